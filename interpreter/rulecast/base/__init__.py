@@ -1,0 +1,1 @@
+"""What every stage shares: problems, names, limits and files."""

@@ -1,0 +1,1 @@
+"""Stage 3: names, types and ranges. Gives the checked program."""

@@ -1,0 +1,139 @@
+"""What calls what: cycles, dice where none may be rolled, and the inputs of each `do`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from rulecast.base import limits
+from rulecast.base.names import fold
+from rulecast.base.problems import Place, Problem, Problems
+from rulecast.check import typed
+from rulecast.check import types as t
+from rulecast.check.program import Action, Field, Formula, Program
+from rulecast.check.typed import Code, Do, Expr
+from rulecast.check.values import MISSING
+
+Rule = Action | Formula | Field | t.RuleType
+
+
+def sheet_formulas(field: Field) -> list[Formula]:
+    return [rule for rule in (field.start, field.derived, field.low, field.high) if isinstance(rule, Formula)]
+
+
+def mismatch(step: Do, caller: Action, callee: Action) -> Problem | None:
+    """Why this step cannot run `callee`, if it cannot."""
+    place = step.action.scalar.place
+    for name, field in callee.inputs.items():
+        given, inherited = step.given.get(fold(name)), caller.inputs.find(name)
+        actual = given.root.type if given else inherited.type if inherited else None
+        if actual is None and field.default is MISSING and field.type is not t.CHARACTER and not caller.incomplete:
+            return place.problem("missing", f"`{callee.name}` needs the input `{name}`", f"add `with: {{{name}: ...}}`")
+        if actual is not None and not t.fits(actual, field.type) and not t.fits(t.required(actual), field.type):
+            message = f"`{name}` is {t.described(actual)} here, but `{callee.name}` takes {t.described(field.type)}"
+            return place.problem("type", message, "give it under `with`, or declare the two alike")
+    for name, (_, type) in step.outcome.items():
+        if (result := callee.results.find(name)) is None or not t.fits(result.type, type):
+            message = f"`{callee.name}` has no result `{name}` that is {t.described(type)}"
+            return place.problem("type", message, "give every action that can run here that result")
+    return None
+
+
+def check_inputs(program: Program, problems: Problems) -> None:
+    calls = [
+        (step, action, step.action.root.type)
+        for action in program.actions.values()
+        for step in typed.walk_steps(action.steps + action.end)
+        if isinstance(step, Do) and isinstance(step.action.root.type, t.RuleType)
+    ]
+    seen: set[tuple[Do, Action]] = set()
+    # Handing an action on as an input can make it a candidate somewhere else.
+    while fresh := [(s, a, one) for s, a, type in calls for one in type.candidates() if (s, one) not in seen]:
+        for step, caller, callee in fresh:
+            seen.add((step, callee))
+            if problem := mismatch(step, caller, callee):
+                problems.add(problem)
+            for name, field in callee.inputs.items():
+                given, inherited = step.given.get(fold(name)), caller.inputs.find(name)
+                t.flow(given.root.type if given else inherited.type if inherited else t.NONE, field.type)
+
+
+class Graph:
+    """Follows every use of one rule by another, once."""
+
+    def __init__(self, problems: Problems) -> None:
+        self.problems = problems
+        self.order: list[Rule] = []  # each after all that it uses
+        self._rolls: dict[Rule, bool] = {}
+        self._depth: dict[Rule, int] = {}
+        self._path: dict[Rule, None] = {}
+        self._parts: dict[Expr, list[Expr]] = {}
+
+    def visit(self, rule: Rule, used_at: tuple[Code, Expr] | None = None) -> bool:
+        """Whether the rule may roll dice."""
+        if rule in self._rolls:
+            return self._rolls[rule]
+        if rule in self._path:
+            self._report_cycle(rule, used_at)
+            return False
+        self._path[rule] = None
+        rolls, depth = False, 0
+        if len(self._path) <= 4 * limits.CALL_DEPTH:
+            for used, where in self._uses(rule):
+                rolls |= used is None or self.visit(used, where or used_at)
+                depth = max(depth, self._depth.get(used, 0) if used else 0)
+        depth += isinstance(rule, Action | Formula)
+        if depth > limits.CALL_DEPTH and isinstance(rule, Action | Formula):
+            message = f"`{rule.name}` is past the limit of {limits.CALL_DEPTH} rules calling one another"
+            raise _place(rule).error("limit", message, "join some of them")
+        del self._path[rule]
+        self._rolls[rule], self._depth[rule] = rolls, depth
+        self.order.append(rule)
+        return rolls
+
+    def _uses(self, rule: Rule) -> Iterator[tuple[Rule | None, tuple[Code, Expr] | None]]:
+        """What a rule uses, and where. None stands for dice."""
+        if isinstance(rule, t.RuleType):
+            yield from ((candidate, None) for candidate in rule.candidates())
+        elif isinstance(rule, Field):
+            yield from ((formula, None) for formula in sheet_formulas(rule))
+        elif isinstance(rule, Formula):
+            yield from self._uses_in([rule.body])
+        else:
+            for step in typed.walk_steps(rule.steps + rule.end):
+                yield from self._uses_in(typed.codes_of(step))
+                if isinstance(step, Do) and isinstance(step.action.root.type, t.RuleType):
+                    yield step.action.root.type, (step.action, step.action.root)
+
+    def _uses_in(self, codes: Iterable[Code]) -> Iterator[tuple[Rule | None, tuple[Code, Expr]]]:
+        for code in codes:
+            if code.root not in self._parts:
+                kinds = (typed.Roll, typed.Invoke, typed.FieldRead)
+                self._parts[code.root] = [expr for expr in typed.walk(code.root) if isinstance(expr, kinds)]
+            for expr in self._parts[code.root]:
+                if isinstance(expr, typed.Roll):
+                    yield None, (code, expr)
+                elif isinstance(expr, typed.FieldRead):
+                    yield expr.field, (code, expr)
+                elif isinstance(expr, typed.Invoke) and isinstance(expr.formula.type, t.RuleType):
+                    yield expr.formula.type, (code, expr)
+
+    def _report_cycle(self, rule: Rule, used_at: tuple[Code, Expr] | None) -> None:
+        path = list(self._path)
+        loop = path[path.index(rule) :]
+        owned = {formula for one in loop if isinstance(one, Field) for formula in sheet_formulas(one)}
+        named = [one for one in loop if not isinstance(one, t.RuleType) and one not in owned]
+        place = used_at[0].place(used_at[1]) if used_at else _place(named[0])
+        hint = "make one of them a plain value" if owned else "a rule cannot use itself: loop with `repeat` instead"
+        chain = " -> ".join(one.name for one in [*named, named[0]])
+        self.problems.error(place, "cycle", f"this goes round in a circle: {chain}", hint)
+
+    def forbid_dice(self, code: Code, what: str, hint: str) -> None:
+        for used, (_, expr) in self._uses_in([code]):
+            # A field's own dice are reported at the field.
+            if used is None or (not isinstance(used, Field) and self.visit(used)):
+                self.problems.error(code.place(expr), "dice-not-allowed", f"{what} may roll no dice", hint)
+                return
+
+
+def _place(rule: Action | Formula | Field) -> Place:
+    return rule.scalar.place if isinstance(rule, Formula) else rule.place

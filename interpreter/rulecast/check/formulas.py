@@ -1,0 +1,112 @@
+"""From the scalar that holds a formula or a template to checked code."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from rulecast.base import limits
+from rulecast.base.problems import Problems
+from rulecast.check import types as t
+from rulecast.check.expressions import Expressions, TooDeep
+from rulecast.check.literals import formula_scalar
+from rulecast.check.notes import assumption
+from rulecast.check.program import Formula, Program
+from rulecast.check.scope import Scope, formula_scope
+from rulecast.check.typed import Code, Expr, Literal, Operation
+from rulecast.parse.parser import BadFormula, parse, parse_template
+from rulecast.parse.syntax import Syntax
+from rulecast.read.nodes import Node, Scalar, Sequence
+from rulecast.read.quoting import with_quoted
+
+Check = Callable[[Expressions, Syntax], Expr]
+_UNKNOWN = Literal(0, 0, t.UNKNOWN, None)
+
+
+class Formulas:
+    def __init__(self, program: Program, problems: Problems) -> None:
+        self.program = program
+        self.problems = problems
+        self._checked: dict[tuple[object, ...], Expr] = {}
+
+    def code(self, node: Node, scope: Scope, wanted: t.Type | None) -> Code:
+        """A formula of the `wanted` type, or of any."""
+        return self.custom(
+            node, scope, lambda c, syntax: c.expect(syntax, wanted) if wanted else c.infer(syntax), wanted
+        )
+
+    def custom(self, node: Node, scope: Scope, check: Check, wanted: t.Type | None = None) -> Code:
+        scalar = formula_scalar(node)
+        if scalar is None:
+            if isinstance(node, Sequence):
+                self.problems.error(
+                    node.place, "structure", "a formula is wanted here", "write a list on one line: `[a, b]`"
+                )
+            return Code(Scalar(node.source, node.line, node.column, ""), _UNKNOWN)
+        found = Problems()
+        root = self._guarded(
+            scalar, found, lambda: check(Expressions(self.program, found, scope, scalar), parse(scalar.text))
+        )
+        if found.errors and _meant_as_text(scalar, wanted, found):
+            mended = (
+                with_quoted(scalar, scalar, f'"{scalar.text}"').strip() if scalar.style in "'\"" else f'"{scalar.text}"'
+            )
+            message = (
+                "YAML's quotes are not a formula's quotes"
+                if scalar.quoted
+                else "this is read as a formula, not as text"
+            )
+            self.problems.error(
+                scalar.place, "yaml-punctuation", message, f"put text in two pairs of quotes:\n  {mended}"
+            )
+        else:
+            self.problems.add(*found.sorted())
+        return Code(scalar, root, assumption(node, scalar.text))
+
+    def template(self, node: Node, scope: Scope) -> Code:
+        scalar = formula_scalar(node) or Scalar(node.source, node.line, node.column, "")
+        c = Expressions(self.program, self.problems, scope, scalar)
+
+        def piece(part: Syntax | str) -> Expr:
+            if isinstance(part, str):
+                return Literal(0, 0, t.TEXT, part)
+            expr = c.infer(part)
+            return c.convert(expr, t.INT) if expr.type is t.POOL else expr
+
+        def whole() -> Expr:
+            return Operation(0, len(scalar.text), t.TEXT, "text", tuple(map(piece, parse_template(scalar.text))))
+
+        return Code(scalar, self._guarded(scalar, self.problems, whole), assumption(node, scalar.text))
+
+    def _guarded(self, scalar: Scalar, problems: Problems, check: Callable[[], Expr]) -> Expr:
+        try:
+            return check()
+        except BadFormula as error:
+            problems.error(scalar.place_of(error.start, error.end), error.code, error.message, error.hint)
+        except (TooDeep, RecursionError):
+            message = f"this formula is past the limit of {limits.FORMULA_DEPTH} operations inside one another"
+            problems.error(scalar.place, "limit", message, "split it up with `let` or named formulas")
+        return _UNKNOWN
+
+    def finish(self, formula: Formula) -> None:
+        """Check a formula's body. A long catalog repeats many of its formulas, and each is checked once."""
+        key = (formula.text, formula.takes, formula.returns, formula.is_template)
+        if key in self._checked:
+            formula.body = Code(formula.scalar, self._checked[key])
+            return
+        errors, scope = self.problems.errors, formula_scope(formula.takes)
+        if formula.is_template:
+            formula.body = self.template(formula.scalar, scope)
+        else:
+            formula.body = self.code(formula.scalar, scope, formula.returns)
+        if self.problems.errors == errors:
+            self._checked[key] = formula.body.root
+
+
+def _meant_as_text(scalar: Scalar, wanted: t.Type | None, found: Problems) -> bool:
+    """Whether a formula that failed is plain words, in a place that takes text."""
+    if not all(letter.isalnum() or letter in " ,.!?'-" for letter in scalar.text) or scalar.source.path is None:
+        return False
+    slips = found.sorted()
+    if any(slip.code not in ("unknown-name", "formula-syntax") or "did you mean" in slip.hint for slip in slips):
+        return scalar.quoted and wanted is not None and t.required(wanted) is t.TEXT
+    return (wanted is None and scalar.quoted) or (wanted is not None and t.required(wanted) is t.TEXT)

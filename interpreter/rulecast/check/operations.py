@@ -1,0 +1,273 @@
+"""The types of operators, dice, lists and built-in functions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from rulecast.check import typed
+from rulecast.check import types as t
+from rulecast.check.notes import declared_name
+from rulecast.check.scope import Scope
+from rulecast.check.typed import Expr, literal, operation
+from rulecast.parse import syntax as s
+from rulecast.read.nodes import Scalar
+
+if TYPE_CHECKING:
+    from rulecast.check.expressions import Expressions
+
+FUNCTIONS = {
+    "abs": "abs(x)",
+    "all": "all(test for item in list)",
+    "any": "any(test for item in list)",
+    "ceil": "ceil(x)",
+    "clamp": "clamp(x, low, high)",
+    "count": "count(dice >= 6)",
+    "floor": "floor(x)",
+    "highest": "highest(dice)` or `highest(dice, 2)",
+    "lowest": "lowest(dice)` or `lowest(dice, 2)",
+    "max": "max(a, b)",
+    "min": "min(a, b)",
+    "pool": "pool(d8, 2d6)",
+    "round": "round(x)",
+    "size": "size(list)",
+    "sum": "sum(number for item in list)",
+}
+MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_FACES = {"F": (-1, 0, 1), "66": tuple(10 * tens + ones for tens in range(1, 7) for ones in range(1, 7))}
+_RULE_GROUPS = {"!": "explode", "!!": "explode", "e": "explode", "r": "reroll", "ro": "reroll"}
+
+
+def infer(c: Expressions, node: s.Syntax, wanted: t.Type | None) -> Expr:
+    match node:
+        case s.Unary(operator="not"):
+            return operation(node, t.BOOL, "not", c.expect(node.operand, t.BOOL))
+        case s.Unary():
+            operand = c.number(node.operand)
+            return operand if node.operator == "+" else operation(node, operand.type, "negate", operand)
+        case s.Binary(operator="and" | "or"):
+            left, right = c.expect(node.left, t.BOOL), c.expect(node.right, t.BOOL)
+            settled = typed.Literal(left.end, left.end, t.BOOL, node.operator == "or")
+            branches = (right, settled) if node.operator == "and" else (settled, right)
+            return typed.Choose(node.start, node.end, t.BOOL, left, *branches)
+        case s.Binary(operator="==" | "!="):
+            return _equality(c, node)
+        case s.Binary(operator="<" | "<=" | ">" | ">="):
+            return operation(node, t.BOOL, node.operator, c.number(node.left), c.number(node.right))
+        case s.Binary(operator="in" | "not in"):
+            return _membership(c, node)
+        case s.Binary():
+            return _arithmetic(c, node, wanted)
+        case s.Conditional():
+            test = c.expect(node.test, t.BOOL)
+            type, (then, otherwise) = _alike(c, node, [node.then, node.otherwise], wanted)
+            return typed.Choose(node.start, node.end, type, test, then, otherwise)
+        case s.ListOf():
+            return _list(c, node, _item_wanted(wanted))
+        case s.Each():
+            return _fold(c, node, node, "list", _item_wanted(wanted))
+    assert isinstance(node, s.Dice)
+    return _dice(c, node)
+
+
+def _item_wanted(wanted: t.Type | None) -> t.Type | None:
+    wanted = wanted and t.required(wanted)
+    return wanted.item if isinstance(wanted, t.ListType) else t.UNKNOWN if wanted is t.UNKNOWN else None
+
+
+def _infer_together(c: Expressions, nodes: list[s.Syntax], wanted: t.Type | None) -> list[Expr]:
+    """Values that must agree. Those that explain themselves go first, and explain the bare words."""
+    found: dict[int, Expr] = {}
+    for at, node in sorted(enumerate(nodes), key=lambda pair: c.is_bare_word(pair[1])):
+        found[at] = c.infer(node, wanted)
+        if wanted is None and t.innermost(found[at].type) not in (t.NONE, t.NOTHING):
+            wanted = found[at].type
+    return [found[at] for at in range(len(nodes))]
+
+
+def _alike(c: Expressions, at: s.Syntax, nodes: list[s.Syntax], wanted: t.Type | None) -> tuple[t.Type, list[Expr]]:
+    exprs = _infer_together(c, nodes, wanted)
+    if wanted and t.required(wanted) in (t.INT, t.NUMBER):
+        inner = t.required(wanted)
+        exprs = [c.convert(expr, inner) if expr.type is t.POOL else expr for expr in exprs]
+        if isinstance(wanted, t.Maybe):  # a fraction is rounded here, where it is known not to be none
+            exprs = [c.convert(expr, inner) if expr.type is t.NUMBER else expr for expr in exprs]
+    type: t.Type = t.NOTHING
+    for expr in exprs:
+        if (both := t.common(type, expr.type)) is None:
+            message = f"this mixes {t.described(type)} with {t.described(expr.type)}"
+            return c.error(at, "type", message, "make them the same kind of value").type, exprs
+        type = both
+    return type, [c.convert(expr, type) for expr in exprs]
+
+
+def _list(c: Expressions, node: s.ListOf, wanted: t.Type | None) -> Expr:
+    type, items = _alike(c, node, list(node.items), wanted)
+    if (type is t.POOL and wanted is not t.POOL) or (type is t.NUMBER and wanted is t.INT):
+        type, items = t.INT, [c.convert(item, t.INT) for item in items]
+    return operation(node, t.UNKNOWN if type is t.UNKNOWN else t.ListType(type), "list", *items)
+
+
+def _equality(c: Expressions, node: s.Binary) -> Expr:
+    with_none = any(isinstance(side, s.Value) and side.value is None for side in (node.left, node.right))
+    left, right = _infer_together(c, [node.left, node.right], t.NONE if with_none else None)
+    if isinstance(node.left, s.Name) and t.common(left.type, right.type) is None:
+        left = c.infer(node.left, right.type)  # a member that shares its name with something else
+    left, right = (c.convert(side, t.INT) if side.type is t.POOL else side for side in (left, right))
+    if not with_none:
+        left, right = (
+            c.convert(one, t.Maybe(t.INT)) if t.required(one.type) is t.POOL else one for one in (left, right)
+        )
+    if t.common(left.type, right.type) is None:
+        if t.BOOL in (left.type, right.type) and (t.is_numeric(left.type) or t.is_numeric(right.type)):
+            return c.convert(left if left.type is t.BOOL else right, t.NUMBER)
+        message = f"this compares {t.described(left.type)} with {t.described(right.type)}"
+        return c.error(node, "type", message, "compare values of the same kind")
+    return operation(node, t.BOOL, node.operator, left, right)
+
+
+def items_of(c: Expressions, node: s.Syntax, wanted: t.Type | None = None) -> tuple[Expr, t.Type]:
+    """Something to go through, as a list, and the type of its items."""
+    expr = c.present(c.infer(node, wanted))
+    if isinstance(expr.type, t.ListType):
+        return expr, expr.type.item
+    if isinstance(expr.type, t.MapType):
+        return operation(expr, t.ListType(expr.type.key), "keys", expr), expr.type.key
+    if expr.type is t.POOL:
+        return operation(expr, t.ListType(t.INT), "dice", expr), t.INT
+    if expr.type is not t.UNKNOWN:
+        message = f"`{c.text(expr)}` is {t.described(expr.type)}, not a list"
+        expr = c.error(expr, "type", message, "give a list such as `[a, b]`, a map, a catalog or a pool")
+    return expr, t.UNKNOWN
+
+
+def _membership(c: Expressions, node: s.Binary) -> Expr:
+    if c.is_bare_word(node.left) or not isinstance(node.right, s.ListOf | s.Conditional | s.Group):
+        among, type = items_of(c, node.right)
+        item = c.infer(node.left, type)
+    else:
+        item = c.infer(node.left)
+        among, type = items_of(c, node.right, t.ListType(t.INT if item.type is t.POOL else item.type))
+    item = c.convert(item, t.INT) if item.type is t.POOL else item
+    if t.common(item.type, type) is None:
+        return c.convert(item, type)
+    found = operation(node, t.BOOL, "in", item, among)
+    return found if node.operator == "in" else operation(node, t.BOOL, "not", found)
+
+
+def _arithmetic(c: Expressions, node: s.Binary, wanted: t.Type | None) -> Expr:
+    wanted = wanted if _item_wanted(wanted) else None
+    if isinstance(node.left, s.ListOf) and node.operator in "+-":
+        left, right = _infer_together(c, [node.left, node.right], wanted)
+    else:
+        left = c.infer(node.left, wanted)
+        right = c.infer(node.right, left.type if isinstance(t.required(left.type), t.ListType) else wanted)
+    if isinstance(t.required(left.type), t.ListType) and node.operator in "+-":
+        left, right = c.present(left), c.present(right)
+        if (type := t.common(left.type, right.type)) is None:
+            message = f"`{c.text(right)}` is {t.described(right.type)}, but {t.described(left.type)} is wanted here"
+            return c.error(right, "type", message, f"for one item, write `[{c.text(right)}]`")
+        return operation(node, type, "join" if node.operator == "+" else "without", left, right)
+    if t.UNKNOWN in (left.type, right.type):
+        return literal(node, t.UNKNOWN, None)
+    left, right = c.convert(left, t.NUMBER), c.convert(right, t.NUMBER)
+    type = t.common(left.type, right.type) or t.UNKNOWN
+    return operation(node, t.NUMBER if node.operator == "/" and type is t.INT else type, node.operator, left, right)
+
+
+def _dice(c: Expressions, node: s.Dice) -> Expr:
+    count = c.expect(node.count, t.INT) if node.count else typed.Literal(node.start, node.start, t.INT, 1)
+    if isinstance(node.die, tuple):
+        die = operation(node, t.ListType(t.INT), "list", *(c.expect(face, t.INT) for face in node.die))
+    elif isinstance(node.die, str):
+        die = literal(node, t.INT, 100) if node.die == "%" else literal(node, t.ListType(t.INT), _FACES[node.die])
+    else:
+        die = c.expect(node.die, t.INT)
+    rules: list[typed.DiceRule] = []
+    for modifier in node.modifiers:
+        group = _RULE_GROUPS.get(modifier.kind)
+        if group and any(_RULE_GROUPS.get(rule.kind) == group for rule in rules):
+            return c.error(modifier, "bad-dice", f"these dice {group} twice", "keep one of the two")
+        if group and any(rule.kind not in _RULE_GROUPS for rule in rules):
+            return c.error(modifier, "bad-dice", f"dice {group} before any is kept", "put the keep or drop last")
+        amount = c.expect(modifier.amount, t.INT) if modifier.amount else literal(modifier, t.INT, 1)
+        rules.append(typed.DiceRule(modifier.kind, modifier.comparison, amount))
+    return typed.Roll(node.start, node.end, t.POOL, count, die, tuple(rules))
+
+
+def _fold(c: Expressions, at: s.Syntax, node: s.Each, kind: str, wanted: t.Type | None) -> Expr:
+    over, type = items_of(c, node.over)
+    place = c.scalar.place_of(node.variable.start, node.variable.end)
+    name = declared_name(Scalar(place.source, place.line, place.column, node.variable.name), c.problems)
+    outer, c.scope = c.scope, Scope(c.scope)
+    key = c.scope.bind(name, type, place).key
+    only = c.expect(node.only, t.BOOL) if node.only else None
+    item = c.expect(node.item, wanted) if wanted else c.infer(node.item)
+    c.scope = outer
+    item = c.convert(item, t.INT) if item.type is t.POOL and wanted is not t.POOL else item
+    result = t.ListType(item.type) if kind == "list" and item.type is not t.UNKNOWN else item.type
+    return typed.Fold(at.start, at.end, result, kind, key, over, item, only)
+
+
+def _over_list(c: Expressions, node: s.Call, kind: str) -> Expr:
+    wanted = t.BOOL if kind in ("any", "all") else t.NUMBER
+    argument = node.arguments[0]
+    if isinstance(argument, s.Each):
+        return _fold(c, node, argument, kind, wanted)
+    over, type = items_of(c, argument, t.ListType(wanted))
+    if isinstance(over, typed.Operation) and over.operator == "dice" and wanted is t.NUMBER:
+        if kind == "sum":
+            return operation(node, t.INT, "total", over.operands[0])
+        hint = f"write `{'highest' if kind == 'max' else 'lowest'}({c.text(over)})` for one die of the pool"
+        return c.error(node, "type", f"`{kind}` needs two numbers or more, and a pool counts as one", hint)
+    item = c.convert(typed.Local(over.start, over.end, type, "#item"), wanted)
+    result = (t.BOOL if wanted is t.BOOL else t.INT) if item.type is t.NOTHING else item.type
+    return typed.Fold(node.start, node.end, result, kind, "#item", over, item, None)
+
+
+def _count(c: Expressions, node: s.Call) -> Expr:
+    test = node.arguments[0]
+    while isinstance(test, s.Group):
+        test = test.inner
+    if isinstance(test, s.Each):
+        each = _fold(c, node, test, "sum", t.BOOL)
+        assert isinstance(each, typed.Fold)
+        one = typed.Choose(test.start, test.end, t.INT, each.item, literal(test, t.INT, 1), literal(test, t.INT, 0))
+        return typed.Fold(node.start, node.end, t.INT, "sum", each.key, each.over, one, each.only)
+    if not isinstance(test, s.Binary) or test.operator not in MIRRORED:
+        hint = "write `count(dice >= 6)`; for how many there are, write `size(...)`"
+        return c.error(node, "type", "`count` needs dice and one comparison", hint)
+    dice = c.expect(test.left, t.POOL)
+    return operation(node, t.INT, "count", dice, literal(test, t.TEXT, test.operator), c.number(test.right))
+
+
+def call(c: Expressions, node: s.Call, name: str) -> Expr:
+    arguments = node.arguments
+    match name, len(arguments):
+        case "sum" | "any" | "all" | "min" | "max", 1:
+            return _over_list(c, node, name)
+        case ("min" | "max", 2) | ("abs", 1) | ("clamp", 3):
+            return _of_numbers(c, node, name)
+        case "min" | "max", size if size > 2:
+            return _of_numbers(c, node, name)
+        case "floor" | "ceil" | "round", 1:
+            return operation(node, t.INT, name, c.number(arguments[0]))
+        case "count", 1:
+            return _count(c, node)
+        case "size", 1:
+            over = items_of(c, arguments[0])[0]
+            if isinstance(over, typed.Operation) and over.operator == "dice":
+                return operation(node, t.INT, "pool_size", over.operands[0])
+            return operation(node, t.INT, "size", over)
+        case "highest" | "lowest", 1 | 2:
+            dice = c.expect(arguments[0], t.POOL)
+            how_many = c.expect(arguments[1], t.INT) if arguments[1:] else typed.Literal(node.end, node.end, t.INT, 1)
+            return operation(node, t.INT, name, dice, how_many)
+        case "pool", _:
+            return operation(node, t.POOL, "pool", *(c.expect(argument, t.POOL) for argument in arguments))
+    return c.error(node, "type", f"`{name}` cannot take {len(arguments)} values", f"write `{FUNCTIONS[name]}`")
+
+
+def _of_numbers(c: Expressions, node: s.Call, name: str) -> Expr:
+    numbers = [c.number(argument) for argument in node.arguments]
+    types = {number.type for number in numbers}
+    return operation(node, next((one for one in (t.UNKNOWN, t.NUMBER) if one in types), t.INT), name, *numbers)

@@ -1,0 +1,161 @@
+"""The checked program: what a ruleset declares. The checker fills it in; nothing changes it afterwards."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from typing import NamedTuple
+
+from rulecast.base.names import Names
+from rulecast.base.problems import Place, Problem, Source
+from rulecast.check.typed import Block, Code
+from rulecast.check.types import UNKNOWN, Catalog, Choice, RecordType, Type
+from rulecast.check.values import MISSING, Marks, Notes, Record, Value
+from rulecast.read.nodes import Mapping, Scalar
+from rulecast.read.ranges import Spans
+
+_NO_NOTES = Notes()
+
+
+class Field:
+    """A field of the sheet, a record or a catalog; a column; an input, a result or an argument."""
+
+    def __init__(self, name: str, type: Type, place: Place, notes: Notes = _NO_NOTES) -> None:
+        self.name = name
+        self.type = type
+        self.place = place
+        self.notes = notes
+        self.default: Value = MISSING
+        self.default_marks: Marks = ()
+        self.low: Value = None  # a number or, on the sheet, a Formula
+        self.high: Value = None
+        self.start: Formula | None = None
+        self.derived: Formula | None = None
+        self.numbers: set[Value] = set()  # those that the ruleset's records hold here
+
+
+class Constant(NamedTuple):
+    name: str
+    type: Type
+    value: Value
+    notes: Notes
+    place: Place
+
+
+class Formula:
+    """A named formula, the value of a formula or template field, or a formula on the sheet."""
+
+    body: Code
+
+    def __init__(self, name: str, scalar: Scalar, takes: tuple[Field, ...], returns: Type, notes: Notes) -> None:
+        self.name = name
+        self.scalar = scalar
+        self.takes = takes
+        self.returns = returns
+        self.notes = notes
+        self.is_template = False
+
+    @property
+    def text(self) -> str:
+        return self.scalar.text
+
+
+class Row(NamedTuple):
+    spans: Spans
+    cells: tuple[Record, ...]  # one for each heading of `across`, else one
+    marks: Marks
+    key: Scalar
+
+
+class Table:
+    def __init__(self, name: str, place: Place, notes: Notes) -> None:
+        self.name = name
+        self.place = place
+        self.notes = notes
+        self.columns = RecordType(f"row of {name}")
+        self.roll: Formula | None = None
+        self.across: Choice | tuple[Spans, ...] | None = None
+        self.rows: list[Row] = []
+        self.incomplete = False
+        self._lows: list[float] = []
+        self._spans: list[tuple[float, Row]] = []
+
+    def index(self) -> None:
+        ordered = sorted(((span, row) for row in self.rows for span in row.spans), key=lambda pair: pair[0])
+        self._lows = [span.low for span, _ in ordered]
+        self._spans = [(span.high, row) for span, row in ordered]
+
+    def row_for(self, roll: float) -> Row | None:
+        at = bisect_right(self._lows, roll) - 1
+        return self._spans[at][1] if at >= 0 and roll <= self._spans[at][0] else None
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return self._lows[0], max(high for high, _ in self._spans)
+
+
+class Action:
+    def __init__(self, name: str, place: Place, notes: Notes) -> None:
+        self.name = name
+        self.place = place
+        self.notes = notes
+        self.inputs: Names[Field] = Names()
+        self.results: Names[Field] = Names()
+        self.incomplete = False
+        self.title: Code | None = None
+        self.steps: Block = ()
+        self.end: Block = ()
+
+
+class Character(NamedTuple):
+    """A ready-made sheet: the values that it gives."""
+
+    name: str
+    given: Record
+    place: Place
+
+
+class FightRules(NamedTuple):
+    initiative: Formula | None
+    round: tuple[Action, ...]
+    out: Formula
+    limit: int
+    notes: Notes
+
+
+class Program:
+    def __init__(self, tree: Mapping) -> None:
+        self.tree = tree
+        self.name = tree.text("name") or tree.source.name
+        self.about = tree.text("about")
+        self.rounding = "down"
+        self.rounding_marks: Marks = ()
+        self.types: Names[Choice | RecordType] = Names()
+        self.constants: Names[Constant] = Names()
+        self.sheet = RecordType("sheet")
+        self.characters: Names[Character] = Names()
+        self.catalogs: Names[Catalog] = Names()
+        self.tables: Names[Table] = Names()
+        self.formulas: Names[Formula] = Names()
+        self.actions: Names[Action] = Names()
+        self.fight: FightRules | None = None
+        self.start_order: list[Field] = []  # sheet fields, each after those that its formulas read
+        self.changing: frozenset[str] = frozenset()  # sheet fields that some step sets
+        self.warnings: list[Problem] = []
+        self.incomplete = False  # a section was unreadable, so an unknown name is no news
+
+    @property
+    def source(self) -> Source:
+        return self.tree.source
+
+
+def empty_program(rounding: str = "down") -> Program:
+    """The program that a lone formula runs in."""
+    program = Program(Mapping(Source("<input>"), 1, 1))
+    program.rounding = rounding
+    return program
+
+
+def broken_field(key: Scalar) -> Field:
+    field = Field(key.text, UNKNOWN, key.place)
+    field.default = None
+    return field

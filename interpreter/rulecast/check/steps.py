@@ -1,0 +1,229 @@
+"""An action's steps, checked in order."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from rulecast.base.names import canonical, closest, fold, suggest
+from rulecast.base.problems import Place
+from rulecast.check import typed
+from rulecast.check import types as t
+from rulecast.check.expressions import Expressions, shared_fields
+from rulecast.check.formulas import Formulas
+from rulecast.check.literals import derived_fault
+from rulecast.check.notes import declared_name, notes_of
+from rulecast.check.operations import items_of
+from rulecast.check.program import Action, Field, broken_field
+from rulecast.check.scope import Binding, Scope
+from rulecast.check.typed import Block, Code, Expr, Step
+from rulecast.check.values import MISSING, Notes
+from rulecast.parse.syntax import Syntax
+from rulecast.read.nodes import Broken, Mapping, Node, Scalar
+
+Head = tuple[str | None, Notes, Place]
+_KINDS = ("let", "set", "if", "require", "stop_if", "do", "repeat", "for_each", "say")
+
+
+def action_scope(action: Action) -> Scope:
+    scope = Scope().add_fields(action.inputs.values(), "input").add_fields(action.results.values(), "result")
+    scope.incomplete = action.incomplete
+    return scope
+
+
+def _as_names(node: Node) -> Node:
+    """In a key or an action's name, a space or a hyphen is an underscore."""
+    if isinstance(node, Scalar) and re.fullmatch(r"[\w .-]+", node.text) and " else " not in node.text:
+        return node.reworded(canonical(node.text))
+    return node
+
+
+class Steps:
+    """Checks one action."""
+
+    def __init__(self, action: Action, formulas: Formulas) -> None:
+        self.action = action
+        self.formulas = formulas
+        self.program = formulas.program
+        self.problems = formulas.problems
+        self.narration: list[Code] = []  # which may roll no dice
+        self._lets: list[Binding] = []
+        self._outcomes: list[tuple[Binding, dict[str, tuple[str, t.Type]]]] = []
+        self._doubtful = False  # a step was unreadable, so what it used or set is unknown
+        self._names: dict[str, Node] = {}
+
+    def check(self, node: Mapping) -> None:
+        action, errors = self.action, self.problems.errors
+        if (title := node.get("title")) is not None:
+            action.title = self._narration(title, action_scope(action))
+        if "steps" not in node and not node.incomplete:
+            others = [name for name in self.program.actions if name != action.name]
+            meant = closest(action.name, others)
+            hint = f"did you mean to change `{meant}`?" if meant else "add `steps`"
+            self.problems.error(action.place, "missing", f"the action `{action.name}` has no steps", hint)
+        action.steps = self._block(node.items("steps"), action_scope(action))
+        action.end = self._block(node.mapping("after").items("end"), action_scope(action))
+        for binding, outcome in self._outcomes:
+            outcome |= {name: (result.key, result.type) for name, result in binding.results.items() if result.used}
+        if self.problems.errors == errors and not self._doubtful:
+            self._warn_of_unused()
+            self._check_results_are_set()
+
+    def _check_results_are_set(self) -> None:
+        action = self.action
+        changed = {step.field for step in typed.walk_steps(action.steps + action.end) if isinstance(step, typed.Set)}
+        for name, field in action.results.items():
+            if field.default is MISSING and field not in changed:
+                self.problems.error(
+                    field.place, "missing", f"no step sets the result `{name}`", "`set` it, or give it a default"
+                )
+
+    def _warn_of_unused(self) -> None:
+        for binding in self._lets:
+            # A house rule that replaces a step may leave one of the game's own names unused.
+            if not binding.used and binding.place.source not in self.program.source.extends:
+                message = f"`{binding.name}` is never used"
+                self.problems.warn(binding.place, "unused-let", message, "use it in a later step, or remove it")
+
+    def _block(self, nodes: list[Node], outer: Scope) -> Block:
+        scope = Scope(outer)
+        steps: list[Step] = []
+        for node in nodes:
+            kind = next((kind for kind in _KINDS if kind in node), None) if isinstance(node, Mapping) else None
+            if isinstance(node, Mapping) and kind:
+                steps += self._step(kind, node, scope)
+                continue
+            if isinstance(node, Mapping) and not node.incomplete:
+                hint = f"start it with one of {', '.join(_KINDS)}; keys such as `then` line up under it, with no `-`"
+                self.problems.error(node.place, "structure", "this step does not say what it does", hint)
+            scope.incomplete = True
+        self._doubtful |= scope.incomplete
+        return tuple(steps)
+
+    def _step(self, kind: str, node: Mapping, scope: Scope) -> Iterator[Step]:
+        name = self._step_name(node)
+        head: Head = (name, notes_of(node, name or self.action.name), node.key(kind).place)
+        self._doubtful |= any(isinstance(part, Broken) for group in (node, node.mapping(kind)) for _, part in group)
+        value, code = node.pairs[kind][1], self.formulas.code
+        scope.incomplete |= node.incomplete or (kind == "let" and (not isinstance(value, Mapping) or value.incomplete))
+        match kind:
+            case "let":
+                for key, formula in node.mapping("let"):
+                    checked = code(formula, scope, None)
+                    binding = self._bind(key, checked.root.type, scope)
+                    self._lets.append(binding)
+                    yield typed.Let(*head, binding.key, binding.name, checked)
+            case "set":
+                for key, formula in node.mapping("set"):
+                    target, field = self._target(key, scope)
+                    yield typed.Set(*head, target, field, code(formula, scope, target.root.type))
+            case "if":
+                test = code(value, scope, t.BOOL)
+                yield typed.Branch(
+                    *head, test, self._block(node.items("then"), scope), self._block(node.items("else"), scope)
+                )
+            case "require" | "stop_if":
+                message = node.get("message")
+                step = typed.Require if kind == "require" else typed.StopIf
+                yield step(*head, code(value, scope, t.BOOL), message and self._narration(message, scope))
+            case "do":
+                yield self._do(head, node, scope)
+            case "repeat":
+                times, test_node = code(value, scope, t.INT), node.get("while")
+                condition = code(test_node, scope, t.BOOL) if test_node else None
+                yield typed.Repeat(*head, times, condition, self._block(node.items("steps"), scope))
+            case "for_each":
+                yield from self._for_each(head, node, scope)
+            case _:
+                yield typed.Say(*head, self._narration(value, scope))
+
+    def _step_name(self, node: Mapping) -> str | None:
+        key = node.get("name")
+        if not isinstance(key, Scalar):
+            return None
+        if fold(key.text) in ("start", "end"):
+            self.problems.error(
+                key.place, "bad-name", f"`{key.text}` is where house rules attach", "choose another name"
+            )
+        first = self._names.setdefault(fold(key.text), key)
+        if first is not key and first.source is key.source:
+            message = f"the step on line {first.line} is already named `{key.text}`"
+            self.problems.error(key.place, "duplicate", message, "give one of them another name")
+        return canonical(key.text)
+
+    def _narration(self, node: Node, scope: Scope) -> Code:
+        self.narration.append(self.formulas.template(node, scope))
+        return self.narration[-1]
+
+    def _bind(self, key: Scalar, type: t.Type, scope: Scope, kind: str = "let") -> Binding:
+        name = declared_name(key, self.problems)
+        earlier = scope.find(name, key.source)
+        if earlier and (earlier.field or earlier.place.source in {key.source, *key.source.extends}):
+            hint = "change a result with `set`" if earlier.kind == "result" else "a name is bound once: choose another"
+            where = f"{earlier.place.source.name}:{earlier.place.line}"
+            self.problems.error(key.place, "duplicate", f"`{name}` already has a meaning here ({where})", hint)
+        return scope.bind(name, type, key.place, kind)
+
+    def _for_each(self, head: Head, node: Mapping, scope: Scope) -> Iterator[Step]:
+        name, over_node = node.get("for_each"), node.get("in")
+        if isinstance(name, Scalar) and over_node:
+            over = self.formulas.custom(over_node, scope, lambda c, syntax: items_of(c, syntax)[0])
+            inner = Scope(scope)
+            binding = self._bind(
+                name, over.root.type.item if isinstance(over.root.type, t.ListType) else t.UNKNOWN, inner
+            )
+            yield typed.ForEach(*head, binding.key, over, self._block(node.items("steps"), inner))
+
+    def _target(self, key: Scalar, scope: Scope) -> tuple[Code, Field]:
+        field = broken_field(key)
+
+        def check(c: Expressions, syntax: Syntax) -> Expr:
+            nonlocal field
+            target = place = c.infer(syntax, t.NONE)
+            if isinstance(place, typed.Operation) and place.operator == "item":
+                place = place.operands[0]
+            if isinstance(place, typed.FieldRead):
+                field = place.field
+                return c.error(target, "read-only", *derived_fault(field)) if field.derived else target
+            if isinstance(place, typed.Local) and (result := self.action.results.find(place.key)):
+                field = result
+                return target
+            if target.type is t.UNKNOWN:
+                return target
+            hint = "`set` changes results and characters' fields; keep what changes in one of those"
+            return c.error(target, "read-only", f"`{c.text(target)}` cannot be changed", hint)
+
+        return self.formulas.custom(_as_names(key), scope, check), field
+
+    def _do(self, head: Head, node: Mapping, scope: Scope) -> Step:
+        action = self.formulas.code(_as_names(node.pairs["do"][1]), scope, t.RuleType("action"))
+        type = action.root.type
+        known: list[Action] = type.candidates() if isinstance(type, t.RuleType) else []
+        fixed = isinstance(action.root, typed.Literal) and bool(known)
+        callees = known or list(self.program.actions.values())
+        given: dict[str, Code] = {}
+        for key, formula in node.mapping("with"):
+            field = next((found for callee in known if (found := callee.inputs.find(key.text))), None)
+            free = [name for callee in known for name in callee.inputs if fold(name) not in node.mapping("with")]
+            # An action from a field takes only the inputs that it wants.
+            if field is None and (fixed or closest(key.text, free)) and not any(callee.incomplete for callee in known):
+                hint = suggest(key.text, free, "remove it")
+                self.problems.error(key.place, "unknown-name", f"`{key.text}` is not an input of `{action.text}`", hint)
+                field = known[0].inputs.find(closest(key.text, free) or "") or broken_field(key)
+            wanted = field.type if field else t.UNKNOWN if type is t.UNKNOWN else None
+            given[fold(field.name if field else key.text)] = self.formulas.code(formula, scope, wanted)
+        outcome: dict[str, tuple[str, t.Type]] = {}
+        if isinstance(name := node.get("as"), Scalar):
+            unknown = type is t.UNKNOWN or any(callee.incomplete for callee in callees)
+            binding = self._bind(name, t.UNKNOWN, scope, "let" if unknown else "outcome")
+            for result in shared_fields(binding.name, list(map(_results, callees)), every=bool(known)).fields.values():
+                one = Binding(result.name, f"{binding.key}.{result.name}", result.type, name.place, "let")
+                binding.results[fold(result.name)] = one
+            self._outcomes.append((binding, outcome))
+        return typed.Do(*head, action, given, outcome)
+
+
+def _results(action: Action) -> t.RecordType:
+    record = t.RecordType(action.name)
+    record.fields = action.results
+    return record

@@ -1,0 +1,220 @@
+"""Checked formulas and steps: every name is resolved, and every conversion is spelled out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from rulecast.base.names import fold
+from rulecast.base.problems import Place
+from rulecast.check.types import Type
+from rulecast.check.values import Marks, Notes, Value
+from rulecast.parse.syntax import Syntax, node
+from rulecast.read.nodes import Scalar
+
+if TYPE_CHECKING:
+    from rulecast.check.program import Constant, Field
+
+
+@node
+class Expr:
+    start: int
+    end: int
+    type: Type
+
+
+@node
+class Literal(Expr):
+    value: Value
+
+
+@node
+class Local(Expr):
+    key: str  # tells apart two `let`s of one name
+
+
+@node
+class ConstantRead(Expr):
+    constant: Constant
+
+
+@node
+class FieldRead(Expr):
+    of: Expr
+    field: Field
+
+
+@node
+class Member(Expr):
+    of: Expr
+    field: Field
+
+
+@node
+class Operation(Expr):
+    operator: str
+    operands: tuple[Expr, ...]
+
+
+@node
+class Choose(Expr):
+    test: Expr
+    then: Expr
+    otherwise: Expr
+
+
+class DiceRule(NamedTuple):
+    kind: str
+    comparison: str
+    amount: Expr
+
+
+@node
+class Roll(Expr):
+    count: Expr
+    die: Expr  # a number of sides, or a list of faces
+    rules: tuple[DiceRule, ...]
+
+
+@node
+class Invoke(Expr):
+    formula: Expr
+    arguments: tuple[Expr, ...]
+
+
+@node
+class Lookup(Expr):
+    table: Expr
+    roll: Expr
+    heading: Expr | None
+
+
+@node
+class Fold(Expr):
+    kind: str  # sum, min, max, any, all or list
+    key: str
+    over: Expr
+    item: Expr
+    only: Expr | None
+
+
+def literal(at: Syntax | Expr, type: Type, value: Value) -> Expr:
+    return Literal(at.start, at.end, type, value)
+
+
+def operation(at: Syntax | Expr, type: Type, operator: str, *operands: Expr) -> Expr:
+    return Operation(at.start, at.end, type, operator, operands)
+
+
+def key_of(field: Field) -> str:
+    """The key of the Local that stands for an input, a result or an argument."""
+    return fold(field.name)
+
+
+def walk(root: Expr) -> Iterator[Expr]:
+    waiting = [root]
+    while waiting:
+        yield (expr := waiting.pop())
+        for part in vars(expr).values():
+            if isinstance(part, Expr):
+                waiting.append(part)
+            elif type(part) is tuple and not isinstance(expr, Literal):
+                waiting += [item.amount if isinstance(item, DiceRule) else item for item in part]
+
+
+class Code(NamedTuple):
+    """A checked formula, and the scalar that it was written in."""
+
+    scalar: Scalar
+    root: Expr
+    marks: Marks = ()
+
+    @property
+    def text(self) -> str:
+        return self.scalar.text
+
+    def place(self, expr: Expr) -> Place:
+        return self.scalar.place_of(expr.start, expr.end)
+
+
+@node
+class Step:
+    name: str | None
+    notes: Notes
+    place: Place
+
+
+Block = tuple[Step, ...]
+
+
+@node
+class Let(Step):
+    key: str
+    label: str
+    value: Code
+
+
+@node
+class Set(Step):
+    target: Code  # a Local, a FieldRead, or an "item" operation on one of them
+    field: Field
+    value: Code
+
+
+@node
+class Branch(Step):
+    test: Code
+    then: Block
+    otherwise: Block
+
+
+@node
+class Require(Step):
+    test: Code
+    message: Code | None
+
+
+@node
+class StopIf(Step):
+    test: Code
+    message: Code | None
+
+
+@node
+class Do(Step):
+    action: Code
+    given: dict[str, Code]  # by folded name
+    outcome: dict[str, tuple[str, Type]]  # the key and type of each result that `as` names, by folded name
+
+
+@node
+class Repeat(Step):
+    times: Code
+    test: Code | None
+    steps: Block
+
+
+@node
+class ForEach(Step):
+    key: str
+    over: Code
+    steps: Block
+
+
+@node
+class Say(Step):
+    text: Code
+
+
+def walk_steps(block: Block) -> Iterator[Step]:
+    for step in block:
+        yield step
+        if isinstance(step, Branch):
+            yield from walk_steps(step.then + step.otherwise)
+        elif isinstance(step, Repeat | ForEach):
+            yield from walk_steps(step.steps)
+
+
+def codes_of(step: Step) -> list[Code]:
+    given = list(step.given.values()) if isinstance(step, Do) else []
+    return [part for part in vars(step).values() if isinstance(part, Code)] + given

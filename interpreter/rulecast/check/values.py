@@ -1,0 +1,97 @@
+"""The values that rules compute with, beyond Python's numbers, booleans, text and tuples."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from rulecast.check.types import RecordType
+
+Value = Any
+
+
+class Absent(Enum):
+    MISSING = "missing"  # a field with no default
+    BROKEN = "broken"  # a value whose problem was reported
+
+
+MISSING, BROKEN = Absent.MISSING, Absent.BROKEN
+
+
+class Mark(NamedTuple):
+    """Something that a result rests on: a guess, or a value from a house rule."""
+
+    kind: Literal["assumed", "house rule"]
+    subject: str
+    text: str
+    file: str
+    line: int
+
+
+Marks = tuple[Mark, ...]
+
+
+class Notes(NamedTuple):
+    about: str | None = None
+    source: str | None = None
+    marks: Marks = ()
+
+    @property
+    def assumed(self) -> str | None:
+        return next((mark.text for mark in self.marks if mark.kind == "assumed"), None)
+
+
+class Word(str):
+    """A member of a choice."""
+
+    __slots__ = ()
+
+
+class Who(str):
+    """A character, by its name in the scene."""
+
+    __slots__ = ()
+
+
+class Pool(tuple[int, ...]):
+    """Dice that were put away in a field, a result or a list, highest first."""
+
+    __slots__ = ()
+
+
+class Map:
+    """An immutable mapping. `marks` holds, by key, what reading that value rests on."""
+
+    def __init__(self, values: dict[Any, Value], marks: dict[Any, Marks] | None = None) -> None:
+        self.values = values
+        self.marks = marks or {}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Map) and not isinstance(other, Entry) and self.values == other.values
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.values.items()))
+
+
+class Record(Map):
+    """Values by field: a record, or a table's row."""
+
+    def __init__(self, type: RecordType) -> None:
+        super().__init__({})
+        self.type = type
+        self.notes = Notes()
+
+
+class Entry(Record):
+    """A catalog's entry. It equals only itself."""
+
+    def __init__(self, type: RecordType, name: str, title: str) -> None:
+        super().__init__(type)
+        self.name = name
+        self.title = title
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    __hash__ = object.__hash__

@@ -1,0 +1,1 @@
+"""Stage 2: the text of a formula to frozen syntax nodes."""

@@ -1,0 +1,115 @@
+"""A ruleset and all that it extends, read and merged into one tree."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rulecast.base import limits
+from rulecast.base.files import read_source
+from rulecast.base.problems import Place, Problems, RulesError, Source, typed, whole_file
+from rulecast.read import schema
+from rulecast.read.kinds import is_state, may_be_ruleset, states_format
+from rulecast.read.locate import display_name, is_bundled, locate
+from rulecast.read.merge import merge_rulesets, remove_path
+from rulecast.read.nodes import Broken, Mapping, Scalar
+from rulecast.read.patches import Patch, apply_patches, take_patches
+from rulecast.read.yaml_tree import read_tree
+
+FORMAT = 1
+_OWN_KEYS = ("name", "about", "examples")
+
+
+@dataclass
+class Layers:
+    """The files of one ruleset, in the order in which they apply."""
+
+    problems: Problems
+    validate_bundled: bool = True
+    trees: list[Mapping] = field(default_factory=list)
+    sources: dict[str, Source] = field(default_factory=dict)
+    # Each name that was looked up, the folder it was looked for in, and the file that it led to.
+    lookups: list[tuple[str, str, str]] = field(default_factory=list)
+
+    def read(self, name: str) -> Mapping:
+        """The merged tree. Raises only if a file cannot be read at all."""
+        self._visit(name, Path(), typed(name), [])
+        return self._merged()
+
+    def read_text(self, source: Source, folder: Path) -> Mapping:
+        """The merged tree of a ruleset that is in no file yet."""
+        self._add(source, folder, [], validate=True)
+        return self._merged()
+
+    def _visit(self, name: str, folder: Path, place: Place, chain: list[Source]) -> Source:
+        names = [source.name for source in chain]
+        path = locate(name, folder, place, f" ({' -> '.join([*names, name])})" if chain else "")
+        real = str(path.resolve())
+        self.lookups.append((name, str(folder), real))
+        if any(source.path == real for source in chain):
+            loop = " -> ".join([*names, display_name(path)])
+            raise place.error("cycle", f"`extends` goes round in a circle: {loop}", "remove one `extends`")
+        if real in self.sources:
+            return self.sources[real]
+        if len(self.sources) >= limits.FILES:
+            raise place.error("limit", f"this is past the limit of {limits.FILES} files", "join some of them")
+        source = self.sources[real] = read_source(path, display_name(path), place if chain else None)
+        # A ruleset can name any path, so nothing is quoted from a file that does not say it is one.
+        if not (states_format if chain else may_be_ruleset)(source.text) or is_state(source.text):
+            place = place if chain else whole_file(source.name)
+            raise place.error("format", f"{source.name} is not a ruleset", "a ruleset starts with the line `format: 1`")
+        self._add(source, path.parent, chain, validate=self.validate_bundled or not is_bundled(path), asked_at=place)
+        return source
+
+    def _add(
+        self, source: Source, folder: Path, chain: list[Source], *, validate: bool, asked_at: Place | None = None
+    ) -> None:
+        found = Problems()
+        tree = read_tree(source, found)
+        if not isinstance(tree, Mapping) or (chain and "format" not in tree):
+            place = asked_at if chain and asked_at else whole_file(source.name)
+            raise place.error("format", f"{source.name} is not a ruleset", "start it with `format: 1`, unindented")
+        self.problems.add(*found.sorted())
+        check_format(tree, self.problems)
+        if validate:
+            schema.validate(tree, "ruleset", self.problems)
+        for parent in tree.items("extends"):
+            if not isinstance(parent, Scalar):
+                raise RulesError(self.problems.sorted())
+            extended = self._visit(parent.text, folder, parent.place, [*chain, source])
+            source.extends |= {extended, *extended.extends}
+        source.is_house_rule = bool(self.trees)
+        self.trees.append(tree)
+
+    def _merged(self) -> Mapping:
+        merged: Mapping | None = None
+        patches: dict[str, list[Patch]] = {}
+        for tree in self.trees:
+            for path in tree.items("remove"):
+                if isinstance(path, Scalar):
+                    merged = remove_path(merged or tree.mapping(""), path, self.problems)
+                    patches = {name: kept for name, kept in patches.items() if name in merged.mapping("actions")}
+            merged = merge_rulesets(merged, take_patches(tree, patches))
+        assert merged is not None
+        own = self.trees[-1]
+        for key in ("extends", "remove", *(key for key in _OWN_KEYS if key not in own)):
+            merged.pairs.pop(key, None)
+        merged.source = own.source
+        actions = merged.mapping("actions")
+        for name, stacked in patches.items():
+            if stacked and isinstance(action := actions.get(name), Mapping):
+                actions.put(name, apply_patches(actions.key(name).text, action, stacked, self.problems))
+        return merged
+
+
+def check_format(tree: Mapping, problems: Problems) -> None:
+    node = tree.get("format")
+    if node is None or isinstance(node, Broken):
+        return  # the schema reports it
+    text = node.text.strip() if isinstance(node, Scalar) else ""
+    if text.isascii() and text.isdigit() and text.lstrip("0") not in ("", str(FORMAT)):
+        message = f"this file is in format {text[:20]}, and this Rulecast reads format {FORMAT}"
+        raise node.place.error("format", message, "upgrade Rulecast to open it")
+    if text != str(FORMAT):
+        problems.error(node.place, "format", f"`format` must be {FORMAT}", f"write `format: {FORMAT}`")
+        tree.put("format", Broken(node.source, node.line, node.column))

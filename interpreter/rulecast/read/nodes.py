@@ -1,0 +1,149 @@
+"""The tree of a YAML file. Every scalar keeps its text and its position."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from rulecast.base.names import NOTE_KEYS, fold
+from rulecast.base.problems import Place, Source
+
+NONE_WORDS = ("none", "null", "~")
+
+
+class Node:
+    __slots__ = ("column", "line", "source")
+
+    def __init__(self, source: Source, line: int, column: int) -> None:
+        self.source = source
+        self.line = line
+        self.column = column
+
+    @property
+    def place(self) -> Place:
+        return Place(self.source, self.line, self.column)
+
+
+class Broken(Node):
+    """Stands where a problem was reported, so that later stages pass over it in silence."""
+
+    __slots__ = ()
+
+
+class Scalar(Node):
+    __slots__ = ("style", "text")
+
+    def __init__(self, source: Source, line: int, column: int, text: str, style: str = "") -> None:
+        self.source = source
+        self.line = line
+        self.column = column
+        self.text = text
+        self.style = style
+
+    @property
+    def quoted(self) -> bool:
+        return self.style in ("'", '"')
+
+    @property
+    def place(self) -> Place:
+        return Place(self.source, self.line, self.column, len(self.text) + 2 * self.quoted)
+
+    def reworded(self, text: str) -> Scalar:
+        return Scalar(self.source, self.line, self.column, text, self.style)
+
+    def place_of(self, start: int, end: int) -> Place:
+        """Where `text[start:end]` stands in the file, through quotes, escapes and folded lines."""
+        line, column = (self.line + 1, 0) if self.style in ("|", ">") else (self.line, self.column - 1 + self.quoted)
+        for letter in self.text[:start] + self.text[start : start + 1]:
+            if letter.isspace():
+                continue
+            while (found := self.source.line(line).find(letter, column)) < 0:
+                if self.source.line(line)[column:].strip(" \\") or line >= len(self.source.lines):
+                    return self.place
+                line, column = line + 1, 0
+            column = found + 1
+        return Place(self.source, line, max(1, column + (start >= len(self.text))), max(1, end - start))
+
+
+class Sequence(Node):
+    __slots__ = ("items", "written")
+
+    def __init__(self, source: Source, line: int, column: int, items: Iterable[Node] = ()) -> None:
+        super().__init__(source, line, column)
+        self.items = list(items)
+        self.written: str | None = None  # the text of `[a, b]` on one line, which may be a formula
+
+
+class Mapping(Node):
+    __slots__ = ("changed", "incomplete", "pairs")
+
+    def __init__(self, source: Source, line: int, column: int, pairs: Iterable[tuple[Scalar, Node]] = ()) -> None:
+        super().__init__(source, line, column)
+        self.pairs = {fold(key.text): (key, value) for key, value in pairs}
+        self.incomplete = False  # a key was dropped with a problem, so what is missing is no news
+        self.changed: frozenset[str] = frozenset()  # keys that the mapping's own `assumed` no longer covers
+
+    def __iter__(self) -> Iterator[tuple[Scalar, Node]]:
+        return iter(self.pairs.values())
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.pairs
+
+    def get(self, key: str) -> Node | None:
+        pair = self.pairs.get(key)
+        return pair[1] if pair else None
+
+    def key(self, key: str) -> Scalar:
+        return self.pairs[key][0]
+
+    def text(self, key: str) -> str | None:
+        node = unwrapped(self.get(key))
+        return node.text if isinstance(node, Scalar) else None
+
+    def mapping(self, key: str) -> Mapping:
+        node = self.get(key)
+        return node if isinstance(node, Mapping) else Mapping(self.source, self.line, self.column)
+
+    def items(self, key: str) -> list[Node]:
+        """The list under `key`. One value is a list of one."""
+        node = self.get(key)
+        return node.items if isinstance(node, Sequence) else [] if node is None else [node]
+
+    def copy(self) -> Mapping:
+        twin = Mapping(self.source, self.line, self.column)
+        twin.pairs, twin.incomplete, twin.changed = dict(self.pairs), self.incomplete, self.changed
+        return twin
+
+    def put(self, key: str, value: Node) -> None:
+        old = self.pairs.get(fold(key))
+        self.pairs[fold(key)] = (old[0] if old else Scalar(value.source, value.line, value.column, key), value)
+
+    def replacing(self, key: str, value: Node) -> Mapping:
+        twin = self.copy()
+        twin.put(key, value)
+        return twin
+
+
+def holding(key: str, value: Node) -> Mapping:
+    """A mapping of one key, at the place of its value."""
+    return Mapping(value.source, value.line, value.column).replacing(key, value)
+
+
+def is_wrapped(node: Node | None) -> bool:
+    """Whether this is a value with notes: `{value: 12, assumed: ...}`."""
+    return isinstance(node, Mapping) and "value" in node.pairs and node.pairs.keys() - NOTE_KEYS == {"value"}
+
+
+def unwrapped(node: Node | None) -> Node | None:
+    return node.get("value") if isinstance(node, Mapping) and is_wrapped(node) else node
+
+
+def plain(node: Node | None) -> Any:
+    """Dicts, lists and text, without positions."""
+    if isinstance(node, Scalar):
+        return node.text
+    if isinstance(node, Mapping):
+        return {key.text: plain(value) for key, value in node.pairs.values()}
+    if isinstance(node, Sequence):
+        return [plain(item) for item in node.items]
+    return None
