@@ -1,0 +1,187 @@
+"""The Python API."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from functools import cached_property
+from random import Random
+from typing import Any
+
+from rulecast import loading
+from rulecast.base.problems import Problem, Refused, RulesError, typed
+from rulecast.check.program import Program
+from rulecast.run import lone, setup
+from rulecast.run.compile import compile_once
+from rulecast.run.exact import solver  # noqa: F401 - so that the first call of `odds` pays for no import
+from rulecast.run.fight import sampled, solved, story
+from rulecast.run.fight.line_up import LineUp
+from rulecast.run.fight.story import Story
+from rulecast.run.fight.tally import FightOdds
+from rulecast.run.given import from_values
+from rulecast.run.lower.builder import Watch
+from rulecast.run.odds import Distribution, Odds
+from rulecast.run.show import plain
+from rulecast.run.sources import new_seed
+from rulecast.run.task import Result, Task
+from rulecast.run.trace import Trace
+
+__all__ = ["Distribution", "FightOdds", "Odds", "Problem", "Refused", "Result", "RulesError", "Story"]
+
+Values = Mapping[str, object]
+Side = str | Sequence[str]
+
+
+def load(ruleset: str | os.PathLike[str]) -> Ruleset:
+    """A bundled ruleset by name, or a file. Raises RulesError."""
+    return Ruleset(loading.load_program(os.fspath(ruleset)))
+
+
+def find_problems(ruleset: str | os.PathLike[str]) -> list[Problem]:
+    """What `rulecast check` reports: errors, warnings and failed examples."""
+    return loading.find_problems(os.fspath(ruleset))
+
+
+def formula(text: str, values: Values | None = None, *, rounding: str = "down") -> Formula:
+    """A formula on its own. `rounding` is down, up, nearest or none."""
+    return Formula(lone.formula_task(text, from_values(values), rounding))
+
+
+def _trials(number: int) -> int:
+    if number < 1:
+        raise ValueError("the number of trials must be at least 1")
+    return number
+
+
+class Ruleset:
+    """Checked rules. They never change, and can be shared between threads."""
+
+    __slots__ = ("_program",)
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+
+    def __repr__(self) -> str:
+        return f"<Ruleset {self.name}>"
+
+    @property
+    def name(self) -> str:
+        return self._program.name
+
+    def describe(self, name: str | None = None) -> dict[str, Any]:
+        """What `rulecast show --json` gives."""
+        from rulecast.report.describe import describe
+
+        return describe(self._program, name)
+
+    def action(self, name: str, values: Values | None = None) -> Action:
+        """`values` sets inputs, characters' fields and constants, as on the command line."""
+        return Action(setup.action_task(self._program, name, from_values(values)))
+
+    def table(self, name: str, roll: int | str | None = None, *, across: int | str | None = None) -> Action:
+        """One look at a table, with its usual roll or the given number or formula. The results are its columns."""
+        table = setup.named(self._program.tables, name, "table")
+        texts = [None if one is None else str(one) for one in (roll, across)]
+        return Action(lone.table_task(self._program, table, texts[0], texts[1], typed(name)))
+
+    def fight(self, *sides: Side | Values, values: Values | None = None) -> Fight:
+        """Each side is a list of characters. `values` may also come after the sides, without its name."""
+        given = [one for side in (*sides, values or {}) if isinstance(side, Mapping) for one in from_values(side)]
+        return Fight(setup.line_up(self._program, [side for side in sides if not isinstance(side, Mapping)], given))
+
+
+class Action:
+    """An action with its inputs. Each call starts from the same characters."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+
+    def resolve(self, seed: int | None = None, dice: Iterable[int] | None = None) -> Result:
+        """Play it once. Raises Refused if a `require` fails."""
+        return self._task.resolve(seed, dice)
+
+    def odds(
+        self,
+        of: str | Sequence[str] = (),
+        given: str | None = None,
+        *,
+        trials: int | None = None,
+        seed: int | None = None,
+    ) -> Odds:
+        """Of each result, or of each formula in `of`. Exact, unless `trials` is given."""
+        asked = setup.questions(self._task, [of] if isinstance(of, str) else of, given)
+        return self._task.odds(*asked, trials=None if trials is None else _trials(trials), seed=seed)
+
+    def sample(self, times: int, seed: int | None = None) -> list[dict[str, Any]]:
+        """The results of many runs, untraced. Refused runs are left out."""
+        names, found = list(self._task.action.results), self._task.sample(times, seed)
+        return [dict(zip(names, map(plain, (row,) if len(names) == 1 else row), strict=True)) for row in found]
+
+
+class Roll:
+    """One roll of a formula. Its trace is made when asked for, from the recorded dice."""
+
+    __slots__ = ("_task", "dice", "seed", "value")
+
+    def __init__(self, value: Any, dice: list[int], seed: int | None, task: Task) -> None:
+        self.value = value
+        self.dice = dice
+        self.seed = seed
+        self._task = task
+
+    def __repr__(self) -> str:
+        return f"Roll(value={self.value!r}, dice={self.dice})"
+
+    @property
+    def trace(self) -> Trace:
+        return self._task.resolve(dice=self.dice).trace
+
+
+class Formula:
+    """A formula with the values of its names."""
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._is_whole = str(task.action.results["value"].type) in ("int", "bool")
+
+    def __reduce__(self) -> tuple[type[Formula], tuple[Task]]:
+        return Formula, (self._task,)
+
+    @cached_property
+    def _quick(self) -> tuple[Callable[..., Any], Callable[[], float]]:
+        return compile_once(self._task.lower(Watch.NOTHING, (), results=True)[0], record=True), Random().random
+
+    def roll(self, seed: int | None = None, dice: Iterable[int] | None = None) -> Roll:
+        if dice is not None:
+            result = self._task.resolve(seed, dice)
+            return Roll(result.results["value"], result.dice, None, self._task)
+        run, random = self._quick
+        rolled: list[int] = []
+        value = run(None, random if seed is None else Random(seed).random, rolled)
+        return Roll(value if self._is_whole else plain(value), rolled, seed, self._task)
+
+    def odds(self) -> Distribution:
+        return self._task.odds()["value"]
+
+    def sample(self, times: int, seed: int | None = None) -> list[Any]:
+        found = self._task.sample(times, seed)
+        return found if self._is_whole else list(map(plain, found))
+
+
+class Fight:
+    """Sides lined up. Each call starts from the same characters."""
+
+    def __init__(self, line_up: LineUp) -> None:
+        self._line_up = line_up
+
+    def play(self, seed: int | None = None) -> Story:
+        return story.play(self._line_up, new_seed() if seed is None else seed)
+
+    def simulate(self, trials: int, seed: int | None = None, executor: Executor | None = None) -> FightOdds:
+        """In this process, or on any `concurrent.futures` executor. A seed gives one answer either way."""
+        return sampled.simulate(self._line_up, _trials(trials), new_seed() if seed is None else seed, executor, None)
+
+    def odds(self) -> FightOdds:
+        """Without sampling. Raises RulesError, with the code `too-large`, if the states are too many."""
+        return solved.solve(self._line_up)

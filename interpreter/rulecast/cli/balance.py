@@ -1,0 +1,149 @@
+"""Commands to balance a game with: odds, compare and diff."""
+
+from __future__ import annotations
+
+import click
+
+from rulecast.base.problems import inert
+from rulecast.cli import shared
+
+_of = click.option(
+    "--of", multiple=True, metavar="FORMULA", help="A formula over the results and the characters afterwards."
+)
+_given = click.option("--given", metavar="FORMULA", help="Count only the outcomes in which this holds.")
+
+
+@click.command("odds")
+@click.argument("ruleset")
+@click.argument("action")
+@shared.values
+@_of
+@_given
+@shared.trials
+@shared.seed
+@shared.as_json
+def odds_command(
+    ruleset: str,
+    action: str,
+    values: tuple[str, ...],
+    of: tuple[str, ...],
+    given: str | None,
+    trials: int | None,
+    seed: int | None,
+    as_json: bool,
+) -> None:
+    """Give the exact odds of an action.
+
+    \b
+    Examples:
+      rulecast odds fallout attack aim=head
+      rulecast odds fallout attack --of damage/ap --of "defender.hp < 22" --given hit
+    """
+    from rulecast.cli import cache
+    from rulecast.run import setup
+    from rulecast.run.given import from_arguments
+
+    task = setup.action_task(cache.load(ruleset), action, from_arguments(values))
+    with shared.progress_bar("Working out the odds") as progress:
+        odds = task.odds(*setup.questions(task, of, given), trials=trials, seed=seed, progress=progress)
+    shared.print_odds(odds, as_json, given)
+
+
+@click.command("compare")
+@click.argument("ruleset")
+@click.argument("action")
+@shared.values
+@click.option(
+    "--vary",
+    multiple=True,
+    required=True,
+    metavar="NAME[=a,b|=1..10[:STEP]]",
+    help="What to vary. Several make a grid.",
+)
+@_of
+@_given
+@click.option("--grid", is_flag=True, help="Lay the last --vary across, and name the highest of each line.")
+@click.option("--unranked", is_flag=True, help="Keep the order of the values.")
+@shared.trials
+@shared.seed
+@shared.workers
+@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@shared.as_json
+def compare_command(
+    ruleset: str,
+    action: str,
+    values: tuple[str, ...],
+    vary: tuple[str, ...],
+    of: tuple[str, ...],
+    given: str | None,
+    grid: bool,
+    unranked: bool,
+    trials: int | None,
+    seed: int | None,
+    workers: int | None,
+    as_csv: bool,
+    as_json: bool,
+) -> None:
+    """Rank weapons, skills or tactics by their odds.
+
+    Shows the mean of each --of; for a condition, its chance. In place of an action, `fight SIDE SIDE...` ranks by
+    how often a side wins.
+
+    \b
+    Examples:
+      rulecast compare fallout attack --vary attacker.weapon --vary mode --of damage/ap
+      rulecast compare fallout attack --vary attacker.melee=30..90:10 --vary aim=none,head --of damage --grid
+      rulecast compare fallout fight raider guard --vary raider.weapon --trials 2000
+    """
+    from rulecast.cli import cache
+    from rulecast.cli.fights import sides_and_values
+    from rulecast.report import charts, data, spreadsheet, terminal
+    from rulecast.run.fight.sampled import local_workers
+    from rulecast.run.given import from_arguments
+    from rulecast.study.compare import Method, compare_action, compare_fights
+
+    shared.at_most_one(csv=as_csv, json=as_json)
+    program = cache.load(ruleset)
+    sides, settings = sides_and_values(values)
+    is_fight = action == "fight" and (bool(sides) or not program.actions.find(action))
+    if is_fight and (of or given):
+        raise click.UsageError("--of and --given are for actions; fights are compared by who wins.")
+    with shared.progress_bar("Comparing") as progress, local_workers(workers if is_fight and trials else 1) as executor:
+        method = Method(trials, seed, executor, progress)
+        if is_fight:
+            found = compare_fights(program, sides, from_arguments(settings), vary, method)
+        else:
+            found = compare_action(program, action, from_arguments(values), vary, of, given, method)
+    ranked = not unranked and not grid
+    if as_json:
+        shared.echo_json(data.comparison(found, ranked=ranked))
+    elif as_csv:
+        click.echo(inert(spreadsheet.comparison_csv(found, ranked=ranked)), nl=False)
+    else:
+        terminal.print_all(charts.comparison_grid(found) if grid else charts.comparison_table(found, ranked=ranked))
+
+
+@click.command("diff")
+@click.argument("old")
+@click.argument("new")
+@shared.as_json
+def diff_command(old: str, new: str, as_json: bool) -> None:
+    """Show what changed between two rulesets, and how it moves the odds.
+
+    \b
+    Example:
+      rulecast diff boot-hill house/boot-hill-deadly
+    """
+    from rulecast.cli import cache
+    from rulecast.report import charts, data, terminal
+    from rulecast.study.changes import find_changes
+    from rulecast.study.impact import find_impacts
+
+    before, after = cache.load(old), cache.load(new)
+    changes = find_changes(before, after)
+    with shared.progress_bar("Working out the odds") as progress:
+        impacts = find_impacts(before, after, changes, progress)
+    if as_json:
+        shared.echo_json(data.differences(changes, impacts))
+    else:
+        terminal.print_all(charts.differences(changes, impacts))

@@ -1,0 +1,229 @@
+"""Commands for the table: resolve, roll, table and undo."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rulecast.base.problems import inert, typed
+from rulecast.cli import shared
+
+if TYPE_CHECKING:
+    from rulecast.run.ir import Draw
+    from rulecast.run.task import Result, Task
+
+
+def _dice_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    command = click.option("--ask", is_flag=True, help="Ask for each die, saying what it is for.")(shared.seed(command))
+    return click.option("--dice", metavar="9,4", help="Use these dice, in the order that the rules roll them.")(command)
+
+
+def _ask(faces: Sequence[int], draw: Draw) -> int:
+    from rulecast.check.literals import read_number
+    from rulecast.run.dice import describe
+    from rulecast.run.sources import faces_hint
+
+    question = inert(f"{describe(faces)} for {draw.purpose} ({draw.site.text})")
+    while True:
+        click.echo(f"{question}: ", nl=False, err=True)
+        answer = sys.stdin.readline()
+        if not answer:
+            click.echo(err=True)
+            raise typed("--ask").error(
+                "dice-given", f"the input ended before the {question}", "give one die on each line"
+            )
+        if isinstance(number := read_number(answer), int) and number in faces:
+            return number
+        click.echo(f"  {faces_hint(faces)}", err=True)
+
+
+def _resolve(task: Task, dice: str | None, ask: bool, seed: int | None) -> Result:
+    from rulecast.run.sources import RealDice, read_dice
+
+    if dice is not None:
+        return task.resolve(dice=RealDice(read_dice(dice, typed(dice)), typed(dice)))
+    return task.resolve(seed, _ask if ask else None)
+
+
+def _print_result(result: Result, as_json: bool, verbose: bool) -> None:
+    from rulecast.report import data, narration
+
+    if as_json:
+        shared.echo_json(data.result(result))
+    else:
+        shared.echo(narration.result_lines(result, verbose=verbose))
+
+
+def _print_odds(task: Task, trials: int | None, seed: int | None, as_json: bool) -> None:
+    with shared.progress_bar("Working out the odds") as progress:
+        odds = task.odds(trials=trials, seed=seed, progress=progress)
+    shared.print_odds(odds, as_json)
+
+
+@click.command("resolve")
+@click.argument("ruleset")
+@click.argument("action")
+@shared.values
+@_dice_options
+@click.option("--state", type=click.Path(path_type=Path), metavar="FILE", help="Keep named characters in this file.")
+@shared.verbose
+@shared.as_json
+def resolve_command(
+    ruleset: str,
+    action: str,
+    values: tuple[str, ...],
+    dice: str | None,
+    ask: bool,
+    seed: int | None,
+    state: Path | None,
+    verbose: bool,
+    as_json: bool,
+) -> None:
+    """Play one action, and show how it went.
+
+    NAME=VALUE sets an input, one field of a character, or a constant. `rulecast show RULESET` lists them.
+
+    \b
+    Examples:
+      rulecast resolve fallout attack attacker.ST=6 attacker.AG=7 aim=head
+      rulecast resolve boot-hill grapple attacker=curly defender=moe --dice 13
+      rulecast resolve boot-hill punch attacker=curly defender=moe --state saloon.yaml
+    """
+    from rulecast.cli import cache
+    from rulecast.run import setup
+    from rulecast.run.given import from_arguments
+
+    shared.at_most_one(dice=dice, ask=ask, seed=seed)
+    program, given = cache.load(ruleset), from_arguments(values)
+    if state is None:
+        return _print_result(_resolve(setup.action_task(program, action, given), dice, ask, seed), as_json, verbose)
+    from rulecast.run.state import State, locked
+
+    chosen = setup.named(program.actions, action, "action")
+    with locked(state):
+        table = State(state, may_be_new=True)
+        result = table.play(
+            program, ruleset, chosen, given, typed(action), lambda task: _resolve(task, dice, ask, seed)
+        )
+        table.save()
+    shared.complain(table.warnings)
+    return _print_result(result, as_json, verbose)
+
+
+@click.command("roll", cls=shared.TakesNegatives)
+@click.argument("formula")
+@shared.values
+@_dice_options
+@click.option("--odds", is_flag=True, help="Give the exact odds instead of rolling.")
+@shared.trials
+@click.option("--rounding", type=click.Choice(["down", "up", "nearest", "none"]), default="down", help="Default: down.")
+@shared.as_json
+def roll_command(
+    formula: str,
+    values: tuple[str, ...],
+    dice: str | None,
+    ask: bool,
+    seed: int | None,
+    odds: bool,
+    trials: int | None,
+    rounding: str,
+    as_json: bool,
+) -> None:
+    """Roll a formula, or give its odds.
+
+    \b
+    Examples:
+      rulecast roll "2D3+((ST+AG)/2)" ST=6 AG=7
+      rulecast roll 4d6kh3 --odds
+      rulecast roll "count(5d10 >= 6)" --dice 6,1,10,5,7
+    """
+    from rulecast.report import data, narration
+    from rulecast.run.given import from_arguments
+    from rulecast.run.lone import formula_task
+
+    shared.at_most_one(dice=dice, ask=ask, seed=None if trials else seed, odds=odds and not trials, trials=trials)
+    task = formula_task(formula, from_arguments(values), rounding)
+    if odds or trials:
+        return _print_odds(task, trials, seed, as_json)
+    result = _resolve(task, dice, ask, seed)
+    if not as_json:
+        return shared.echo(narration.roll_lines(result))
+    return shared.echo_json(
+        {"value": result.results["value"], "dice": result.dice, "seed": result.seed, "trace": data.trace(result.trace)}
+    )
+
+
+@click.command("table", cls=shared.TakesNegatives)
+@click.argument("ruleset")
+@click.argument("table")
+@click.argument("roll", required=False)
+@click.option("--across", metavar="HEADING", help="For a table with two axes, the heading (default: all).")
+@_dice_options
+@click.option("--odds", is_flag=True, help="Give the exact odds instead of rolling.")
+@shared.trials
+@shared.as_json
+def table_command(
+    ruleset: str,
+    table: str,
+    roll: str | None,
+    across: str | None,
+    dice: str | None,
+    ask: bool,
+    seed: int | None,
+    odds: bool,
+    trials: int | None,
+    as_json: bool,
+) -> None:
+    """Roll on a table, or look up a row.
+
+    ROLL is a number or a formula. Without it, the table's usual roll is made.
+
+    \b
+    Examples:
+      rulecast table boot-hill grappling
+      rulecast table boot-hill grappling 13
+      rulecast table boot-hill grappling d20+2 --odds
+    """
+    from rulecast.cli import cache
+    from rulecast.run import lone, setup
+
+    shared.at_most_one(dice=dice, ask=ask, seed=None if trials else seed, odds=odds and not trials, trials=trials)
+    program = cache.load(ruleset)
+    task = lone.table_task(program, setup.named(program.tables, table, "table"), roll, across, typed(table))
+    if odds or trials:
+        return _print_odds(task, trials, seed, as_json)
+    return _print_result(_resolve(task, dice, ask, seed), as_json, False)
+
+
+@click.command("undo")
+@click.argument("file", type=click.Path(path_type=Path))
+@shared.as_json
+def undo_command(file: Path, as_json: bool) -> None:
+    """Take back the last action in a state file.
+
+    \b
+    Example:
+      rulecast undo saloon.yaml
+    """
+    from rulecast.report import listing, narration
+    from rulecast.run.state import State, locked, typed_back
+
+    State(file)  # so that a wrong name leaves no lock behind
+    with locked(file):
+        table = State(file)
+        entry = table.undo()
+        table.save()
+    if as_json:
+        return shared.echo_json({"undone": typed_back(entry), "characters": typed_back(table.data["characters"])})
+    changes = [
+        (who, field, listing.as_typed(after), listing.as_typed(before))
+        for who, fields in entry.get("changes", {}).items()
+        for field, (before, after) in fields.items()
+    ]
+    shared.echo(narration.labelled("Undone", [listing.log_line(entry)]))
+    gone = [f"{who} is no longer in the file" for who in entry.get("joined", {})]
+    return shared.echo(narration.labelled("Changes", narration.change_lines(changes) + gone))

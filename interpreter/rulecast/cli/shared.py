@@ -1,0 +1,107 @@
+"""Options and output that several commands share."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rulecast.base.problems import Problem
+
+if TYPE_CHECKING:
+    from rulecast.run.exact.budget import Progress
+    from rulecast.run.odds import Odds
+
+_PATIENCE = 0.4  # seconds before a progress bar appears
+_REDRAW = 0.1
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+seed = click.option("--seed", type=int, metavar="N", help="Repeat the dice of an earlier run.")
+trials = click.option(
+    "--trials", type=click.IntRange(1, 10**12), metavar="N", help="Sample N times, and state the margin."
+)
+verbose = click.option("-v", "--verbose", is_flag=True, help="Show the bookkeeping too.")
+force = click.option("--force", is_flag=True, help="Replace the file if it exists.")
+workers = click.option(
+    "--workers", type=click.IntRange(1, 256), metavar="N", help="Processes for --trials (default: all cores)."
+)
+values = click.argument("values", nargs=-1, metavar="[NAME=VALUE]...")
+
+
+def at_most_one(**options: object) -> None:
+    given = [f"--{name}" for name, value in options.items() if value is not None and value is not False]
+    if len(given) > 1:
+        raise click.UsageError(f"{' and '.join(given)} cannot be used together.")
+
+
+def echo(lines: Iterable[str], *, err: bool = False) -> None:
+    """The lines must be inert already. Their colours reach only a terminal."""
+    if text := "\n".join(lines):
+        click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def echo_json(data: dict[str, Any]) -> None:
+    from rulecast.report.data import to_json
+
+    click.echo(to_json(data))
+
+
+def complain(problems: Iterable[Problem]) -> None:
+    from rulecast.report.findings import coloured
+
+    echo(map(coloured, problems), err=True)
+
+
+def print_odds(odds: Odds, in_json: bool, condition: str | None = None) -> None:
+    from rulecast.report import data
+
+    if in_json:
+        return echo_json(data.odds(odds))
+    from rulecast.report import charts, terminal
+
+    return terminal.print_all(charts.odds_chart(odds, condition))
+
+
+@contextmanager
+def progress_bar(what: str) -> Iterator[Progress | None]:
+    """On a terminal, a bar that appears once the work proves slow, and leaves nothing behind."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    due = monotonic() + _PATIENCE
+    shown: list[Any] = []
+
+    def update(done: float, total: float) -> None:
+        nonlocal due
+        if monotonic() < due:
+            return
+        due = monotonic() + _REDRAW
+        if not shown:
+            from rich.console import Console
+            from rich.progress import Progress as Bar
+
+            shown.append(Bar(console=Console(stderr=True), transient=True, auto_refresh=False))
+            shown[0].add_task(what)
+            shown[0].start()
+        shown[0].update(0, completed=done, total=total, refresh=True)
+
+    try:
+        yield update
+    finally:
+        for bar in shown:
+            bar.stop()
+
+
+class TakesNegatives(click.Command):
+    """Its arguments may start with a minus, as in `-1d4` or `-3`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        flags = {name for parameter in self.get_params(ctx) for name in parameter.opts}
+        spaced = [f" {arg}" if re.match("-[^-]", arg) and arg not in flags else arg for arg in args]
+        return super().parse_args(ctx, spaced)

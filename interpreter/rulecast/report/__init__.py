@@ -1,0 +1,1 @@
+"""Stage 5: results as text, JSON and pages."""

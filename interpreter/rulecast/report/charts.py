@@ -1,0 +1,200 @@
+"""Odds, comparisons and differences, for the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from rulecast.base.names import spoken, titled
+from rulecast.report.figures import bars, decimal, figure, is_numbers, percent, typical
+from rulecast.report.narration import side_name
+from rulecast.report.terminal import bar, footnotes, table, text
+from rulecast.run.odds import Distribution, Odds
+
+if TYPE_CHECKING:
+    from rulecast.run.fight.tally import FightOdds
+    from rulecast.study.changes import Change
+    from rulecast.study.compare import Comparison, Row
+    from rulecast.study.impact import Impact
+
+Parts = Iterator[RenderableType]
+_MOST_BARS = 40
+_SHORT_FRACTION = 15
+
+
+def _sampling(trials: int | None, seed: int | None, margin: str) -> tuple[str, list[str]]:
+    return "Sampled", [f"{trials:,} trials, {margin} (95%); repeat with --seed {seed}"] if trials else []
+
+
+def _distribution(name: str, chances: Distribution, odds: Odds) -> Parts:
+    heading, numbers, mean = text(name, "bold"), is_numbers(chances), chances.mean
+    exact = not odds.trials and not odds.cut_off
+    if numbers and mean is not None:
+        fraction = f" ({mean})" * (exact and mean.denominator > 1 and mean.denominator < 10**8)
+        margin = f" ± {decimal(odds.mean_margin(name))}" * bool(odds.trials)
+        heading.append(f"   mean {decimal(mean)}{fraction}{margin}, spread {decimal(chances.spread or 0)}", "not bold")
+    yield heading
+    found = bars(chances, _MOST_BARS)
+    exact = (
+        exact and len(found) == len(chances) and all(one.denominator < 10**_SHORT_FRACTION for one in chances.values())
+    )
+    tallest = max(one.chance for one in found)
+    headers = ["", "chance", *["at least"] * numbers, *["exactly"] * exact, ""]
+    rows = (
+        [
+            one.label,
+            percent(one.chance or 1e-10),
+            *[percent(one.at_least or 1e-10)] * numbers,
+            *[fraction] * exact,
+            bar(one.chance / tallest),
+        ]
+        for one, fraction in zip(found, chances.values(), strict=False)
+    )
+    yield table(headers, rows, right=range(0 if numbers else 1, len(headers) - 1))
+
+
+def odds_chart(odds: Odds, condition: str | None = None) -> Parts:
+    if not odds:
+        yield text("This action has no results. Ask about a character afterwards with --of.")
+    for at, (name, chances) in enumerate(odds.items()):
+        yield from [""] * bool(at)
+        yield from _distribution(name, chances, odds)
+    yield from footnotes(
+        [
+            ("Given", [f"{condition}, which has a chance of {percent(odds.given)}"] if odds.given else []),
+            ("Refused", [f"{percent(odds.refused)} of the time; the odds are for the rest"] * bool(odds.refused)),
+            ("Cut off", [f"{odds.cut_off:.1e} of the chance, in very long explosions"] * bool(odds.cut_off)),
+            _sampling(odds.trials, odds.seed, f"each chance within ±{percent(odds.margin)}"),
+            ("Assumed", odds.assumed),
+        ]
+    )
+
+
+def fight_chart(odds: FightOdds) -> Parts:
+    yield text("Who wins", "bold")
+    margins = [f"± {percent(margin)}" * bool(odds.trials) for margin in odds.margins]
+    rows = [
+        [side_name(side), percent(p), margin, bar(p)]
+        for side, p, margin in zip(odds.sides, odds.wins, margins, strict=True)
+    ]
+    yield table([""] * 4, [*rows, ["a draw", percent(odds.draw), "", bar(odds.draw, "dim")]], right=[1, 2])
+    yield ""
+    heading = text("Rounds", "bold")
+    heading.append(
+        f"   mean {decimal(odds.rounds)}" + f" ± {decimal(odds.rounds_margin)}" * bool(odds.trials), "not bold"
+    )
+    yield heading
+    lengths = bars(odds.lengths, 12)
+    tallest = max(one.chance for one in lengths)
+    rows = [
+        [one.label, percent(one.chance), percent(one.at_least or 0.0), bar(one.chance / tallest)] for one in lengths
+    ]
+    yield table(["", "chance", "at least", ""], rows, right=range(3))
+    if odds.left:
+        yield ""
+        yield text("How each is left, when their side wins", "bold")
+        states = {
+            who: [f"standing {percent(one.standing, 0)}"] * (one.standing < 1 - 1e-9)
+            + [f"{spoken(name)} {typical(chances)}" for name, chances in one.fields.items()]
+            for who, one in odds.left.items()
+        }
+        yield table(["", ""], [[titled(who), ", ".join(parts) or "unchanged"] for who, parts in states.items()])
+    yield from footnotes(
+        [
+            ("Refused", [f"{decimal(odds.refused)} actions are lost in a fight, on average"] * bool(odds.refused)),
+            _sampling(odds.trials, odds.seed, f"each chance within ±{percent(odds.margin)}"),
+            ("Assumed", odds.assumed),
+        ]
+    )
+
+
+def _cell(found: Comparison, row: Row, measure: str) -> str:
+    is_chance = found.measures[measure]
+    margin = f" ± {figure(row.margins[measure], is_chance)}" if found.trials and measure in row.margins else ""
+    return figure(row.means[measure], is_chance) + margin if row.means else "-"
+
+
+def _comparison_notes(found: Comparison) -> list[RenderableType]:
+    return footnotes([_sampling(found.trials, found.seed, "margins as shown"), ("Assumed", found.assumed)])
+
+
+def comparison_table(found: Comparison, *, ranked: bool) -> Parts:
+    first = next(iter(found.measures), "")
+    longest = max((abs(row.means[first]) for row in found.rows if row.means), default=0) or 1
+    rows = []
+    for row in found.ranked() if ranked else found.rows:
+        last = (
+            bar(float(abs(row.means[first]) / longest), "cyan" if row.means[first] >= 0 else "red")
+            if row.means
+            else text(row.reason, "yellow")
+        )
+        if row.refused:
+            last.append(f" (refused {percent(row.refused, 0)} of the time)", "yellow")
+        rows.append([*row.setting.values(), *(_cell(found, row, measure) for measure in found.measures), last])
+    headers = [*(axis.name for axis in found.axes), *found.measures, ""]
+    yield table(headers, rows, right=range(len(found.axes), len(headers) - 1), indent=0)
+    yield from _comparison_notes(found)
+
+
+def comparison_grid(found: Comparison) -> Parts:
+    """The last axis goes across, and the best of each line is named."""
+    *down, across = found.axes
+    width = len(across.values)
+    for measure in found.measures:
+        lines = []
+        for start in range(0, len(found.rows), width):
+            rows = found.rows[start : start + width]
+            best = max((row.means[measure] for row in rows if row.means), default=None)
+            is_best = [bool(row.means) and row.means[measure] == best for row in rows]
+            cells = [
+                text(_cell(found, row, measure), "bold cyan" * top) for row, top in zip(rows, is_best, strict=True)
+            ]
+            highest = ", ".join(value for value, top in zip(across.values, is_best, strict=True) if top)
+            lines.append([*(rows[0].setting[axis.name] for axis in down), *cells, highest])
+        yield text(f"{measure}, by {across.name}", "bold")
+        yield table(
+            [*(axis.name for axis in down), *across.values, "highest"], lines, right=range(len(down), len(down) + width)
+        )
+    yield from footnotes([("Refused", dict.fromkeys(row.reason for row in found.rows if row.reason))])
+    yield from _comparison_notes(found)
+
+
+def _change(change: Change) -> list[Text]:
+    sign, style = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}[change.kind]
+    words = f"{change.old}  ->  {change.new}" if change.kind == "changed" else change.new or change.old or ""
+    return [text(sign, style), text(change.what, style), text(words)]
+
+
+def differences(changes: list[Change], impacts: list[Impact]) -> Parts:
+    if not changes:
+        yield text("The rules are the same.")
+        return
+    yield text("Changes", "bold")
+    yield table([""] * 3, map(_change, changes))
+    for impact in impacts:
+        yield ""
+        yield text(" ".join([impact.action, *(f"{name}={value}" for name, value in impact.setting.items())]), "bold")
+        reasons = {"before": impact.old_reason, "after": impact.new_reason}
+        yield from (text(f"  no odds {when}: {reason}", "yellow") for when, reason in reasons.items() if reason)
+        rows = []
+        for shift in impact.shifts:
+            old, new = ("-" if one is None else figure(one, shift.is_chance) for one in (shift.old, shift.new))
+            moved = ""
+            if shift.old is not None and shift.new is not None:
+                moved = (
+                    "+" * (shift.new > shift.old)
+                    + "-" * (shift.new < shift.old)
+                    + figure(abs(shift.new - shift.old), shift.is_chance)
+                )
+                if shift.old == shift.new:
+                    moved = f"spread {decimal(shift.old_spread or 0)} -> {decimal(shift.new_spread or 0)}"
+            rows.append([shift.measure if shift.is_chance else f"mean {shift.measure}", old, new, moved])
+        if rows:
+            yield table(["", "before", "after", "change"], rows, right=[1, 2, 3])
+        elif not any(reasons.values()):
+            yield text("  the odds do not move")
+    if not impacts:
+        yield from ("", text("No action's odds move."))

@@ -1,0 +1,135 @@
+"""Results as JSON. The keys are a promise: add to them, but never rename or remove one."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from rulecast.base.problems import Problem
+
+if TYPE_CHECKING:
+    from rulecast.run.fight.story import Story
+    from rulecast.run.fight.tally import FightOdds
+    from rulecast.run.odds import Assumption, Odds
+    from rulecast.run.task import Result
+    from rulecast.run.trace import Trace
+    from rulecast.study.changes import Change
+    from rulecast.study.compare import Comparison
+    from rulecast.study.impact import Impact
+
+Data = dict[str, Any]
+
+
+def _ready(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _ready(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_ready(item) for item in value]
+    return str(value) if isinstance(value, Fraction) else value
+
+
+def to_json(data: Data) -> str:
+    """A fraction becomes text, such as "7/20". All is ASCII, so no character in it can steer a terminal."""
+    return json.dumps(_ready(data), indent=2).replace("\x7f", "\\u007f")
+
+
+def problems(found: Iterable[Problem]) -> Data:
+    keys = ("file", "line", "column", "severity", "code", "message", "hint")
+    return {"problems": [{key: getattr(problem, key) for key in keys} for problem in found]}
+
+
+def assumed(assumptions: Iterable[Assumption]) -> list[Data]:
+    return [one._asdict() for one in assumptions]
+
+
+def trace(lines: Trace) -> list[Data]:
+    return [line._asdict() for line in lines]
+
+
+def result(done: Result) -> Data:
+    return {
+        "results": done.results,
+        "changes": done.changes,
+        "dice": done.dice,
+        "seed": done.seed,
+        "trace": trace(done.trace),
+        "assumed": assumed(done.assumed),
+    }
+
+
+def odds(found: Odds) -> Data:
+    data: Data = {
+        "odds": {
+            name: [{"value": value, "exact": chance, "p": float(chance)} for value, chance in one.items()]
+            for name, one in found.items()
+        },
+        "mean": {name: mean for name, one in found.items() if (mean := one.mean) is not None},
+        "spread": {name: spread for name, one in found.items() if (spread := one.spread) is not None},
+        "cut_off": found.cut_off,
+        "refused": found.refused,
+        "assumed": assumed(found.assumed),
+    }
+    if found.given is not None:
+        data["given"] = found.given
+    if found.trials:
+        margins = {name: found.mean_margin(name) for name in data["mean"]}
+        data |= {"trials": found.trials, "seed": found.seed, "margin": found.margin, "mean_margin": margins}
+    return data
+
+
+def fight_odds(found: FightOdds) -> Data:
+    left = {
+        who: {
+            "standing": one.standing,
+            "fields": {
+                name: [{"value": value, "p": p} for value, p in chances.items()] for name, chances in one.fields.items()
+            },
+        }
+        for who, one in found.left.items()
+    }
+    data: Data = {
+        key: getattr(found, key) for key in ("sides", "wins", "draw", "rounds", "refused", "lengths", "cut_off")
+    }
+    if found.trials:
+        data |= {key: getattr(found, key) for key in ("trials", "seed", "margin", "margins", "rounds_margin")}
+    return data | {"left": left, "assumed": assumed(found.assumed)}
+
+
+def story(told: Story) -> Data:
+    log = [
+        {
+            "order": one.order,
+            "initiative": one.initiative,
+            "turns": [turn._asdict() | {"trace": trace(turn.trace)} for turn in one.turns],
+        }
+        for one in told.log
+    ]
+    data: Data = {
+        key: getattr(told, key) for key in ("sides", "winner", "rounds", "refused", "standing", "left", "seed")
+    }
+    return data | {"log": log, "assumed": assumed(told.assumed)}
+
+
+def comparison(table: Comparison, *, ranked: bool = True) -> Data:
+    rows = [
+        {
+            "setting": row.setting,
+            "mean": row.means,
+            "approx": {name: float(mean) for name, mean in row.means.items()},
+            **({"margin": row.margins} if table.trials else {}),
+            "refused": row.refused,
+            "reason": row.reason,
+        }
+        for row in (table.ranked() if ranked else table.rows)
+    ]
+    data: Data = {"vary": {axis.name: axis.values for axis in table.axes}, "of": list(table.measures), "rows": rows}
+    return data | {"trials": table.trials, "seed": table.seed, "assumed": assumed(table.assumed)}
+
+
+def differences(changes: list[Change], impacts: list[Impact]) -> Data:
+    return {
+        "changes": [change._asdict() | {"what": change.what} for change in changes],
+        "odds": [impact._asdict() | {"shifts": [shift._asdict() for shift in impact.shifts]} for impact in impacts],
+    }

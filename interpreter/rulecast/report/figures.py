@@ -1,0 +1,71 @@
+"""Numbers as people like to read them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from fractions import Fraction
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+from rulecast.report.narration import plain_words
+
+Chance = Fraction | float
+_TAIL = 5e-5  # less than this prints as 0.00%
+
+
+def percent(chance: Chance, places: int = 2) -> str:
+    """Only the impossible is 0%, and only the certain 100%."""
+    least = 10.0**-places
+    if isinstance(chance, float) and min(abs(chance), abs(1 - chance)) < 1e-11:
+        chance = round(chance)
+    if 0 < chance < least / 200:
+        return f"<{least:.{places}f}%"
+    return f">{100 - least:.{places}f}%" if 1 - least / 200 <= chance < 1 else f"{float(chance):.{places}%}"
+
+
+def decimal(number: Chance) -> str:
+    return f"{float(number):,.3f}".rstrip("0").rstrip(".")
+
+
+def figure(number: Chance, is_chance: bool) -> str:
+    return percent(number) if is_chance else f"{float(number):,.3f}"
+
+
+class Bar(NamedTuple):
+    label: str
+    chance: float
+    at_least: float | None
+
+
+def is_numbers(chances: Mapping[Any, Chance]) -> bool:
+    return all(isinstance(value, int | Fraction) and not isinstance(value, bool) for value in chances)
+
+
+def bars(chances: Mapping[Any, Chance], most: int) -> list[Bar]:
+    """One for each value, in order. If those are over `most`, thin tails and then neighbours are joined."""
+    items = [(value, float(chance)) for value, chance in chances.items()]
+    if not is_numbers(chances):
+        rest = sorted(items, key=lambda item: -item[1])[most - 1 :] if len(items) > most else []
+        hidden = {value for value, _ in rest}
+        shown = [Bar(plain_words(value), chance, None) for value, chance in items if value not in hidden]
+        return shown + [Bar(f"{len(rest)} others", sum(chance for _, chance in rest), None)] * bool(rest)
+    start, end = 0, len(items)
+    if len(items) > most:
+        start = sum(total < _TAIL for total in accumulate(chance for _, chance in items))
+        end -= sum(total < _TAIL for total in accumulate(chance for _, chance in reversed(items)))
+    size = -(-(end - start) // most) or 1
+    groups = [items[:start], *(items[at : min(at + size, end)] for at in range(start, end, size)), items[end:]]
+    groups = [group for group in groups if group]
+    totals = [sum(chance for _, chance in group) for group in groups]
+    at_least = list(accumulate(reversed(totals)))[::-1]
+    labels = [" to ".join(dict.fromkeys(plain_words(group[at][0]) for at in (0, -1))) for group in groups]
+    return [Bar(*parts) for parts in zip(labels, totals, at_least, strict=True)]
+
+
+def typical(chances: Mapping[Any, float]) -> str:
+    """A field's mean, or its likeliest values."""
+    if is_numbers(chances):
+        return f"{decimal(round(sum(value * chance for value, chance in chances.items()), 2))} on average"
+    if all(isinstance(value, bool) for value in chances):
+        return percent(chances.get(True, 0.0), 0)
+    return " / ".join(f"{plain_words(value)} {percent(chance, 0)}" for value, chance in list(chances.items())[:3])

@@ -1,0 +1,192 @@
+"""What `show` prints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from rich.console import RenderableType
+
+from rulecast.base.names import shortened
+from rulecast.report.describe import Data
+from rulecast.report.terminal import table, text
+
+Parts = Iterator[RenderableType]
+_MOST_LISTED = 30
+_WIDEST_TABLE = 110
+_NOTES = ("about", "source", "assumed")
+
+
+def as_typed(value: Any) -> str:
+    """A value the way the command line and the YAML take it."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {as_typed(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, tuple | list):
+        return f"[{', '.join(map(as_typed, value))}]"
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)
+
+
+def _some(names: list[str], separator: str = ", ") -> str:
+    return separator.join(names[:_MOST_LISTED]) + f" and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
+
+
+def _holds(field: Data) -> str:
+    kind = field["type"]
+    if "choices" in field and not kind.startswith("map"):
+        kind = "any of " * kind.startswith("list") + _some(
+            field["choices"] + ["none"] * kind.endswith(" or none"), " | "
+        )
+    bounds = f" {field.get('min', '')}..{field.get('max', '')}" if "min" in field or "max" in field else ""
+    return str(kind.replace("bool", "true | false") if kind.startswith("bool") else kind) + bounds
+
+
+def _start(field: Data) -> str:
+    if "is" in field:
+        return f"always {field['is']}"
+    return as_typed(field.get("start", field.get("default", "" if field["type"] == "character" else "required")))
+
+
+def _remarks(thing: Data) -> str:
+    return " ".join(filter(None, [thing.get("about"), thing.get("assumed") and f"(assumed: {thing['assumed']})"]))
+
+
+def _fields(fields: Data, title: str = "", indent: int = 2) -> Parts:
+    if fields:
+        rows = [[text(name, "cyan"), _holds(one), _start(one), one.get("about", "")] for name, one in fields.items()]
+        yield table([title, "takes", "default", ""], rows, indent=indent)
+
+
+def _pairs(values: Data) -> str:
+    return ", ".join(f"{name}={as_typed(value)}" for name, value in values.items())
+
+
+def _steps(steps: list[Data], depth: int = 0) -> Iterator[list[object]]:
+    for step in steps:
+        remarks = f"  [{_remarks(step)}]" * bool(_remarks(step))
+        yield [text(step.get("name", ""), "cyan"), "  " * depth + step["text"] + remarks]
+        yield from _steps(step.get("steps", []), depth + 1)
+
+
+def _entries(entries: Data) -> Parts:
+    columns = list(dict.fromkeys(name for entry in entries.values() for name in entry["values"]))
+    rows = [
+        [name, *(as_typed(entry["values"].get(one)) for one in columns), _remarks(entry)]
+        for name, entry in entries.items()
+    ]
+    width = sum(max(len(row[at]) for row in [["", *columns], *rows]) + 2 for at in range(len(columns) + 1))
+    if width <= _WIDEST_TABLE:
+        yield table(["", *columns, ""], [[text(row[0], "cyan"), *row[1:]] for row in rows])
+        return
+    for name, entry in entries.items():
+        yield text(f"  {name}", "cyan")
+        values = entry["values"] | {key: entry[key] for key in _NOTES if key in entry}
+        yield table(["", ""], [[text(key, "dim"), as_typed(value)] for key, value in values.items()], indent=4)
+
+
+def _table(one: Data) -> Parts:
+    columns = [f"{heading} {name}".strip() for heading in one["across"] or [""] for name in one["columns"]]
+    rows = [
+        [
+            text(row["range"], "cyan"),
+            *(as_typed(value) for cell in row["cells"] for value in cell["values"].values()),
+            " ".join(map(_remarks, row["cells"])),
+        ]
+        for row in one["rows"]
+    ]
+    yield table([one["roll"] or "roll", *columns, ""], rows)
+
+
+def _section(key: str, things: Data, in_full: bool) -> Parts:
+    if key == "sheet":
+        yield from _fields(things)
+    elif key == "entries":
+        yield from _entries(things)
+    elif key == "fight":
+        yield table(["", ""], [[text(name, "cyan"), as_typed(value)] for name, value in things.items()])
+    elif key == "actions" or (in_full and key in ("catalogs", "tables")):
+        for name, one in things.items():
+            heading = text(f"  {name}", "bold cyan")
+            heading.append_text(text(f"  {_remarks(one) if in_full else one.get('about', '')}", "not bold default"))
+            yield heading
+            if key == "actions":
+                yield from _action(one, in_full)
+            else:
+                yield from _entries(one["entries"]) if key == "catalogs" else _table(one)
+    else:
+        remark = _remarks if in_full else lambda one: shortened(one.get("about", ""), 80)
+        yield table([""] * 3, [[text(name, "cyan"), _gist(key, one), remark(one)] for name, one in things.items()])
+
+
+def _action(action: Data, in_full: bool) -> Parts:
+    if in_full:
+        yield from _fields(action["inputs"], "inputs", 4)
+        yield from _fields(action["results"], "results", 4)
+        yield table(["steps", ""], _steps(action["steps"]), indent=4)
+        return
+    rows = [
+        [f"{name}=", _holds(one) + f" (default {_start(one)})" * ("default" in one)]
+        for name, one in action["inputs"].items()
+    ]
+    yield table(
+        ["", ""], rows + [[text("gives", "dim"), ", ".join(action["results"])]] * bool(action["results"]), indent=4
+    )
+
+
+def _gist(key: str, one: Data) -> str:
+    match key:
+        case "characters":
+            return _pairs(one["values"])
+        case "catalogs":
+            return _some(list(one["entries"]))
+        case "tables":
+            return f"{one['roll'] or 'any roll'}: {', '.join(one['columns'])}"
+        case "constants":
+            return as_typed(one["value"])
+        case "formulas":
+            return f"({', '.join(one['takes'])}) " * bool(one["takes"]) + str(one["is"])
+    return (
+        _some(one["choices"])
+        if "choices" in one
+        else ", ".join(f"{name}: {field['type']}" for name, field in one["fields"].items())
+    )
+
+
+def ruleset_listing(data: Data, ruleset: str, *, in_full: bool) -> Parts:
+    if not in_full:
+        yield text(data["name"], "bold")
+        yield from (text(about) for about in filter(None, [data["about"]]))
+    sections = [key for key, things in data.items() if isinstance(things, dict) and things]
+    for at, key in enumerate(sorted(sections, key=lambda key: key == "fight")):
+        if in_full or key not in ("formulas", "types"):
+            yield from [""] * (bool(at) or not in_full)
+            yield text(key.capitalize(), "bold")
+            yield from _section(key, data[key], in_full)
+    if not in_full:
+        yield from (
+            "",
+            text(f"For any of these in full, or `formulas` or `types`: rulecast show {ruleset} NAME", "dim"),
+        )
+
+
+def games_listing(games: list[Data]) -> Parts:
+    yield table(
+        ["ruleset", "", "actions"],
+        [[text(one["ruleset"], "cyan"), one["name"], shortened(", ".join(one["actions"]), 70)] for one in games],
+        indent=0,
+    )
+    yield from ("", text("For what to type in one of them: rulecast show RULESET", "dim"))
+
+
+def log_line(entry: Data) -> str:
+    return " ".join([entry["action"], *(f"{name}={as_typed(value)}" for name, value in entry.get("with", {}).items())])
+
+
+def state_listing(state: Data) -> Parts:
+    yield text(f"Characters ({state['ruleset']})", "bold")
+    yield table(["", ""], [[text(name, "cyan"), _pairs(values)] for name, values in state["characters"].items()])
+    yield from ("", text("Log", "bold"))
+    rows = [
+        [number, log_line(entry), as_typed(entry.get("dice", [])), _pairs(entry.get("results", {}))]
+        for number, entry in enumerate(state["log"], 1)
+    ]
+    yield table(["", "action", "dice", "results"], rows, right=[0])

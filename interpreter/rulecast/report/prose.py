@@ -1,0 +1,338 @@
+"""Formulas and steps in words, for a player who has never seen the YAML."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rulecast.base.names import spoken, titled
+from rulecast.check import typed
+from rulecast.check import types as t
+from rulecast.check.program import Action, Field, Formula, Table
+from rulecast.check.typed import Code, Expr
+from rulecast.check.values import MISSING, Notes
+from rulecast.run.show import show
+
+# How tightly each kind of phrase holds together, so that brackets go only where they are needed.
+_CHOICE, _OR, _AND, _TEST, _SUM, _PRODUCT, _PHRASE, _WORD = range(8)
+_ARITHMETIC = {"+": ("+", _SUM), "-": ("−", _SUM), "*": ("×", _PRODUCT), "/": ("÷", _PRODUCT), "%": ("mod", _PRODUCT)}
+_ARITHMETIC |= {"join": ("together with", _SUM), "without": ("without", _SUM)}
+_TESTS = {"==": "is", "!=": "is not", "<": "is below", "<=": "is at most", ">": "is above", ">=": "is at least"}
+_TESTS |= {"in": "is among", "not in": "is not among"}
+_OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">", "in": "not in"}
+_SHOWING = {
+    "==": "{}",
+    "!=": "anything but {}",
+    "<": "under {}",
+    "<=": "{} or less",
+    ">": "over {}",
+    ">=": "{} or more",
+}
+_PHRASES = {
+    "floor": "{} rounded down",
+    "ceil": "{} rounded up",
+    "round": "{} rounded to the nearest",
+    "abs": "{} without its sign",
+    "clamp": "{} kept between {} and {}",
+    "size": "the number of {}",
+    "pool_size": "the number of dice in {}",
+    "item": "{} for {}",
+}
+_FOLDS = {"sum": "the total of", "min": "the lowest of", "max": "the highest of", "list": "the list of"}
+_DICE_RULES = {
+    "kh": "keeping the highest {}",
+    "kl": "keeping the lowest {}",
+    "dh": "dropping the highest {}",
+    "dl": "dropping the lowest {}",
+    "!": "rolling one more die for each top face",
+    "!!": "rolling again and adding on each top face",
+    "e": "rolling one more die for each {}",
+    "r": "rerolling {} every time",
+    "ro": "rerolling {} once",
+}
+
+
+class Sentence(NamedTuple):
+    text: str
+    name: str | None
+    notes: Notes
+    inside: tuple[Sentence, ...] = ()
+
+
+def _series(words: list[str], last: str = "and") -> str:
+    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+
+
+def _unconverted(expr: Expr) -> Expr:
+    while isinstance(expr, typed.Operation) and expr.operator in ("total", "to_int", "present", "keys", "dice"):
+        expr = expr.operands[0]
+    return expr
+
+
+class _Words:
+    def __init__(self, code: Code) -> None:
+        self.code = code
+
+    def at(self, expr: Expr, level: int = _CHOICE) -> str:
+        text, own = self.phrase(_unconverted(expr))
+        return text if own >= level else f"({text})"
+
+    def phrase(self, expr: Expr) -> tuple[str, int]:
+        written = self.code.text[expr.start : expr.end]
+        match expr:
+            case typed.Literal():
+                if isinstance(expr.type, t.ListType) and isinstance(expr.type.item, t.Catalog):
+                    return f"all {spoken(expr.type.item.name)}", _WORD
+                if isinstance(expr.value, Formula | Table):
+                    return (titled if isinstance(expr.value, Table) else spoken)(expr.value.name), _WORD
+                return f"“{expr.value}”" if expr.type is t.TEXT else show(expr.value), _WORD
+            case typed.Local():
+                name = spoken(written.replace(".", "’s ")) if expr.key != "#item" else "each"
+                return f"the {'character' if name == 'self' else name}" if t.required(
+                    expr.type
+                ) is t.CHARACTER else name, _WORD
+            case typed.ConstantRead():
+                return f"{spoken(expr.constant.name)} ({show(expr.constant.value)})", _WORD
+            case typed.FieldRead() | typed.Member():
+                name = spoken(expr.field.name)
+                if expr.of.start == expr.of.end:
+                    return name, _WORD
+                owner, level = self.phrase(_unconverted(expr.of))
+                return (
+                    (f"{owner}’s {name}", _WORD)
+                    if level == _WORD
+                    else (f"the {name} of {self.at(expr.of, _PHRASE)}", _PHRASE)
+                )
+            case typed.Choose():
+                return self._choice(expr)
+            case typed.Roll():
+                return self._roll(expr, written)
+            case typed.Invoke():
+                given = [self.at(one, _PHRASE) for one in expr.arguments if one.start < one.end]
+                return self.at(expr.formula, _PHRASE) + (f" (for {_series(given)})" if given else ""), _WORD
+            case typed.Lookup():
+                heading = f", under {self.at(expr.heading, _PHRASE)}" if expr.heading else ""
+                return f"the row of {self.at(expr.table, _PHRASE)} for {self.at(expr.roll, _PHRASE)}{heading}", _PHRASE
+            case typed.Fold():
+                return self._fold(expr)
+        assert isinstance(expr, typed.Operation)
+        return self._operation(expr.operator, expr.operands)
+
+    def _fold(self, expr: typed.Fold) -> tuple[str, int]:
+        over, name = self.at(expr.over, _PHRASE), spoken(expr.key.partition("#")[0])
+        only = f" where {self.at(expr.only, _AND)}" if expr.only else ""
+        if expr.kind in ("any", "all"):
+            return (
+                f"for {'some' if expr.kind == 'any' else 'every'} {name or 'one'} in {over}{only}, {self.at(expr.item, _AND)}",
+                _OR,
+            )
+        return f"{_FOLDS[expr.kind]} " + (
+            f"{self.at(expr.item, _PHRASE)} for each {name} in {over}{only}" if name else over
+        ), _TEST
+
+    def _choice(self, expr: typed.Choose) -> tuple[str, int]:
+        if expr.otherwise.start == expr.otherwise.end:
+            return f"{self.test(expr.test, _AND)} and {self.test(expr.then, _AND)}", _AND
+        if expr.then.start == expr.then.end:
+            return f"{self.test(expr.test, _OR)} or {self.test(expr.otherwise, _OR)}", _OR
+        if expr.then.start == expr.test.start:  # a conversion of something that may be none
+            return self.phrase(_unconverted(expr.otherwise))
+        return (
+            f"{self.at(expr.then, _TEST)} if {self.test(expr.test, _OR)}; otherwise {self.at(expr.otherwise)}",
+            _CHOICE,
+        )
+
+    def test(self, expr: Expr, level: int = _CHOICE, *, holds: bool = True) -> str:
+        """A condition as a clause."""
+        expr = _unconverted(expr)
+        if isinstance(expr, typed.Operation) and expr.operator == "not":
+            return self.test(expr.operands[0], level, holds=not holds)
+        if isinstance(expr, typed.Operation) and expr.operator in _OPPOSITES:
+            return self._operation(expr.operator if holds else _OPPOSITES[expr.operator], expr.operands)[0]
+        if isinstance(expr, typed.Choose | typed.Fold):
+            return self.at(expr, level) if holds else f"it is not so that {self.at(expr, _PHRASE)}"
+        return f"{self.at(expr, _PHRASE)} is {'yes' if holds else 'no'}"
+
+    def _roll(self, expr: typed.Roll, written: str) -> tuple[str, int]:
+        if isinstance(expr.die, typed.Literal) or expr.die.type is not t.INT:
+            sides = expr.die.value if isinstance(expr.die, typed.Literal) else None
+            die = (
+                f"d{sides}"
+                if isinstance(sides, int)
+                else f"d[{self.at(expr.die)}]"
+                if sides is None
+                else "d66"
+                if len(sides) > 3
+                else "dF"
+            )
+        else:
+            die = f"d({self.at(expr.die)})"
+        if isinstance(expr.count, typed.Literal):
+            dice, level = f"{expr.count.value}{die}" if expr.count.start < expr.count.end else die, _WORD
+        else:
+            dice, level = f"as many {die} as {self.at(expr.count, _PHRASE)}", _TEST
+        rules = [
+            _DICE_RULES[kind].format(_SHOWING[comparison].format(self.at(amount, _PHRASE)))
+            for kind, comparison, amount in expr.rules
+        ]
+        return (f"{dice}, {_series(rules)}", _TEST) if rules else (dice, level)
+
+    def _operation(self, name: str, operands: tuple[Expr, ...]) -> tuple[str, int]:
+        if name in _ARITHMETIC:
+            symbol, level = _ARITHMETIC[name]
+            return f"{self.at(operands[0], level)} {symbol} {self.at(operands[1], level + (name not in '+*'))}", level
+        if name in _TESTS:
+            return f"{self.at(operands[0], _SUM)} {_TESTS[name]} {self.at(operands[1], _SUM)}", _TEST
+        if name == "not":
+            return self.test(operands[0], _TEST, holds=False), _TEST
+        if name == "text":
+            return "".join(
+                one.value if isinstance(one, typed.Literal) and not one.end else f"[{self.at(one)}]" for one in operands
+            ), _WORD
+        words = [self.at(one, _PHRASE) for one in operands]
+        if name in _PHRASES:
+            return _PHRASES[name].format(*words), _PHRASE if name == "item" else _TEST
+        match name:
+            case "negate":
+                return f"−{words[0]}", _WORD
+            case "list":
+                return f"{{{', '.join(words)}}}" if words else "nothing", _WORD
+            case "count":
+                assert isinstance(operands[1], typed.Literal)
+                return (
+                    f"the number of dice in {words[0]} that show {_SHOWING[operands[1].value].format(words[2])}",
+                    _TEST,
+                )
+            case "highest" | "lowest":
+                return f"the {name} {'die' if words[1] == '1' else f'{words[1]} dice added up,'} of {words[0]}", _TEST
+            case "min" | "max":
+                fixed = [at for at, one in enumerate(operands) if isinstance(one, typed.Literal)]
+                if len(operands) == 2 and len(fixed) == 1:
+                    bound = f"but {'at most' if name == 'min' else 'at least'} {words[fixed[0]]}"
+                    return f"{self.at(operands[1 - fixed[0]], _SUM)}, {bound}", _OR
+                return f"the {'lowest' if name == 'min' else 'highest'} of {_series(words)}", _TEST
+        return f"{_series(words)} together", _TEST
+
+
+def in_words(code: Code) -> str:
+    words = _Words(code)
+    is_test = code.root.type is t.BOOL and not isinstance(code.root, typed.Literal)
+    return f"whether {words.test(code.root)}" if is_test and not _is_choice(code.root) else words.at(code.root)
+
+
+def _is_choice(expr: Expr) -> bool:
+    return isinstance(expr, typed.Choose) and all(one.start < one.end for one in (expr.then, expr.otherwise))
+
+
+def clause(code: Code, *, holds: bool = True) -> str:
+    return _Words(code).test(code.root, holds=holds)
+
+
+def _rolls(code: Code) -> bool:
+    return any(isinstance(part, typed.Roll) for part in typed.walk(code.root))
+
+
+def _assignment(step: typed.Set) -> str:
+    target, value, words = (
+        in_words(step.target).removeprefix("whether ").removesuffix(" is yes"),
+        step.value,
+        _Words(step.value),
+    )
+    root = _unconverted(value.root)
+    if isinstance(root, typed.Operation) and root.operator in "+-" and words.at(root.operands[0]) == target:
+        amount = words.at(root.operands[1], _PRODUCT)
+        return f"Add {amount} to {target}." if root.operator == "+" else f"Take {amount} from {target}."
+    return f"{'Roll, and set' if _rolls(value) else 'Set'} {target} to {in_words(value)}."
+
+
+def sentences(block: typed.Block) -> Iterator[Sentence]:
+    previous: typed.Step | None = None
+    for step in block:
+        # The parts of one `let` or `set` share its name and notes, which are given once.
+        head = (None, Notes()) if previous and previous.place == step.place else (step.name, step.notes)
+        previous = step
+        match step:
+            case typed.Let():
+                yield Sentence(
+                    f"{'Roll' if _rolls(step.value) else 'Work out'} {spoken(step.label)}: {in_words(step.value)}.",
+                    *head,
+                )
+            case typed.Set():
+                yield Sentence(_assignment(step), *head)
+            case typed.Branch():
+                yield Sentence(f"If {clause(step.test)}:", *head, tuple(sentences(step.then)))
+                if step.otherwise:
+                    yield Sentence("Otherwise:", None, Notes(), tuple(sentences(step.otherwise)))
+            case typed.Require():
+                yield Sentence(f"This is allowed only if {clause(step.test)}.", *head)
+            case typed.StopIf():
+                message = f" “{in_words(step.message)}”" if step.message else ""
+                yield Sentence(f"If {clause(step.test)}, stop here.{message}", *head)
+            case typed.Do():
+                yield Sentence(_doing(step), *head)
+            case typed.Repeat():
+                condition = f", as long as {clause(step.test)}" if step.test else ""
+                yield Sentence(
+                    f"Do this {'up to ' * bool(step.test)}{in_words(step.times)} times{condition}:",
+                    *head,
+                    tuple(sentences(step.steps)),
+                )
+            case typed.ForEach():
+                yield Sentence(
+                    f"For each {spoken(step.key.partition('#')[0])} in {in_words(step.over)}:",
+                    *head,
+                    tuple(sentences(step.steps)),
+                )
+            case typed.Say():
+                yield Sentence(f"Announce: “{in_words(step.text)}”", *head)
+
+
+def _doing(step: typed.Do) -> str:
+    root = step.action.root
+    which = (
+        f"“{titled(root.value.name)}”"
+        if isinstance(root, typed.Literal)
+        else f"the procedure named by {in_words(step.action)}"
+    )
+    given = [f"{spoken(name)} being {in_words(code)}" for name, code in step.given.items()]
+    name = next((spoken(key.partition("#")[0]) for key, _ in step.outcome.values()), None)
+    return (
+        f"Follow {which}"
+        + (f", with {_series(given)}" if given else "")
+        + (f". Call its results {name}." if name else ".")
+    )
+
+
+def procedure(action: Action) -> list[Sentence]:
+    steps = list(sentences(action.steps))
+    return steps + [Sentence("At the end, even after a stop:", None, Notes(), tuple(sentences(action.end)))] * bool(
+        action.end
+    )
+
+
+def kind_of(field: Field) -> str:
+    """What a field can hold."""
+    type, none = t.required(field.type), ["none"] * isinstance(field.type, t.Maybe)
+    if isinstance(type, t.Choice):
+        return _series([*map(spoken, type.members), *none], "or")
+    if type is t.BOOL:
+        return _series(["yes", "no", *none], "or")
+    low, high = (in_words(one.body) if isinstance(one, Formula) else one for one in (field.low, field.high))
+    bounds = (
+        f" from {low} to {high}"
+        if None not in (low, high)
+        else f", at least {low}"
+        if low is not None
+        else f", at most {high}"
+        if high is not None
+        else ""
+    )
+    return (
+        spoken(t.described(type).replace("`", "").replace("one of", "one of the")) + bounds + ", or none" * bool(none)
+    )
+
+
+def starting_value(field: Field) -> str:
+    if field.derived:
+        return f"always {in_words(field.derived.body)}"
+    return in_words(field.start.body) if field.start else "" if field.default is MISSING else show(field.default)

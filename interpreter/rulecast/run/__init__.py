@@ -1,0 +1,1 @@
+"""Stage 4: one roll, exact odds and fights."""

@@ -1,0 +1,339 @@
+"""Builds a scene: characters from their names and files, then the given values, then what starts from those."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import count
+from pathlib import Path
+
+from rulecast.base import limits
+from rulecast.base.names import canonical, closest, fold, listed, shortened, suggest
+from rulecast.base.problems import Place, Problems, RulesError
+from rulecast.check import typed
+from rulecast.check import types as t
+from rulecast.check.literals import Literals, derived_fault, range_hint, split_at_commas
+from rulecast.check.program import Action, Field, Formula, Program
+from rulecast.check.values import BROKEN, MISSING, Map, Marks, Record, Value, Who
+from rulecast.read.nodes import Mapping, Node, Scalar, Sequence, unwrapped
+from rulecast.run import operators as ops
+from rulecast.run.given import Given
+from rulecast.run.ir import Const
+from rulecast.run.lower.builder import Watch
+from rulecast.run.lower.steps import Lowering
+from rulecast.run.play import Player
+from rulecast.run.scene import Scene, Sheet
+
+_FILE_ENDINGS = (".yaml", ".yml", ".json")
+
+
+def whos_in(value: Value) -> list[Who]:
+    if isinstance(value, Who):
+        return [value]
+    items = value.values.values() if type(value) is Map else value if isinstance(value, tuple) else ()
+    return [who for item in items for who in whos_in(item)]
+
+
+class Casting:
+    """`kept` holds the named characters of earlier actions; without it, each mention is a separate copy.
+
+    Character files are looked for in `folder`; without one, none is read.
+    """
+
+    def __init__(self, program: Program, folder: Path | None, kept: dict[Who, Sheet] | None = None) -> None:
+        self.program = program
+        self.folder = folder
+        self.kept = kept
+        self.scene = Scene(program)
+        self.problems = Problems()
+        self.literals = Literals(program, self.problems, loading=False, name_character=self._refer)
+        self.taken: set[str] = set()
+        self.given: dict[tuple[Who, str], Place] = {}
+        self._places: dict[Who, Place] = {}
+
+    def for_action(self, action: Action, given: Iterable[Given], place: Place) -> Scene:
+        scene, values = self.scene, self._once_each(given)
+        scene.input_marks = tuple(mark for field in action.inputs.values() for mark in field.notes.marks)
+        for name, field in action.inputs.items():
+            one = values.pop(fold(name), None)
+            if t.innermost(field.type) is t.CHARACTER and not isinstance(t.required(field.type), t.MapType):
+                value = self._characters(field, one.value if one else None, place)
+            elif one:
+                value = self.literals.field_value(one.value, field, f"`{name}`")[0]
+            else:
+                value = field.default
+                scene.input_marks += field.default_marks
+            if value is MISSING and not any(closest(other.key.text, [name]) for other in values.values()):
+                hint = f"give `{name}=...`: {t.described(field.type)}"
+                self.problems.error(place, "missing", f"`{action.name}` needs the input `{name}`", hint)
+            scene.inputs[typed.key_of(field)] = value
+        for one in values.values():
+            owner, _, rest = one.key.text.partition(".")
+            field_of = action.inputs.find(owner) if rest else None
+            if field_of is None or t.innermost(field_of.type) is not t.CHARACTER:
+                self.constant(
+                    one,
+                    list(action.inputs),
+                    [name for name, field in action.inputs.items() if t.innermost(field.type) is t.CHARACTER],
+                )
+                continue
+            key = typed.key_of(field_of)
+            if scene.inputs[key] is None:  # a field of an optional character brings that character in
+                scene.inputs[key] = self._blank(field_of.name, place).who
+                scene.roles[scene.inputs[key]] = field_of.name
+            for who in whos_in(scene.inputs[key]):
+                self.change(scene.cast[who], one, rest)
+        return self.finish()
+
+    def _once_each(self, given: Iterable[Given]) -> dict[str, Given]:
+        values: dict[str, Given] = {}
+        for one in given:
+            if values.setdefault(fold(one.key.text), one) is not one:
+                self.problems.error(one.key.place, "duplicate", f"`{one.key.text}` is given twice", "remove one")
+        return values
+
+    def for_fight(self, sides: list[list[Node]], given: Iterable[Given]) -> tuple[Scene, list[list[Who]]]:
+        names = [fold(node.text) for side in sides for node in side if isinstance(node, Scalar)]
+        self.taken = {name for name in names if names.count(name) > 1}  # so each copy gets a number
+        fighters = [[(self.character(node, "fighter"), node) for node in side] for side in sides]
+        called: dict[str, list[Sheet]] = {}
+        for sheet, node in (pair for side in fighters for pair in side):
+            for name in dict.fromkeys(
+                [fold(sheet.who), fold(Path(node.text).stem if isinstance(node, Scalar) else sheet.who)]
+            ):
+                called.setdefault(name, []).append(sheet)
+        self.problems.raise_errors()
+        for one in sorted(
+            self._once_each(given).values(), key=lambda one: -len(called.get(fold(one.key.text.partition(".")[0]), []))
+        ):
+            owner, _, rest = one.key.text.partition(".")
+            if not rest or fold(owner) not in called:
+                self.constant(one, [], list(called))
+            for sheet in called.get(fold(owner), []) if rest else []:
+                self.change(sheet, one, rest)
+        return self.finish(), [[sheet.who for sheet, _ in side] for side in fighters]
+
+    def constant(self, given: Given, inputs: list[str], owners: list[str]) -> None:
+        name = given.key.text
+        if constant := self.program.constants.find(name):
+            self.scene.constants[constant.name] = self.literals.marked(
+                given.value, constant.type, f"`{constant.name}`"
+            )[0]
+            return
+        owner, _, rest = name.partition(".")
+        if rest:
+            message, hint = f"there is no character `{shortened(owner)}` here", suggest(owner, owners, "remove it")
+        elif (field := self.program.sheet.fields.declared(name)) and owners:
+            message, hint = f"`{field}` is a field of a character", f"say whose it is: `{owners[0]}.{field}=...`"
+        else:
+            message = f"there is no {'input or ' * bool(inputs)}constant `{shortened(name)}`"
+            hint = suggest(name, [*inputs, *self.program.constants], "remove it")
+        self.problems.error(given.key.place, "unknown-name", message, hint)
+
+    def _characters(self, field: Field, node: Node | None, place: Place) -> Value:
+        many = isinstance(t.required(field.type), t.ListType)
+        node = unwrapped(node) if isinstance(node, Mapping) and "value" not in self.program.sheet.fields else node
+        if node is None and (not field.default or (many and field.default is MISSING)):
+            return field.default
+        if isinstance(node, Scalar) and fold(node.text) == "none" and field.type is not t.CHARACTER:
+            return None if isinstance(field.type, t.Maybe) else ()
+        nodes: list[Node]
+        if node is None:
+            nodes = [Scalar(place.source, place.line, place.column, who) for who in whos_in(field.default)]
+        else:
+            nodes = (
+                [*split_at_commas(node)]
+                if many and isinstance(node, Scalar)
+                else node.items
+                if many and isinstance(node, Sequence)
+                else [node]
+            )
+        if len(nodes) > limits.FIGHTERS:
+            raise nodes[0].place.error("limit", f"this is past the limit of {limits.FIGHTERS} characters", "give fewer")
+        sheets = [self.character(one, field.name) for one in nodes] or (
+            [] if many else [self._blank(field.name, place)]
+        )
+        if many:
+            return tuple(sheet.who for sheet in sheets)
+        self.scene.roles[sheets[0].who] = field.name
+        return sheets[0].who
+
+    def _blank(self, name: str, place: Place, *, named: bool = False) -> Sheet:
+        taken = self.taken | {fold(who) for who in (*self.scene.cast, *(() if named else self.kept or ()))}
+        numbered = (f"{name}_{number}" for number in count(1 if fold(name) in self.taken else 2))
+        who = Who(name if fold(name) not in taken else next(one for one in numbered if fold(one) not in taken))
+        self._places[who] = place
+        sheet = self.scene.cast[who] = Sheet(who, named=named)
+        return sheet
+
+    def character(self, node: Node, role: str) -> Sheet:
+        """A ready-made character, a file, `name:base` for a copy under another name, or a mapping of fields."""
+        if not isinstance(node, Scalar):
+            sheet = self._blank(role, node.place)
+            if isinstance(node, Mapping):
+                self._fill(sheet, node)
+            else:
+                self.problems.error(node.place, "type", f"`{role}` must be one character", "give a name or a file")
+            return sheet
+        name, base = node.text.strip(), node
+        if ":" in name and not self.program.characters.find(name) and not Path(name).drive:
+            name, _, rest = name.partition(":")
+            base = Scalar(node.source, node.line, node.column + len(name) + 1, rest)
+        is_file = base.text.lower().endswith(_FILE_ENDINGS)
+        if base is node:
+            name = Path(name).stem if is_file else self.program.characters.declared(name) or name
+        name = canonical(name) or role
+        if self.kept is not None:
+            if any(fold(who) == fold(name) for who in self.scene.cast):
+                hint = f"name a second copy: `{role}=other:{base.text}`"
+                self.problems.error(node.place, "duplicate", f"`{name}` is named twice in one action", hint)
+            elif kept := next((sheet for who, sheet in self.kept.items() if fold(who) == fold(name)), None):
+                self._places[kept.who] = node.place
+                return self.scene.cast.setdefault(kept.who, kept.copy())
+        sheet = self._blank(name, node.place, named=True)
+        if is_file:
+            self._fill_from_file(sheet, base)
+        elif base.text:
+            self._start_from(sheet, base)
+        return sheet
+
+    def _start_from(self, sheet: Sheet, name: Scalar) -> None:
+        character = self.program.characters.find(name.text)
+        if character is None:
+            hint = suggest(name.text, [*self.program.characters, *(self.kept or ())], "give a character's file")
+            self.problems.error(name.place, "unknown-name", f"there is no character `{shortened(name.text)}`", hint)
+            return
+        sheet.values |= character.given.values
+        sheet.marks |= character.given.marks
+        self.given |= {(sheet.who, field): character.place for field in character.given.values}
+
+    def _fill_from_file(self, sheet: Sheet, name: Scalar) -> None:
+        from rulecast.run.character_file import read_character
+
+        if self.folder is None:
+            self.problems.error(name.place, "file", "a character's file cannot be read here", "give a character's name")
+            return
+        outer = self.problems
+        self.problems = self.literals.problems = found = Problems()
+        try:
+            self._fill(sheet, read_character(self.folder / name.text, name.place, self.program, found))
+        except RulesError as error:
+            found.add(*error.problems)
+        self.problems = self.literals.problems = outer
+        if found.errors and name.source.path:  # a ruleset named this file, so none of it is quoted
+            hint = "give it to `rulecast resolve` to see what is wrong"
+            outer.error(name.place, "file", f"`{name.text}` cannot be read as a character", hint)
+        else:
+            outer.add(*found.sorted())
+
+    def _fill(self, sheet: Sheet, node: Mapping) -> None:
+        if isinstance(like := node.get("like"), Scalar):
+            self._start_from(sheet, like)
+        given = self.literals.fill(Record(self.program.sheet), node, sheet.who, node, partial=True)
+        for name, value in given.values.items():
+            sheet.values[name], sheet.marks[name] = value, given.marks.get(name, ())
+            self.given[sheet.who, name] = (node.get(fold(name)) or node).place
+
+    def _refer(self, node: Scalar) -> Value:
+        """A character in a field of the sheet: one who is here, by name or role, or else one to bring in."""
+        for who in self.scene.cast:
+            if fold(node.text) in (fold(who), fold(self.scene.roles.get(who, who))):
+                return who
+        return self.character(node, "character").who
+
+    def change(self, sheet: Sheet, given: Given, path: str) -> None:
+        name, _, key = path.partition(".")
+        start = len(given.key.text) - len(path)
+        place, field = given.key.place_of(start, start + len(name)), self.program.sheet.fields.find(name)
+        if field is None:
+            hint = suggest(name, self.program.sheet.fields, "this ruleset has no sheet")
+            return self.problems.error(place, "unknown-name", f"`{shortened(name)}` is not on the sheet", hint)
+        if field.derived:
+            return self.problems.error(place, "read-only", *derived_fault(field))
+        if not key:
+            value = self.literals.field_value(given.value, field, f"`{field.name}`")[0]
+        elif isinstance(type := t.required(field.type), t.MapType):
+            old = sheet.values.get(field.name, field.default)
+            at = self.literals.read(
+                Scalar(place.source, place.line, place.column + len(name) + 1, key), type.key, "a key"
+            )
+            item = self.literals.marked(given.value, type.item, f"`{path}`")[0]
+            value = Map({**(old.values if isinstance(old, Map) else {}), at: item})
+        else:
+            hint = f"give it whole, as `{given.key.text[:start]}{field.name}=...`, or change it in a house rule"
+            return self.problems.error(place, "read-only", f"`{key}` cannot be given apart from `{field.name}`", hint)
+        sheet.values[field.name], sheet.marks[field.name] = value, ()
+        self.given[sheet.who, field.name] = given.value.place
+        return None
+
+    def finish(self) -> Scene:
+        scene, fields = self.scene, self.program.sheet.fields
+        done: set[Who] = set()
+        while waiting := [sheet for sheet in scene.cast.values() if sheet.who not in done]:
+            for sheet in waiting:
+                done.add(sheet.who)
+                self._add_defaults(sheet)
+        scene.rules = self.literals.rules
+        if self.literals.formulas:
+            from rulecast.check.formulas import Formulas
+
+            for formula in self.literals.formulas:
+                Formulas(self.program, self.problems).finish(formula)
+        self.problems.raise_errors()
+        for field in self.program.start_order:
+            if field.start or isinstance(field.low, Formula) or isinstance(field.high, Formula):
+                for sheet in scene.cast.values():
+                    self._settle(sheet, field)
+        self.problems.raise_errors()
+        for sheet in scene.cast.values():
+            sheet.values = {name: sheet.values[name] for name in fields if name in sheet.values}
+        return scene
+
+    def _add_defaults(self, sheet: Sheet) -> None:
+        missing = []
+        for name, field in self.program.sheet.fields.items():
+            if name not in sheet.values and not field.start and not field.derived:
+                sheet.values[name], sheet.marks[name] = field.default, field.default_marks
+                missing += [name] * (field.default is MISSING)
+            if t.innermost(field.type) is t.CHARACTER:
+                for who in whos_in(sheet.values.get(name)):
+                    place = self._places[sheet.who]
+                    if who not in self.scene.cast:
+                        self.character(Scalar(place.source, place.line, place.column, who), name)
+        if missing and not self.problems.errors:
+            role = self.scene.roles.get(sheet.who, sheet.who)
+            hint = f"give `{role}.{missing[0]}=...`, or give the field a default"
+            self.problems.error(self._places[sheet.who], "missing", f"`{sheet.who}` has no {listed(missing)}", hint)
+
+    def _settle(self, sheet: Sheet, field: Field) -> None:
+        name = field.name
+        place = self.given.get((sheet.who, name))
+        if place is None and self.kept and name in self.kept.get(sheet.who, Sheet(sheet.who, named=False)).values:
+            return  # play may have moved a bound past what was kept
+        if name not in sheet.values and field.start:
+            sheet.values[name], sheet.marks[name] = evaluate(self.scene, field.start, sheet.who)
+        low, high = (
+            evaluate(self.scene, one, sheet.who)[0] if isinstance(one, Formula) else one
+            for one in (field.low, field.high)
+        )
+        value = sheet.values[name]
+        sheet.values[name] = ops.held(value, low, high)
+        if place and value is not BROKEN and sheet.values[name] != value:
+            self.problems.error(
+                place, "out-of-range", f"`{name}` of `{sheet.who}` cannot be {value}", range_hint(low, high)
+            )
+
+
+def evaluate(scene: Scene, formula: Formula, who: Who) -> tuple[Value, Marks]:
+    """A formula that rolls no dice, on one character as it stands."""
+    lowering = Lowering(scene, Watch.MARKS)
+    player = Player(None)
+    (value,) = player.play(lowering.routine(lambda: [lowering.call(formula, [Const(who)])], formula.scalar.place))
+    return value, tuple(player.marks)
+
+
+def extras(scene: Scene, field: Field, present: Iterable[Who]) -> tuple[Value, list[Sheet]]:
+    """The value of a character input that was left out of a `do`, and the sheets that it brings in."""
+    casting = Casting(scene.program, None)
+    casting.taken, casting.scene.constants = {fold(who) for who in present}, scene.constants
+    value = casting._characters(field, None, field.place)
+    return value, list(casting.finish().cast.values())

@@ -1,0 +1,1 @@
+"""Exact odds: the lowered program, run on every outcome at once."""

@@ -1,0 +1,81 @@
+"""Many states at once: a column for each live register, and a whole-number weight for each row."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress, repeat
+from math import lcm
+
+from rulecast.check.values import Value
+from rulecast.run.ir import Const, Operand, Reg
+
+
+class Frame:
+    """A row's chance is its weight over `scale`."""
+
+    __slots__ = ("columns", "scale", "weights")
+
+    def __init__(self, columns: dict[Reg, Sequence[Value]], weights: list[int], scale: int = 1) -> None:
+        self.columns = columns
+        self.weights = weights
+        self.scale = scale
+
+    def values(self, operand: Operand) -> Iterable[Value]:
+        if isinstance(operand, Reg):
+            return self.columns[operand]
+        if isinstance(operand, Const):
+            return repeat(operand.value, len(self.weights))
+        return map(operand.function, *[self.values(one) for one in operand.operands])
+
+    def drop(self, registers: Iterable[Reg]) -> None:
+        """Forget registers, and merge the rows that only they told apart."""
+        dropped = [self.columns.pop(register) for register in registers if register in self.columns]
+        if dropped:
+            self.merge()
+
+    def merge(self) -> None:
+        if len(self.weights) < 2:
+            return
+        if not self.columns:
+            self.weights = [sum(self.weights)]
+            return
+        totals: dict[tuple[Value, ...], int] = {}
+        get = totals.get
+        for row, weight in zip(zip(*self.columns.values(), strict=True), self.weights, strict=True):
+            totals[row] = get(row, 0) + weight
+        if len(totals) < len(self.weights):
+            self.columns = dict(zip(self.columns, zip(*totals, strict=True), strict=True))
+            self.weights = list(totals.values())
+
+    def where(self, mask: Sequence[object]) -> Frame:
+        columns: dict[Reg, Sequence[Value]] = {
+            name: list(compress(column, mask)) for name, column in self.columns.items()
+        }
+        return Frame(columns, list(compress(self.weights, mask)), self.scale)
+
+    def fan_out(self, counts: Sequence[int]) -> None:
+        """Repeat each row's values so many times. The caller sets the weights."""
+        if len(counts) == 1:
+            self.columns = {name: [column[0]] * counts[0] for name, column in self.columns.items()}
+        elif max(counts) > 1 or min(counts) < 1:
+            self.columns = {
+                name: list(chain.from_iterable(map(repeat, column, counts))) for name, column in self.columns.items()
+            }
+
+
+def nothing() -> Frame:
+    return Frame({}, [])
+
+
+def joined(first: Frame, second: Frame) -> Frame:
+    if not first.weights or not second.weights:
+        return first if first.weights else second
+    scale = lcm(first.scale, second.scale)
+    weights: list[int] = []
+    for frame in (first, second):
+        factor = scale // frame.scale
+        weights += frame.weights if factor == 1 else [weight * factor for weight in frame.weights]
+    shared = [name for name in first.columns if name in second.columns]
+    both = Frame({name: [*first.columns[name], *second.columns[name]] for name in shared}, weights, scale)
+    both.merge()
+    return both

@@ -1,0 +1,137 @@
+"""In how many ways dice come to each sum. A long polynomial is multiplied as one big integer."""
+
+from __future__ import annotations
+
+from math import comb, prod
+
+from rulecast.run.exact.budget import Budget
+
+Ways = dict[int, int]
+_SHORT = 300  # pairs; below this, plain loops beat packing
+_MOST_PACKED_BYTES = 500_000  # one product of longer numbers would take seconds, with no way to stop it
+
+
+class Faces:
+    """Some faces of a die, in rising order, each with its whole-number weight."""
+
+    __slots__ = ("number", "values", "weight", "weights")
+
+    def __init__(self, values: tuple[int, ...], weights: tuple[int, ...], number: int) -> None:
+        self.values = values
+        self.weights = weights
+        self.weight = sum(weights)
+        self.number = number  # puts a pool's groups in one order
+
+
+Groups = tuple[tuple[Faces, int], ...]
+
+
+def all_ways(groups: Groups) -> int:
+    return prod([faces.weight**size for faces, size in groups])
+
+
+def _pack(ways: Ways, low: int, length: int, width: int) -> int:
+    return int.from_bytes(b"".join([ways.get(low + at, 0).to_bytes(width, "little") for at in range(length)]), "little")
+
+
+def _unpack(packed: int, low: int, width: int) -> Ways:
+    data = packed.to_bytes(-(-packed.bit_length() // (8 * width)) * width, "little")
+    counts = [int.from_bytes(data[at : at + width], "little") for at in range(0, len(data), width)]
+    return {low + at: count for at, count in enumerate(counts) if count}
+
+
+def convolve(first: Ways, second: Ways, budget: Budget) -> Ways:
+    pairs = len(first) * len(second)
+    if pairs > _SHORT:
+        lows = min(first), min(second)
+        lengths = max(first) - lows[0] + 1, max(second) - lows[1] + 1
+        width = (sum(first.values()) * sum(second.values())).bit_length() // 8 + 1
+        budget.room_for(min(pairs, sum(lengths)), bits=8 * width)
+        if (
+            sum(lengths) * 4 < pairs
+            and min(lengths) * width <= _MOST_PACKED_BYTES
+            and max(lengths) * width <= 3 * _MOST_PACKED_BYTES
+        ):
+            return _unpack(
+                _pack(first, lows[0], lengths[0], width) * _pack(second, lows[1], lengths[1], width), sum(lows), width
+            )
+    sums: Ways = {}
+    for a, a_ways in first.items():
+        for b, b_ways in second.items():
+            sums[a + b] = sums.get(a + b, 0) + a_ways * b_ways
+        if pairs > _SHORT:
+            budget.tick()
+    return sums
+
+
+def _power(faces: Faces, size: int, budget: Budget) -> Ways:
+    values, sides = faces.values, len(faces.values)
+    if size == 1:
+        return dict(zip(values, faces.weights, strict=True))
+    if values[-1] - values[0] == sides - 1 and faces.weight == sides:
+        budget.room_for(size * (sides - 1), bits=3 * size * sides.bit_length())
+        return dict(enumerate(_plain_dice(size, sides), size * values[0]))
+    half = _power(faces, size // 2, budget)
+    whole = convolve(half, half, budget)
+    return convolve(whole, _power(faces, 1, budget), budget) if size % 2 else whole
+
+
+def _plain_dice(size: int, sides: int) -> list[int]:
+    """The coefficients of ((1 - x^sides) / (1 - x))^size, by the recurrence that its derivative gives."""
+    last = size * (sides - 1)
+    counts = [0] * (sides + 1) + [1]
+    for at in range(last // 2):
+        ways = (at + size) * counts[-1] + (at + 1 - sides - size * sides) * counts[-sides]
+        counts.append((ways + (last + sides - at) * counts[-sides - 1]) // (at + 1))
+    del counts[: sides + 1]
+    return counts + counts[: last - last // 2][::-1]
+
+
+def kept_sums(groups: Groups, drop_low: int, drop_high: int, budget: Budget) -> Ways:
+    if sum(size for _, size in groups) <= drop_low + drop_high:
+        return {0: all_ways(groups)}
+    if drop_low or drop_high:
+        return _ranked_sums(groups, drop_low, drop_high, budget)
+    sums = _power(*groups[0], budget)
+    for faces, size in groups[1:]:
+        sums = convolve(sums, _power(faces, size, budget), budget)
+    return sums
+
+
+def _ranked_sums(groups: Groups, drop_low: int, drop_high: int, budget: Budget) -> Ways:
+    """Deal the dice to the faces from one end, and stop as soon as the kept ones are all dealt."""
+    dice = sum(size for _, size in groups)
+    kept, skipped = dice - drop_low - drop_high, min(drop_low, drop_high)
+    order = sorted(
+        (
+            (face, at, weight)
+            for at, (faces, _) in enumerate(groups)
+            for face, weight in zip(faces.values, faces.weights, strict=True)
+        ),
+        reverse=drop_high <= drop_low,
+    )
+    base, top = sorted((order[0][0], order[-1][0]))
+    width = all_ways(groups).bit_length() // 8 + 1
+    length = kept * (top - base) + 1
+    left = [faces.weight for faces, _ in groups]
+    undealt, done = {tuple(size for _, size in groups): 1}, 0
+    for face, at, weight in order:
+        shift, after = (face - base) * 8 * width, left[at] - weight
+        following: dict[tuple[int, ...], int] = {}
+        for sizes, packed in undealt.items():
+            budget.room_for(length, bits=8 * width * (len(undealt) + len(following) + skipped + kept))
+            size, dealt = sizes[at], dice - sum(sizes)
+            lacking, counted, short = skipped + kept - dealt, max(0, dealt - skipped), 0
+            for here in range(min(size + 1, lacking)):
+                ways = comb(size, here) * weight**here
+                short += ways * after ** (size - here)
+                if after or here == size:
+                    key = (*sizes[:at], size - here, *sizes[at + 1 :])
+                    following[key] = following.get(key, 0) + (
+                        packed * ways << (max(0, dealt + here - skipped) - counted) * shift
+                    )
+            if size >= lacking:
+                others = prod([left[other] ** sizes[other] for other in range(len(left)) if other != at])
+                done += packed * ((left[at] ** size - short) * others) << (kept - counted) * shift
+        undealt, left[at] = following, after
+    return _unpack(done, kept * base, width)

@@ -1,0 +1,1 @@
+"""Whole fights: played, sampled or solved."""

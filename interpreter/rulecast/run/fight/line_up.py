@@ -1,0 +1,138 @@
+"""Who fights whom, and the routines that move a fight's state along."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Generic, NamedTuple, TypeVar
+
+from rulecast.base import limits
+from rulecast.base.problems import Place
+from rulecast.check import typed
+from rulecast.check import types as t
+from rulecast.check.program import FightRules, Program
+from rulecast.check.values import Value, Who
+from rulecast.run.ir import Assign, Const, Operand, Reg, Routine, instructions
+from rulecast.run.lower.builder import ZERO, Watch
+from rulecast.run.lower.steps import Lowering
+from rulecast.run.scene import Scene
+
+K = TypeVar("K")
+V = TypeVar("V")
+DRAW = -1
+
+
+class OnDemand(dict[K, V], Generic[K, V]):
+    def __init__(self, make: Callable[[K], V]) -> None:
+        super().__init__()
+        self._make = make
+
+    def __missing__(self, key: K) -> V:
+        self[key] = made = self._make(key)
+        return made
+
+
+class Move(NamedTuple):
+    """A routine on a fight's state. Its first output is its answer; the others go back into their slots."""
+
+    routine: Routine
+    slots: dict[Reg, int]
+
+
+class Standing(NamedTuple):
+    """What follows from who is still up."""
+
+    fighters: tuple[int, ...]
+    targets: tuple[int, ...]  # each fighter's first standing enemy
+    winner: int | None  # a side, DRAW, or None while the fight goes on
+
+
+def fight_rules(program: Program, place: Place) -> FightRules:
+    if program.fight is None:
+        hint = "add a `fight` section with `round` and `out`"
+        raise place.error("missing", f"`{program.name}` does not say how a fight goes", hint)
+    return program.fight
+
+
+class LineUp:
+    """Fighters are numbered in the order given, and a set of them is a bit mask."""
+
+    def __init__(self, scene: Scene, sides: list[list[Who]]) -> None:
+        self.scene = scene
+        self.sides = sides
+        self.place = scene.program.tree.place
+        self.rules = fight_rules(scene.program, self.place)
+        self.fighters = [who for side in sides for who in side]
+        self.side_of = [at for at, side in enumerate(sides) for _ in side]
+        self.everyone = (1 << len(self.fighters)) - 1
+        changing = scene.program.changing
+        self.keys = [(who, name) for who, sheet in scene.cast.items() for name in sheet.values if name in changing]
+        self.start: list[Value] = [scene.cast[who].values[name] for who, name in self.keys]
+        self.standing: dict[int, Standing] = OnDemand(self._standing)
+        self._slots = {key: at for at, key in enumerate(self.keys)}
+        # A field that holds a character, or an `out` that rolls, can put out someone whom an action is not about.
+        self._wide = any(t.innermost(one.type) is t.CHARACTER for one in scene.program.sheet.fields.values()) or any(
+            isinstance(part, typed.Roll | typed.Invoke) for part in typed.walk(self.rules.out.body.root)
+        )
+
+    def __reduce__(self) -> tuple[type[LineUp], tuple[Scene, list[list[Who]]]]:
+        return LineUp, (self.scene, self.sides)
+
+    def _standing(self, mask: int) -> Standing:
+        up = tuple(at for at in range(len(self.fighters)) if mask >> at & 1)
+        targets = tuple(next((other for other in up if self.side_of[other] != side), 0) for side in self.side_of)
+        sides = {self.side_of[at] for at in up}
+        if len(self.standing) > limits.ODDS_STATES // limits.FIGHTERS:
+            self.standing.clear()  # a great melee meets ever new masks
+        return Standing(up, targets, None if len(sides) > 1 else next(iter(sides), DRAW))
+
+    def _move(self, watch: Watch, among: Iterable[int], build: Callable[[Lowering], Operand]) -> Move:
+        lowering, cast = Lowering(self.scene, watch), self.scene.cast
+        lowering.admit(cast.values() if self._wide else [cast[self.fighters[at]] for at in among], known=False)
+        slots = {register: self._slots[key] for key, register in lowering.fields.items()}
+
+        def outputs() -> list[Operand]:
+            lowering.rests_on(self.rules.notes.marks)
+            answer = lowering.variable(build(lowering))
+            written = {one.target for one in instructions(lowering.block) if isinstance(one, Assign)}
+            return [answer, *(register for register in slots if register in written)]
+
+        return Move(lowering.routine(outputs, self.place), slots)
+
+    def _who_is_out(self, lowering: Lowering, among: Iterable[int]) -> Operand:
+        lowering.watch, lowering.purpose = min(lowering.watch, Watch.MARKS), "out"
+        mask: Operand = ZERO
+        for at in range(len(self.fighters)) if self._wide else among:
+            out = lowering.call(self.rules.out, [Const(self.fighters[at])])
+            bit = lowering.apply(operator.mul, out, Const(1 << at))
+            mask = bit if mask is ZERO else lowering.hold(lowering.apply(operator.add, mask, bit))
+        return mask
+
+    def opening(self, watch: Watch) -> Move:
+        """Answers with who is out before round 1."""
+        among = range(len(self.fighters))
+        return self._move(watch, among, lambda lowering: self._who_is_out(lowering, among))
+
+    def initiative(self, fighter: int, watch: Watch) -> Move:
+        def roll(lowering: Lowering) -> Operand:
+            assert self.rules.initiative
+            lowering.purpose = "initiative"
+            return lowering.call(self.rules.initiative, [Const(self.fighters[fighter])])
+
+        return self._move(watch, [fighter], roll)
+
+    def turn(self, phase: int, attacker: int, defender: int, watch: Watch) -> Move:
+        """One fighter runs one action of the round. Answers with who is out afterwards."""
+        action = self.rules.round[phase]
+        roles = {"attacker": attacker, "defender": defender}
+        among = [at for role, at in roles.items() if action.inputs.find(role)]
+
+        def act(lowering: Lowering) -> Operand:
+            inputs: dict[str, Operand] = {}
+            for field in action.inputs.values():
+                key = typed.key_of(field)
+                inputs[key] = Const(self.fighters[roles[key]]) if key in roles else lowering.default(field)
+            lowering.action(action, inputs, action.place)
+            return self._who_is_out(lowering, among)
+
+        return self._move(watch, among, act)

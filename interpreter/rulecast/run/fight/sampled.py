@@ -1,0 +1,133 @@
+"""Many fights. They come in batches with a seed each, so the answer does not depend on who runs which."""
+
+from __future__ import annotations
+
+import os
+import pickle
+import signal
+from collections import Counter, deque
+from collections.abc import Iterator
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager
+from functools import lru_cache
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from rulecast.run.compile import compile_once
+from rulecast.run.fight.line_up import LineUp
+from rulecast.run.fight.rounds import Rounds
+from rulecast.run.fight.story import Teller
+from rulecast.run.fight.tally import FightOdds, Tally
+from rulecast.run.lower.builder import Watch
+from rulecast.run.odds import Assumption, assumptions
+
+if TYPE_CHECKING:
+    from rulecast.run.exact.budget import Progress
+
+BATCH = 1_000
+_IN_FLIGHT = 128
+_WATCHED_FIGHTS = 30
+_WATCHED_EVENTS = 1_500
+
+
+def _compiled(line_up: LineUp) -> Rounds:
+    return Rounds(
+        line_up,
+        compile_once(*line_up.opening(Watch.NOTHING)),
+        lambda fighter: compile_once(*line_up.initiative(fighter, Watch.NOTHING)),
+        lambda phase, attacker, defender: compile_once(*line_up.turn(phase, attacker, defender, Watch.NOTHING)),
+    )
+
+
+def _generator(seed: int, batch: int) -> Random:
+    return Random(f"{seed}/{batch}")
+
+
+def _batch(rounds: Rounds, seed: int, number: int, size: int) -> Tally:
+    tally, endings = Tally(), Counter[Any]()
+    fight, random = rounds.fight, _generator(seed, number).random
+    for (_, length, refused, up, state), times in Counter([fight(random) for _ in range(size)]).items():
+        tally.lengths[length] += times
+        tally.refused += refused * times
+        endings[up, state] += times
+    tally.add_endings(rounds.line_up, dict(endings))
+    return tally
+
+
+@lru_cache(maxsize=2)
+def _unpacked(line_up: bytes) -> Rounds:
+    """A worker compiles a fight once, however many of its batches it gets."""
+    return _compiled(pickle.loads(line_up))
+
+
+def _remote_batch(line_up: bytes, seed: int, number: int, size: int) -> Tally:
+    return _batch(_unpacked(line_up), seed, number, size)
+
+
+def _batches(line_up: LineUp, trials: int, seed: int, executor: Executor | None) -> Iterator[Tally]:
+    sizes = enumerate(min(BATCH, trials - done) for done in range(0, trials, BATCH))
+    if executor is None or trials <= BATCH:
+        rounds = _compiled(line_up)
+        yield from (_batch(rounds, seed, number, size) for number, size in sizes)
+        return
+    packed = pickle.dumps(line_up)
+    waiting: deque[Future[Tally]] = deque()
+    try:
+        for number, size in sizes:
+            waiting.append(executor.submit(_remote_batch, packed, seed, number, size))
+            if len(waiting) >= _IN_FLIGHT or waiting[0].done():
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def simulate(
+    line_up: LineUp, trials: int, seed: int, executor: Executor | None, progress: Progress | None
+) -> FightOdds:
+    total = Tally()
+    for number, tally in enumerate(_batches(line_up, trials, seed, executor), 1):
+        total.add(tally)
+        if progress:
+            progress(min(trials, number * BATCH), trials)
+    return total.odds(line_up, trials, _assumed(line_up, trials, seed), trials=trials, seed=seed)
+
+
+def _assumed(line_up: LineUp, trials: int, seed: int) -> tuple[Assumption, ...]:
+    """Those of the first fights, played again more slowly."""
+    teller, random = Teller(line_up, Watch.MARKS), _generator(seed, 0).random
+    for _ in range(min(trials, _WATCHED_FIGHTS)):
+        if teller.told < _WATCHED_EVENTS:
+            teller.rounds.fight(random)
+    return assumptions(teller.marks)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _leave_interrupts_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def local_workers(workers: int | None) -> Iterator[Executor | None]:
+    """A process for each core, or none if one is asked for."""
+    from concurrent.futures import ProcessPoolExecutor
+
+    workers = workers or usable_cores()
+    if workers == 1:
+        yield None
+        return
+    pool = ProcessPoolExecutor(workers, initializer=_leave_interrupts_to_parent)
+    try:
+        yield pool
+    except BaseException:
+        # A batch of long fights could keep an interrupted user waiting.
+        for process in list(pool._processes.values()):
+            process.terminate()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,142 @@
+"""One fight, played and narrated."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any, NamedTuple
+
+from rulecast.base import limits
+from rulecast.base.problems import Refused
+from rulecast.check.values import Mark, Value
+from rulecast.run import dice
+from rulecast.run.fight.line_up import DRAW, LineUp, Move
+from rulecast.run.fight.rounds import Rounds, Runner
+from rulecast.run.lower.builder import Watch
+from rulecast.run.odds import Assumption, assumptions
+from rulecast.run.play import Player
+from rulecast.run.show import plain
+from rulecast.run.trace import Trace, narrate
+
+
+class Turn(NamedTuple):
+    """One fighter's action. `changes` maps "fighter.field" to the values before and after."""
+
+    fighter: str
+    action: str
+    trace: Trace
+    changes: dict[str, tuple[Any, Any]]
+    refused: str | None
+    out: tuple[str, ...]
+
+
+class Round(NamedTuple):
+    order: tuple[str, ...]
+    initiative: dict[str, Any]
+    turns: list[Turn]
+
+
+@dataclass(frozen=True)
+class Story:
+    """`winner` counts sides from 0, and is None for a draw. `left` holds the fields that can change, at the end."""
+
+    sides: list[list[str]]
+    winner: int | None
+    rounds: int
+    refused: int
+    standing: list[str]
+    left: dict[str, dict[str, Any]]
+    seed: int
+    assumed: tuple[Assumption, ...]
+    log: list[Round] = field(repr=False)
+
+
+class Teller:
+    def __init__(self, line_up: LineUp, watch: Watch = Watch.TRACE) -> None:
+        self.line_up = line_up
+        self.watch = watch
+        self.marks: dict[Mark, None] = {}
+        self.log: list[Round] = []
+        self.told = 0
+        self._rolled: dict[str, Any] = {}
+        self._out = 0
+        opening = line_up.opening(watch)
+
+        def begin(state: list[Value], random: dice.Random, _: None) -> int:
+            self._out = self._play(opening, state, random)[0]
+            return self._out
+
+        self.rounds = Rounds(line_up, begin, self._initiative, self._turn, self._next_round)
+
+    def _play(self, move: Move, state: list[Value], random: dice.Random) -> tuple[Any, Player]:
+        pick = dice.at_random(random)
+        player = Player(lambda faces, draw: pick(faces))
+        try:
+            answer, *values = player.play(move.routine, {register: state[at] for register, at in move.slots.items()})
+        finally:
+            self.marks |= player.marks
+            self.told += 1 + len(player.events)
+        for register, value in zip(move.routine.outputs[1:], values, strict=True):
+            state[move.slots[register]] = value
+        return answer, player
+
+    def _initiative(self, fighter: int) -> Runner:
+        move = self.line_up.initiative(fighter, min(self.watch, Watch.MARKS))
+
+        def run(state: list[Value], random: dice.Random, _: None) -> Any:
+            rolled = self._rolled[str(self.line_up.fighters[fighter])] = plain(self._play(move, state, random)[0])
+            return rolled
+
+        return run
+
+    def _next_round(self, order: list[int]) -> None:
+        self.log.append(Round(tuple(str(self.line_up.fighters[at]) for at in order), self._rolled, []))
+        self._rolled = {}
+        if self.told > 10 * limits.STEPS and self.watch is Watch.TRACE:
+            message = f"this fight is past the limit of {10 * limits.STEPS:,} narrated steps"
+            raise self.line_up.place.error("limit", message, "lower the fight's `limit`, or use --trials")
+
+    def _turn(self, phase: int, attacker: int, defender: int) -> Runner:
+        line_up = self.line_up
+        move, head = (
+            line_up.turn(phase, attacker, defender, self.watch),
+            (str(line_up.fighters[attacker]), line_up.rules.round[phase].name),
+        )
+
+        def run(state: list[Value], random: dice.Random, _: None) -> int | None:
+            before = state[:]
+            try:
+                out, player = self._play(move, state, random)
+            except Refused as refusal:
+                self.log[-1].turns.append(Turn(*head, Trace(), {}, refusal.problems[0].message, ()))
+                return None
+            pairs = zip(line_up.keys, before, state, strict=True)
+            changes = {f"{who}.{name}": (plain(old), plain(new)) for (who, name), old, new in pairs if old != new}
+            fallen = tuple(str(who) for at, who in enumerate(line_up.fighters) if (out & ~self._out) >> at & 1)
+            self._out |= out
+            trace = narrate(player.events, player.marks) if self.watch is Watch.TRACE else Trace()
+            self.log[-1].turns.append(Turn(*head, trace, changes, None, fallen))
+            return int(out)
+
+        return run
+
+
+def play(line_up: LineUp, seed: int) -> Story:
+    teller = Teller(line_up)
+    winner, rounds, refused, up, state = teller.rounds.fight(Random(seed).random)
+    left: dict[str, dict[str, Any]] = {str(who): {} for who in line_up.scene.cast}
+    for (who, name), value in zip(line_up.keys, state, strict=True):
+        left[who][name] = plain(value)
+    standing = [str(line_up.fighters[at]) for at in line_up.standing[up].fighters]
+    sides = [list(map(str, side)) for side in line_up.sides]
+    return Story(
+        sides,
+        None if winner == DRAW else winner,
+        rounds,
+        refused,
+        standing,
+        left,
+        seed,
+        assumptions(teller.marks),
+        teller.log,
+    )

@@ -1,0 +1,129 @@
+"""The lowered program. A Draw is the only source of chance; all else is pure."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from rulecast.base.problems import Place
+from rulecast.check.values import Value
+from rulecast.run.operators import Site
+
+
+class Const:
+    __slots__ = ("value",)
+    reads: tuple[Reg, ...] = ()
+
+    def __init__(self, value: Value) -> None:
+        self.value = value
+
+
+class Reg:
+    """A register. One that is not `mutable` keeps its value for as long as it is in scope."""
+
+    __slots__ = ("mutable", "pool", "reads")
+
+    def __init__(self, *, mutable: bool = False, pool: bool = False) -> None:
+        self.mutable = mutable
+        self.pool = pool
+        self.reads: tuple[Reg, ...] = (self,)
+
+
+class Apply:
+    __slots__ = ("function", "operands", "reads")
+
+    def __init__(self, function: Callable[..., Any], operands: tuple[Operand, ...]) -> None:
+        self.function = function
+        self.operands = operands
+        self.reads: tuple[Reg, ...] = sum([operand.reads for operand in operands], ())
+
+
+Operand = Const | Reg | Apply
+
+
+class Instruction:
+    reads: tuple[Reg, ...] = ()
+    dies: tuple[Reg, ...] = ()  # registers that nothing reads after this
+
+
+Block = list[Instruction]
+
+
+class Assign(Instruction):
+    def __init__(self, target: Reg, value: Operand, *, may_fail: bool = False) -> None:
+        self.target = target
+        self.value = value
+        self.may_fail = may_fail
+        self.reads = value.reads
+
+
+class Draw(Instruction):
+    def __init__(self, target: Reg, dice: Operand, site: Site, purpose: str) -> None:
+        self.target = target
+        self.dice = dice
+        self.site = site
+        self.purpose = purpose
+        self.reads = dice.reads
+
+
+class If(Instruction):
+    unused_by_then: tuple[Reg, ...] = ()
+    unused_by_otherwise: tuple[Reg, ...] = ()
+
+    def __init__(self, test: Operand, then: Block, otherwise: Block) -> None:
+        self.test = test
+        self.then = then
+        self.otherwise = otherwise
+        self.reads = test.reads
+
+
+class Loop(Instruction):
+    """Runs `head`, leaves unless `test` holds, runs `body`, and starts again. A pass counts as `cost` steps."""
+
+    unused_by_head: tuple[Reg, ...] = ()
+    unused_by_body: tuple[Reg, ...] = ()
+
+    def __init__(self, head: Block, test: Operand, body: Block, cost: int, place: Place) -> None:
+        self.head = head
+        self.test = test
+        self.body = body
+        self.cost = cost
+        self.place = place
+        self.reads = test.reads
+
+
+class Refuse(Instruction):
+    def __init__(self, message: Operand, place: Place) -> None:
+        self.message = message
+        self.place = place
+        self.reads = message.reads
+
+
+class Observe(Instruction):
+    """Tells whoever watches. It changes nothing."""
+
+    def __init__(self, event: str, about: Any, operands: tuple[Operand, ...]) -> None:
+        self.event = event
+        self.about = about
+        self.operands = operands
+        self.reads = sum([operand.reads for operand in operands], ())
+
+
+def instructions(block: Block) -> Iterator[Instruction]:
+    waiting = [block]
+    while waiting:
+        for instruction in waiting.pop():
+            yield instruction
+            if isinstance(instruction, If):
+                waiting += [instruction.then, instruction.otherwise]
+            elif isinstance(instruction, Loop):
+                waiting += [instruction.head, instruction.body]
+
+
+class Routine:
+    """A block, the registers that it needs filled, and those that it leaves."""
+
+    def __init__(self, body: Block, inputs: set[Reg], outputs: list[Reg]) -> None:
+        self.body = body
+        self.inputs = inputs
+        self.outputs = outputs

@@ -1,0 +1,370 @@
+"""Lowers formulas. Every call is written out, and a field that no step changes is a constant."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from rulecast.base import limits
+from rulecast.base.names import spoken
+from rulecast.base.problems import Place
+from rulecast.check import typed
+from rulecast.check import types as t
+from rulecast.check.operations import MIRRORED
+from rulecast.check.program import Action, Field, Formula
+from rulecast.check.typed import Code, Expr
+from rulecast.check.values import Value, Who
+from rulecast.run import operators as ops
+from rulecast.run.dice import make_dice
+from rulecast.run.ir import Const, Draw, Operand, Reg
+from rulecast.run.lower import arithmetic
+from rulecast.run.lower.builder import FALSE, NOTHING, ONE, TRUE, ZERO, Builder, Watch
+from rulecast.run.operators import Site
+from rulecast.run.scene import Scene
+
+_UNROLLED = 50
+_ROUNDING = {"floor": "down", "ceil": "up", "round": "nearest"}
+_PLAIN: dict[str, Callable[..., Any]] = {
+    "not": operator.not_,
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "size": len,
+    "keys": ops.keys,
+    "without": ops.without,
+    "dice": ops.each_die,
+}
+_FOLDS: dict[str, Operand] = {"sum": ZERO, "any": FALSE, "all": TRUE, "list": Const(()), "min": NOTHING, "max": NOTHING}
+
+
+class FormulaLowering(Builder):
+    def __init__(self, scene: Scene, watch: Watch) -> None:
+        super().__init__(watch)
+        self.scene = scene
+        self.program = scene.program
+        self.cast = dict(scene.cast)
+        self.fields: dict[tuple[Who, str], Reg] = {}
+        self.locals: dict[str, Operand] = {}
+        self.unset: dict[Operand, Field] = {}  # results with no default
+        self.purpose = ""  # what the dice being rolled are for
+        self.calls: list[Formula | Action] = []
+        self._code: Code
+        self._size = 0
+
+    def site(self, expr: Expr) -> Const:
+        return Const(Site(self._code, expr))
+
+    def grow(self, place: Place) -> None:
+        self._size += 1
+        if self._size > limits.PROGRAM_SIZE:
+            message = f"with every call written out, this is past the limit of {limits.PROGRAM_SIZE:,} operations"
+            raise place.error("limit", message, "call fewer rules from one another, or use `repeat`")
+
+    def enter(self, rule: Formula | Action, place: Place) -> None:
+        # The checker has ruled out cycles, except through a rule that was given as a value.
+        if rule in self.calls:
+            chain = " -> ".join(one.name for one in [*self.calls[self.calls.index(rule) :], rule])
+            raise place.error(
+                "cycle", f"this goes round in a circle: {chain}", "give a rule that does not lead back here"
+            )
+        self.calls.append(rule)
+
+    def code(self, code: Code, part: Expr | None = None) -> Operand:
+        outer, self._code = getattr(self, "_code", code), code
+        try:
+            self.rests_on(code.marks)
+            return self.value(part or code.root)
+        finally:
+            self._code = outer
+
+    def quietly(self, code: Code) -> Operand:
+        """Narration: no result rests on what it reads."""
+        watch, self.watch = self.watch, Watch.NOTHING
+        try:
+            return self.code(code)
+        finally:
+            self.watch = watch
+
+    def values(self, exprs: Iterable[Expr]) -> list[Operand]:
+        """Left to right. Each is finished before later dice are drawn, so exact odds can forget its dice."""
+        operands: list[Operand] = []
+        for expr in exprs:
+            if operands and not isinstance(expr, typed.Literal | typed.Local | typed.ConstantRead):
+                operands[-1] = self.hold(operands[-1])
+            operands.append(self.value(expr))
+        return operands
+
+    def value(self, expr: Expr) -> Operand:
+        if self._size < limits.PROGRAM_SIZE:
+            self._size += 1
+        else:
+            self.grow(self._code.place(expr))
+        match expr:
+            case typed.Literal():
+                return Const(expr.value)
+            case typed.Operation():
+                return self._operation(expr)
+            case typed.Local():
+                return self._seen(expr, self.local(expr.key))
+            case typed.FieldRead():
+                who = self.value(expr.of)
+                found = self.select(who, self.everyone, lambda one: self.field(one, expr.field), Site(self._code, expr))
+                return self._seen(expr, found, who)
+            case typed.ConstantRead():
+                constant = expr.constant
+                if constant.name not in self.scene.constants:
+                    self.rests_on(constant.notes.marks)
+                return self._seen(expr, Const(self.scene.constants.get(constant.name, constant.value)))
+            case typed.Member():
+                return self._seen(expr, self._member(expr))
+            case typed.Choose():
+                return self.choose(
+                    self.value(expr.test),
+                    lambda: self._taken(expr, expr.then),
+                    lambda: self._taken(expr, expr.otherwise),
+                    pool=expr.type is t.POOL,
+                )
+            case typed.Roll():
+                return self._roll(expr)
+            case typed.Invoke():
+                return self._invoke(expr)
+            case typed.Lookup():
+                return self._lookup(expr)
+        assert isinstance(expr, typed.Fold)
+        return self._seen(expr, self._fold(expr))
+
+    def local(self, key: str) -> Operand:
+        operand = self.locals[key]
+        if operand in self.unset:
+            return self.attempt(ops.was_set, self.read(operand), Const(self.unset[operand]))
+        return self.read(operand)
+
+    def everyone(self) -> list[Who]:
+        return list(self.cast)
+
+    def _seen(self, expr: Expr, value: Operand, whose: Operand = NOTHING) -> Operand:
+        self.observe("value", expr, value, whose)
+        return value
+
+    def _taken(self, choice: Expr, branch: Expr) -> Operand:
+        self.observe("taken", (choice, branch))
+        value = self.value(branch)
+        return value if choice.type is t.POOL else self.storable(value, branch.type)
+
+    def storable(self, value: Operand, type: t.Type) -> Operand:
+        """Only a register that is known to hold a pool may hold dice that have not been looked at."""
+        return self.apply(ops.put_away, value) if type is t.POOL else value
+
+    def field(self, who: Who, field: Field) -> Operand:
+        self.rests_on(field.notes.marks)
+        if field.derived:
+            return self.call(field.derived, [Const(who)])
+        self.rests_on(self.cast[who].marks.get(field.name, ()))
+        register = self.fields.get((who, field.name))
+        return self.read(register) if register else Const(self.cast[who].values[field.name])
+
+    def _member(self, expr: typed.Member) -> Operand:
+        record = self.hold(self.value(expr.of))
+        name: Operand = Const(expr.field.name)
+        if isinstance(expr.of.type, t.RecordType) and expr.of.type.loose:
+            name = self.attempt(ops.column, record, Const(expr.field), self.site(expr))
+        if self.watch:
+            self.rests_on(expr.field.notes.marks)
+            self.rests_on(expr.of.type.notes.marks if isinstance(expr.of.type, t.Catalog) else ())
+            self.rests_on(self.apply(ops.marks_at, record, name))
+        return self.apply(ops.member, record, name)
+
+    def _roll(self, expr: typed.Roll) -> Operand:
+        size, die, *amounts = self.values([expr.count, expr.die, *(rule.amount for rule in expr.rules)])
+        rules = [
+            self.apply(ops.listing, Const(rule.kind), Const(rule.comparison), amount)
+            for rule, amount in zip(expr.rules, amounts, strict=True)
+        ]
+        dice = self.attempt(make_dice, size, die, self.apply(ops.listing, *rules), self.site(expr))
+        self.emit(Draw(pool := Reg(pool=True), dice, Site(self._code, expr), self.purpose))
+        return pool
+
+    def candidates(self, type: t.Type) -> list[Value]:
+        assert isinstance(type, t.RuleType)
+        sources = set(type.sources())
+        return list(dict.fromkeys([*type.candidates(), *(rule for at, rule in self.scene.rules if at in sources)]))
+
+    def _invoke(self, expr: typed.Invoke) -> Operand:
+        formula, *arguments = map(self.hold, self.values([expr.formula, *expr.arguments]))
+        site = Site(self._code, expr)
+
+        def call(one: Formula) -> Operand:
+            given = [self.given(value, field, site) for value, field in zip(arguments, one.takes, strict=True)]
+            return self.call(one, given, expr)
+
+        result = self.select(formula, lambda: self.candidates(expr.formula.type), call, site, pool=expr.type is t.POOL)
+        whose = arguments[0] if arguments and expr.arguments[0].type is t.CHARACTER else NOTHING
+        return self._seen(expr, result, whose)
+
+    def given(self, value: Operand, field: Field, site: Site) -> Operand:
+        if field.low is None and field.high is None:
+            return value
+        return self.attempt(ops.within, value, Const(field), Const(site))
+
+    def call(self, formula: Formula, arguments: list[Operand], at: Expr | None = None) -> Operand:
+        self.enter(formula, formula.scalar.place)
+        outer = self.locals
+        self.locals = dict(zip(map(typed.key_of, formula.takes), arguments, strict=True))
+        try:
+            self.rests_on(formula.notes.marks)
+            self.observe("open", formula.body)
+            result = self.code(formula.body)
+            result = self.hold(result if formula.returns is t.POOL else self.storable(result, formula.body.root.type))
+            self.observe("returned", (formula, at), result)
+            return result
+        finally:
+            self.locals = outer
+            self.calls.pop()
+
+    def _lookup(self, expr: typed.Lookup) -> Operand:
+        purpose = self.purpose
+        if isinstance(expr.table, typed.Literal):
+            self.purpose = spoken(expr.table.value.name)
+        table, roll, *rest = map(self.hold, self.values([expr.table, expr.roll, *filter(None, [expr.heading])]))
+        heading, self.purpose = rest[0] if rest else NOTHING, purpose
+        row = self.attempt(ops.row, table, roll, self.site(expr))
+        cell = self.attempt(ops.cell, table, row, heading, self.site(expr))
+        if self.watch:
+            self.rests_on(self.apply(ops.row_marks, row))
+            self.rests_on(self.apply(ops.cell_marks, cell))
+        self.observe("looked_up", expr, table, roll, heading, row, cell)
+        return cell
+
+    def each(
+        self, over: Operand, key: str, body: Callable[[], object], go_on: Callable[[], Operand], place: Place
+    ) -> None:
+        """Run `body` with `key` bound to each item, for as long as `go_on` holds."""
+
+        def with_item(item: Operand) -> None:
+            self.locals[key] = item
+            body()
+
+        if isinstance(over, Const) and len(over.value) <= _UNROLLED:
+            for item in over.value:
+                self.branch(go_on(), lambda: with_item(Const(item)))  # noqa: B023 - called at once
+            return
+        over, at = self.hold(over), self.variable(ZERO)
+
+        def one_pass() -> None:
+            item = self.hold(self.apply(operator.getitem, over, at))
+            self.assign(at, self.apply(operator.add, at, ONE))
+            with_item(item)
+
+        self.loop(
+            lambda: self.choose(go_on(), lambda: self.apply(operator.lt, at, self.apply(len, over)), lambda: FALSE),
+            one_pass,
+            place,
+        )
+
+    def _fold(self, expr: typed.Fold) -> Operand:
+        over, site = self.value(expr.over), Site(self._code, expr)
+        result = self.variable(_FOLDS[expr.kind])
+
+        def add() -> None:
+            self.steps += 1
+            item, so_far = self.value(expr.item), self.read(result)
+            if expr.kind == "sum":
+                whole = expr.type is t.INT
+                item = arithmetic.calculate(self, "+", (so_far, whole), (item, whole), site)
+            elif expr.kind == "list":
+                item = self.attempt(
+                    ops.join, so_far, self.apply(ops.listing, self.storable(item, expr.item.type)), Const(site)
+                )
+            elif expr.kind in ("any", "all"):
+                item = self.apply(operator.or_ if expr.kind == "any" else operator.and_, so_far, item)
+            else:
+                item = self.apply(ops.best, Const(_PLAIN[expr.kind]), so_far, item)
+            self.assign(result, item)
+
+        only = expr.only
+        self.each(
+            over,
+            expr.key,
+            lambda: self.branch(self.value(only) if only else TRUE, add),
+            lambda: TRUE,
+            self._code.scalar.place,
+        )
+        if expr.kind in ("min", "max"):
+            return self.attempt(ops.of_something, self.read(result), Const(site))
+        return self.hold(self.read(result))
+
+    def _look(self, function: Callable[..., Any], *operands: Operand, pool: bool = False) -> Operand:
+        """A look at a pool is an instruction of its own, for exact odds to recognise."""
+        return self.hold(self.apply(function, *operands), pool=pool)
+
+    def _operation(self, expr: typed.Operation) -> Operand:
+        name = expr.operator
+        if name in MIRRORED:
+            return self._comparison(expr)
+        operands = self.values(expr.operands)
+        terms = [(operand, one.type is t.INT) for operand, one in zip(operands, expr.operands, strict=True)]
+        if name in arithmetic.EXACT:
+            return arithmetic.calculate(self, name, terms[0], terms[1], Site(self._code, expr))
+        if name in _PLAIN:
+            return self.apply(_PLAIN[name], *operands)
+        match name:
+            case "negate":
+                return arithmetic.calculate(self, "*", terms[0], (Const(-1), True), Site(self._code, expr))
+            case "to_int":
+                if self.watch and self.program.rounding_marks:
+                    self.rests_on(self.apply(ops.marks_if_fraction, operands[0], Const(self.program.rounding_marks)))
+                return arithmetic.rounded(self, self.program.rounding, terms[0])
+            case "floor" | "ceil" | "round":
+                return arithmetic.rounded(self, _ROUNDING[name], terms[0])
+            case "clamp":
+                return self.apply(ops.held, *operands)
+            case "present":
+                return self.attempt(ops.present, operands[0], self.site(expr))
+            case "in":
+                return self.apply(operator.contains, operands[1], operands[0])
+            case "item":
+                mapping, key = map(self.hold, operands)
+                value = self.attempt(ops.item, mapping, key, self.site(expr))
+                self.rests_on(self.apply(ops.marks_at, mapping, key) if self.watch else ())
+                return self._seen(expr, value)
+            case "list":
+                return self.apply(
+                    ops.listing, *(self.storable(one, e.type) for one, e in zip(operands, expr.operands, strict=True))
+                )
+            case "join":
+                return self.attempt(ops.join, *operands, self.site(expr))
+            case "text":
+                return self.attempt(ops.text, self.apply(ops.listing, *operands), self.site(expr))
+        return self._pool_operation(expr, operands)
+
+    def _pool_operation(self, expr: typed.Operation, operands: list[Operand]) -> Operand:
+        match expr.operator:
+            case "total":
+                return self._look(ops.total, operands[0])
+            case "pool_size":
+                return self._look(ops.pool_size, operands[0])
+            case "count":
+                assert isinstance(operands[1], Const)
+                return self._look(
+                    ops.count, operands[0], Const(ops.COMPARISONS[operands[1].value]), self.hold(operands[2])
+                )
+            case "highest" | "lowest":
+                how_many = self.attempt(ops.not_negative, operands[1], self.site(expr))
+                return self._look(ops.highest if expr.operator == "highest" else ops.lowest, operands[0], how_many)
+        joined = self._look(ops.pool, *operands, pool=True)
+        self.attempt(ops.few_enough, self._look(ops.pool_size, joined), self.site(expr))
+        return joined
+
+    def _comparison(self, expr: typed.Operation) -> Operand:
+        sides = list(expr.operands)
+        if not all(t.is_numeric(side.type) for side in sides):
+            return self.apply(ops.COMPARISONS[expr.operator], *self.values(sides))
+        for at, side in enumerate(sides):
+            if isinstance(side, typed.Operation) and side.operator == "total":
+                sides[at] = side.operands[0]
+                operands = self.values(sides)
+                compare = ops.COMPARISONS[MIRRORED[expr.operator] if at else expr.operator]
+                return self._look(ops.total_is, operands[at], Const(compare), self.hold(operands[1 - at]))
+        left, right = self.values(sides)
+        return arithmetic.compare(self, expr.operator, (left, sides[0].type is t.INT), (right, sides[1].type is t.INT))

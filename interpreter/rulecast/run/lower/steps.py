@@ -1,0 +1,246 @@
+"""Lowers actions, step by step."""
+
+from __future__ import annotations
+
+import contextlib
+import operator
+from collections.abc import Callable, Iterable
+
+from rulecast.base.names import fold, shortened, spoken
+from rulecast.base.problems import Place, RulesError
+from rulecast.check import typed
+from rulecast.check import types as t
+from rulecast.check.calls import mismatch
+from rulecast.check.program import Action, Field, Formula
+from rulecast.check.typed import Code
+from rulecast.check.values import MISSING
+from rulecast.run import operators as ops
+from rulecast.run.ir import Const, Operand, Refuse, Reg, Routine
+from rulecast.run.lower import liveness
+from rulecast.run.lower.builder import FALSE, NOTHING, ONE, TRUE, ZERO, Unreachable, Watch
+from rulecast.run.lower.formulas import FormulaLowering
+from rulecast.run.operators import Site
+from rulecast.run.scene import Sheet
+
+
+def _may_stop(block: typed.Block) -> bool:
+    return any(isinstance(step, typed.StopIf) for step in typed.walk_steps(block))
+
+
+class Lowering(FormulaLowering):
+    _action: Action
+    _stopped: Reg
+
+    def admit(self, sheets: Iterable[Sheet], *, known: bool = True) -> None:
+        """Give registers to the fields that can change. Unless `known`, they are the routine's inputs."""
+        for sheet in sheets:
+            self.cast[sheet.who] = sheet
+            for name, value in sheet.values.items():
+                if name in self.program.changing:
+                    self.fields[sheet.who, name] = self.variable(Const(value)) if known else Reg(mutable=True)
+
+    def routine(self, build: Callable[[], Iterable[Operand]], place: Place) -> Routine:
+        """The routine whose outputs `build` gives. It has none if it cannot end."""
+        outputs: list[Reg] = []
+        try:
+            with contextlib.suppress(Unreachable):
+                outputs = [one if isinstance(one, Reg) else self.variable(one) for one in list(build())]
+            return liveness.finish(self.block, outputs)
+        except RecursionError:
+            raise place.error(
+                "limit", "these rules are past the limit of nesting", "use fewer steps in one another"
+            ) from None
+
+    def action(self, action: Action, inputs: dict[str, Operand], place: Place) -> dict[str, Operand]:
+        """Run an action on inputs by key, and give its locals as they are at its end."""
+        self.enter(action, place)
+        outer = self.locals, getattr(self, "_action", action), getattr(self, "_stopped", Reg())
+        self.locals, self._action = dict(inputs), action
+        try:
+            self.rests_on(action.notes.marks)
+            for field in action.results.values():
+                register = self.locals[typed.key_of(field)] = self.variable(Const(field.default))
+                if field.default is MISSING:
+                    self.unset[register] = field
+                self.rests_on(field.notes.marks + field.default_marks)
+            if self.watch is Watch.TRACE:
+                characters = [
+                    inputs[typed.key_of(field)] for field in action.inputs.values() if field.type is t.CHARACTER
+                ]
+                self.observe("begin", action, self.quietly(action.title) if action.title else NOTHING, *characters)
+            for block in (action.steps, action.end):
+                self._stopped = self.variable(FALSE)
+                self._block(block)
+            self.observe("end")
+            return inputs | {key: self.local(key) for key in map(typed.key_of, action.results.values())}
+        finally:
+            self.locals, self._action, self._stopped = outer
+            self.calls.pop()
+
+    def _block(self, block: typed.Block) -> None:
+        for at, step in enumerate(block):
+            self.steps += 1
+            self.grow(step.place)
+            self.rests_on(step.notes.marks)
+            if isinstance(step, typed.StopIf):
+                return self.branch(
+                    self._line(step, step.test), lambda: self._stop(step), lambda: self._block(block[at + 1 :])
+                )  # noqa: B023
+            self._step(step)
+            if isinstance(step, typed.Branch | typed.Repeat | typed.ForEach) and _may_stop((step,)):
+                return self.branch(self._going_on(), lambda: self._block(block[at + 1 :]))  # noqa: B023
+        return None
+
+    def _going_on(self) -> Operand:
+        return self.apply(operator.not_, self.read(self._stopped))
+
+    def _stop(self, step: typed.StopIf) -> None:
+        if step.message:
+            self._say(step, step.message)
+        self.assign(self._stopped, TRUE)
+
+    def _say(self, step: typed.Step, text: Code) -> None:
+        if self.watch is Watch.TRACE:
+            self.observe("say", step, self.quietly(text))
+
+    def _line(self, step: typed.Step, code: Code, label: str | None = None) -> Operand:
+        """A formula that gets a line of the trace."""
+        label = spoken(label or step.name or "")
+        self.purpose = label or spoken(self._action.name)
+        self.observe("open", code)
+        value = self.code(code)
+        self.observe("line", (step, label), value)
+        return value
+
+    def _step(self, step: typed.Step) -> None:
+        match step:
+            case typed.Let():
+                self.locals[step.key] = self.hold(self._line(step, step.value, step.label))
+            case typed.Set():
+                self._set(step)
+            case typed.Branch():
+                self.branch(
+                    self._line(step, step.test), lambda: self._block(step.then), lambda: self._block(step.otherwise)
+                )
+            case typed.Require():
+                self.branch(self._line(step, step.test), lambda: None, lambda: self._refuse(step))
+            case typed.Do():
+                self._do(step)
+            case typed.Repeat():
+                self._repeat(step)
+            case typed.ForEach():
+                go_on = self._going_on if _may_stop(step.steps) else lambda: TRUE
+                self.each(self._line(step, step.over), step.key, lambda: self._block(step.steps), go_on, step.place)
+            case typed.Say():
+                self._say(step, step.text)
+
+    def _refuse(self, step: typed.Require) -> None:
+        fallback = Const(f"`{shortened(step.test.text)}` does not hold")
+        self.emit(
+            Refuse(self.quietly(step.message) if step.message and self.watch else fallback, step.test.scalar.place)
+        )
+        raise Unreachable
+
+    def _repeat(self, step: typed.Repeat) -> None:
+        left = self.variable(self._line(step, step.times))
+
+        def test() -> Operand:
+            more = self.apply(operator.gt, left, ZERO)
+            if _may_stop(step.steps):
+                more = self.apply(operator.and_, more, self._going_on())
+            condition = step.test
+            return self.choose(more, lambda: self._line(step, condition), lambda: FALSE) if condition else more
+
+        def one_pass() -> None:
+            self.assign(left, self.apply(operator.sub, left, ONE))
+            self._block(step.steps)
+
+        self.loop(test, one_pass, step.place)
+
+    def _set(self, step: typed.Set) -> None:
+        target, key = step.target.root, None
+        site = Site(step.target, target)
+        self.observe("open", step.target)
+        if isinstance(target, typed.Operation):
+            target, key = target.operands[0], self.hold(self.code(step.target, target.operands[1]))
+        who = self.hold(self.code(step.target, target.of)) if isinstance(target, typed.FieldRead) else NOTHING
+        self.observe("close")
+        value = self.storable(self._line(step, step.value, step.field.name), step.value.root.type)
+        if self.in_loop and step.value.root.type in (t.INT, t.NUMBER):
+            value = self.attempt(ops.sized, value, Const(Site(step.value, step.value.root)))
+
+        def store(register: Reg, owner: Operand) -> Operand:
+            if key is not None:
+                old = self.attempt(ops.was_set, self.read(register), Const(step.field))
+                self.assign(register, self.attempt(ops.with_item, old, key, value, Const(site)))
+            else:
+                self.assign(register, self._held(value, step.field, owner))
+            return NOTHING
+
+        if isinstance(target, typed.Local):
+            register = self.locals[target.key]
+            assert isinstance(register, Reg)
+            store(register, NOTHING)
+        else:
+            self.rests_on(step.field.notes.marks)
+            self.select(who, self.everyone, lambda one: store(self.fields[one, step.field.name], Const(one)), site)
+
+    def _held(self, value: Operand, field: Field, owner: Operand) -> Operand:
+        if field.low is None and field.high is None:
+            return value
+        wanted = self.hold(value) if self.watch is Watch.TRACE else value
+        low, high = (
+            self.call(one, [owner]) if isinstance(one, Formula) else Const(one) for one in (field.low, field.high)
+        )
+        if isinstance(field.type, t.Maybe):
+            value = self.apply(ops.held, wanted, low, high)
+        else:
+            value = wanted if field.high is None else self.apply(min, wanted, high)
+            value = value if field.low is None else self.apply(max, value, low)
+        self.observe("held", field, wanted, value, owner)
+        return value
+
+    def _do(self, step: typed.Do) -> None:
+        self.observe("open", step.action)
+        which = self.hold(self.code(step.action))
+        self.observe("close")
+        given = {name: self.hold(self._line(step, code, name)) for name, code in step.given.items()}
+        outcome = {name: Reg() for name in step.outcome}
+        site = Site(step.action, step.action.root)
+
+        def run(callee: Action) -> Operand:
+            if problem := mismatch(step, self._action, callee):
+                raise RulesError([problem])
+            self.observe("doing", step)
+            inputs = {fold(name): self._input(field, step, given, site) for name, field in callee.inputs.items()}
+            results = self.action(callee, inputs, step.place)
+            for name, register in outcome.items():
+                self.assign(register, results[name])
+            return NOTHING
+
+        self.select(which, lambda: self.candidates(step.action.root.type), run, site)
+        self.locals |= {step.outcome[name][0]: register for name, register in outcome.items()}
+
+    def _input(self, field: Field, step: typed.Do, given: dict[str, Operand], site: Site) -> Operand:
+        key, inherited = typed.key_of(field), self._action.inputs.find(field.name)
+        self.rests_on(field.notes.marks)
+        if key in given:
+            value, type, site = given[key], step.given[key].root.type, Site(step.given[key], step.given[key].root)
+        elif inherited:
+            value, type = self.locals[key], inherited.type
+        else:
+            return self.default(field)
+        if isinstance(type, t.Maybe) and not isinstance(field.type, t.Maybe):
+            value = self.attempt(ops.present, value, Const(site))
+        return self.given(value if field.type is t.POOL else self.hold(self.storable(value, type)), field, site)
+
+    def default(self, field: Field) -> Operand:
+        """An input that nobody gave. A character is a fresh sheet."""
+        self.rests_on(field.default_marks)
+        if t.innermost(field.type) is not t.CHARACTER or not field.default:
+            return Const(field.default)
+        from rulecast.run.casting import extras  # it lowers the sheet's formulas in turn
+
+        value, sheets = extras(self.scene, field, self.cast)
+        self.admit(sheets)
+        return Const(value)

@@ -1,0 +1,135 @@
+"""Chances, exact or sampled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from math import sqrt
+from typing import Any, NamedTuple
+
+from rulecast.check import types as t
+from rulecast.check.values import Mark, Value
+from rulecast.run.show import plain
+
+_Z = 1.959964  # standard deviations that hold 95%
+
+
+class Assumption(NamedTuple):
+    """A guess that a result rests on."""
+
+    subject: str
+    why: str
+    file: str
+    line: int
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.why} ({self.file}:{self.line})"
+
+
+def assumptions(marks: Iterable[Mark]) -> tuple[Assumption, ...]:
+    found: dict[tuple[str, int, str], Assumption] = {}
+    for mark in marks:
+        if mark.kind == "assumed":
+            found.setdefault((mark.file, mark.line, mark.text), Assumption(*mark[1:]))
+    return tuple(found.values())
+
+
+def margin(chance: float, trials: int) -> float:
+    """How far from a sampled chance the true one may lie, at 95%. Wilson's interval still works at 0 and 1."""
+    pull = _Z**2 / trials
+    centre = (chance + pull / 2) / (1 + pull)
+    return abs(centre - chance) + _Z * sqrt(chance * (1 - chance) / trials + pull / trials / 4) / (1 + pull)
+
+
+def mean_margin(spread: float, trials: int) -> float:
+    return _Z * spread / sqrt(trials)
+
+
+class Distribution(Mapping[Any, Fraction]):
+    """Each value's chance, in order. Values of no chance are left out."""
+
+    def __init__(self, weights: dict[Value, int], out_of: int, type: t.Type, cut_off: float = 0.0) -> None:
+        self._weights = {plain(value): weights[value] for value in _ordered(weights, t.required(type))}
+        self._out_of = out_of
+        self._chances = {value: Fraction(weight, out_of) for value, weight in self._weights.items()}
+        self.cut_off = cut_off
+
+    def __getitem__(self, value: object) -> Fraction:
+        return self._chances[value]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._chances)
+
+    def __len__(self) -> int:
+        return len(self._chances)
+
+    def __repr__(self) -> str:
+        return f"Distribution({self._chances})"
+
+    def _moment(self, power: int) -> Fraction | None:
+        if not all(isinstance(value, int | Fraction) for value in self):
+            return None
+        return Fraction(sum(value**power * weight for value, weight in self._weights.items())) / self._out_of
+
+    @property
+    def mean(self) -> Fraction | None:
+        """Of a condition, its chance. None unless every value is a number."""
+        return self._moment(1)
+
+    @property
+    def spread(self) -> float | None:
+        """The standard deviation."""
+        mean, square = self._moment(1), self._moment(2)
+        return None if mean is None or square is None else sqrt(max(0, square - mean**2))
+
+    def at_least(self, number: int | Fraction) -> Fraction:
+        ways = sum(weight for value, weight in self._weights.items() if value is not None and value >= number)
+        return Fraction(ways, self._out_of)
+
+
+def _ordered(values: Iterable[Value], type: t.Type) -> list[Value]:
+    present = [value for value in values if value is not None]
+    if isinstance(type, t.Choice | t.Catalog):
+        order = {member: at for at, member in enumerate(type.members.values())}
+        present.sort(key=order.__getitem__)
+    else:
+        present.sort(key=None if type in (t.INT, t.NUMBER, t.BOOL, t.TEXT, t.POOL) else lambda one: str(plain(one)))
+    return [None] * (None in values) + present
+
+
+class Odds(Mapping[str, Distribution]):
+    """A Distribution for each result, or for each formula that was asked about.
+
+    They are given no refusal; `refused` is its chance. `given` is the chance of the condition, if there was one.
+    When sampled, `trials` counts the runs that they are drawn from.
+    """
+
+    def __init__(self, distributions: dict[str, Distribution]) -> None:
+        self._distributions = distributions
+        self.refused = Fraction(0)
+        self.given: Fraction | None = None
+        self.cut_off = 0.0
+        self.assumed: tuple[Assumption, ...] = ()
+        self.trials: int | None = None
+        self.seed: int | None = None
+
+    def __getitem__(self, name: str) -> Distribution:
+        return self._distributions[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._distributions)
+
+    def __len__(self) -> int:
+        return len(self._distributions)
+
+    def __repr__(self) -> str:
+        return f"Odds({self._distributions})"
+
+    @property
+    def margin(self) -> float:
+        """The widest 95% margin of any sampled chance; 0 when exact."""
+        chances = (float(chance) for one in self.values() for chance in one.values())
+        return max((margin(chance, self.trials) for chance in chances), default=0.0) if self.trials else 0.0
+
+    def mean_margin(self, name: str) -> float:
+        return mean_margin(self[name].spread or 0, self.trials) if self.trials else 0.0

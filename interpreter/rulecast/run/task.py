@@ -1,0 +1,266 @@
+"""An action in a scene: played once, sampled, or solved."""
+
+from __future__ import annotations
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from random import Random
+from typing import TYPE_CHECKING, Any
+
+from rulecast.base.problems import Problems, RulesError
+from rulecast.check import types as t
+from rulecast.check.program import Action
+from rulecast.check.typed import Code, key_of
+from rulecast.check.values import Value, Who
+from rulecast.read.nodes import Node
+from rulecast.run.ir import Const, Observe, Operand, Routine, instructions
+from rulecast.run.lower.builder import Watch
+from rulecast.run.lower.steps import Lowering
+from rulecast.run.odds import Assumption, Distribution, Odds, assumptions
+from rulecast.run.play import DiceSource, Player
+from rulecast.run.scene import Scene, Sheet
+from rulecast.run.show import plain
+from rulecast.run.sources import RealDice, new_seed, seeded
+from rulecast.run.trace import Trace, narrate
+
+if TYPE_CHECKING:
+    from rulecast.run.exact.budget import Progress
+
+MOST_CUT_OFF = 1e-12
+CUTS = (1e-14, 1e-18, 1e-30)  # how much one draw of exploding dice may leave out, tried in turn
+_BATCH = 2_000
+
+
+@dataclass(frozen=True)
+class Result:
+    """What came of one action. `changes` maps "input.field" to the values before and after."""
+
+    results: dict[str, Any]
+    changes: dict[str, tuple[Any, Any]]
+    dice: list[int]
+    seed: int | None
+    assumed: tuple[Assumption, ...]
+    _played: Played = field(repr=False, compare=False)
+
+    @cached_property
+    def trace(self) -> Trace:
+        return narrate(self._played.player.events, self._played.player.marks)
+
+
+class Played:
+    """A Result's values as the rules hold them."""
+
+    def __init__(self, player: Player, results: dict[str, Value], before: dict[Who, Sheet]) -> None:
+        self.player = player
+        self.results = results
+        self.answers: list[Value] = []
+        self.before = before
+        self.after = {who: sheet.copy() for who, sheet in before.items()}
+
+    def changes(self) -> list[tuple[Who, str, Value, Value]]:
+        return [
+            (who, name, old, self.after[who].values[name])
+            for who, sheet in self.before.items()
+            for name, old in sheet.values.items()
+            if old != self.after[who].values[name]
+        ]
+
+
+class Task:
+    def __init__(self, scene: Scene, action: Action) -> None:
+        self.scene = scene
+        self.action = action
+
+    def __reduce__(self) -> tuple[type[Task], tuple[Scene, Action]]:
+        return Task, (self.scene, self.action)  # without what it has compiled
+
+    def question(self, node: Node, problems: Problems, wanted: t.Type | None = None) -> Code:
+        """A formula over the results and the inputs, as they are afterwards."""
+        from rulecast.check.formulas import Formulas
+        from rulecast.check.steps import action_scope
+
+        formulas, scope = Formulas(self.scene.program, problems), action_scope(self.action)
+
+        def check(c: Any, syntax: Any) -> Any:
+            expr = c.expect(syntax, wanted) if wanted else c.infer(syntax)
+            return c.convert(expr, t.INT) if expr.type is t.POOL else expr
+
+        return formulas.custom(node, scope, check)
+
+    def lower(
+        self, watch: Watch, questions: Sequence[Code], *, results: bool, sheets: bool = False
+    ) -> tuple[Routine, list[tuple[Who, str]]]:
+        """Its outputs are the results, then the answers, then the fields whose keys come with it."""
+        lowering = Lowering(self.scene, watch)
+        lowering.admit(self.scene.cast.values())
+        fields = dict(lowering.fields) if sheets else {}
+
+        def build() -> list[Operand]:
+            lowering.rests_on(self.scene.input_marks)
+            inputs: dict[str, Operand] = {key: Const(value) for key, value in self.scene.inputs.items()}
+            lowering.locals = lowering.action(self.action, inputs, self.action.place)
+            outputs = [lowering.locals[key_of(one)] for one in self.action.results.values()] if results else []
+            lowering.watch, lowering.purpose = Watch.NOTHING if sheets else watch, "the question"
+            return [*outputs, *(lowering.hold(lowering.code(code)) for code in questions), *fields.values()]
+
+        return lowering.routine(build, self.action.place), list(fields)
+
+    @cached_property
+    def _traced(self) -> tuple[Routine, list[tuple[Who, str]]]:
+        return self.lower(Watch.TRACE, (), results=True, sheets=True)
+
+    def resolve(
+        self, seed: int | None = None, dice: Iterable[int] | DiceSource | None = None, questions: Sequence[Code] = ()
+    ) -> Result:
+        if seed is not None and dice is not None:
+            raise TypeError("give a seed or dice, not both")
+        if dice is None:
+            seed = new_seed() if seed is None else seed
+            source = seeded(seed)
+        else:
+            source = dice if callable(dice) else RealDice(dice)
+        routine, fields = self.lower(Watch.TRACE, questions, results=True, sheets=True) if questions else self._traced
+        player = Player(source)
+        values = iter(player.play(routine))
+        if isinstance(source, RealDice):
+            source.finish()
+        played = Played(player, {name: next(values) for name in self.action.results}, self.scene.cast)
+        played.answers = [next(values) for _ in questions]
+        for (who, name), value in zip(fields, values, strict=True):
+            played.after[who].values[name] = value
+        roles = self.scene.roles
+        changes = {
+            f"{roles.get(who, who)}.{name}": (plain(old), plain(new)) for who, name, old, new in played.changes()
+        }
+        results = {name: plain(value) for name, value in played.results.items()}
+        return Result(results, changes, player.rolled, seed, assumptions(player.marks), played)
+
+    @cached_property
+    def _sampler(self) -> Callable[..., list[Any]]:
+        return self._compiled(self.lower(Watch.NOTHING, (), results=True)[0])
+
+    def _compiled(self, routine: Routine) -> Callable[..., list[Any]]:
+        from rulecast.run.compile import compile_many
+
+        return compile_many(routine)
+
+    def sample(self, times: int, seed: int | None) -> list[Any]:
+        """The results of each run that was not refused: a tuple, or the value of a lone result."""
+        seed = new_seed() if seed is None else seed
+        found = self._sampler(times, Random(seed).random)
+        if times > 0 and not found:
+            self.resolve(seed)  # the first run again, which raises with its reason
+        return found
+
+    def odds(
+        self,
+        questions: Sequence[Code] = (),
+        given: Code | None = None,
+        *,
+        trials: int | None = None,
+        seed: int | None = None,
+        seconds: float | None = None,
+        progress: Progress | None = None,
+    ) -> Odds:
+        """Of the questions, or else of the results. With `trials`, by sampling."""
+        asked = [*questions, *filter(None, [given])]
+        columns = [(code.text, code.root.type) for code in questions] or [
+            (name, one.type) for name, one in self.action.results.items()
+        ]
+        routine = self.lower(Watch.MARKS, asked, results=not questions)[0]
+        if trials is None:
+            return self._solved(routine, columns, given, seconds, progress)
+        seed = new_seed() if seed is None else seed
+        random, tally = Random(seed).random, Counter[Any]()
+        sampler = self._compiled(self.lower(Watch.NOTHING, asked, results=not questions)[0])
+        for done in range(0, trials, _BATCH):
+            tally.update(sampler(min(_BATCH, trials - done), random))
+            if progress:
+                progress(done, trials)
+        if not tally:
+            self.resolve(seed)
+        values = [list(tally)] if len(routine.outputs) == 1 else list(zip(*tally, strict=True))
+        odds, kept = _odds(columns, values, list(tally.values()), tally.total(), given)
+        odds.trials, odds.seed, odds.refused = kept, seed, 1 - Fraction(tally.total(), trials)
+        odds.assumed = _sampled_assumptions(routine, seed, trials)
+        return odds
+
+    def _solved(
+        self,
+        routine: Routine,
+        columns: list[tuple[str, t.Type]],
+        given: Code | None,
+        seconds: float | None,
+        progress: Progress | None,
+    ) -> Odds:
+        from rulecast.run.exact.budget import Budget
+        from rulecast.run.exact.frame import Frame
+        from rulecast.run.exact.solver import Solver
+
+        budget = Budget(self.action.place, seconds, progress)
+        for cut in CUTS:
+            solver = Solver(budget, cut)
+            frame = solver.solve(routine.body, Frame({}, [1]))
+            if not frame.weights:
+                assert solver.refusal
+                raise solver.refusal
+            refused = sum((Fraction(sum(one.weights), one.scale) for one in solver.refused), Fraction(0))
+            factor = refused.denominator
+            weights = [weight * factor for weight in frame.weights] if refused else frame.weights
+            out_of = frame.scale * (factor - refused.numerator)
+            budget.room_for(len(weights), bits=out_of.bit_length() * (1 + out_of.bit_length() // 4_000))
+            odds, kept = _odds(columns, [frame.columns[one] for one in routine.outputs], weights, out_of, given)
+            odds.cut_off = (out_of - sum(weights)) / (kept if given else out_of)
+            if odds.cut_off < MOST_CUT_OFF:
+                break
+        for distribution in odds.values():
+            distribution.cut_off = odds.cut_off
+        odds.refused, odds.assumed = refused, assumptions(solver.marks)
+        return odds
+
+
+def _odds(
+    columns: list[tuple[str, t.Type]],
+    values: Sequence[Sequence[Value]],
+    weights: list[int],
+    out_of: int,
+    given: Code | None,
+) -> tuple[Odds, int]:
+    """The odds, and the weight that they are out of. With `given`, its values come last."""
+    whole = out_of
+    if given:
+        weights = [weight if holds else 0 for weight, holds in zip(weights, values[-1], strict=True)]
+        out_of = sum(weights)
+        if not out_of:
+            raise given.scalar.place.error(
+                "bad-value", f"`{given.text}` never happens", "give a condition that can hold"
+            )
+    distributions = {}
+    for (name, type), column in zip(columns, values, strict=False):
+        totals: dict[Value, int] = {}
+        for value, weight in zip(column, weights, strict=True):
+            if weight:
+                totals[value] = totals.get(value, 0) + weight
+        distributions[name] = Distribution(totals, out_of, type)
+    odds = Odds(distributions)
+    odds.given = Fraction(out_of, whole) if given else None
+    return odds, out_of
+
+
+def _sampled_assumptions(routine: Routine, seed: int, trials: int) -> tuple[Assumption, ...]:
+    """Those of the first runs, played again more slowly."""
+    marks: dict[Any, None] = {}
+    source, thrown = seeded(seed), 0
+    watched = any(isinstance(one, Observe) for one in instructions(routine.body))
+    for _ in range(min(trials, 500) * watched):
+        player = Player(source)
+        with contextlib.suppress(RulesError):
+            player.play(routine)
+        marks |= player.marks
+        if (thrown := thrown + len(player.rolled)) > 100_000:
+            break
+    return assumptions(marks)

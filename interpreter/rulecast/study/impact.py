@@ -1,0 +1,241 @@
+"""How a change to the rules moves the odds of the actions that it touches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from rulecast.base.names import NOTE_KEYS, fold
+from rulecast.base.problems import RulesError
+from rulecast.check import typed
+from rulecast.check import types as t
+from rulecast.check.calls import Rule, sheet_formulas
+from rulecast.check.program import Action, Field, Formula, Program, Table
+from rulecast.check.values import MISSING
+from rulecast.run import setup
+from rulecast.run.exact.budget import Progress, TooLarge
+from rulecast.run.given import from_values
+from rulecast.run.odds import Distribution
+from rulecast.run.show import show
+from rulecast.study.changes import Change
+from rulecast.study.compare import every_value
+
+Setting = dict[str, str]
+Measured = dict[str, Distribution] | str  # or why there are no odds
+_SECONDS = 1.5
+_MOST_VALUES = 10
+_MOST_ENTRIES = 25
+_MOST_SHOWN = 3
+
+
+class Shift(NamedTuple):
+    """A mean, or the chance of a condition, before and after. None where a version has no odds for it."""
+
+    measure: str
+    is_chance: bool
+    old: Fraction | None
+    new: Fraction | None
+    old_spread: float | None = None
+    new_spread: float | None = None
+
+
+class Impact(NamedTuple):
+    action: str
+    setting: Setting
+    shifts: list[Shift]
+    old_reason: str | None = None
+    new_reason: str | None = None
+
+
+class _Uses:
+    """Everything that an action can read, as (section, name), and the fields that it can set."""
+
+    def __init__(self, action: Action) -> None:
+        self.names: set[tuple[str, str]] = {("rounding", "")}
+        self.sets: set[str] = set()
+        self._seen: set[Rule] = set()
+        self._waiting: list[Rule] = [action]
+        while self._waiting:
+            if (rule := self._waiting.pop()) not in self._seen:
+                self._seen.add(rule)
+                self._visit(rule)
+
+    def _visit(self, rule: Rule) -> None:
+        if isinstance(rule, Action):
+            self.names.add(("actions", fold(rule.name)))
+            for step in typed.walk_steps(rule.steps + rule.end):
+                if isinstance(step, typed.Set) and not isinstance(step.target.root, typed.Local):
+                    self.sets.add(step.field.name)
+                for code in typed.codes_of(step):
+                    self._read(code)
+        elif isinstance(rule, Formula):
+            self.names.add(("formulas", fold(rule.name)))
+            self._read(rule.body)
+        elif isinstance(rule, Field):
+            self.names.add(("sheet", fold(rule.name)))
+            self._waiting += sheet_formulas(rule)
+        else:
+            self.names |= {("tables", fold(one.name)) for one in rule.candidates() if isinstance(one, Table)}
+            self._waiting += [one for one in rule.candidates() if not isinstance(one, Table)]
+
+    def _read(self, code: typed.Code) -> None:
+        for expr in typed.walk(code.root):
+            type = t.innermost(expr.type)
+            if isinstance(type, t.Choice | t.RecordType):
+                self.names.add(("catalogs" if isinstance(type, t.Catalog) else "types", fold(type.name)))
+            self._waiting += [type] if isinstance(type, t.RuleType) else []
+            self._waiting += [expr.field] if isinstance(expr, typed.FieldRead) else []
+            self.names |= {("constants", fold(expr.constant.name))} if isinstance(expr, typed.ConstantRead) else set()
+
+
+class _Study:
+    """One action, in both versions."""
+
+    def __init__(self, old: Program, new: Program, action: Action, progress: Progress) -> None:
+        self.old, self.new, self.action, self.progress = old, new, action, progress
+        self.too_large = False
+        uses = [_Uses(one) for one in (old.actions.find(action.name), action) if one]
+        self.names = {name for one in uses for name in one.names}
+        self.people = [name for name, field in action.inputs.items() if field.type is t.CHARACTER]
+        self.sets = {name for one in uses for name in one.sets}
+        read = [
+            field
+            for name, field in new.sheet.fields.items()
+            if ("sheet", fold(name)) in self.names and not field.derived
+        ]
+        self.inputs = {name: field for name, field in action.inputs.items() if name not in self.people}
+        self.fields = {f"{who}.{field.name}": field for who in self.people for field in read}
+
+    def measure(self, program: Program, setting: Setting) -> Measured:
+        try:
+            task = setup.action_task(program, self.action.name, from_values(setting), None)
+            numbers = [
+                name
+                for name, field in program.sheet.fields.items()
+                if name in self.sets and field.type in (t.INT, t.BOOL)
+            ]
+            people = [name for name, field in task.action.inputs.items() if field.type is t.CHARACTER]
+            asked = [*task.action.results, *(f"{who}.{name}" for who in people for name in numbers)]
+            return dict(
+                task.odds(
+                    *setup.questions(task, asked, None), seconds=_SECONDS, progress=lambda *_: self.progress(0, 1)
+                )
+            )
+        except RulesError as error:
+            self.too_large |= isinstance(error, TooLarge)
+            return error.problems[0].message
+
+    def impact(self, setting: Setting) -> Impact:
+        old, new = self.measure(self.old, setting), self.measure(self.new, setting)
+        before, after = (
+            {fold(name): (name, one) for name, one in side.items()} if isinstance(side, dict) else {}
+            for side in (old, new)
+        )
+        shifts = [
+            shift
+            for key, (name, _) in (before | after).items()
+            for shift in _shifts(
+                name, before[key][1] if key in before else None, after[key][1] if key in after else None
+            )
+        ]
+        return Impact(
+            self.action.name, setting, shifts, *(side if isinstance(side, str) else None for side in (old, new))
+        )
+
+    def variations(self, fields: dict[str, Field], base: Setting, most: int = _MOST_VALUES) -> Iterator[Setting]:
+        """`base`, with one more thing set."""
+        for name, field in fields.items():
+            if name not in base and t.required(field.type) is not t.INT:
+                values = [value for value in every_value(self.new, field) or () if fold(value) != fold(_default(field))]
+                yield from ({**base, name: value} for value in values[:most] if not self.too_large)
+
+    def playable(self, base: Setting) -> Setting:
+        """`base`, or it with what the action needs to be allowed at all, such as something in hand."""
+        base = {
+            name: (every_value(self.new, field) or ["1"])[0]
+            for name, field in self.inputs.items()
+            if field.default is MISSING
+        } | base
+        tried = (base, *self.variations(self.inputs | self.fields, base, 2))
+        return next((one for one in tried if self.too_large or not isinstance(self.measure(self.new, one), str)), base)
+
+    def impacts(self, base: Setting, *, look_further: bool) -> list[Impact]:
+        first = self.impact(self.playable(base))
+        found = {repr(first[2:]): first} if _moved(first) else {}
+        for fields in (self.inputs, self.fields if look_further else {}):
+            for setting in (
+                self.variations(fields, first.setting) if not found or (fields is self.inputs and base) else ()
+            ):
+                if len(found) < _MOST_SHOWN and _moved(impact := self.impact(setting)):
+                    found.setdefault(repr(impact[2:]), impact)
+        return list(found.values()) or [first] * look_further
+
+    def holding(self, change: Change) -> list[Setting]:
+        """Settings that bring a changed entry or character into the action."""
+        if change.path[0] == "characters":
+            return [{who: change.path[1]} for who in self.people]
+        places = {
+            name: field
+            for name, field in (self.inputs | self.fields).items()
+            if t.innermost(field.type) is self.new.catalogs.find(change.path[1])
+        }
+        first_of_each = {name.partition(".")[0]: name for name in reversed(places)}
+        return [{name: change.path[3]} for name in places if name in first_of_each.values()]
+
+
+def _default(field: Field) -> str:
+    return (
+        ""
+        if field.default is MISSING
+        else str(field.default).lower()
+        if isinstance(field.default, bool)
+        else show(field.default)
+    )
+
+
+def _moved(impact: Impact) -> bool:
+    return bool(impact.shifts) or (impact.old_reason is None) != (impact.new_reason is None)
+
+
+def _shifts(name: str, old: Distribution | None, new: Distribution | None) -> Iterator[Shift]:
+    both = [one for one in (old, new) if one is not None]
+    if (len(both) == 2 and dict(both[0]) == dict(both[1])) or (len(both) == 1 and len(both[0]) == 1 and "." in name):
+        return
+    if all(one.mean is not None for one in both):
+        is_chance = all(isinstance(value, bool) for one in both for value in one)
+        yield Shift(name, is_chance, old and old.mean, new and new.mean, old and old.spread, new and new.spread)  # type: ignore[arg-type]
+        return
+    for value in list(dict.fromkeys(value for one in both for value in one))[:_MOST_ENTRIES]:
+        before, after = (None if one is None else one.get(value, Fraction(0)) for one in (old, new))
+        if before != after:
+            yield Shift(f"{name} is {show(value)}", True, before, after)
+
+
+def find_impacts(old: Program, new: Program, changes: list[Change], progress: Progress | None = None) -> list[Impact]:
+    changes = [change for change in changes if change.path[-1] not in NOTE_KEYS and change.path[0] != "fight"]
+    of_things = {
+        change.path[:2] if change.path[0] == "characters" else change.path[:4]: change
+        for change in changes
+        if (change.path[0] == "characters" or change.path[2:3] == ("entries",))
+    }
+    general = {
+        (change.path[0], fold("".join(change.path[1:2])))
+        for change in changes
+        if change.path[0] != "characters" and change.path[2:3] != ("entries",)
+    }
+    things = [change for path, change in of_things.items() if change.kind != "removed" or change.path != path][
+        :_MOST_ENTRIES
+    ]
+    found: list[Impact] = []
+    for at, action in enumerate(new.actions.values()):
+        study = _Study(old, new, action, lambda *_: progress(at, len(new.actions)) if progress else None)  # noqa: B023
+        own = study.impacts({}, look_further=True) if general & study.names else []
+        for change in things:
+            # The first place where it makes a difference says enough: in the attacker's hand, before the defender's.
+            tried = (
+                study.impacts(setting, look_further=False) for setting in study.holding(change) if not study.too_large
+            )
+            own += next(filter(None, tried), [])
+        found += {repr(impact): impact for impact in own}.values()
+    return found
