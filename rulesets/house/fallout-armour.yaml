@@ -1,0 +1,75 @@
+format: 1
+extends: fallout
+name: Fallout, with armour and poison
+about: A house rule. Armour stops damage where it is worn, and a poisoned blade goes on hurting.
+
+sheet:
+  worn: {type: list of armour, default: []}
+  poisoned: {default: 0, min: 0, max: 3, about: Turns of poison left.}
+
+catalogs:
+  armour:
+    fields:
+      stops: int
+      covers: list of hit_zones
+    entries:
+      leather jacket: {stops: 2, covers: [torso, left_arm, right_arm]}
+      scrap plate: {stops: 3, covers: [torso]}
+      helmet: {stops: 4, covers: [head]}
+  weapons:
+    entries:
+      poisoned blade:
+        like: machete
+        cost: 120
+        rarity: rare
+        special_rule: A hit that does damage poisons for three turns.
+        on_hit: poison
+        description: A machete with a groove full of scorpion venom.
+
+formulas:
+  protection:
+    about: An attack that is not aimed lands on the torso.
+    takes: {fighter: character, aim: hit_zones or none}
+    is: sum(piece.stops for piece in worn if (aim if aim != none else torso) in piece.covers)
+
+actions:
+  attack:
+    before:
+      harm:
+        - name: armour
+          set:
+            damage: max(0, damage - protection(defender, aim))
+
+  poison:
+    inputs: {defender: character, damage: 0, aim: hit_zones or none}
+    steps:
+      - if: damage > 0 and (aim == none or aim.hurts)
+        then:
+          - set:
+              defender.poisoned: 3
+
+  turn:
+    after:
+      end:
+        - name: poison
+          if: attacker.poisoned > 0
+          then:
+            - set:
+                attacker.hp: attacker.hp - d3
+                attacker.poisoned: attacker.poisoned - 1
+
+examples:
+  - name: Armour counts only where it is worn
+    play:
+      - do: attack
+        with: {defender.worn: [leather_jacket, scrap_plate, helmet]}
+        dice: [40, 90, 2, 2]
+        expect: {damage: 4}
+      - {do: attack, with: {defender.worn: [scrap_plate], aim: head}, dice: [1, 2, 2], expect: {damage: 9}}
+  - name: Poison bites at the end of its victim's turn
+    play:
+      - do: attack
+        with: {attacker.weapon: poisoned_blade, defender: guard}
+        dice: [40, 90, 1, 1]
+        expect: {defender.hp: 23, defender.poisoned: 3}
+      - {do: turn, with: {attacker: guard}, dice: [99, 99, 2], expect: {attacker.hp: 21, attacker.poisoned: 2}}
