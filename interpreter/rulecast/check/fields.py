@@ -208,5 +208,8 @@ class Fields:
         if on_sheet and read_number(scalar.text) is None:
             return self._sheet_formula(field, node, key, type)
         bound, marks = self.literals.marked(node.pairs[key][1], type, f"{key} of {field.name}")
-        field.notes = field.notes._replace(marks=field.notes.marks + marks)
+        field.notes = field.notes._replace(
+            marks=field.notes.marks + tuple(one for one in marks if one.kind == "assumed")
+        )
+        field.bound_marks += tuple(one for one in marks if one.kind != "assumed")
         return None if bound is BROKEN else bound

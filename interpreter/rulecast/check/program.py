@@ -28,6 +28,7 @@ class Field:
         self.default_marks: Marks = ()
         self.low: Value = None  # a number or, on the sheet, a Formula
         self.high: Value = None
+        self.bound_marks: Marks = ()  # which house rules gave the bounds
         self.start: Formula | None = None
         self.derived: Formula | None = None
         self.numbers: set[Value] = set()  # those that the ruleset's records hold here

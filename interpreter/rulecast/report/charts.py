@@ -179,6 +179,8 @@ def differences(changes: list[Change], impacts: list[Impact]) -> Parts:
         yield text(" ".join([impact.action, *(f"{name}={value}" for name, value in impact.setting.items())]), "bold")
         reasons = {"before": impact.old_reason, "after": impact.new_reason}
         yield from (text(f"  no odds {when}: {reason}", "yellow") for when, reason in reasons.items() if reason)
+        if impact.old_without:
+            yield text(f"  before is with the default for {' and '.join(impact.old_without)}", "dim")
         rows = []
         for shift in impact.shifts:
             old, new = ("-" if one is None else figure(one, shift.is_chance) for one in (shift.old, shift.new))

@@ -62,7 +62,7 @@ def _pairs(values: Data) -> str:
 
 def _steps(steps: list[Data], depth: int = 0) -> Iterator[list[object]]:
     for step in steps:
-        remarks = f"  [{_remarks(step)}]" * bool(_remarks(step))
+        remarks = f"  {_remarks(step)}" * bool(_remarks(step))
         yield [text(step.get("name", ""), "cyan"), "  " * depth + step["text"] + remarks]
         yield from _steps(step.get("steps", []), depth + 1)
 

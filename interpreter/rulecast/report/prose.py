@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rulecast.base.names import spoken, titled
+from rulecast.base.names import fold, spoken, titled
 from rulecast.check import typed
 from rulecast.check import types as t
 from rulecast.check.program import Action, Field, Formula, Table
@@ -83,6 +83,8 @@ class _Words:
             case typed.Literal():
                 if isinstance(expr.type, t.ListType) and isinstance(expr.type.item, t.Catalog):
                     return f"all {spoken(expr.type.item.name)}", _WORD
+                if isinstance(expr.value, Action):
+                    return f"“{titled(expr.value.name)}”", _WORD
                 if isinstance(expr.value, Formula | Table):
                     return (titled if isinstance(expr.value, Table) else spoken)(expr.value.name), _WORD
                 return f"“{expr.value}”" if expr.type is t.TEXT else show(expr.value), _WORD
@@ -108,8 +110,7 @@ class _Words:
             case typed.Roll():
                 return self._roll(expr, written)
             case typed.Invoke():
-                given = [self.at(one, _PHRASE) for one in expr.arguments if one.start < one.end]
-                return self.at(expr.formula, _PHRASE) + (f" (for {_series(given)})" if given else ""), _WORD
+                return self._call(expr)
             case typed.Lookup():
                 heading = f", under {self.at(expr.heading, _PHRASE)}" if expr.heading else ""
                 return f"the row of {self.at(expr.table, _PHRASE)} for {self.at(expr.roll, _PHRASE)}{heading}", _PHRASE
@@ -117,6 +118,26 @@ class _Words:
                 return self._fold(expr)
         assert isinstance(expr, typed.Operation)
         return self._operation(expr.operator, expr.operands)
+
+    def _arguments(self, expr: typed.Invoke) -> list[Expr]:
+        """Those that need saying: not a value that is handed on under its own name."""
+        takes = expr.formula.type.takes if isinstance(expr.formula.type, t.RuleType) else ()
+        pairs = zip(expr.arguments, takes, strict=True)
+        return [one for one, field in pairs if one.start < one.end and fold(self.at(one)) != fold(field.name)]
+
+    def _call(self, expr: typed.Invoke) -> tuple[str, int]:
+        name, given = self.at(expr.formula, _PHRASE), self._arguments(expr)
+        if isinstance(expr.formula, typed.Literal):
+            name = f"“{name}”"
+            if len(given) == 1 and given[0].type is t.CHARACTER and expr.type is not t.BOOL:
+                return f"{self.at(given[0], _WORD)}’s {name}", _WORD
+        return name + (f" (for {_series([self.at(one, _PHRASE) for one in given])})" if given else ""), _WORD
+
+    def _absence(self, thing: Expr, absent: bool) -> str:
+        thing = _unconverted(thing)
+        if not isinstance(thing, typed.FieldRead | typed.Member) or thing.of.start == thing.of.end:
+            return f"{self.at(thing, _PHRASE)} is {'none' if absent else 'not none'}"
+        return f"{self.at(thing.of, _PHRASE)} has {'no' if absent else 'any'} {spoken(thing.field.name)}"
 
     def _fold(self, expr: typed.Fold) -> tuple[str, int]:
         over, name = self.at(expr.over, _PHRASE), spoken(expr.key.partition("#")[0])
@@ -151,6 +172,14 @@ class _Words:
             return self._operation(expr.operator if holds else _OPPOSITES[expr.operator], expr.operands)[0]
         if isinstance(expr, typed.Choose | typed.Fold):
             return self.at(expr, level) if holds else f"it is not so that {self.at(expr, _PHRASE)}"
+        if isinstance(expr, typed.Invoke):
+            given = _series([self.at(one, _PHRASE) for one in self._arguments(expr)])
+            return (
+                f"“{self.at(expr.formula, _PHRASE)}” {'holds' if holds else 'does not hold'}"
+                + f" for {given}" * bool(given)
+            )
+        if isinstance(expr, typed.Literal):
+            return "always" if expr.value is holds else "never"
         return f"{self.at(expr, _PHRASE)} is {'yes' if holds else 'no'}"
 
     def _roll(self, expr: typed.Roll, written: str) -> tuple[str, int]:
@@ -181,6 +210,8 @@ class _Words:
         if name in _ARITHMETIC:
             symbol, level = _ARITHMETIC[name]
             return f"{self.at(operands[0], level)} {symbol} {self.at(operands[1], level + (name not in '+*'))}", level
+        if name in ("==", "!=") and operands[1].type is t.NONE:
+            return self._absence(operands[0], name == "=="), _TEST
         if name in _TESTS:
             return f"{self.at(operands[0], _SUM)} {_TESTS[name]} {self.at(operands[1], _SUM)}", _TEST
         if name == "not":
@@ -267,7 +298,8 @@ def sentences(block: typed.Block) -> Iterator[Sentence]:
                 yield Sentence(f"This is allowed only if {clause(step.test)}.", *head)
             case typed.StopIf():
                 message = f" “{in_words(step.message)}”" if step.message else ""
-                yield Sentence(f"If {clause(step.test)}, stop here.{message}", *head)
+                when = clause(step.test)
+                yield Sentence(("Stop here." if when == "always" else f"If {when}, stop here.") + message, *head)
             case typed.Do():
                 yield Sentence(_doing(step), *head)
             case typed.Repeat():
@@ -289,12 +321,11 @@ def sentences(block: typed.Block) -> Iterator[Sentence]:
 
 def _doing(step: typed.Do) -> str:
     root = step.action.root
-    which = (
-        f"“{titled(root.value.name)}”"
-        if isinstance(root, typed.Literal)
-        else f"the procedure named by {in_words(step.action)}"
-    )
-    given = [f"{spoken(name)} being {in_words(code)}" for name, code in step.given.items()]
+    which = "the procedure named by " * (not isinstance(root, typed.Literal | typed.Choose)) + in_words(step.action)
+    given = [
+        f"the same {spoken(name)}" if fold(code.text) == name else f"{spoken(name)} being {in_words(code)}"
+        for name, code in step.given.items()
+    ]
     name = next((spoken(key.partition("#")[0]) for key, _ in step.outcome.values()), None)
     return (
         f"Follow {which}"

@@ -26,7 +26,7 @@ Measured = dict[str, Distribution] | str  # or why there are no odds
 _SECONDS = 1.5
 _MOST_VALUES = 10
 _MOST_ENTRIES = 25
-_MOST_SHOWN = 3
+_MOST_SHOWN = 2
 
 
 class Shift(NamedTuple):
@@ -46,6 +46,7 @@ class Impact(NamedTuple):
     shifts: list[Shift]
     old_reason: str | None = None
     new_reason: str | None = None
+    old_without: tuple[str, ...] = ()  # the settings that the old rules do not know, and were left out there
 
 
 class _Uses:
@@ -126,8 +127,20 @@ class _Study:
             self.too_large |= isinstance(error, TooLarge)
             return error.problems[0].message
 
+    def _knows(self, program: Program, name: str, value: str) -> bool:
+        try:
+            setup.action_task(program, self.action.name, from_values({name: value}), None)
+        except RulesError as error:
+            return not program.actions.find(self.action.name) or all(
+                one.code != "unknown-name" for one in error.problems
+            )
+        return True
+
     def impact(self, setting: Setting) -> Impact:
-        old, new = self.measure(self.old, setting), self.measure(self.new, setting)
+        # What is new has no odds of its own in the old rules, so it is set against going without.
+        unknown = tuple(name for name, value in setting.items() if not self._knows(self.old, name, value))
+        old = self.measure(self.old, {name: value for name, value in setting.items() if name not in unknown})
+        new = self.measure(self.new, setting)
         before, after = (
             {fold(name): (name, one) for name, one in side.items()} if isinstance(side, dict) else {}
             for side in (old, new)
@@ -140,7 +153,12 @@ class _Study:
             )
         ]
         return Impact(
-            self.action.name, setting, shifts, *(side if isinstance(side, str) else None for side in (old, new))
+            self.action.name,
+            setting,
+            shifts,
+            old if isinstance(old, str) else None,
+            new if isinstance(new, str) else None,
+            unknown,
         )
 
     def variations(self, fields: dict[str, Field], base: Setting, most: int = _MOST_VALUES) -> Iterator[Setting]:
@@ -161,13 +179,14 @@ class _Study:
         return next((one for one in tried if self.too_large or not isinstance(self.measure(self.new, one), str)), base)
 
     def impacts(self, base: Setting, *, look_further: bool) -> list[Impact]:
+        """The first few settings under which the odds move. Unless it is to `look_further`, only inputs are varied."""
         first = self.impact(self.playable(base))
         found = {repr(first[2:]): first} if _moved(first) else {}
         for fields in (self.inputs, self.fields if look_further else {}):
             for setting in (
                 self.variations(fields, first.setting) if not found or (fields is self.inputs and base) else ()
             ):
-                if len(found) < _MOST_SHOWN and _moved(impact := self.impact(setting)):
+                if len(found) < (_MOST_SHOWN if base else 1) and _moved(impact := self.impact(setting)):
                     found.setdefault(repr(impact[2:]), impact)
         return list(found.values()) or [first] * look_further
 
@@ -236,6 +255,10 @@ def find_impacts(old: Program, new: Program, changes: list[Change], progress: Pr
             tried = (
                 study.impacts(setting, look_further=False) for setting in study.holding(change) if not study.too_large
             )
-            own += next(filter(None, tried), [])
+            own += next(filter(None, tried), None) or [
+                study.impact(study.playable(one))
+                for one in study.holding(change)[:1]
+                if change.kind == "added" and not study.too_large
+            ]
         found += {repr(impact): impact for impact in own}.values()
     return found
