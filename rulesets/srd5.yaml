@@ -39,7 +39,7 @@ catalogs:
       cost: text
       dice: {type: formula, takes: {}, returns: pool, about: The damage dice.}
       damage_type: damage_type
-      weight: {type: int, about: In pounds.}
+      weight: {type: number, default: 0, about: In pounds.}
       properties: {type: list of property, default: []}
       versatile_dice: {type: formula or none, takes: {}, returns: pool, about: The damage dice in two hands.}
     entries:

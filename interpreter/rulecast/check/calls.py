@@ -97,7 +97,7 @@ class Graph:
         elif isinstance(rule, Field):
             yield from ((formula, None) for formula in sheet_formulas(rule))
         elif isinstance(rule, Formula):
-            yield from self._uses_in([rule.body])
+            yield from self._uses_in([Code(rule.scalar, rule.shape.root)])
         else:
             for step in typed.walk_steps(rule.steps + rule.end):
                 yield from self._uses_in(typed.codes_of(step))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from rulecast.base import limits
@@ -19,6 +20,8 @@ from rulecast.read.nodes import Node, Scalar, Sequence
 from rulecast.read.quoting import with_quoted
 
 Check = Callable[[Expressions, Syntax], Expr]
+_WHOLE_NUMBER = re.compile(r"(?:^|(?<=[-+*/(\[,<>= ]))[0-9]+(?![0-9.])")
+_QUOTES = re.compile("[\"'“]")
 _UNKNOWN = Literal(0, 0, t.UNKNOWN, None)
 
 
@@ -26,7 +29,7 @@ class Formulas:
     def __init__(self, program: Program, problems: Problems) -> None:
         self.program = program
         self.problems = problems
-        self._checked: dict[tuple[object, ...], Expr] = {}
+        self._checked: dict[tuple[object, ...], Code] = {}
 
     def code(self, node: Node, scope: Scope, wanted: t.Type | None) -> Code:
         """A formula of the `wanted` type, or of any."""
@@ -88,18 +91,21 @@ class Formulas:
         return _UNKNOWN
 
     def finish(self, formula: Formula) -> None:
-        """Check a formula's body. A long catalog repeats many of its formulas, and each is checked once."""
-        key = (formula.text, formula.takes, formula.returns, formula.is_template)
+        """Check a formula's body. In a long catalog most differ only in their numbers, and each shape is checked once."""
+        text = formula.text
+        if not formula.is_template and not _QUOTES.search(text):
+            text = _WHOLE_NUMBER.sub(lambda number: "0" * len(number[0]), text)
+        key = (text, formula.takes, formula.returns, formula.is_template)
         if key in self._checked:
-            formula.body = Code(formula.scalar, self._checked[key])
+            formula.shape = self._checked[key]
             return
         errors, scope = self.problems.errors, formula_scope(formula.takes)
         if formula.is_template:
-            formula.body = self.template(formula.scalar, scope)
+            formula.shape = self.template(formula.scalar, scope)
         else:
-            formula.body = self.code(formula.scalar, scope, formula.returns)
+            formula.shape = self.code(formula.scalar, scope, formula.returns)
         if self.problems.errors == errors:
-            self._checked[key] = formula.body.root
+            self._checked[key] = formula.shape
 
 
 def _meant_as_text(scalar: Scalar, wanted: t.Type | None, found: Problems) -> bool:

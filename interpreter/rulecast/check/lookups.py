@@ -22,6 +22,7 @@ Known = dict[str | tuple[str, str], Reach]
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 _ROUNDING = {"floor": "down", "ceil": "up", "round": "nearest"}
 _MOST_CALLS = 20_000
+_MANY = 500
 
 
 def _key(expr: Expr) -> str | tuple[str, str] | None:
@@ -37,7 +38,11 @@ def _merged(*ways: Known) -> Known:
 
 
 class Numbers:
-    def __init__(self, program: Program) -> None:
+    """Unless `thorough`, what a great many formulas in one field come to is taken to be anything."""
+
+    def __init__(self, program: Program, *, thorough: bool = True) -> None:
+        self.thorough = thorough
+        self.cut_corners = False
         self.program = program
         self.lookups: list[tuple[Table, Place, Reach, Reach | None]] = []
         self._calls: dict[tuple[object, ...], Reach] = {}
@@ -51,7 +56,7 @@ class Numbers:
         key = (formula.body.root, arguments)
         if key not in self._calls:
             self._called.add(formula.body.root)
-            known: Known = {typed.key_of(field): one for field, one in zip(formula.takes, arguments, strict=True)}
+            known: Known = {field.key: one for field, one in zip(formula.takes, arguments, strict=True)}
             self._calls[key] = self.code(formula.body, known)
         return self._calls[key]
 
@@ -104,7 +109,11 @@ class Numbers:
                 self.value(expr.formula, known)
                 arguments = tuple(self.value(argument, known) for argument in expr.arguments)
                 assert isinstance(expr.formula.type, t.RuleType)
-                found = {self.formula(one, arguments) for one in expr.formula.type.candidates()}
+                candidates = expr.formula.type.candidates()
+                if len(candidates) > _MANY and not self.thorough:
+                    self.cut_corners = True
+                    return ANY
+                found = {self.formula(one, arguments) for one in candidates}
                 return r.either(*found) if found else ANY
             case typed.Lookup():
                 self._lookup(expr, known)
@@ -200,8 +209,8 @@ class Numbers:
     def action(self, action: Action) -> Known:
         """What is known when the action ends."""
         if action not in self._actions:
-            known: Known = {typed.key_of(field): self.declared(field) for field in action.inputs.values()}
-            known |= {typed.key_of(field): r.of(numbers_in(field.default)) for field in action.results.values()}
+            known: Known = {field.key: self.declared(field) for field in action.inputs.values()}
+            known |= {field.key: r.of(numbers_in(field.default)) for field in action.results.values()}
             stops: list[Known] = []
             known = _merged(self._block(action.steps, known, stops), *stops)
             self._actions[action] = _merged(self._block(action.end, known, stops := []), *stops)
@@ -269,7 +278,7 @@ class Numbers:
             return known
         known = {key: one for key, one in known.items() if isinstance(key, str) or key[1] != step.field.name}
         if self.program.sheet.fields.get(step.field.name) is not step.field:
-            known[typed.key_of(step.field)] = self.declared(step.field)
+            known[step.field.key] = self.declared(step.field)
         return known
 
 
@@ -290,7 +299,15 @@ def _narrowed(reach: Reach, comparison: str, other: Reach, *, whole: bool) -> Re
 def check_lookups(program: Program, formulas: list[Formula], problems: Problems) -> None:
     if not program.tables:
         return
-    numbers = Numbers(program)
+    numbers, found = Numbers(program, thorough=False), Problems()
+    _follow(numbers, formulas, found)
+    if numbers.cut_corners and found.sorted():
+        _follow(Numbers(program), formulas, found := Problems())
+    problems.add(*found.sorted())
+
+
+def _follow(numbers: Numbers, formulas: list[Formula], problems: Problems) -> None:
+    program = numbers.program
     for action in program.actions.values():
         numbers.action(action)
     for formula in formulas:

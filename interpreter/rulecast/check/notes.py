@@ -35,9 +35,9 @@ def origin(node: Node | None, subject: str) -> Marks:
     """Says which house rule supplied a value. A group of values leaves that to each of them."""
     if isinstance(node, Mapping) and is_wrapped(node):
         node = node.get("value")
-    if isinstance(node, Scalar | Sequence) and node.source.is_house_rule:
+    if node is not None and node.source.is_house_rule and isinstance(node, (Scalar, Sequence)):
         text = node.text if isinstance(node, Scalar) else node.written or ""
-        return (Mark("house rule", subject, shortened(text), node.source.name, node.line),)
+        return (Mark("house rule", subject, text, node.source.name, node.line),)
     return ()
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from functools import cached_property
 from typing import NamedTuple
 
-from rulecast.base.names import Names
+from rulecast.base.names import Names, fold
 from rulecast.base.problems import Place, Problem, Source
-from rulecast.check.typed import Block, Code
+from rulecast.check.typed import Block, Code, renumbered
 from rulecast.check.types import UNKNOWN, Catalog, Choice, RecordType, Type
 from rulecast.check.values import MISSING, Marks, Notes, Record, Value
 from rulecast.read.nodes import Mapping, Scalar
@@ -21,6 +22,7 @@ class Field:
 
     def __init__(self, name: str, type: Type, place: Place, notes: Notes = _NO_NOTES) -> None:
         self.name = name
+        self.key = fold(name)  # of the Local that stands for an input, a result or an argument
         self.type = type
         self.place = place
         self.notes = notes
@@ -45,7 +47,7 @@ class Constant(NamedTuple):
 class Formula:
     """A named formula, the value of a formula or template field, or a formula on the sheet."""
 
-    body: Code
+    shape: Code  # checked, but perhaps with the numbers of another formula that is otherwise the same
 
     def __init__(self, name: str, scalar: Scalar, takes: tuple[Field, ...], returns: Type, notes: Notes) -> None:
         self.name = name
@@ -58,6 +60,11 @@ class Formula:
     @property
     def text(self) -> str:
         return self.scalar.text
+
+    @cached_property
+    def body(self) -> Code:
+        root = self.shape.root
+        return Code(self.scalar, root if self.shape.text == self.text else renumbered(root, self.text))
 
 
 class Row(NamedTuple):

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rulecast.base.names import fold
 from rulecast.base.problems import Place
 from rulecast.check.types import Type
 from rulecast.check.values import Marks, Notes, Value
@@ -106,11 +106,6 @@ def operation(at: Syntax | Expr, type: Type, operator: str, *operands: Expr) -> 
     return Operation(at.start, at.end, type, operator, operands)
 
 
-def key_of(field: Field) -> str:
-    """The key of the Local that stands for an input, a result or an argument."""
-    return fold(field.name)
-
-
 def walk(root: Expr) -> Iterator[Expr]:
     waiting = [root]
     while waiting:
@@ -120,6 +115,20 @@ def walk(root: Expr) -> Iterator[Expr]:
                 waiting.append(part)
             elif type(part) is tuple and not isinstance(expr, Literal):
                 waiting += [item.amount if isinstance(item, DiceRule) else item for item in part]
+
+
+def renumbered(expr: Expr, text: str) -> Expr:
+    """The same formula, with the whole numbers that stand at the same places in `text`."""
+    if isinstance(expr, Literal):
+        written = text[expr.start : expr.end]
+        return replace(expr, value=int(written)) if written.removeprefix("-").isdecimal() else expr
+
+    def part(old: Any) -> Any:
+        if isinstance(old, DiceRule):
+            return old._replace(amount=part(old.amount))
+        return renumbered(old, text) if isinstance(old, Expr) else tuple(map(part, old)) if type(old) is tuple else old
+
+    return replace(expr, **{name: part(old) for name, old in vars(expr).items()})
 
 
 class Code(NamedTuple):

@@ -112,6 +112,7 @@ class RuleType:
 
 
 Type = Simple | Choice | RecordType | ListType | MapType | Maybe | RuleType
+_HOLDERS = (ListType, MapType, Maybe)
 
 
 def required(type: Type) -> Type:
@@ -123,7 +124,9 @@ def optional(type: Type) -> Type:
 
 
 def innermost(type: Type) -> Type:
-    return innermost(type.item) if isinstance(type, ListType | MapType | Maybe) else type
+    while isinstance(type, _HOLDERS):
+        type = type.item
+    return type
 
 
 def is_numeric(type: Type) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -137,8 +138,11 @@ def check_command(paths: tuple[str, ...], strict: bool, style: str, as_json: boo
         else:
             files += found or [path]
     files = list(dict.fromkeys(files))
+    gc.disable()  # a ruleset is all garbage at once, when its check is over
     with shared.progress_bar("Checking") as progress:
         for done, name in enumerate(files, 1):
+            if done > 1:
+                gc.collect()
             problems.add(*_problems_in(name))
             if progress:
                 progress(done, len(files))

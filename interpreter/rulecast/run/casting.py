@@ -65,7 +65,7 @@ class Casting:
             if value is MISSING and not any(closest(other.key.text, [name]) for other in values.values()):
                 hint = f"give `{name}=...`: {t.described(field.type)}"
                 self.problems.error(place, "missing", f"`{action.name}` needs the input `{name}`", hint)
-            scene.inputs[typed.key_of(field)] = value
+            scene.inputs[field.key] = value
         for one in values.values():
             owner, _, rest = one.key.text.partition(".")
             field_of = action.inputs.find(owner) if rest else None
@@ -76,7 +76,7 @@ class Casting:
                     [name for name, field in action.inputs.items() if t.innermost(field.type) is t.CHARACTER],
                 )
                 continue
-            key = typed.key_of(field_of)
+            key = field_of.key
             if scene.inputs[key] is None:  # a field of an optional character brings that character in
                 scene.inputs[key] = self._blank(field_of.name, place).who
                 scene.roles[scene.inputs[key]] = field_of.name
@@ -243,7 +243,8 @@ class Casting:
     def change(self, sheet: Sheet, given: Given, path: str) -> None:
         name, _, key = path.partition(".")
         start = len(given.key.text) - len(path)
-        place, field = given.key.place_of(start, start + len(name)), self.program.sheet.fields.find(name)
+        field, key_place = self.program.sheet.fields.find(name), given.key.place
+        place = key_place._replace(column=key_place.column + given.key.quoted + start, width=len(name))
         if field is None:
             hint = suggest(name, self.program.sheet.fields, "this ruleset has no sheet")
             return self.problems.error(place, "unknown-name", f"`{shortened(name)}` is not on the sheet", hint)
@@ -325,8 +326,7 @@ class Casting:
 
 def evaluate(scene: Scene, formula: Formula, who: Who) -> tuple[Value, Marks]:
     """A formula that rolls no dice, on one character as it stands."""
-    lowering = Lowering(scene, Watch.MARKS)
-    player = Player(None)
+    lowering, player = Lowering(scene, Watch.MARKS), Player(None)
     (value,) = player.play(lowering.routine(lambda: [lowering.call(formula, [Const(who)])], formula.scalar.place))
     return value, tuple(player.marks)
 

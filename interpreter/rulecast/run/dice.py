@@ -65,6 +65,8 @@ def _dice(size: int, die: int | tuple[int, ...], rules: tuple[Rule, ...]) -> Dic
     if isinstance(die, int) and die < 1:
         raise _Impossible(f"asks for a die with {die} sides", "a die has at least 1 side")
     dice = Dice(size, range(1, die + 1) if isinstance(die, int) else die)
+    if not rules:
+        return dice
     # Tests are thresholds, so the ends of a long run of faces and those near each threshold speak for all.
     near = {amount + step for _, _, amount in rules for step in (-1, 0, 1)}
     faces = [face for face in {1, 2, die - 1, die, *near} if 1 <= face <= die] if isinstance(die, int) else die

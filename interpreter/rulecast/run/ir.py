@@ -35,7 +35,9 @@ class Apply:
     def __init__(self, function: Callable[..., Any], operands: tuple[Operand, ...]) -> None:
         self.function = function
         self.operands = operands
-        self.reads: tuple[Reg, ...] = sum([operand.reads for operand in operands], ())
+        self.reads: tuple[Reg, ...] = ()
+        for operand in operands:
+            self.reads += operand.reads
 
 
 Operand = Const | Reg | Apply

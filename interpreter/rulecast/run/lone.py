@@ -30,7 +30,7 @@ def _give(action: Action, name: str, code: Code) -> None:
     field = Field(name, code.root.type, action.place)
     field.default = None
     action.results.add(name, field)
-    target = Code(code.scalar, typed.Local(0, 0, field.type, typed.key_of(field)))
+    target = Code(code.scalar, typed.Local(0, 0, field.type, field.key))
     action.steps += (
         typed.Set(None, Notes(), code.scalar.place._replace(source=action.place.source), target, field, code),
     )

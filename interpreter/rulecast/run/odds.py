@@ -11,6 +11,7 @@ from rulecast.check import types as t
 from rulecast.check.values import Mark, Value
 from rulecast.run.show import plain
 
+NEVER = Fraction(0)
 _Z = 1.959964  # standard deviations that hold 95%
 
 
@@ -49,22 +50,24 @@ class Distribution(Mapping[Any, Fraction]):
     """Each value's chance, in order. Values of no chance are left out."""
 
     def __init__(self, weights: dict[Value, int], out_of: int, type: t.Type, cut_off: float = 0.0) -> None:
-        self._weights = {plain(value): weights[value] for value in _ordered(weights, t.required(type))}
+        if type is t.INT or type is t.BOOL:
+            self._weights = dict(sorted(weights.items()))
+        else:
+            self._weights = {plain(value): weights[value] for value in _ordered(weights, t.required(type))}
         self._out_of = out_of
-        self._chances = {value: Fraction(weight, out_of) for value, weight in self._weights.items()}
         self.cut_off = cut_off
 
     def __getitem__(self, value: object) -> Fraction:
-        return self._chances[value]
+        return Fraction(self._weights[value], self._out_of)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._chances)
+        return iter(self._weights)
 
     def __len__(self) -> int:
-        return len(self._chances)
+        return len(self._weights)
 
     def __repr__(self) -> str:
-        return f"Distribution({self._chances})"
+        return f"Distribution({dict(self)})"
 
     def _moment(self, power: int) -> Fraction | None:
         if not all(isinstance(value, int | Fraction) for value in self):
@@ -106,7 +109,7 @@ class Odds(Mapping[str, Distribution]):
 
     def __init__(self, distributions: dict[str, Distribution]) -> None:
         self._distributions = distributions
-        self.refused = Fraction(0)
+        self.refused = NEVER
         self.given: Fraction | None = None
         self.cut_off = 0.0
         self.assumed: tuple[Assumption, ...] = ()

@@ -244,12 +244,14 @@ def total_is(dice: Sequence[int], compare: Callable[[Any, Any], bool], number: N
     return compare(sum(dice), number)
 
 
-def count(dice: Sequence[int], compare: Callable[[Any, Any], bool], number: Number) -> int:
-    passing = 0
-    for die in dice:
-        if compare(die, number):
-            passing += 1
-    return passing
+def count(dice: Sequence[int], *tests: tuple[int, Callable[[Any, Any], bool], Number]) -> int:
+    """Each test has a weight, so that successes less ones is one look at the pool."""
+    points = 0
+    for weight, compare, number in tests:
+        for die in dice:
+            if compare(die, number):
+                points += weight
+    return points
 
 
 def pool_size(dice: Sequence[int]) -> int:

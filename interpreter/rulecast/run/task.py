@@ -14,13 +14,13 @@ from typing import TYPE_CHECKING, Any
 from rulecast.base.problems import Problems, RulesError
 from rulecast.check import types as t
 from rulecast.check.program import Action
-from rulecast.check.typed import Code, key_of
+from rulecast.check.typed import Code
 from rulecast.check.values import Value, Who
 from rulecast.read.nodes import Node
 from rulecast.run.ir import Const, Observe, Operand, Routine, instructions
 from rulecast.run.lower.builder import Watch
 from rulecast.run.lower.steps import Lowering
-from rulecast.run.odds import Assumption, Distribution, Odds, assumptions
+from rulecast.run.odds import NEVER, Assumption, Distribution, Odds, assumptions
 from rulecast.run.play import DiceSource, Player
 from rulecast.run.scene import Scene, Sheet
 from rulecast.run.show import plain
@@ -92,7 +92,7 @@ class Task:
         return formulas.custom(node, scope, check)
 
     def lower(
-        self, watch: Watch, questions: Sequence[Code], *, results: bool, sheets: bool = False
+        self, watch: int, questions: Sequence[Code], *, results: bool, sheets: bool = False
     ) -> tuple[Routine, list[tuple[Who, str]]]:
         """Its outputs are the results, then the answers, then the fields whose keys come with it."""
         lowering = Lowering(self.scene, watch)
@@ -103,7 +103,7 @@ class Task:
             lowering.rests_on(self.scene.input_marks)
             inputs: dict[str, Operand] = {key: Const(value) for key, value in self.scene.inputs.items()}
             lowering.locals = lowering.action(self.action, inputs, self.action.place)
-            outputs = [lowering.locals[key_of(one)] for one in self.action.results.values()] if results else []
+            outputs = [lowering.locals[one.key] for one in self.action.results.values()] if results else []
             lowering.watch, lowering.purpose = Watch.NOTHING if sheets else watch, "the question"
             return [*outputs, *(lowering.hold(lowering.code(code)) for code in questions), *fields.values()]
 
@@ -197,18 +197,16 @@ class Task:
         seconds: float | None,
         progress: Progress | None,
     ) -> Odds:
-        from rulecast.run.exact.budget import Budget
-        from rulecast.run.exact.frame import Frame
-        from rulecast.run.exact.solver import Solver
+        from rulecast.run.exact import solver as exact
 
-        budget = Budget(self.action.place, seconds, progress)
+        budget = exact.Budget(self.action.place, seconds, progress)
         for cut in CUTS:
-            solver = Solver(budget, cut)
-            frame = solver.solve(routine.body, Frame({}, [1]))
+            solver = exact.Solver(budget, cut)
+            frame = solver.solve(routine.body)
             if not frame.weights:
                 assert solver.refusal
                 raise solver.refusal
-            refused = sum((Fraction(sum(one.weights), one.scale) for one in solver.refused), Fraction(0))
+            refused = sum([Fraction(sum(one.weights), one.scale) for one in solver.refused], NEVER)
             factor = refused.denominator
             weights = [weight * factor for weight in frame.weights] if refused else frame.weights
             out_of = frame.scale * (factor - refused.numerator)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from rulecast.base.names import spoken, titled
+from rulecast.base.names import shortened, spoken, titled
 from rulecast.base.problems import Place
 from rulecast.check import typed
 from rulecast.check.program import Action, Field, Formula, Row, Table
@@ -201,5 +201,7 @@ def narrate(events: Iterable[Event], marks: Iterable[Mark] = ()) -> Trace:
     told = {line.origin for line in lines if not line.detail}
     for mark in marks:
         if mark.kind == "house rule" and mark.text != "[]" and (origin := f"{mark.file}:{mark.line}") not in told:
-            lines.append(Line("house rule", "", mark.subject + f" = {mark.text}" * bool(mark.text), origin=origin))
+            lines.append(
+                Line("house rule", "", mark.subject + f" = {shortened(mark.text)}" * bool(mark.text), origin=origin)
+            )
     return Trace(lines)

@@ -30,7 +30,7 @@ class Frame:
     def drop(self, registers: Iterable[Reg]) -> None:
         """Forget registers, and merge the rows that only they told apart."""
         dropped = [self.columns.pop(register) for register in registers if register in self.columns]
-        if dropped:
+        if dropped and len(self.weights) > 1:
             self.merge()
 
     def merge(self) -> None:
@@ -39,12 +39,13 @@ class Frame:
         if not self.columns:
             self.weights = [sum(self.weights)]
             return
-        totals: dict[tuple[Value, ...], int] = {}
+        first, *others = self.columns.values()
+        totals: dict[Value, int] = {}
         get = totals.get
-        for row, weight in zip(zip(*self.columns.values(), strict=True), self.weights, strict=True):
+        for row, weight in zip(zip(first, *others, strict=True) if others else first, self.weights, strict=True):
             totals[row] = get(row, 0) + weight
         if len(totals) < len(self.weights):
-            self.columns = dict(zip(self.columns, zip(*totals, strict=True), strict=True))
+            self.columns = dict(zip(self.columns, zip(*totals, strict=True) if others else [list(totals)], strict=True))
             self.weights = list(totals.values())
 
     def where(self, mask: Sequence[object]) -> Frame:
@@ -52,6 +53,15 @@ class Frame:
             name: list(compress(column, mask)) for name, column in self.columns.items()
         }
         return Frame(columns, list(compress(self.weights, mask)), self.scale)
+
+    def pair_with(self, other: Frame) -> None:
+        """Every row with every row of a frame that is independent of this one."""
+        times = len(other.weights)
+        self.columns = {name: list(column) * times for name, column in self.columns.items()}
+        for name, column in other.columns.items():
+            self.columns[name] = list(chain.from_iterable(map(repeat, column, repeat(len(self.weights)))))
+        self.weights = [weight * ways for ways in other.weights for weight in self.weights]
+        self.scale *= other.scale
 
     def fan_out(self, counts: Sequence[int]) -> None:
         """Repeat each row's values so many times. The caller sets the weights."""

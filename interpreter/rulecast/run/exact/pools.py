@@ -75,6 +75,8 @@ class Pools:
         self._faces: dict[tuple[object, object], Faces] = {}
         self._parts: dict[tuple[Faces, object, object], tuple[Faces | None, Faces | None]] = {}
         self._sums: dict[tuple[Groups, int, int], tuple[list[int], list[int]]] = {}
+        self._scores: dict[tuple[Faces, object], Faces] = {}
+        self._totals: dict[tuple[Groups, int, int], Seen] = {}
         self._stored_bits = 0
 
     def _intern(self, values: tuple[int, ...], weights: tuple[int, ...]) -> Faces:
@@ -85,7 +87,8 @@ class Pools:
 
     def _store(self, bits: int) -> None:
         self._stored_bits += bits
-        self.budget.room_for(1, bits=self._stored_bits // 3)
+        if self._stored_bits > 10**6:
+            self.budget.room_for(1, bits=self._stored_bits // 3)
 
     def _weighted(self, weights: dict[int, int]) -> Faces:
         values = tuple(sorted(face for face, weight in weights.items() if weight))
@@ -188,12 +191,22 @@ class Pools:
         if function is ops.total_is:
             return self._total_is(pool, *arguments)
         if function is ops.count:
-            return self._count(pool, arguments[0], arguments[1], last)
+            return self._count(pool, arguments, last)
         if function is ops.pool_size:
             return Seen([pool.size], [pool], [self.ways(pool)])
         return self._best(pool, min(arguments[0], pool.size), function is ops.highest, last)
 
+    def _forgotten(self, groups: Groups, drop_low: int, drop_high: int) -> Seen:
+        """The sum of dice that are not looked at again."""
+        if (key := (groups, drop_low, drop_high)) not in self._totals:
+            ways = kept_sums(*key, self.budget)
+            self._totals[key] = Seen([*ways], [None] * len(ways), [*ways.values()])
+            self._store(len(ways) * (400 + max(ways.values()).bit_length()))
+        return self._totals[key]
+
     def _total(self, pool: Unseen, last: bool) -> Seen:
+        if last and pool.any_sum:
+            return self._forgotten(*pool[:3])
         values, below = self._running_sums(pool)
         start, end = bisect_left(values, pool.low), bisect_right(values, pool.high)
         values = values[start:end]
@@ -233,21 +246,35 @@ class Pools:
         narrowed = Unseen(_tidy(groups), *pool[1:])
         return narrowed, orders * self.ways(narrowed)
 
-    def _count(self, pool: Unseen, compare: Compare, number: Value, last: bool) -> Seen:
-        if pool.drop_low or pool.drop_high:
-            return _seen(self._count_kept(pool, compare, number))
-        if not last or not pool.any_sum:
-            splits = self._split(pool.groups, compare, number)
-            return _seen((_size(yes), *self._narrowed(pool, yes + no, orders)) for yes, no, orders in splits)
-        ways = {0: 1}
-        for faces, size in pool.groups:
-            yes, no = (part.weight if part else 0 for part in self._part(faces, compare, number))
-            self.budget.room_for(size, bits=8 * size * faces.weight.bit_length())
-            counts = range(size + 1) if yes and no else [size if yes else 0]
-            ways = convolve(ways, {n: comb(size, n) * yes**n * no ** (size - n) for n in counts}, self.budget)
-        return Seen([*ways], [None] * len(ways), [*ways.values()])
+    def _count(self, pool: Unseen, tests: tuple[Any, ...], last: bool) -> Seen:
+        if last and pool.any_sum and not pool.drop_low and not pool.drop_high:
+            return self._forgotten(tuple([(self._scored(faces, tests), size) for faces, size in pool.groups]), 0, 0)
+        outcomes = [(0, pool, self.ways(pool))]
+        for weight, compare, number in tests:
+            outcomes = [
+                (so_far + weight * passing, narrower, ways // self.ways(known) * more)
+                for so_far, known, ways in outcomes
+                for passing, narrower, more in self._count_one(known, compare, number)
+                if more
+            ]
+            self.budget.room_for(4 * len(outcomes))
+        return _seen(outcomes)
 
-    def _count_kept(self, pool: Unseen, compare: Compare, number: Value) -> Iterator[tuple[int, Unseen, int]]:
+    def _scored(self, faces: Faces, tests: tuple[Any, ...]) -> Faces:
+        """A die that shows what each face counts for."""
+        if (faces, tests) not in self._scores:
+            weights: dict[int, int] = {}
+            for face, weight in zip(faces.values, faces.weights, strict=True):
+                points = ops.count((face,), *tests)
+                weights[points] = weights.get(points, 0) + weight
+            self._scores[faces, tests] = self._weighted(weights)
+        return self._scores[faces, tests]
+
+    def _count_one(self, pool: Unseen, compare: Compare, number: Value) -> Iterator[tuple[int, Unseen, int]]:
+        if not pool.drop_low and not pool.drop_high:
+            for yes, no, orders in self._split(pool.groups, compare, number):
+                yield _size(yes), *self._narrowed(pool, yes + no, orders)
+            return
         verdicts = [compare(sample, number) for sample in (number - 1, number, number + 1)]
         first, last = pool.drop_low, pool.drop_low + pool.size
         for above, others, orders in self._split(

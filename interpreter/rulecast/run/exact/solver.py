@@ -10,13 +10,14 @@ from rulecast.base import limits
 from rulecast.base.problems import Refused
 from rulecast.check.values import Mark, Value
 from rulecast.run import operators as ops
-from rulecast.run.exact.budget import Budget
+from rulecast.run.exact.budget import Budget as Budget
 from rulecast.run.exact.frame import Frame, joined, nothing
 from rulecast.run.exact.pools import Pools, Seen, Unseen
-from rulecast.run.ir import Apply, Assign, Block, Draw, If, Loop, Observe, Refuse, Reg
+from rulecast.run.ir import Apply, Assign, Block, Const, Draw, If, Loop, Observe, Refuse, Reg
 from rulecast.run.play import refusal
 
 _LOOKS = frozenset({ops.total, ops.total_is, ops.count, ops.pool_size, ops.highest, ops.lowest})
+_ONE_ROW = Frame({}, [1])
 _WORTH_SHARING = 4  # rows
 
 
@@ -29,9 +30,9 @@ class Solver:
         self.refusal: Refused | None = None
         self._steps = 0
 
-    def solve(self, block: Block, frame: Frame) -> Frame:
+    def solve(self, block: Block, frame: Frame | None = None) -> Frame:
         self.refused, self._steps = [], 0
-        return self._run(block, frame)
+        return self._run(block, frame or Frame({}, [1]))
 
     def _run(self, block: Block, frame: Frame, *, share: bool = True) -> Frame:
         at = 0
@@ -42,6 +43,9 @@ class Solver:
                 case Assign():
                     self._assign(step, frame)
                 case Draw():
+                    if end := self._apart(block, at - 1, frame):
+                        at = end
+                        continue
                     if share and len(frame.weights) >= _WORTH_SHARING and (end := self._share(block, at - 1, frame)):
                         at = end
                         continue
@@ -183,6 +187,44 @@ class Solver:
         keys = list(zip(*map(frame.values, join.operands), strict=True))
         pools = {key: self.pools.joined(key) for key in set(keys)}
         frame.columns[step.target] = [pools[key] for key in keys]
+
+    def _apart(self, block: Block, start: int, frame: Frame) -> int | None:
+        """Fixed dice that are looked at once owe nothing to the frame: work them out alone, then pair them with it.
+
+        Gives the place in the block that this got to, or None if these are not such dice.
+        """
+        draw, look = block[start], block[min(start + 1, len(block) - 1)]
+        assert isinstance(draw, Draw)
+        if not (isinstance(draw.dice, Const) and isinstance(look, Assign) and isinstance(look.value, Apply)):
+            return None
+        if (
+            look.value.function not in _LOOKS
+            or look.reads != look.dies
+            or look.reads != (draw.target,)
+            or draw.dice.value.explode
+        ):
+            return None
+        self.budget.draw = draw
+        drawn, scale = self.pools.draw(draw.dice.value)
+        arguments = tuple([next(iter(_ONE_ROW.values(one))) for one in look.value.operands[1:]])
+        seen = self.pools.look(look.value.function, drawn.values[0], arguments, last=True)
+        alone, end = Frame({look.target: seen.values}, seen.ways, scale), start + 2
+        while (
+            end < len(block)
+            and isinstance(step := block[end], Assign)
+            and step.reads
+            and all(one in alone.columns for one in step.reads)
+        ):
+            alone.columns[step.target] = list(alone.values(step.value))
+            alone.drop(step.dies)
+            end += 1
+        self.budget.room_for(
+            len(frame.weights) * len(alone.weights),
+            len(frame.columns) + 1,
+            frame.scale.bit_length() + scale.bit_length(),
+        )
+        frame.pair_with(alone)
+        return end
 
     def _share(self, block: Block, start: int, frame: Frame) -> int | None:
         """Work out a draw and what follows from it once for all the rows that agree on its inputs.

@@ -7,6 +7,7 @@ from math import comb, prod
 from rulecast.run.exact.budget import Budget
 
 Ways = dict[int, int]
+_NARROW = 8  # between the lowest face and the highest; up to here, a recurrence beats multiplying
 _SHORT = 300  # pairs; below this, plain loops beat packing
 _MOST_PACKED_BYTES = 500_000  # one product of longer numbers would take seconds, with no way to stop it
 
@@ -71,9 +72,26 @@ def _power(faces: Faces, size: int, budget: Budget) -> Ways:
     if values[-1] - values[0] == sides - 1 and faces.weight == sides:
         budget.room_for(size * (sides - 1), bits=3 * size * sides.bit_length())
         return dict(enumerate(_plain_dice(size, sides), size * values[0]))
+    if values[-1] - values[0] <= _NARROW:
+        budget.room_for(size * (values[-1] - values[0]), bits=3 * size * faces.weight.bit_length())
+        return {at: ways for at, ways in enumerate(_weighted_dice(size, faces), size * values[0]) if ways}
     half = _power(faces, size // 2, budget)
     whole = convolve(half, half, budget)
     return convolve(whole, _power(faces, 1, budget), budget) if size % 2 else whole
+
+
+def _weighted_dice(size: int, faces: Faces) -> list[int]:
+    """The coefficients of a polynomial's power, by J. C. P. Miller's recurrence."""
+    low, first = faces.values[0], faces.weights[0]
+    terms = [(face - low, weight) for face, weight in zip(faces.values[1:], faces.weights[1:], strict=True)]
+    counts = [first**size]
+    for at in range(1, size * (faces.values[-1] - low) + 1):
+        ways = 0
+        for power, weight in terms:
+            if power <= at:
+                ways += ((size + 1) * power - at) * weight * counts[at - power]
+        counts.append(ways // (at * first))
+    return counts
 
 
 def _plain_dice(size: int, sides: int) -> list[int]:
@@ -90,12 +108,40 @@ def _plain_dice(size: int, sides: int) -> list[int]:
 def kept_sums(groups: Groups, drop_low: int, drop_high: int, budget: Budget) -> Ways:
     if sum(size for _, size in groups) <= drop_low + drop_high:
         return {0: all_ways(groups)}
+    if len(groups) == 1 and bool(drop_low) != bool(drop_high):
+        return _best_sums(*groups[0], drop_low + drop_high, bool(drop_low), budget)
     if drop_low or drop_high:
         return _ranked_sums(groups, drop_low, drop_high, budget)
     sums = _power(*groups[0], budget)
     for faces, size in groups[1:]:
         sums = convolve(sums, _power(faces, size, budget), budget)
     return sums
+
+
+def _best_sums(faces: Faces, size: int, dropped: int, from_top: bool, budget: Budget) -> Ways:
+    """Like dice, kept from one end. Go by the worst face that is kept, and by how many dice beat it."""
+    kept, base = size - dropped, faces.values[0]
+    width = (faces.weight**size).bit_length() // 8 + 1
+    length = kept * (faces.values[-1] - base) + 1
+    budget.room_for(length, bits=32 * width)
+    order = list(zip(faces.values, faces.weights, strict=True))[:: -1 if from_top else 1]
+    better: list[tuple[int, int]] = []
+    worse, done = faces.weight, 0
+    for face, weight in order:
+        worse -= weight
+        shift = (face - base) * 8 * width
+        # The ways for `rest` dice to show this face or worse, with no more than the dropped ones worse.
+        ways, too_many, packed = (weight + worse) ** dropped, worse ** (dropped + 1), 0
+        for rest in range(dropped + 1, size + 1):
+            ways = ways * (weight + worse) - comb(rest - 1, dropped) * too_many
+            too_many *= weight
+            packed = sum([packed << at if times == 1 else packed * times << at for at, times in better])
+            packed += comb(size, rest) * ways << (rest - dropped) * shift
+            if length * width > 10_000:
+                budget.tick()
+        done += packed
+        better.append((shift, weight))
+    return _unpack(done, kept * base, width)
 
 
 def _ranked_sums(groups: Groups, drop_low: int, drop_high: int, budget: Budget) -> Ways:
@@ -113,25 +159,31 @@ def _ranked_sums(groups: Groups, drop_low: int, drop_high: int, budget: Budget) 
     base, top = sorted((order[0][0], order[-1][0]))
     width = all_ways(groups).bit_length() // 8 + 1
     length = kept * (top - base) + 1
+    budget.room_for(length, bits=8 * width)
     left = [faces.weight for faces, _ in groups]
     undealt, done = {tuple(size for _, size in groups): 1}, 0
     for face, at, weight in order:
         shift, after = (face - base) * 8 * width, left[at] - weight
         following: dict[tuple[int, ...], int] = {}
         for sizes, packed in undealt.items():
-            budget.room_for(length, bits=8 * width * (len(undealt) + len(following) + skipped + kept))
+            if length * width > 10_000 or len(undealt) > 50:
+                budget.room_for(length, bits=8 * width * (len(undealt) + len(following) + skipped + kept))
             size, dealt = sizes[at], dice - sum(sizes)
             lacking, counted, short = skipped + kept - dealt, max(0, dealt - skipped), 0
+            before, behind, ways = sizes[:at], sizes[at + 1 :], 1
             for here in range(min(size + 1, lacking)):
-                ways = comb(size, here) * weight**here
                 short += ways * after ** (size - here)
                 if after or here == size:
-                    key = (*sizes[:at], size - here, *sizes[at + 1 :])
+                    key, gained = (*before, size - here, *behind), dealt + here - skipped - counted
                     following[key] = following.get(key, 0) + (
-                        packed * ways << (max(0, dealt + here - skipped) - counted) * shift
+                        packed * ways << gained * shift if gained > 0 else packed * ways
                     )
+                ways = ways * (size - here) // (here + 1) * weight
             if size >= lacking:
-                others = prod([left[other] ** sizes[other] for other in range(len(left)) if other != at])
-                done += packed * ((left[at] ** size - short) * others) << (kept - counted) * shift
+                ways = left[at] ** size - short
+                for other, others in enumerate(sizes):
+                    ways *= left[other] ** others if other != at else 1
+                done += packed * ways << (kept - counted) * shift
+        budget.room_for(4 * len(following))
         undealt, left[at] = following, after
     return _unpack(done, kept * base, width)

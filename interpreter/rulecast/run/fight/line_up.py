@@ -86,7 +86,7 @@ class LineUp:
             self.standing.clear()  # a great melee meets ever new masks
         return Standing(up, targets, None if len(sides) > 1 else next(iter(sides), DRAW))
 
-    def _move(self, watch: Watch, among: Iterable[int], build: Callable[[Lowering], Operand]) -> Move:
+    def _move(self, watch: int, among: Iterable[int], build: Callable[[Lowering], Operand]) -> Move:
         lowering, cast = Lowering(self.scene, watch), self.scene.cast
         lowering.admit(cast.values() if self._wide else [cast[self.fighters[at]] for at in among], known=False)
         slots = {register: self._slots[key] for key, register in lowering.fields.items()}
@@ -108,12 +108,12 @@ class LineUp:
             mask = bit if mask is ZERO else lowering.hold(lowering.apply(operator.add, mask, bit))
         return mask
 
-    def opening(self, watch: Watch) -> Move:
+    def opening(self, watch: int) -> Move:
         """Answers with who is out before round 1."""
         among = range(len(self.fighters))
         return self._move(watch, among, lambda lowering: self._who_is_out(lowering, among))
 
-    def initiative(self, fighter: int, watch: Watch) -> Move:
+    def initiative(self, fighter: int, watch: int) -> Move:
         def roll(lowering: Lowering) -> Operand:
             assert self.rules.initiative
             lowering.purpose = "initiative"
@@ -121,7 +121,7 @@ class LineUp:
 
         return self._move(watch, [fighter], roll)
 
-    def turn(self, phase: int, attacker: int, defender: int, watch: Watch) -> Move:
+    def turn(self, phase: int, attacker: int, defender: int, watch: int) -> Move:
         """One fighter runs one action of the round. Answers with who is out afterwards."""
         action = self.rules.round[phase]
         roles = {"attacker": attacker, "defender": defender}
@@ -130,7 +130,7 @@ class LineUp:
         def act(lowering: Lowering) -> Operand:
             inputs: dict[str, Operand] = {}
             for field in action.inputs.values():
-                key = typed.key_of(field)
+                key = field.key
                 inputs[key] = Const(self.fighters[roles[key]]) if key in roles else lowering.default(field)
             lowering.action(action, inputs, action.place)
             return self._who_is_out(lowering, among)

@@ -52,7 +52,7 @@ class Story:
 
 
 class Teller:
-    def __init__(self, line_up: LineUp, watch: Watch = Watch.TRACE) -> None:
+    def __init__(self, line_up: LineUp, watch: int = Watch.TRACE) -> None:
         self.line_up = line_up
         self.watch = watch
         self.marks: dict[Mark, None] = {}
@@ -92,7 +92,7 @@ class Teller:
     def _next_round(self, order: list[int]) -> None:
         self.log.append(Round(tuple(str(self.line_up.fighters[at]) for at in order), self._rolled, []))
         self._rolled = {}
-        if self.told > 10 * limits.STEPS and self.watch is Watch.TRACE:
+        if self.told > 10 * limits.STEPS and self.watch == Watch.TRACE:
             message = f"this fight is past the limit of {10 * limits.STEPS:,} narrated steps"
             raise self.line_up.place.error("limit", message, "lower the fight's `limit`, or use --trials")
 
@@ -114,7 +114,7 @@ class Teller:
             changes = {f"{who}.{name}": (plain(old), plain(new)) for (who, name), old, new in pairs if old != new}
             fallen = tuple(str(who) for at, who in enumerate(line_up.fighters) if (out & ~self._out) >> at & 1)
             self._out |= out
-            trace = narrate(player.events, player.marks) if self.watch is Watch.TRACE else Trace()
+            trace = narrate(player.events, player.marks) if self.watch == Watch.TRACE else Trace()
             self.log[-1].turns.append(Turn(*head, trace, changes, None, fallen))
             return int(out)
 

@@ -18,6 +18,7 @@ from rulecast.run.operators import Site
 # An operand, and whether it is sure to be whole.
 Term = tuple[Operand, bool]
 EXACT = {"+": ops.add, "-": ops.subtract, "*": ops.multiply, "/": ops.divide, "%": ops.remainder}
+_SIMPLE = {"+": operator.add, "-": operator.sub}
 _SMALL = 10**6  # a factor below this cannot grow a number fast enough to need a check
 
 
@@ -54,6 +55,8 @@ def _is_small(operand: Operand) -> bool:
 
 def calculate(b: Builder, symbol: str, left: Term, right: Term, site: Site) -> Operand:
     if not (isinstance(left[0], Const) and isinstance(right[0], Const)):
+        if symbol in _SIMPLE and left[1] and right[1] and not isinstance(right[0], Const):
+            return Apply(_SIMPLE[symbol], (left[0], right[0]))
         if symbol in "+*" and isinstance(left[0], Const):
             left, right = right, left
         if (quick := _in_whole_numbers(b, symbol, left, right)) is not None:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
-from enum import IntEnum
-from typing import Any
+from typing import Any, Final
 
 from rulecast.base import limits
 from rulecast.base.problems import Place, RulesError
@@ -17,12 +16,12 @@ from rulecast.run.operators import Site
 TRUE, FALSE, NOTHING, ZERO, ONE = Const(True), Const(False), Const(None), Const(0), Const(1)
 
 
-class Watch(IntEnum):
-    """How much the program tells of its own workings."""
+class Watch:
+    """How much the program tells of its own workings. An Enum would be slow to look up at every node."""
 
-    NOTHING = 0
-    MARKS = 1
-    TRACE = 2
+    NOTHING: Final = 0
+    MARKS: Final = 1
+    TRACE: Final = 2
 
 
 class Unreachable(Exception):
@@ -30,12 +29,13 @@ class Unreachable(Exception):
 
 
 class Builder:
-    def __init__(self, watch: Watch) -> None:
+    def __init__(self, watch: int) -> None:
         self.watch = watch
         self.block: Block = []
         self.steps = 0
         self._known: dict[Reg, Const] = {}
         self._loops = 0
+        self.has_loops = False
 
     @property
     def in_loop(self) -> bool:
@@ -46,10 +46,12 @@ class Builder:
 
     def apply(self, function: Callable[..., Any], *operands: Operand) -> Operand:
         """A function that cannot fail."""
+        values = []
         for operand in operands:
-            if not isinstance(operand, Const):
+            if type(operand) is not Const:
                 return Apply(function, operands)
-        return Const(function(*[operand.value for operand in operands]))  # type: ignore[union-attr]
+            values.append(operand.value)
+        return Const(function(*values))
 
     def attempt(self, function: Callable[..., Any], *operands: Operand) -> Operand:
         """A function that can fail. It fails when play gets here, even if its value goes unused."""
@@ -87,11 +89,11 @@ class Builder:
         return self._known.get(operand, operand) if isinstance(operand, Reg) else operand
 
     def observe(self, event: str, about: Any = None, *operands: Operand) -> None:
-        if self.watch is Watch.TRACE:
+        if self.watch == Watch.TRACE:
             self.emit(Observe(event, about, operands))
 
     def rests_on(self, marks: Marks | Operand) -> None:
-        if self.watch and marks and not (isinstance(marks, Const) and not marks.value):
+        if marks and self.watch and not (isinstance(marks, Const) and not marks.value):
             self.emit(Observe("marks", None, (Const(marks) if isinstance(marks, tuple) else marks,)))
 
     def _nested(self, build: Callable[[], object]) -> tuple[Block, bool]:
@@ -116,7 +118,7 @@ class Builder:
         otherwise_block, otherwise_ends = self._nested(otherwise)
         self.emit(If(test, then_block, otherwise_block))
         if then_ends and otherwise_ends:
-            self._known = {name: one for name, one in self._known.items() if _same(one, after_then.get(name))}
+            self._known = dict(self._known.items() & after_then.items())
         elif then_ends:
             self._known = after_then
         elif not otherwise_ends:
@@ -163,6 +165,7 @@ class Builder:
                 "limit", f"this is past the limit of {limits.LOOP_DEPTH} loops in one another", "use fewer"
             )
         self._loops += 1
+        self.has_loops = True
         self._known, steps = {}, self.steps
         tests: list[Operand] = []
         head, _ = self._nested(lambda: tests.append(test()))
@@ -170,7 +173,3 @@ class Builder:
         self._loops -= 1
         self._known = {}
         self.emit(Loop(head, tests[0] if tests else FALSE, block, max(1, self.steps - steps), place))
-
-
-def _same(first: Const, second: Const | None) -> bool:
-    return second is not None and first.value is second.value

@@ -4,26 +4,30 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from rulecast.base import limits
 from rulecast.base.names import spoken
-from rulecast.base.problems import Place
+from rulecast.base.problems import Place, Source
 from rulecast.check import typed
 from rulecast.check import types as t
 from rulecast.check.operations import MIRRORED
 from rulecast.check.program import Action, Field, Formula
 from rulecast.check.typed import Code, Expr
 from rulecast.check.values import Value, Who
+from rulecast.read.nodes import Scalar
 from rulecast.run import operators as ops
 from rulecast.run.dice import make_dice
-from rulecast.run.ir import Const, Draw, Operand, Reg
+from rulecast.run.ir import Apply, Const, Draw, Operand, Reg
 from rulecast.run.lower import arithmetic
 from rulecast.run.lower.builder import FALSE, NOTHING, ONE, TRUE, ZERO, Builder, Watch
 from rulecast.run.operators import Site
 from rulecast.run.scene import Scene
 
+_NO_CODE = Code(Scalar(Source(""), 1, 1, ""), typed.Literal(0, 0, t.NONE, None))
 _UNROLLED = 50
+_SIMPLE = (typed.Literal, typed.Local, typed.ConstantRead)
 _ROUNDING = {"floor": "down", "ceil": "up", "round": "nearest"}
 _PLAIN: dict[str, Callable[..., Any]] = {
     "not": operator.not_,
@@ -39,7 +43,7 @@ _FOLDS: dict[str, Operand] = {"sum": ZERO, "any": FALSE, "all": TRUE, "list": Co
 
 
 class FormulaLowering(Builder):
-    def __init__(self, scene: Scene, watch: Watch) -> None:
+    def __init__(self, scene: Scene, watch: int) -> None:
         super().__init__(watch)
         self.scene = scene
         self.program = scene.program
@@ -49,8 +53,9 @@ class FormulaLowering(Builder):
         self.unset: dict[Operand, Field] = {}  # results with no default
         self.purpose = ""  # what the dice being rolled are for
         self.calls: list[Formula | Action] = []
-        self._code: Code
+        self._code = _NO_CODE
         self._size = 0
+        self._counts: dict[Operand, tuple[Operand, list[Any]]] = {}
 
     def site(self, expr: Expr) -> Const:
         return Const(Site(self._code, expr))
@@ -71,9 +76,10 @@ class FormulaLowering(Builder):
         self.calls.append(rule)
 
     def code(self, code: Code, part: Expr | None = None) -> Operand:
-        outer, self._code = getattr(self, "_code", code), code
+        outer, self._code = self._code, code
         try:
-            self.rests_on(code.marks)
+            if code.marks:
+                self.rests_on(code.marks)
             return self.value(part or code.root)
         finally:
             self._code = outer
@@ -90,49 +96,42 @@ class FormulaLowering(Builder):
         """Left to right. Each is finished before later dice are drawn, so exact odds can forget its dice."""
         operands: list[Operand] = []
         for expr in exprs:
-            if operands and not isinstance(expr, typed.Literal | typed.Local | typed.ConstantRead):
+            if operands and type(operands[-1]) is Apply and type(expr) not in _SIMPLE:
                 operands[-1] = self.hold(operands[-1])
             operands.append(self.value(expr))
         return operands
 
     def value(self, expr: Expr) -> Operand:
-        if self._size < limits.PROGRAM_SIZE:
-            self._size += 1
-        else:
+        self._size += 1
+        if self._size > limits.PROGRAM_SIZE:
             self.grow(self._code.place(expr))
-        match expr:
-            case typed.Literal():
-                return Const(expr.value)
-            case typed.Operation():
-                return self._operation(expr)
-            case typed.Local():
-                return self._seen(expr, self.local(expr.key))
-            case typed.FieldRead():
-                who = self.value(expr.of)
-                found = self.select(who, self.everyone, lambda one: self.field(one, expr.field), Site(self._code, expr))
-                return self._seen(expr, found, who)
-            case typed.ConstantRead():
-                constant = expr.constant
-                if constant.name not in self.scene.constants:
-                    self.rests_on(constant.notes.marks)
-                return self._seen(expr, Const(self.scene.constants.get(constant.name, constant.value)))
-            case typed.Member():
-                return self._seen(expr, self._member(expr))
-            case typed.Choose():
-                return self.choose(
-                    self.value(expr.test),
-                    lambda: self._taken(expr, expr.then),
-                    lambda: self._taken(expr, expr.otherwise),
-                    pool=expr.type is t.POOL,
-                )
-            case typed.Roll():
-                return self._roll(expr)
-            case typed.Invoke():
-                return self._invoke(expr)
-            case typed.Lookup():
-                return self._lookup(expr)
-        assert isinstance(expr, typed.Fold)
-        return self._seen(expr, self._fold(expr))
+        return _LOWERINGS[type(expr)](self, expr)
+
+    def _literal(self, expr: typed.Literal) -> Operand:
+        return Const(expr.value)
+
+    def _local(self, expr: typed.Local) -> Operand:
+        return self._seen(expr, self.local(expr.key))
+
+    def _field_read(self, expr: typed.FieldRead) -> Operand:
+        who = self.value(expr.of)
+        if type(who) is Const:
+            return self._seen(expr, self.field(who.value, expr.field), who)
+        found = self.select(who, self.everyone, lambda one: self.field(one, expr.field), Site(self._code, expr))
+        return self._seen(expr, found, who)
+
+    def _constant(self, expr: typed.ConstantRead) -> Operand:
+        constant = expr.constant
+        if constant.name not in self.scene.constants:
+            self.rests_on(constant.notes.marks)
+        return self._seen(expr, Const(self.scene.constants.get(constant.name, constant.value)))
+
+    def _choice(self, expr: typed.Choose) -> Operand:
+        test = self.value(expr.test)
+        if type(test) is Const:
+            return self._taken(expr, expr.then if test.value else expr.otherwise)
+        then, otherwise = (partial(self._taken, expr, branch) for branch in (expr.then, expr.otherwise))
+        return self.choose(test, then, otherwise, pool=expr.type is t.POOL)
 
     def local(self, key: str) -> Operand:
         operand = self.locals[key]
@@ -144,7 +143,8 @@ class FormulaLowering(Builder):
         return list(self.cast)
 
     def _seen(self, expr: Expr, value: Operand, whose: Operand = NOTHING) -> Operand:
-        self.observe("value", expr, value, whose)
+        if self.watch == Watch.TRACE:
+            self.observe("value", expr, value, whose)
         return value
 
     def _taken(self, choice: Expr, branch: Expr) -> Operand:
@@ -173,10 +173,10 @@ class FormulaLowering(Builder):
             self.rests_on(expr.field.notes.marks)
             self.rests_on(expr.of.type.notes.marks if isinstance(expr.of.type, t.Catalog) else ())
             self.rests_on(self.apply(ops.marks_at, record, name))
-        return self.apply(ops.member, record, name)
+        return self._seen(expr, self.apply(ops.member, record, name))
 
     def _roll(self, expr: typed.Roll) -> Operand:
-        size, die, *amounts = self.values([expr.count, expr.die, *(rule.amount for rule in expr.rules)])
+        size, die, *amounts = self.values([expr.count, expr.die, *[rule.amount for rule in expr.rules]])
         rules = [
             self.apply(ops.listing, Const(rule.kind), Const(rule.comparison), amount)
             for rule, amount in zip(expr.rules, amounts, strict=True)
@@ -210,7 +210,7 @@ class FormulaLowering(Builder):
     def call(self, formula: Formula, arguments: list[Operand], at: Expr | None = None) -> Operand:
         self.enter(formula, formula.scalar.place)
         outer = self.locals
-        self.locals = dict(zip(map(typed.key_of, formula.takes), arguments, strict=True))
+        self.locals = {field.key: value for field, value in zip(formula.takes, arguments, strict=True)}
         try:
             self.rests_on(formula.notes.marks)
             self.observe("open", formula.body)
@@ -291,23 +291,40 @@ class FormulaLowering(Builder):
             self._code.scalar.place,
         )
         if expr.kind in ("min", "max"):
-            return self.attempt(ops.of_something, self.read(result), Const(site))
-        return self.hold(self.read(result))
+            return self._seen(expr, self.attempt(ops.of_something, self.read(result), Const(site)))
+        return self._seen(expr, self.hold(self.read(result)))
 
     def _look(self, function: Callable[..., Any], *operands: Operand, pool: bool = False) -> Operand:
         """A look at a pool is an instruction of its own, for exact odds to recognise."""
         return self.hold(self.apply(function, *operands), pool=pool)
+
+    def _count(self, pool: Operand, tests: list[Any]) -> Operand:
+        """Counts that are added up become one, and the unused parts are dropped later."""
+        each = [
+            Const((weight, compare, number.value)) if type(number) is Const else Apply(ops.listing, (Const(weight), Const(compare), number))
+            for weight, compare, number in tests
+        ]
+        counted = self._look(ops.count, pool, *each)
+        if isinstance(pool, Reg) and pool.pool:
+            self._counts[counted] = (pool, tests)
+        return counted
 
     def _operation(self, expr: typed.Operation) -> Operand:
         name = expr.operator
         if name in MIRRORED:
             return self._comparison(expr)
         operands = self.values(expr.operands)
-        terms = [(operand, one.type is t.INT) for operand, one in zip(operands, expr.operands, strict=True)]
-        if name in arithmetic.EXACT:
-            return arithmetic.calculate(self, name, terms[0], terms[1], Site(self._code, expr))
         if name in _PLAIN:
             return self.apply(_PLAIN[name], *operands)
+        terms = [(operand, expr.operands[at].type is t.INT) for at, operand in enumerate(operands)]
+        if name in ("+", "-") and operands[0] in self._counts and operands[1] in self._counts:
+            (pool, tests), (other, more) = self._counts[operands[0]], self._counts[operands[1]]
+            if pool is other:
+                return self._count(
+                    pool, tests + [(weight if name == "+" else -weight, *test) for weight, *test in more]
+                )
+        if name in arithmetic.EXACT:
+            return arithmetic.calculate(self, name, terms[0], terms[1], Site(self._code, expr))
         match name:
             case "negate":
                 return arithmetic.calculate(self, "*", terms[0], (Const(-1), True), Site(self._code, expr))
@@ -346,9 +363,7 @@ class FormulaLowering(Builder):
                 return self._look(ops.pool_size, operands[0])
             case "count":
                 assert isinstance(operands[1], Const)
-                return self._look(
-                    ops.count, operands[0], Const(ops.COMPARISONS[operands[1].value]), self.hold(operands[2])
-                )
+                return self._count(operands[0], [(1, ops.COMPARISONS[operands[1].value], self.hold(operands[2]))])
             case "highest" | "lowest":
                 how_many = self.attempt(ops.not_negative, operands[1], self.site(expr))
                 return self._look(ops.highest if expr.operator == "highest" else ops.lowest, operands[0], how_many)
@@ -358,7 +373,7 @@ class FormulaLowering(Builder):
 
     def _comparison(self, expr: typed.Operation) -> Operand:
         sides = list(expr.operands)
-        if not all(t.is_numeric(side.type) for side in sides):
+        if not (t.is_numeric(sides[0].type) and t.is_numeric(sides[1].type)):
             return self.apply(ops.COMPARISONS[expr.operator], *self.values(sides))
         for at, side in enumerate(sides):
             if isinstance(side, typed.Operation) and side.operator == "total":
@@ -368,3 +383,18 @@ class FormulaLowering(Builder):
                 return self._look(ops.total_is, operands[at], Const(compare), self.hold(operands[1 - at]))
         left, right = self.values(sides)
         return arithmetic.compare(self, expr.operator, (left, sides[0].type is t.INT), (right, sides[1].type is t.INT))
+
+
+_LOWERINGS: dict[type[Expr], Callable[[FormulaLowering, Any], Operand]] = {
+    typed.Literal: FormulaLowering._literal,
+    typed.Local: FormulaLowering._local,
+    typed.FieldRead: FormulaLowering._field_read,
+    typed.ConstantRead: FormulaLowering._constant,
+    typed.Member: FormulaLowering._member,
+    typed.Operation: FormulaLowering._operation,
+    typed.Choose: FormulaLowering._choice,
+    typed.Roll: FormulaLowering._roll,
+    typed.Invoke: FormulaLowering._invoke,
+    typed.Lookup: FormulaLowering._lookup,
+    typed.Fold: FormulaLowering._fold,
+}

@@ -5,9 +5,9 @@ from __future__ import annotations
 from rulecast.run.ir import Assign, Block, Draw, If, Instruction, Loop, Refuse, Reg, Routine, instructions
 
 
-def finish(body: Block, outputs: list[Reg]) -> Routine:
+def finish(body: Block, outputs: list[Reg], *, has_loops: bool) -> Routine:
     live = set(outputs)
-    return Routine(_prune(body, live, _needed(body, outputs)), live, outputs)
+    return Routine(_prune(body, live, _needed(body, outputs) if has_loops else set()), live, outputs)
 
 
 def _needed(body: Block, outputs: list[Reg]) -> set[Reg]:

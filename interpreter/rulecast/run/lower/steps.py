@@ -30,6 +30,7 @@ def _may_stop(block: typed.Block) -> bool:
 class Lowering(FormulaLowering):
     _action: Action
     _stopped: Reg
+    _stops = 0  # how many `stop_if`s that may fire have been lowered
 
     def admit(self, sheets: Iterable[Sheet], *, known: bool = True) -> None:
         """Give registers to the fields that can change. Unless `known`, they are the routine's inputs."""
@@ -45,7 +46,7 @@ class Lowering(FormulaLowering):
         try:
             with contextlib.suppress(Unreachable):
                 outputs = [one if isinstance(one, Reg) else self.variable(one) for one in list(build())]
-            return liveness.finish(self.block, outputs)
+            return liveness.finish(self.block, outputs, has_loops=self.has_loops)
         except RecursionError:
             raise place.error(
                 "limit", "these rules are past the limit of nesting", "use fewer steps in one another"
@@ -54,27 +55,25 @@ class Lowering(FormulaLowering):
     def action(self, action: Action, inputs: dict[str, Operand], place: Place) -> dict[str, Operand]:
         """Run an action on inputs by key, and give its locals as they are at its end."""
         self.enter(action, place)
-        outer = self.locals, getattr(self, "_action", action), getattr(self, "_stopped", Reg())
+        outer = self.locals, getattr(self, "_action", action), getattr(self, "_stopped", Reg()), self._stops
         self.locals, self._action = dict(inputs), action
         try:
             self.rests_on(action.notes.marks)
             for field in action.results.values():
-                register = self.locals[typed.key_of(field)] = self.variable(Const(field.default))
+                register = self.locals[field.key] = self.variable(Const(field.default))
                 if field.default is MISSING:
                     self.unset[register] = field
                 self.rests_on(field.notes.marks + field.default_marks)
-            if self.watch is Watch.TRACE:
-                characters = [
-                    inputs[typed.key_of(field)] for field in action.inputs.values() if field.type is t.CHARACTER
-                ]
+            if self.watch == Watch.TRACE:
+                characters = [inputs[field.key] for field in action.inputs.values() if field.type is t.CHARACTER]
                 self.observe("begin", action, self.quietly(action.title) if action.title else NOTHING, *characters)
             for block in (action.steps, action.end):
                 self._stopped = self.variable(FALSE)
                 self._block(block)
             self.observe("end")
-            return inputs | {key: self.local(key) for key in map(typed.key_of, action.results.values())}
+            return inputs | {key: self.local(key) for key in [one.key for one in action.results.values()]}
         finally:
-            self.locals, self._action, self._stopped = outer
+            self.locals, self._action, self._stopped, self._stops = outer
             self.calls.pop()
 
     def _block(self, block: typed.Block) -> None:
@@ -86,8 +85,9 @@ class Lowering(FormulaLowering):
                 return self.branch(
                     self._line(step, step.test), lambda: self._stop(step), lambda: self._block(block[at + 1 :])
                 )  # noqa: B023
+            stops = self._stops
             self._step(step)
-            if isinstance(step, typed.Branch | typed.Repeat | typed.ForEach) and _may_stop((step,)):
+            if self._stops > stops:
                 return self.branch(self._going_on(), lambda: self._block(block[at + 1 :]))  # noqa: B023
         return None
 
@@ -97,16 +97,19 @@ class Lowering(FormulaLowering):
     def _stop(self, step: typed.StopIf) -> None:
         if step.message:
             self._say(step, step.message)
+        self._stops += 1
         self.assign(self._stopped, TRUE)
 
     def _say(self, step: typed.Step, text: Code) -> None:
-        if self.watch is Watch.TRACE:
+        if self.watch == Watch.TRACE:
             self.observe("say", step, self.quietly(text))
 
     def _line(self, step: typed.Step, code: Code, label: str | None = None) -> Operand:
         """A formula that gets a line of the trace."""
         label = spoken(label or step.name or "")
         self.purpose = label or spoken(self._action.name)
+        if self.watch != Watch.TRACE:
+            return self.code(code)
         self.observe("open", code)
         value = self.code(code)
         self.observe("line", (step, label), value)
@@ -135,10 +138,8 @@ class Lowering(FormulaLowering):
                 self._say(step, step.text)
 
     def _refuse(self, step: typed.Require) -> None:
-        fallback = Const(f"`{shortened(step.test.text)}` does not hold")
-        self.emit(
-            Refuse(self.quietly(step.message) if step.message and self.watch else fallback, step.test.scalar.place)
-        )
+        message = self.quietly(step.message) if step.message and self.watch else None
+        self.emit(Refuse(message or Const(f"`{shortened(step.test.text)}` does not hold"), step.test.scalar.place))
         raise Unreachable
 
     def _repeat(self, step: typed.Repeat) -> None:
@@ -188,7 +189,7 @@ class Lowering(FormulaLowering):
     def _held(self, value: Operand, field: Field, owner: Operand) -> Operand:
         if field.low is None and field.high is None:
             return value
-        wanted = self.hold(value) if self.watch is Watch.TRACE else value
+        wanted = self.hold(value) if self.watch == Watch.TRACE else value
         low, high = (
             self.call(one, [owner]) if isinstance(one, Formula) else Const(one) for one in (field.low, field.high)
         )
@@ -222,7 +223,7 @@ class Lowering(FormulaLowering):
         self.locals |= {step.outcome[name][0]: register for name, register in outcome.items()}
 
     def _input(self, field: Field, step: typed.Do, given: dict[str, Operand], site: Site) -> Operand:
-        key, inherited = typed.key_of(field), self._action.inputs.find(field.name)
+        key, inherited = field.key, self._action.inputs.find(field.name)
         self.rests_on(field.notes.marks)
         if key in given:
             value, type, site = given[key], step.given[key].root.type, Site(step.given[key], step.given[key].root)

@@ -1,0 +1,161 @@
+"""Exact odds beside the faster of icepool and dyce.
+
+Each figure comes from a new process, so that nothing is remembered. Imports, loading a ruleset and one trivial problem
+come before the clock starts; parsing a formula comes after. All three tools must give the same distributions.
+"""
+
+import json
+import sys
+from fractions import Fraction
+from functools import partial
+from statistics import geometric_mean, median
+from time import perf_counter
+
+from measure import faster, from_json, report
+
+GRAPPLE = {"attacker.Str": 4, "attacker.Brawl": 2, "defender.Str": 3, "defender.Brawl": 3}
+MIGHT, STRENGTH = 3, 4
+
+
+def with_rulecast():
+    from pathlib import Path
+
+    import rulecast
+
+    fallout, vampire = rulecast.load("fallout"), rulecast.load("vampire")
+    opposed = rulecast.load(Path(__file__).with_name("opposed.yaml"))
+    rulecast.formula("1d2+1").odds()
+    return {
+        "100d6": lambda: [rulecast.formula("100d6").odds()],
+        "20d10kh5": lambda: [rulecast.formula("20d10kh5").odds()],
+        "50d10kh10": lambda: [rulecast.formula("50d10kh10").odds()],
+        "opposed 12 against 10": lambda: list(opposed.action("contest").odds().values()),
+        "Fallout attack": lambda: list(fallout.action("attack").odds().values()),
+        "Vampire grapple": lambda: list(vampire.action("grapple", GRAPPLE).odds().values()),
+    }
+
+
+def outcome(grip, resistance):
+    return "fell" if grip == 0 else "hold" if grip > MIGHT else "knocked_down" if resistance > grip else "stalemate"
+
+
+def with_icepool():
+    import icepool
+    from icepool import Die, d, d6, d10, d100
+
+    d(2) + 1
+
+    def test(size):
+        return (size @ d10.map(lambda face: (face >= 6) - (face == 1))).clip(0, None)
+
+    def attack():
+        def struck(critical):
+            return (2 @ d(3) + 5).map(lambda damage: (2, True, critical, False, damage))
+
+        def roll(face):
+            if face <= 5:
+                return struck(True)
+            if face > 50:
+                return 2, False, False, False, 0
+            return (d100 <= 50).if_else((2, False, False, True, 0), struck(False))
+
+        return list(d100.map(roll).marginals)
+
+    def grapple():
+        def settle(grip, resistance):
+            result = outcome(grip, resistance)
+            if result == "hold":
+                return icepool.tupleize(result, test(STRENGTH + grip - MIGHT), 0)
+            return icepool.tupleize(result, 0, test(MIGHT - grip) if result == "knocked_down" else Die([0]))
+
+        return list(icepool.map(settle, test(6), test(6)).marginals)
+
+    return {
+        "100d6": lambda: [100 @ d6],
+        "20d10kh5": lambda: [d10.highest(20, 5)],
+        "50d10kh10": lambda: [d10.highest(50, 10)],
+        "opposed 12 against 10": lambda: [(test(12) - test(10)).clip(0, None)],
+        "Fallout attack": attack,
+        "Vampire grapple": grapple,
+    }
+
+
+def with_dyce():
+    import warnings
+
+    from dyce import H, P, expand
+
+    warnings.simplefilter("ignore")
+    H(2) + 1
+
+    def test(size):
+        return (size @ H(10).apply(lambda face: (face >= 6) - (face == 1))).apply(max, 0) if size else H({0: 1})
+
+    def marginals(joint, count):
+        return [joint.apply(lambda row, at=at: row[at]) for at in range(count)]
+
+    def attack():
+        def struck(critical):
+            return (2 @ H(3) + 5).apply(lambda damage: (2, True, critical, False, damage))
+
+        def roll(face):
+            if face.outcome <= 5:
+                return struck(True)
+            if face.outcome > 50:
+                return 2, False, False, False, 0
+            return expand(lambda parry: (2, False, False, True, 0) if parry.outcome else struck(False), H(100).le(50))
+
+        return marginals(expand(roll, H(100)), 5)
+
+    def grapple():
+        def settle(grip, resistance):
+            result = outcome(grip.outcome, resistance.outcome)
+            if result == "hold":
+                return test(STRENGTH + grip.outcome - MIGHT).apply(lambda damage: (result, damage, 0))
+            return test(MIGHT - grip.outcome if result == "knocked_down" else 0).apply(lambda own: (result, 0, own))
+
+        return marginals(expand(settle, test(6), test(6)), 3)
+
+    return {
+        "100d6": lambda: [100 @ H(6)],
+        "20d10kh5": lambda: [(20 @ P(10)).at(slice(-5, None))],
+        "50d10kh10": lambda: [(50 @ P(10)).at(slice(-10, None))],
+        "opposed 12 against 10": lambda: [(test(12) - test(10)).apply(max, 0)],
+        "Fallout attack": attack,
+        "Vampire grapple": grapple,
+    }
+
+
+TOOLS = {"rulecast": with_rulecast, "icepool": with_icepool, "dyce": with_dyce}
+CASES = ("100d6", "20d10kh5", "50d10kh10", "opposed 12 against 10", "Fallout attack", "Vampire grapple")
+
+
+def solve(tool, case):
+    problem = TOOLS[tool]()[case]
+    start = perf_counter()
+    answer = problem()
+    spent = perf_counter() - start
+    totals = [sum(one.values()) for one in answer]
+    chances = [
+        {str(value if isinstance(value, str) else int(value)): str(Fraction(weight) / total) for value, weight in one.items() if weight}
+        for one, total in zip(answer, totals, strict=True)
+    ]
+    print(json.dumps([spent, chances]))
+
+
+def main():
+    ratios = []
+    for case in CASES:
+        tools = list(TOOLS)
+        run = partial(from_json, sys.executable, __file__)
+        rounds = [{tool: run(tool, case) for tool in tools} for _ in range(5)]
+        assert all(answer == rounds[0]["rulecast"][1] for _, answer in rounds[0].values()), f"the tools disagree on {case}"
+        times = {tool: median(one[tool][0] for one in rounds) for tool in tools}
+        best = min(tools[1:], key=times.get)
+        faster(f"{case} ({best})", times["rulecast"], times[best], 1)
+        ratios.append(times[best] / times["rulecast"])
+    report("geometric mean", f"{geometric_mean(ratios):.2f}x", ">= 5x", geometric_mean(ratios) >= 5)
+
+
+if __name__ == "__main__":
+    solve(*sys.argv[1:])

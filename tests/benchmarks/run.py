@@ -1,0 +1,19 @@
+"""`make bench`: Rulecast beside other tools, as ratios. Names on the command line choose benchmarks."""
+
+import platform
+import sys
+
+import checking
+import exact_odds
+import fights
+import page
+import rolling
+import start_up
+
+BENCHMARKS = {one.__name__: one for one in (rolling, start_up, exact_odds, fights, checking, page)}
+
+if __name__ == "__main__":
+    print(f"Python {platform.python_version()} on {platform.machine()}")
+    for name in sys.argv[1:] or BENCHMARKS:
+        print(f"\n{name}")
+        BENCHMARKS[name].main()
