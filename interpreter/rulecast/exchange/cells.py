@@ -1,0 +1,138 @@
+"""A catalog's entries as flat rows, and back. A column is a dotted path, such as `attacks.swing.damage`."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from rulecast.base.names import NOTE_KEYS, fold
+from rulecast.check import types as t
+from rulecast.check.literals import read_number
+from rulecast.check.program import Program
+from rulecast.read.merge import resolve_likes
+from rulecast.read.nodes import NONE_WORDS
+from rulecast.read.write import Quoted, as_written
+from rulecast.base.problems import Problems
+
+Path = tuple[str, ...]
+ESCAPED_SEMICOLON = "\\59\\"  # as some tools write it between the items of a list
+_LIST_SEPARATOR = re.compile(re.escape(ESCAPED_SEMICOLON) + r"|[,;|\n]")
+
+
+def written_entries(program: Program, catalog: t.Catalog) -> dict[str, dict[str, Any]]:
+    """Each entry's values as its designer wrote them, with what it is `like` filled in."""
+    entries = program.tree.mapping("catalogs").mapping(fold(catalog.name)).mapping("entries")
+    written = {key.text: as_written(node) for key, node in resolve_likes(entries, Problems())}
+    return {name: {key: value for key, value in entry.items() if key != "like"} for name, entry in written.items()}
+
+
+def step(type: t.Type | None, key: str) -> tuple[str, t.Type] | None:
+    """The declared name and the type of what a key leads to inside a value of `type`."""
+    inner = type and t.required(type)
+    if isinstance(inner, t.MapType):
+        members = inner.key.members if isinstance(inner.key, t.Choice | t.Catalog) else None
+        name = members.declared(key) if members is not None else key
+        return (name, inner.item) if name else None
+    if isinstance(inner, t.RecordType) and (field := inner.fields.find(key)):
+        return field.name, field.type
+    return (fold(key), t.TEXT) if fold(key) in NOTE_KEYS else None
+
+
+def has_parts(type: t.Type) -> bool:
+    inner = t.required(type)
+    return isinstance(inner, t.MapType | t.RecordType) and not isinstance(inner, t.Catalog)
+
+
+def flatten(data: dict[str, Any], type: t.Type, above: Path = ()) -> Iterator[tuple[Path, str]]:
+    for key, value in data.items():
+        name, inner = step(type, key) or (key, t.TEXT)
+        path = (*above, name)
+        wrapped = isinstance(value, dict) and "value" in value and value.keys() - NOTE_KEYS == {"value"}
+        if wrapped and not has_parts(inner):
+            yield path, _cell(value["value"], inner)
+            yield from (((*path, note), _cell(value[note], t.TEXT)) for note in value if note != "value")
+        elif isinstance(value, dict) and value and not wrapped and not any("." in one for one in value):
+            yield from flatten(value, inner, path)
+        else:
+            yield path, _cell(value, inner)
+
+
+def _needs_quotes(text: str) -> bool:
+    """Whether a cell would otherwise lose this text, or take it for none."""
+    return not text or text != text.strip() or _unquoted(text) is not None
+
+
+def _unquoted(cell: str) -> str | None:
+    try:
+        text = json.loads(cell) if cell[:1] == '"' == cell[-1:] else None
+    except ValueError:
+        return None
+    return text if isinstance(text, str) and (text.lower() in NONE_WORDS or _needs_quotes(text)) else None
+
+
+def _cell(value: Any, type: t.Type) -> str:
+    if isinstance(value, str):
+        if t.required(type) in (t.INT, t.NUMBER) and isinstance(number := read_number(value), int):
+            return str(number)
+        return json.dumps(value, ensure_ascii=False) if isinstance(value, Quoted) or _needs_quotes(value) else value
+    simple = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    if (
+        simple
+        and value
+        and not any(
+            _LIST_SEPARATOR.search(item) or _needs_quotes(item) or item[0] == "[" or item.lower() in NONE_WORDS
+            for item in value
+        )
+    ):
+        return ", ".join(value)
+    return json.dumps(value, ensure_ascii=False)
+
+
+def from_cell(cell: str, type: t.Type) -> Any:
+    """What to write in YAML for a cell that is not blank."""
+    inner = t.required(type)
+    if (text := _unquoted(cell)) is not None:
+        return Quoted(text)
+    if cell[0] in "[{" and (isinstance(inner, t.ListType) or has_parts(inner) or inner is t.POOL):
+        try:
+            return json.loads(cell, parse_int=str, parse_float=str)
+        except (ValueError, RecursionError):
+            cell = cell.strip("[]")
+    if (isinstance(inner, t.ListType) or inner is t.POOL) and cell.lower() not in NONE_WORDS:
+        return [item.strip() for item in _LIST_SEPARATOR.split(cell) if item.strip()]
+    if inner is t.NUMBER and re.fullmatch(
+        r"-?\d+,(\d\d?|\d{4,})", cell
+    ):  # a decimal comma, which cannot mark thousands
+        return cell.replace(",", ".")
+    if inner is t.INT and re.fullmatch(r"-?\d+[.,]00?", cell):
+        return re.split("[.,]", cell)[0]
+    return cell.lower() if inner is t.BOOL else cell
+
+
+def key_in(data: dict[str, Any], name: str) -> str:
+    return next((key for key in data if fold(key) == fold(name)), name)
+
+
+def put(data: dict[str, Any], path: Path, value: Any) -> None:
+    key = key_in(data, path[0])
+    old = data.get(key)
+    if len(path) > 1:
+        if not isinstance(old, dict):
+            data[key] = {"value": old} if old is not None and path[1] in NOTE_KEYS else {}
+        put(data[key], path[1:], value)
+    elif isinstance(old, dict) and old and old.keys() <= NOTE_KEYS | {"value"} and not isinstance(value, dict):
+        old["value"] = value
+    else:
+        data[key] = value
+
+
+def clear(data: dict[str, Any], path: Path) -> bool:
+    """Take out what a blank cell stands for, and say whether anything was there."""
+    key = key_in(data, path[0])
+    if key not in data or (len(path) > 1 and not (isinstance(data[key], dict) and clear(data[key], path[1:]))):
+        return False
+    if len(path) == 1 or not data[key]:
+        del data[key]
+    return True
