@@ -137,7 +137,11 @@ def solve(tool, case):
     spent = perf_counter() - start
     totals = [sum(one.values()) for one in answer]
     chances = [
-        {str(value if isinstance(value, str) else int(value)): str(Fraction(weight) / total) for value, weight in one.items() if weight}
+        {
+            str(value if isinstance(value, str) else int(value)): str(Fraction(weight) / total)
+            for value, weight in one.items()
+            if weight
+        }
         for one, total in zip(answer, totals, strict=True)
     ]
     print(json.dumps([spent, chances]))
@@ -149,7 +153,9 @@ def main():
         tools = list(TOOLS)
         run = partial(from_json, sys.executable, __file__)
         rounds = [{tool: run(tool, case) for tool in tools} for _ in range(5)]
-        assert all(answer == rounds[0]["rulecast"][1] for _, answer in rounds[0].values()), f"the tools disagree on {case}"
+        assert all(answer == rounds[0]["rulecast"][1] for _, answer in rounds[0].values()), (
+            f"the tools disagree on {case}"
+        )
         times = {tool: median(one[tool][0] for one in rounds) for tool in tools}
         best = min(tools[1:], key=times.get)
         faster(f"{case} ({best})", times["rulecast"], times[best], 1)

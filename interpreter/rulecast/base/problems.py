@@ -70,6 +70,7 @@ class Source:
         self.path = path
         self.extends: set[Source] = set()
         self.is_house_rule = False
+        self.about: str | None = None
 
     @cached_property
     def lines(self) -> list[str]:

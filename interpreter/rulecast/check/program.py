@@ -135,6 +135,8 @@ class Program:
         self.tree = tree
         self.name = tree.text("name") or tree.source.name
         self.about = tree.text("about")
+        files = [tree.source, *sorted(tree.source.extends, key=lambda source: source.name)]
+        self.abouts = [source.about for source in files if source.about]  # its own, then its games'
         self.rounding = "down"
         self.rounding_marks: Marks = ()
         self.types: Names[Choice | RecordType] = Names()

@@ -7,12 +7,14 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from rulecast.base.problems import Problem
+from rulecast.base.files import write_atomically
+from rulecast.base.problems import Problem, inert
 
 if TYPE_CHECKING:
     from rulecast.run.exact.budget import Progress
@@ -30,6 +32,9 @@ verbose = click.option("-v", "--verbose", is_flag=True, help="Show the bookkeepi
 force = click.option("--force", is_flag=True, help="Replace the file if it exists.")
 workers = click.option(
     "--workers", type=click.IntRange(1, 256), metavar="N", help="Processes for --trials (default: all cores)."
+)
+output = click.option(
+    "-o", "--output", type=click.Path(path_type=Path), metavar="FILE", help="Write here instead of printing."
 )
 values = click.argument("values", nargs=-1, metavar="[NAME=VALUE]...")
 
@@ -50,6 +55,15 @@ def echo_json(data: dict[str, Any]) -> None:
     from rulecast.report.data import to_json
 
     click.echo(to_json(data))
+
+
+def deliver(text: str, output: Path | None, force: bool) -> None:
+    """A whole file: written, or else printed."""
+    if output is None:
+        click.echo(inert(text), nl=False)
+    else:
+        write_atomically(output, text.encode("utf-8", "backslashreplace"), overwrite=force)
+        click.echo(inert(f"Wrote {output}"))
 
 
 def complain(problems: Iterable[Problem]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,6 +27,7 @@ class Layers:
 
     problems: Problems
     validate_bundled: bool = True
+    on_read: Callable[[str], None] = lambda path: None  # told of each file just before it is read
     trees: list[Mapping] = field(default_factory=list)
     sources: dict[str, Source] = field(default_factory=dict)
     # Each name that was looked up, the folder it was looked for in, and the file that it led to.
@@ -53,6 +55,7 @@ class Layers:
             return self.sources[real]
         if len(self.sources) >= limits.FILES:
             raise place.error("limit", f"this is past the limit of {limits.FILES} files", "join some of them")
+        self.on_read(str(path))
         source = self.sources[real] = read_source(path, display_name(path), place if chain else None)
         # A ruleset can name any path, so nothing is quoted from a file that does not say it is one.
         if not (states_format if chain else may_be_ruleset)(source.text) or is_state(source.text):
@@ -78,7 +81,7 @@ class Layers:
                 raise RulesError(self.problems.sorted())
             extended = self._visit(parent.text, folder, parent.place, [*chain, source])
             source.extends |= {extended, *extended.extends}
-        source.is_house_rule = bool(self.trees)
+        source.is_house_rule, source.about = bool(self.trees), tree.text("about")
         self.trees.append(tree)
 
     def _merged(self) -> Mapping:

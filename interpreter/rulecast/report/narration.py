@@ -12,10 +12,10 @@ from rulecast.base.problems import inert
 from rulecast.run.odds import Assumption
 from rulecast.run.show import show
 from rulecast.run.task import Result
-from rulecast.run.trace import Trace
+from rulecast.run.trace import Line, Trace
 
 if TYPE_CHECKING:
-    from rulecast.run.fight.story import Story
+    from rulecast.run.fight.story import Story, Turn
 
 _MARGIN = 12
 _WIDEST_LABEL = 22
@@ -26,14 +26,18 @@ def _one_line(text: str) -> str:
     return inert(" ".join(text.splitlines()))
 
 
-def trace_lines(trace: Trace, *, verbose: bool = False, indent: int = 0) -> Iterator[str]:
-    shown: list[tuple[int, Any]] = []
-    headings: list[int] = []  # the depths of the actions that are open and have their line shown
+def visible(trace: Trace, *, verbose: bool = False) -> Iterator[tuple[int, Line]]:
+    """The lines to show, each with how many shown actions it is inside."""
+    headings: list[int] = []
     for line in trace:
         headings = [depth for depth in headings if depth < line.depth]
         if line.kind != "house rule" and (verbose or not line.detail):
-            shown.append((indent + 2 * len(headings), line))
+            yield len(headings), line
             headings += [line.depth] * (line.kind == "action")
+
+
+def trace_lines(trace: Trace, *, verbose: bool = False, indent: int = 0) -> Iterator[str]:
+    shown = [(indent + 2 * level, line) for level, line in visible(trace, verbose=verbose)]
     label_end = max(
         (at + len(line.label) for at, line in shown if len(line.label) <= _WIDEST_LABEL and line.kind != "action"),
         default=0,
@@ -107,6 +111,19 @@ def side_name(side: Iterable[str]) -> str:
     return " and ".join(map(titled, side))
 
 
+def turn_changes(turn: Turn) -> list[str]:
+    parts = ((*key.rsplit(".", 1), plain_words(old), plain_words(new)) for key, (old, new) in turn.changes.items())
+    return change_lines((who, field, old, new) for who, field, old, new in parts)
+
+
+def verdict(story: Story) -> str:
+    rounds = f"{story.rounds} round{'s' * (story.rounds != 1)}"
+    if story.winner is None:
+        return f"a draw: {'the limit was reached' if story.standing else 'nobody stands'} after {rounds}"
+    side = story.sides[story.winner]
+    return f"{side_name(side)} win{'s' * (len(side) == 1)} after {rounds}"
+
+
 def story_lines(story: Story, *, verbose: bool = False) -> Iterator[str]:
     yield style(_one_line(" against ".join(map(side_name, story.sides))), bold=True)
     for number, one in enumerate(story.log, 1):
@@ -115,10 +132,7 @@ def story_lines(story: Story, *, verbose: bool = False) -> Iterator[str]:
         yield style(f"Round {number}", bold=True, underline=True) + _one_line(f"  initiative: {order}" * bool(order))
         for turn in one.turns:
             lines = list(trace_lines(turn.trace, verbose=verbose, indent=2))
-            parts = (
-                (*key.rsplit(".", 1), plain_words(old), plain_words(new)) for key, (old, new) in turn.changes.items()
-            )
-            changes = change_lines((who, field, old, new) for who, field, old, new in parts)
+            changes = turn_changes(turn)
             if turn.refused:
                 yield style(
                     _one_line(f"  {titled(turn.fighter)} loses {spoken(turn.action)}: {turn.refused}"), fg="yellow"
@@ -127,27 +141,15 @@ def story_lines(story: Story, *, verbose: bool = False) -> Iterator[str]:
                 yield from lines
                 yield from (style(_one_line(f"    => {line}"), fg="green") for line in changes)
             yield from (style(_one_line(f"  {titled(who)} is out."), fg="red", bold=True) for who in turn.out)
-    rounds = f"{story.rounds} round{'s' * (story.rounds != 1)}"
-    if story.winner is None:
-        verdict = f"a draw: {'the limit was reached' if story.standing else 'nobody stands'} after {rounds}"
-    else:
-        verdict = (
-            f"{side_name(story.sides[story.winner])} win{'s' * (len(story.sides[story.winner]) == 1)} after {rounds}"
-        )
     yield ""
-    yield from labelled("Result", [verdict])
-    left = (
-        (
-            who,
-            ", ".join(
-                f"{spoken(name)} {plain_words(value)}"
-                for name, value in story.left[who].items()
-                if value or (value == 0 and value is not False and verbose)
-            ),
-        )
+    yield from labelled("Result", [verdict(story)])
+    left = {
+        who: [f"{spoken(name)} {plain_words(value)}" for name, value in story.left[who].items() if value]
         for who in story.standing
+    }
+    yield from labelled(
+        "Standing", [f"{titled(who)}: {', '.join(fields)}".rstrip(": ") for who, fields in left.items()]
     )
-    yield from labelled("Standing", [f"{titled(who)}: {fields}".rstrip(": ") for who, fields in left])
     yield from labelled("Refused", [f"{story.refused} actions were lost"] * bool(story.refused))
     yield from assumed_lines(story.assumed)
     yield from seed_lines(story.seed)

@@ -59,7 +59,7 @@ class Sentence(NamedTuple):
     inside: tuple[Sentence, ...] = ()
 
 
-def _series(words: list[str], last: str = "and") -> str:
+def series(words: list[str], last: str = "and") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
@@ -131,7 +131,7 @@ class _Words:
             name = f"“{name}”"
             if len(given) == 1 and given[0].type is t.CHARACTER and expr.type is not t.BOOL:
                 return f"{self.at(given[0], _WORD)}’s {name}", _WORD
-        return name + (f" (for {_series([self.at(one, _PHRASE) for one in given])})" if given else ""), _WORD
+        return name + (f" (for {series([self.at(one, _PHRASE) for one in given])})" if given else ""), _WORD
 
     def _absence(self, thing: Expr, absent: bool) -> str:
         thing = _unconverted(thing)
@@ -173,7 +173,7 @@ class _Words:
         if isinstance(expr, typed.Choose | typed.Fold):
             return self.at(expr, level) if holds else f"it is not so that {self.at(expr, _PHRASE)}"
         if isinstance(expr, typed.Invoke):
-            given = _series([self.at(one, _PHRASE) for one in self._arguments(expr)])
+            given = series([self.at(one, _PHRASE) for one in self._arguments(expr)])
             return (
                 f"“{self.at(expr.formula, _PHRASE)}” {'holds' if holds else 'does not hold'}"
                 + f" for {given}" * bool(given)
@@ -204,7 +204,7 @@ class _Words:
             _DICE_RULES[kind].format(_SHOWING[comparison].format(self.at(amount, _PHRASE)))
             for kind, comparison, amount in expr.rules
         ]
-        return (f"{dice}, {_series(rules)}", _TEST) if rules else (dice, level)
+        return (f"{dice}, {series(rules)}", _TEST) if rules else (dice, level)
 
     def _operation(self, name: str, operands: tuple[Expr, ...]) -> tuple[str, int]:
         if name in _ARITHMETIC:
@@ -241,8 +241,8 @@ class _Words:
                 if len(operands) == 2 and len(fixed) == 1:
                     bound = f"but {'at most' if name == 'min' else 'at least'} {words[fixed[0]]}"
                     return f"{self.at(operands[1 - fixed[0]], _SUM)}, {bound}", _OR
-                return f"the {'lowest' if name == 'min' else 'highest'} of {_series(words)}", _TEST
-        return f"{_series(words)} together", _TEST
+                return f"the {'lowest' if name == 'min' else 'highest'} of {series(words)}", _TEST
+        return f"{series(words)} together", _TEST
 
 
 def in_words(code: Code) -> str:
@@ -329,7 +329,7 @@ def _doing(step: typed.Do) -> str:
     name = next((spoken(key.partition("#")[0]) for key, _ in step.outcome.values()), None)
     return (
         f"Follow {which}"
-        + (f", with {_series(given)}" if given else "")
+        + (f", with {series(given)}" if given else "")
         + (f". Call its results {name}." if name else ".")
     )
 
@@ -345,9 +345,9 @@ def kind_of(field: Field) -> str:
     """What a field can hold."""
     type, none = t.required(field.type), ["none"] * isinstance(field.type, t.Maybe)
     if isinstance(type, t.Choice):
-        return _series([*map(spoken, type.members), *none], "or")
+        return series([*map(spoken, type.members), *none], "or")
     if type is t.BOOL:
-        return _series(["yes", "no", *none], "or")
+        return series(["yes", "no", *none], "or")
     low, high = (in_words(one.body) if isinstance(one, Formula) else one for one in (field.low, field.high))
     bounds = (
         f" from {low} to {high}"

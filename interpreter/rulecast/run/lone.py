@@ -67,6 +67,14 @@ def formula_task(text: str, given: list[Given], rounding: str) -> Task:
     return Task(Scene(program), action)
 
 
+def usual_roll_task(program: Program, table: Table) -> Task:
+    """Its one result is `value`."""
+    assert table.roll
+    action = Action(table.name, table.place, Notes())
+    _give(action, "value", table.roll.body)
+    return Task(Scene(program), action)
+
+
 def table_task(program: Program, table: Table, roll: str | None, heading: str | None, place: Place) -> Task:
     """Its results are the columns. A table with a second axis and no `heading` gives `heading.column` for each."""
     problems, action = Problems(), Action(table.name, place, Notes())

@@ -28,7 +28,7 @@ class Player:
         self.events: list[Event] = []
         self.marks: dict[Mark, None] = {}
         self._registers: dict[Reg, Value] = {}
-        self._steps = 0
+        self.steps = 0
 
     def play(self, routine: Routine, inputs: dict[Reg, Value] | None = None) -> list[Value]:
         """The routine's outputs. Raises Refused, or RulesError for a fault."""
@@ -76,6 +76,6 @@ class Player:
             self._spend(len(self.rolled) - before, draw.site.code.scalar.place)
 
     def _spend(self, steps: int, place: Place) -> None:
-        self._steps += steps
-        if self._steps > limits.STEPS:
+        self.steps += steps
+        if self.steps > limits.STEPS:
             too_many_steps(place)

@@ -69,6 +69,8 @@ class LineUp:
         self.keys = [(who, name) for who, sheet in scene.cast.items() for name in sheet.values if name in changing]
         self.start: list[Value] = [scene.cast[who].values[name] for who, name in self.keys]
         self.standing: dict[int, Standing] = OnDemand(self._standing)
+        # An action that comes up several times in a round is lowered once, under its first place.
+        self.phases = [self.rules.round.index(action) for action in self.rules.round]
         self._slots = {key: at for at, key in enumerate(self.keys)}
         # A field that holds a character, or an `out` that rolls, can put out someone whom an action is not about.
         self._wide = any(t.innermost(one.type) is t.CHARACTER for one in scene.program.sheet.fields.values()) or any(

@@ -33,7 +33,8 @@ class Rounds:
         def against(phase: int, attacker: int) -> dict[int, Runner]:
             return OnDemand(lambda defender: turn(phase, attacker, defender))
 
-        self.phases = [[against(phase, at) for at in range(count)] for phase in range(len(rules.round))]
+        turns = {phase: [against(phase, at) for at in range(count)] for phase in line_up.phases}
+        self.phases = [turns[phase] for phase in line_up.phases]
 
     def fight(self, random: Random) -> Ending:
         line_up, initiatives, phases, on_round = self.line_up, self.initiatives, self.phases, self.on_round

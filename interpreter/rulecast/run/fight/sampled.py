@@ -8,7 +8,7 @@ import signal
 from collections import Counter, deque
 from collections.abc import Iterator
 from concurrent.futures import Executor, Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from random import Random
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 from rulecast.run.compile import compile_once
 from rulecast.run.fight.line_up import LineUp
 from rulecast.run.fight.rounds import Rounds
-from rulecast.run.fight.story import Teller
+from rulecast.run.fight.story import Teller, TooLong
 from rulecast.run.fight.tally import FightOdds, Tally
 from rulecast.run.lower.builder import Watch
 from rulecast.run.odds import Assumption, assumptions
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 BATCH = 1_000
 _IN_FLIGHT = 128
 _WATCHED_FIGHTS = 30
-_WATCHED_EVENTS = 1_500
+_WATCHED_STEPS = 1_000
 
 
 def _compiled(line_up: LineUp) -> Rounds:
@@ -64,11 +64,16 @@ def _remote_batch(line_up: bytes, seed: int, number: int, size: int) -> Tally:
     return _batch(_unpacked(line_up), seed, number, size)
 
 
-def _batches(line_up: LineUp, trials: int, seed: int, executor: Executor | None) -> Iterator[Tally]:
+def _batches(
+    line_up: LineUp, trials: int, seed: int, executor: Executor | None, progress: Progress | None
+) -> Iterator[Tally]:
     sizes = enumerate(min(BATCH, trials - done) for done in range(0, trials, BATCH))
     if executor is None or trials <= BATCH:
         rounds = _compiled(line_up)
-        yield from (_batch(rounds, seed, number, size) for number, size in sizes)
+        for number, size in sizes:
+            # A batch of long fights takes long, and whoever watches may want to stop it.
+            rounds.on_round = (lambda _, done=number * BATCH: progress(done, trials)) if progress else None  # type: ignore[misc]
+            yield _batch(rounds, seed, number, size)
         return
     packed = pickle.dumps(line_up)
     waiting: deque[Future[Tally]] = deque()
@@ -88,7 +93,7 @@ def simulate(
     line_up: LineUp, trials: int, seed: int, executor: Executor | None, progress: Progress | None
 ) -> FightOdds:
     total = Tally()
-    for number, tally in enumerate(_batches(line_up, trials, seed, executor), 1):
+    for number, tally in enumerate(_batches(line_up, trials, seed, executor, progress), 1):
         total.add(tally)
         if progress:
             progress(min(trials, number * BATCH), trials)
@@ -97,9 +102,9 @@ def simulate(
 
 def _assumed(line_up: LineUp, trials: int, seed: int) -> tuple[Assumption, ...]:
     """Those of the first fights, played again more slowly."""
-    teller, random = Teller(line_up, Watch.MARKS), _generator(seed, 0).random
-    for _ in range(min(trials, _WATCHED_FIGHTS)):
-        if teller.told < _WATCHED_EVENTS:
+    teller, random = Teller(line_up, Watch.MARKS, _WATCHED_STEPS), _generator(seed, 0).random
+    with suppress(TooLong):
+        for _ in range(min(trials, _WATCHED_FIGHTS)):
             teller.rounds.fight(random)
     return assumptions(teller.marks)
 

@@ -25,7 +25,7 @@ Order = tuple[int, ...]
 _LEFT_OVER = 5e-13
 _NEGLIGIBLE = 1e-19
 _EXPLOSION_CUT = 1e-17
-_MOST_POSITIONS = 150_000
+_MOST_POSITIONS = 100_000
 _MOST_EDGES = 3_000_000
 _MOST_ORDERS = 5_040
 _AT_ONCE = 2_000
@@ -116,7 +116,7 @@ class _Chain:
                 by_order[order][at] = chance * share
         after: Chances = defaultdict(float)
         for order, chances in by_order.items():
-            for phase in range(len(self.line_up.rules.round)):
+            for phase in self.line_up.phases:
                 for fighter in order:
                     chances = self._act(phase, fighter, chances)
             for at, chance in chances.items():

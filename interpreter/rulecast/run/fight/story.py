@@ -7,7 +7,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 from rulecast.base import limits
-from rulecast.base.problems import Refused
+from rulecast.base.problems import Refused, RulesError
 from rulecast.check.values import Mark, Value
 from rulecast.run import dice
 from rulecast.run.fight.line_up import DRAW, LineUp, Move
@@ -51,8 +51,13 @@ class Story:
     log: list[Round] = field(repr=False)
 
 
+class TooLong(RulesError):
+    pass
+
+
 class Teller:
-    def __init__(self, line_up: LineUp, watch: int = Watch.TRACE) -> None:
+    def __init__(self, line_up: LineUp, watch: int = Watch.TRACE, most: int = 2 * limits.STEPS) -> None:
+        self.most = most
         self.line_up = line_up
         self.watch = watch
         self.marks: dict[Mark, None] = {}
@@ -69,13 +74,16 @@ class Teller:
         self.rounds = Rounds(line_up, begin, self._initiative, self._turn, self._next_round)
 
     def _play(self, move: Move, state: list[Value], random: dice.Random) -> tuple[Any, Player]:
+        if self.told > self.most:
+            message = f"this fight is past the limit of {self.most:,} narrated steps"
+            raise TooLong([self.line_up.place.problem("limit", message, "lower the fight's `limit`, or use --trials")])
         pick = dice.at_random(random)
         player = Player(lambda faces, draw: pick(faces))
         try:
             answer, *values = player.play(move.routine, {register: state[at] for register, at in move.slots.items()})
         finally:
             self.marks |= player.marks
-            self.told += 1 + len(player.events)
+            self.told += 1 + len(player.events) + player.steps
         for register, value in zip(move.routine.outputs[1:], values, strict=True):
             state[move.slots[register]] = value
         return answer, player
@@ -92,9 +100,6 @@ class Teller:
     def _next_round(self, order: list[int]) -> None:
         self.log.append(Round(tuple(str(self.line_up.fighters[at]) for at in order), self._rolled, []))
         self._rolled = {}
-        if self.told > 10 * limits.STEPS and self.watch == Watch.TRACE:
-            message = f"this fight is past the limit of {10 * limits.STEPS:,} narrated steps"
-            raise self.line_up.place.error("limit", message, "lower the fight's `limit`, or use --trials")
 
     def _turn(self, phase: int, attacker: int, defender: int) -> Runner:
         line_up = self.line_up

@@ -301,7 +301,9 @@ class FormulaLowering(Builder):
     def _count(self, pool: Operand, tests: list[Any]) -> Operand:
         """Counts that are added up become one, and the unused parts are dropped later."""
         each = [
-            Const((weight, compare, number.value)) if type(number) is Const else Apply(ops.listing, (Const(weight), Const(compare), number))
+            Const((weight, compare, number.value))
+            if type(number) is Const
+            else Apply(ops.listing, (Const(weight), Const(compare), number))
             for weight, compare, number in tests
         ]
         counted = self._look(ops.count, pool, *each)

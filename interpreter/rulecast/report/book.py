@@ -1,0 +1,310 @@
+"""A rulebook, as parts that the HTML and Markdown templates both lay out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from rulecast.base.names import spoken, titled
+from rulecast.base.problems import RulesError
+from rulecast.check import types as t
+from rulecast.check.program import Action, Field, Formula, Program, Table
+from rulecast.check.values import Entry, Map, Mark, Marks, Notes, Record, Value
+from rulecast.read.nodes import plain
+from rulecast.read.ranges import spell
+from rulecast.report import prose
+from rulecast.report.describe import headings
+from rulecast.report.figures import percent
+from rulecast.report.listing import as_typed
+from rulecast.report.narration import result_summary, visible
+from rulecast.run.examples import Move, examples_of, play_example
+from rulecast.run.lone import usual_roll_task
+from rulecast.run.show import show
+
+_ROUNDING = {"down": "round it down", "up": "round it up", "nearest": "round it to the nearest, halves going up"}
+_NARROW_TABLE = 7  # columns; a catalog with more is laid out as stat blocks
+
+
+class Text(NamedTuple):
+    words: str
+    notes: tuple[int, ...] = ()  # footnote numbers
+
+
+class Part(NamedTuple):
+    """`kind` is paragraph, legend, table, cards, steps or moves, and says what `items` holds."""
+
+    kind: str
+    items: list[Any]
+
+
+class Topic(NamedTuple):
+    title: Text | None
+    parts: list[Part]
+
+
+class Chapter(NamedTuple):
+    title: str
+    topics: list[Topic]
+
+
+class Step(NamedTuple):
+    text: Text
+    about: str | None
+    inside: list[Step]
+
+
+class Book:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.title = program.name
+        # A house rule's own words do not replace the credit that its game gives.
+        self.about = program.abouts
+        self._footnotes: dict[str, int] = {}
+        chapters = [
+            Chapter("Before you start", [self._basics()]),
+            Chapter("A fight", list(self._fight())),
+            Chapter("Characters", list(self._characters())),
+            Chapter("Procedures", [self._procedure(action) for action in program.actions.values()]),
+            *(Chapter(titled(name), [self._catalog(catalog)]) for name, catalog in program.catalogs.items()),
+            Chapter("Tables", [self._table(table) for table in program.tables.values()]),
+            Chapter("Terms", list(self._terms())),
+            Chapter("Worked examples", list(self._examples())),
+        ]
+        self.chapters = [chapter for chapter in chapters if chapter.topics]
+        self.footnotes = [text[:1].upper() + text[1:] + "." * (text[-1:].isalnum()) for text in self._footnotes]
+
+    def _text(self, words: str, marks: Iterable[Mark] = ()) -> Text:
+        numbers = (
+            self._footnotes.setdefault(mark.text, len(self._footnotes) + 1) for mark in marks if mark.kind == "assumed"
+        )
+        return Text(words, tuple(dict.fromkeys(numbers)))
+
+    def _about(self, notes: Notes) -> list[Part]:
+        words = " ".join(filter(None, [notes.about, notes.source and f"({notes.source})"]))
+        return [Part("paragraph", [Text(words)])] if words else []
+
+    def _basics(self) -> Topic:
+        lines = [
+            Text(
+                "2d6 means: roll two six-sided dice and add them up. Roll dice in the order in which they are written."
+            ),
+            self._text(
+                f"Keep fractions until a whole number is needed, and then {_ROUNDING[self.program.rounding]}.",
+                self.program.rounding_marks,
+            ),
+            Text(
+                "A value never goes past its lowest or highest: it stops there. If something is not allowed, nothing of it happens."
+            ),
+            Text(
+                "A name in “quotes” is explained under Terms or Procedures. A raised number marks a rule that is a guess."
+            ),
+        ]
+        return Topic(None, [Part("paragraph", [line]) for line in lines])
+
+    def _fight(self) -> Iterator[Topic]:
+        if (fight := self.program.fight) is None:
+            return
+        order = "Fighters act in the order in which they are listed."
+        if fight.initiative:
+            order = f"Each standing fighter works out initiative: {prose.in_words(fight.initiative.body)}. Higher goes first; draw lots for ties."
+        steps = [Step(self._text(order, fight.notes.marks), None, [])]
+        for action in fight.round:
+            against = ", with the first standing enemy as the defender" * bool(action.inputs.find("defender"))
+            steps.append(
+                Step(
+                    Text(
+                        f"In that order, each standing fighter follows “{titled(action.name)}” as the attacker{against}."
+                    ),
+                    None,
+                    [],
+                )
+            )
+        ending = (
+            f"A fighter is out as soon as {prose.clause(fight.out.body)}. An action that is not allowed is lost. "
+            f"The last side standing wins. With nobody standing, or after {fight.limit} rounds, it is a draw."
+        )
+        parts = [
+            Part("paragraph", [Text("Each round goes like this.")]),
+            Part("steps", steps),
+            Part("paragraph", [Text(ending)]),
+        ]
+        yield Topic(None, self._about(fight.notes) + parts)
+
+    def _fields(self, first: str, fields: Iterable[Field], start: str) -> list[Part]:
+        rows = [
+            [
+                self._text(titled(one.name), one.notes.marks),
+                Text(prose.kind_of(one)),
+                self._text(prose.starting_value(one), one.default_marks),
+                Text(one.notes.about or ""),
+            ]
+            for one in fields
+        ]
+        return [_table([first, "Is", start, "Meaning"], rows)] if rows else []
+
+    def _characters(self) -> Iterator[Topic]:
+        if self.program.sheet.fields:
+            yield Topic(Text("The sheet"), self._fields("Field", self.program.sheet.fields.values(), "Starts as"))
+        if self.program.characters:
+            cards = [self._card(name, one.given) for name, one in self.program.characters.items()]
+            yield Topic(
+                Text("Ready-made characters"),
+                [Part("paragraph", [Text("All else is as the sheet starts.")]), Part("cards", cards)],
+            )
+
+    def _stats(self, holder: Map, above: str, skip: Marks) -> Iterator[tuple[str, Text]]:
+        for key, value in holder.values.items():
+            label, marks = (
+                f"{above} {spoken(show(key))}".strip(),
+                [mark for mark in holder.marks.get(key, ()) if mark not in skip],
+            )
+            if isinstance(value, Map) and not isinstance(value, Entry):
+                yield from self._stats(value, label if isinstance(value, Record) else above, skip)
+            elif value is not None and value != ():
+                yield label[:1].upper() + label[1:], self._text(_value(value), marks)
+
+    def _card(self, name: str, record: Record) -> tuple[Text, str | None, list[tuple[str, Text]]]:
+        return (
+            self._text(titled(name), record.notes.marks),
+            record.notes.about,
+            list(self._stats(record, "", record.notes.marks)),
+        )
+
+    def _catalog(self, catalog: t.Catalog) -> Topic:
+        cards = [self._card(name, entry) for name, entry in catalog.members.items()]
+        labels = list(dict.fromkeys(label for _, _, stats in cards for label, _ in stats))
+        parts = self._about(catalog.notes)
+        if catalog.notes.assumed:
+            parts.append(Part("paragraph", [self._text("These figures are a guess.", catalog.notes.marks)]))
+        if len(labels) < _NARROW_TABLE and not any(about for _, about, _ in cards):
+            parts.append(
+                _table(
+                    ["", *labels],
+                    [[title, *(dict(stats).get(label, Text("–")) for label in labels)] for title, _, stats in cards],
+                )
+            )
+        else:
+            parts.append(Part("cards", cards))
+        return Topic(None, parts + self._legend(catalog.fields.values()))
+
+    def _legend(self, fields: Iterable[Field]) -> list[Part]:
+        told = [
+            self._text(f"{titled(one.name)}: {one.notes.about or ''}", one.notes.marks)
+            for one in fields
+            if one.notes.about or one.notes.assumed
+        ]
+        return [Part("legend", told)] if told else []
+
+    def _steps(self, sentences: Iterable[prose.Sentence]) -> list[Step]:
+        return [
+            Step(self._text(one.text, one.notes.marks), one.notes.about, self._steps(one.inside)) for one in sentences
+        ]
+
+    def _procedure(self, action: Action) -> Topic:
+        title = self._text(titled(action.name), action.notes.marks)
+        parts = self._about(action.notes) + self._fields(
+            "Choose", (one for one in action.inputs.values() if one.type is not t.CHARACTER), "Usually"
+        )
+        if starts := [
+            f"{spoken(name)} as {start}" for name, one in action.results.items() if (start := prose.starting_value(one))
+        ]:
+            parts.append(Part("paragraph", [Text(f"Start with {prose.series(starts)}.")]))
+        return Topic(title, [*parts, Part("steps", self._steps(prose.procedure(action)))])
+
+    def _chances(self, table: Table) -> dict[int, Fraction]:
+        """By row. There are none without a usual roll, or if its odds are out of reach."""
+        try:
+            rolls = usual_roll_task(self.program, table).odds()["value"] if table.roll else {}
+        except RulesError:
+            return {}
+        found = dict.fromkeys(map(id, table.rows), Fraction(0)) if rolls else {}
+        for roll, chance in rolls.items():
+            if row := table.row_for(roll):
+                found[id(row)] += chance
+        return found
+
+    def _table(self, table: Table) -> Topic:
+        title, chances, columns = (
+            self._text(titled(table.name), table.notes.marks),
+            self._chances(table),
+            table.columns.fields,
+        )
+        labels = [
+            titled(heading) + f": {spoken(name)}" * (len(columns) > 1) if heading else titled(name)
+            for heading in headings(table) or [""]
+            for name in columns
+        ]
+        rows = [
+            [
+                self._text(
+                    spell(row.spans).replace("-", "–" if row.spans[0].low >= 0 else "−"),
+                    (mark for mark in row.marks if mark not in table.notes.marks),
+                ),
+                *(
+                    self._text(
+                        "–" if value is None or value is False else _value(value),
+                        (mark for mark in cell.marks.get(name, ()) if mark not in row.marks),
+                    )
+                    for cell in row.cells
+                    for name, value in cell.values.items()
+                ),
+                *([Text(percent(chances[id(row)], 1))] if chances else []),
+            ]
+            for row in table.rows
+        ]
+        head = [table.roll.text if table.roll else "Number", *labels, *["Chance"] * bool(chances)]
+        return Topic(title, [*self._about(table.notes), _table(head, rows), *self._legend(columns.values())])
+
+    def _terms(self) -> Iterator[Topic]:
+        rows = []
+        for name, formula in self.program.formulas.items():
+            takes = prose.series([f"the {spoken(one.name)}" for one in formula.takes])
+            meaning = f"For {takes}: " * bool(takes) + prose.in_words(formula.body)
+            about = f"{formula.notes.about} " if formula.notes.about else ""
+            rows.append(
+                [self._text(titled(name), formula.notes.marks), Text(f"{about}{meaning[:1].upper()}{meaning[1:]}.")]
+            )
+        if rows:
+            yield Topic(Text("Worked-out values"), [_table(["Term", "Meaning"], rows)])
+        rows = [
+            [self._text(titled(name), one.notes.marks), Text(show(one.value)), Text(one.notes.about or "")]
+            for name, one in self.program.constants.items()
+        ]
+        if rows:
+            yield Topic(Text("Fixed values"), [_table(["Term", "Value", "Meaning"], rows)])
+
+    def _examples(self) -> Iterator[Topic]:
+        for number, example in enumerate(examples_of(self.program), 1):
+            about = [Part("paragraph", [Text(words)]) for words in filter(None, [example.text("about")])]
+            moves = [_move(move) for move in play_example(self.program, example)]
+            yield Topic(Text(example.text("name") or f"Example {number}"), [*about, Part("moves", moves)])
+
+
+def _value(value: Value) -> str:
+    return value.text if isinstance(value, Formula) else show(value)
+
+
+def _table(head: list[str], rows: list[list[Text]]) -> Part:
+    """Without the columns that are empty throughout."""
+    kept = [at for at in range(len(head)) if any(row[at].words for row in rows)]
+    return Part("table", [[Text(head[at]) for at in kept], *([row[at] for at in kept] for row in rows)])
+
+
+def _move(move: Move) -> dict[str, Any]:
+    settings = [
+        f"{spoken(key.text.replace('.', '’s '))} {spoken(as_typed(plain(value)))}"
+        for key, value in move.node.mapping("with")
+    ]
+    lines = list(visible(move.result.trace)) if move.result else []
+    title = lines.pop(0)[1].text if lines and lines[0][1].kind == "action" else titled(move.node.text("do") or "")
+    settings = [one for one in settings if "’s " in one or one.rpartition(" ")[2].casefold() not in title.casefold()]
+    results, changes = result_summary(move.result) if move.result else ("", [])
+    outcomes = [f"The chance of “{spoken(text)}” is {percent(chance, 1)}." for text, chance in move.chances.items()]
+    outcomes += [f"Not allowed: {move.refusal}"] * bool(move.refusal) + [f"Result: {results}."] * bool(results)
+    return {
+        "title": title,
+        "setting": ", ".join(settings),
+        "lines": lines,
+        "outcomes": outcomes + [f"{one.replace('->', '→')}." for one in changes],
+    }

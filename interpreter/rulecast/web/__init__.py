@@ -1,0 +1,1 @@
+"""The workbench: a local page that follows a ruleset as it is edited."""

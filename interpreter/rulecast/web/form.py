@@ -1,0 +1,146 @@
+"""The form, made from a ruleset's inputs and sheet. The address holds only what differs from the defaults."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from rulecast.base.names import fold, spoken, titled
+from rulecast.base.problems import Problem
+from rulecast.check import types as t
+from rulecast.check.program import Field, Program
+from rulecast.check.values import MISSING, Value
+from rulecast.report.listing import as_typed
+from rulecast.run.show import plain
+from rulecast.study.compare import every_value
+
+_MOST_OPTIONS = 500
+
+
+@dataclass
+class Control:
+    name: str
+    label: str
+    value: str
+    default: str
+    options: list[tuple[str, str]] | None = None
+    numeric: bool = False
+    about: str | None = None
+    error: str = ""
+
+
+@dataclass
+class Group:
+    title: str
+    controls: list[Control] = field(default_factory=list)
+    folded: bool = False
+
+
+def _spelled(value: Value) -> str:
+    return (
+        ""
+        if value is MISSING
+        else as_typed(plain(value)).removeprefix("[").removesuffix("]")
+        if isinstance(value, tuple)
+        else as_typed(plain(value))
+    )
+
+
+class Form:
+    """A control whose name starts with `_` steers the page. The others are NAME=VALUE for the rules."""
+
+    def __init__(self, program: Program, query: Mapping[str, str]) -> None:
+        self.program = program
+        self.query = {name: value.strip() for name, value in query.items() if value.strip()}
+        self.groups: list[Group] = []
+        self.problems: list[Problem] = []  # those that belong to no control
+
+    @property
+    def controls(self) -> dict[str, Control]:
+        return {control.name: control for group in self.groups for control in group.controls}
+
+    def group(self, title: str, *, folded: bool = False) -> None:
+        self.groups.append(Group(title, [], folded))
+
+    def add(
+        self, name: str, label: str, default: str = "", options: Iterable[tuple[str, str]] | None = None, **more: object
+    ) -> str:
+        """Gives the control's value."""
+        value, listed = self.query.get(name, default), None if options is None else list(options)
+        if listed is not None:
+            value = next((option for option, _ in listed if fold(option) == fold(value)), value)
+            listed += [(value, value)] * all(
+                option != value for option, _ in listed
+            )  # a bad one stays, beside its error
+        self.groups[-1].controls.append(Control(name, label, value, default, listed, **more))  # type: ignore[arg-type]
+        return value
+
+    def choose(self, name: str, label: str, options: dict[str, str], default: str | None = None) -> str:
+        """A control that steers the page, and so falls back to its default."""
+        if self.query.get(name) not in options:
+            self.query.pop(name, None)
+        return self.add(name, label, next(iter(options)) if default is None else default, options.items())
+
+    def add_field(self, name: str, declared: Field) -> None:
+        type, options = t.required(declared.type), None
+        if type is t.CHARACTER:
+            options = [
+                ("", "nobody" if declared.type is not type else "a blank sheet"),
+                *((one, titled(one)) for one in self.program.characters),
+            ]
+        elif (
+            not t.is_numeric(type)
+            and not isinstance(type, t.ListType)
+            and (values := every_value(self.program, declared))
+        ):
+            words = {"true": "yes", "false": "no"} if type is t.BOOL else {}
+            options = [(one, words.get(one, spoken(one))) for one in values] if len(values) <= _MOST_OPTIONS else None
+        about = declared.notes.about
+        if isinstance(type, t.ListType):
+            about = f"{about or ''} Names with commas between: {', '.join((every_value(self.program, declared) or ['…'])[:20])}".strip()
+        default = "" if declared.start or type is t.CHARACTER else _spelled(declared.default)
+        self.add(name, titled(declared.name), default, options, numeric=declared.type is t.INT, about=about)
+
+    def add_sheet(self, owner: str) -> None:
+        for name, declared in self.program.sheet.fields.items():
+            if not declared.derived and t.innermost(declared.type) is not t.CHARACTER:
+                self.add_field(f"{owner}.{name}", declared)
+
+    def add_constants(self) -> None:
+        self.group("Constants", folded=not any(name in self.query for name in self.program.constants))
+        for name, constant in self.program.constants.items():
+            declared = Field(name, constant.type, constant.place, constant.notes)
+            declared.default = constant.value
+            self.add_field(name, declared)
+
+    def given(self) -> dict[str, str]:
+        return {
+            name: control.value
+            for name, control in self.controls.items()
+            if name in self.query and not name.startswith("_")
+        }
+
+    def show_sheet(self, owner: str, values: Mapping[str, Value]) -> None:
+        """Fill in what a character starts with, where the user has given nothing."""
+        for name, value in values.items():
+            if (control := self.controls.get(f"{owner}.{name}")) and control.name not in self.query:
+                control.value = control.default = _spelled(value)
+            elif control:
+                control.default = ""  # what it would be is not known, so it stays in the address until it is cleared
+
+    def blame(self, problems: Iterable[Problem], aliases: Mapping[str, str] | None = None) -> None:
+        """Put each problem beside the control that it is about."""
+        controls = self.controls
+        by_value = {
+            control.value: control
+            for control in controls.values()
+            if control.name.startswith("_") and not control.options
+        }
+        for problem in problems:
+            name = problem.excerpt.partition("=")[0]
+            owner, dot, rest = name.partition(".")
+            control = controls.get((aliases or {}).get(owner, owner) + dot + rest) or by_value.get(problem.excerpt)
+            if control and problem.file == "<input>":
+                control.error = f"{problem.message}: {problem.hint}".replace("`", "")
+            else:
+                self.problems.append(problem)

@@ -1,0 +1,149 @@
+"""Where things go in a chart. Positions are percentages, so that a chart fits any width and its text keeps its size."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from math import ceil, floor, log10
+from typing import Any, NamedTuple
+
+from rulecast.report.figures import decimal, is_numbers, percent
+from rulecast.report.narration import plain_words
+
+Chances = Mapping[Any, Fraction | float]
+_MOST_COLUMNS = 36
+_MOST_LABELS = 12
+_MOST_ROWS = 25
+_THIN = 5e-4
+
+
+class Mark(NamedTuple):
+    """One bar: its share of the axis now, and with the previous rules."""
+
+    label: str
+    text: str
+    size: float
+    before: float | None = None
+    before_text: str = ""
+    labelled: bool = True
+
+
+class Axis(NamedTuple):
+    low: float
+    high: float
+    ticks: list[tuple[float, str]]  # each with its share of the way up
+
+    def share(self, value: float) -> float:
+        return round(100 * (value - self.low) / (self.high - self.low), 2)
+
+
+def axis_for(values: Sequence[float], *, is_chance: bool) -> Axis:
+    low, high = min(0.0, *values), max(0.0, *values)
+    rough = (high - low or 1) / 4
+    unit = 10 ** floor(log10(rough))
+    step = next(unit * factor for factor in (1, 2, 2.5, 5, 10) if unit * factor >= rough * (1 - 1e-9))
+    marks = [
+        step * count
+        for count in range(floor(low / step + 1e-9), max(ceil(high / step - 1e-9), floor(low / step) + 1) + 1)
+    ]
+    axis = Axis(marks[0], marks[-1], [])
+    axis.ticks.extend((axis.share(mark), f"{decimal(mark * 100)}%" if is_chance else decimal(mark)) for mark in marks)
+    return axis
+
+
+def _bins(sides: list[Chances]) -> list[tuple[Any, Any]]:
+    """Stretches of values, from low to high. Whole numbers get an even scale, and thin tails join the end stretches."""
+    values = sorted({value for side in sides for value in side})
+    if len(values) <= _MOST_COLUMNS and (
+        values[-1] - values[0] >= _MOST_COLUMNS or not all(isinstance(one, int) for one in values)
+    ):
+        return [(value, value) for value in values]
+    solid = (
+        [value for value in values if any(side.get(value, 0) > _THIN / 10 for side in sides)]
+        if len(values) > _MOST_COLUMNS
+        else values
+    )
+    steps: Sequence[Any] = (
+        range(solid[0], solid[-1] + 1)
+        if solid and all(isinstance(one, int) for one in values) and solid[-1] - solid[0] < 10**9
+        else values
+    )
+    size = ceil(len(steps) / _MOST_COLUMNS)
+    bins = [(steps[at], steps[min(at + size, len(steps)) - 1]) for at in range(0, len(steps), size)]
+    bins[0], bins[-1] = (values[0], bins[0][1]), (bins[-1][0], values[-1])
+    return bins
+
+
+def columns(now: Chances, before: Chances | None) -> tuple[Axis, list[Mark]]:
+    sides = [now, before] if before and is_numbers(before) else [now]
+    bins = _bins(sides)
+    heights = [
+        [sum(float(chance) for value, chance in side.items() if low <= value <= high) for low, high in bins]
+        for side in sides
+    ]
+    axis, every = axis_for([one for side in heights for one in side], is_chance=True), ceil(len(bins) / _MOST_LABELS)
+    marks = []
+    for at, (low, high) in enumerate(bins):
+        label = "–".join(dict.fromkeys([plain_words(low), plain_words(high)]))
+        mark = Mark(
+            label,
+            percent(heights[0][at], 1),
+            axis.share(heights[0][at]),
+            labelled=at % (every * (1 + (len(label) > 4))) == 0,
+        )
+        marks.append(
+            mark._replace(before=axis.share(heights[1][at]), before_text=percent(heights[1][at], 1))
+            if sides[1:]
+            else mark
+        )
+    return axis, marks
+
+
+def rows(now: Chances, before: Chances | None) -> list[Mark]:
+    values = list(dict.fromkeys([*now, *(before or ())]))
+    values = sorted(values, key=lambda value: -now.get(value, 0))[:_MOST_ROWS] if len(values) > _MOST_ROWS else values
+    marks = [
+        Mark(plain_words(value), percent(now.get(value, 0), 1), round(100 * float(now.get(value, 0)), 2))
+        for value in values
+    ]
+    if before is None:
+        return marks
+    return [
+        mark._replace(before=round(100 * float(before.get(value, 0)), 2), before_text=percent(before.get(value, 0), 1))
+        for mark, value in zip(marks, values, strict=True)
+    ]
+
+
+class Curve(NamedTuple):
+    label: str
+    points: list[tuple[float, float, str] | None]  # across, down, and its words; None where there are no odds
+    before: list[tuple[float, float, str] | None]
+
+
+def curves(
+    steps: Sequence[str], now: dict[str, list[float | None]], before: dict[str, list[float | None]], *, is_chance: bool
+) -> tuple[Axis, list[tuple[float, str]], list[Curve]]:
+    """Lines that coincide are drawn as one, under all their names."""
+    axis = axis_for(
+        [one for side in (now, before) for line in side.values() for one in line if one is not None] or [0],
+        is_chance=is_chance,
+    )
+    across = [round(3 + 94 * at / max(1, len(steps) - 1), 2) for at in range(len(steps))]
+    names: dict[tuple[float | None, ...], list[str]] = {}
+    for name, line in now.items():
+        if any(one is not None for one in line):
+            names.setdefault(tuple(line), []).append(name)
+
+    def points(line: Sequence[float | None]) -> list[tuple[float, float, str] | None]:
+        return [
+            None
+            if one is None
+            else (x, round(100 - axis.share(one), 2), f"{step}: {percent(one, 1) if is_chance else decimal(one)}")
+            for x, step, one in zip(across, steps, line, strict=False)
+        ]
+
+    found = [
+        Curve(", ".join(map(plain_words, same)), points(line), points(before.get(same[0], [])))
+        for line, same in names.items()
+    ]
+    return axis, list(zip(across, steps, strict=True)), found

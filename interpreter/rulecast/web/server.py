@@ -1,0 +1,131 @@
+"""The server. It listens on this machine only, writes nothing, and takes no path from a request."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import waitress
+from flask import Flask, Response, abort, jsonify, render_template, request
+from jinja2 import ChoiceLoader, FileSystemLoader, StrictUndefined
+
+from rulecast.base.names import spoken, titled
+from rulecast.base.problems import Refused, RulesError, typed
+from rulecast.check.program import Program
+from rulecast.report import narration
+from rulecast.report.figures import percent
+from rulecast.report.pages import TEMPLATES
+from rulecast.run.exact.budget import Progress
+from rulecast.web.form import Form
+from rulecast.web.live import Live, Version
+from rulecast.web.pacing import CutOff, Pacing
+from rulecast.web.views import ActionView, CompareView, FightView, View
+
+_PORT = 8642
+_THREADS = 24
+_POLICY = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; base-uri 'none'; frame-ancestors 'none'"
+
+
+def _views(program: Program) -> dict[str, Callable[[Version, Form, Progress], View]]:
+    views: dict[str, Any] = {"action": ActionView, "compare": CompareView} if program.actions else {}
+    return views | ({"fight": FightView} if program.fight else {})
+
+
+def _state(version: Version, pace: Progress) -> dict[str, Any]:
+    """All that the templates need."""
+    form, views = Form(version.program, request.args), _views(version.program)
+    name = form.query.get("_view", "") if form.query.get("_view") in views else next(iter(views), "")
+    state: dict[str, Any] = {
+        "version": version,
+        "form": form,
+        "views": list(views),
+        "view": name,
+        "found": None,
+        "notice": None,
+    }
+    if not views:
+        return state | {"notice": "These rules have no actions yet."}
+    view = views[name](version, form, pace)
+    try:
+        state |= {"found": view.work(), "template": view.template, "seed": view.seed}
+    except Refused as refusal:
+        state["notice"] = f"The rules refuse this: {refusal.problems[0].message}"
+    except RulesError as error:
+        form.blame(error.problems, view.aliases)
+        state["notice"] = "These values cannot be worked out." if form.problems else "Mend the marked value."
+    except CutOff:
+        state["notice"] = "This was cut off, as it takes too long. Try smaller values, or use the command line."
+    return state
+
+
+def create_app(ruleset: str) -> Flask:
+    live, pacing = Live(ruleset), Pacing()
+    app = Flask(__name__)
+    app.config["TRUSTED_HOSTS"] = ["127.0.0.1", "localhost"]
+    app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_env.loader = ChoiceLoader([FileSystemLoader(f"{app.root_path}/templates"), FileSystemLoader(TEMPLATES)])
+    app.jinja_env.filters |= {"spoken": spoken, "titled": titled, "percent": percent, "changes": narration.turn_changes}
+    app.jinja_env.filters |= {"visible": lambda trace: list(narration.visible(trace)), "verdict": narration.verdict}
+
+    def state() -> dict[str, Any]:
+        version = live.current()
+        with pacing.request(request.environ.get("waitress.client_disconnected", lambda: False)) as pace:
+            return _state(version, pace)
+
+    @app.before_request
+    def refuse_other_sites() -> None:
+        # Another site's page may link here, but may not set this machine to work in the background.
+        if (
+            request.headers.get("Sec-Fetch-Site") == "cross-site"
+            and request.headers.get("Sec-Fetch-Mode") != "navigate"
+        ):
+            abort(403)
+
+    @app.get("/")
+    def page() -> str:
+        return render_template("page.html", **state())
+
+    @app.get("/parts")
+    def parts() -> Response:
+        found = state()
+        fragments = {part: render_template(f"{part}.html", **found) for part in ("header", "form", "panel")}
+        return jsonify(fragments | {"version": found["version"].number, "title": found["version"].program.name})
+
+    @app.get("/version")
+    def version() -> Response:
+        return jsonify(live.current().number)
+
+    @app.after_request
+    def guard(response: Response) -> Response:
+        response.headers.update(
+            {"Content-Security-Policy": _POLICY, "X-Content-Type-Options": "nosniff", "Cache-Control": "no-store"}
+        )
+        return response
+
+    return app
+
+
+def listen(ruleset: str, port: int | None) -> Any:
+    """A server that is bound, and ready to `run`."""
+    app = create_app(ruleset)
+    sys.setswitchinterval(0.001)  # so that a busy thread hands over soon
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    for tried in (_PORT, 0) if port is None else (port,):
+        try:
+            # The overflow sizes keep waitress from spooling to temporary files.
+            return waitress.create_server(
+                app,
+                host="127.0.0.1",
+                port=tried,
+                threads=_THREADS,
+                channel_request_lookahead=1,
+                max_request_body_size=1024,
+                outbuf_overflow=1 << 30,
+            )
+        except OSError as error:
+            reason = error.strerror
+    raise typed(str(port)).error(
+        "bad-value", f"cannot listen on port {port}: {reason}", "choose another, or leave --port out"
+    )

@@ -1,0 +1,130 @@
+// Keeps the address, the form and the results in step. All markup comes from the server's templates.
+"use strict";
+
+const POLL_MS = 250;
+const [header, form, panel] = ["header", "form", "panel"].map((id) => document.getElementById(id));
+let query = new URLSearchParams(location.search);
+let version = Number(document.body.dataset.version);
+let pending = null;
+
+function parse(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  return template.content;
+}
+
+function replace(element, fresh) {
+  const focused = element.contains(document.activeElement) && document.activeElement.id;
+  const key = (details) => details.dataset.group ?? details.dataset.keep;
+  const open = new Map([...element.querySelectorAll("details")].map((details) => [key(details), details.open]));
+  for (const details of fresh.querySelectorAll("details")) details.open = open.get(key(details)) ?? details.open;
+  element.replaceChildren(fresh);
+  if (focused) document.getElementById(focused)?.focus();
+}
+
+// The control in use is left where it is, so that typing goes on undisturbed.
+function updateForm(fresh) {
+  const names = (root) => [...root.querySelectorAll(".field [name]")].map((control) => control.name).join();
+  if (names(form) !== names(fresh)) return replace(form, fresh);
+  form.elements._view.value = fresh.querySelector("[name=_view]").value;
+  const freshFields = fresh.querySelectorAll(".field");
+  form.querySelectorAll(".field").forEach((field, at) => {
+    const next = freshFields[at];
+    const [control, nextControl] = [field, next].map((one) => one.querySelector("[name]"));
+    if (control !== document.activeElement) return field.isEqualNode(next) || field.replaceWith(next);
+    field.className = next.className;
+    field.querySelector(".error").textContent = next.querySelector(".error").textContent;
+    control.setAttribute("aria-invalid", nextControl.getAttribute("aria-invalid"));
+    if (control.tagName === "SELECT" && control.textContent !== nextControl.textContent) {
+      control.replaceChildren(...nextControl.options);
+    }
+    if (control.dataset.default !== nextControl.dataset.default && !query.has(control.name) && control.value !== "") {
+      control.value = nextControl.dataset.default;
+    }
+    control.dataset.default = nextControl.dataset.default;
+  });
+}
+
+async function refresh(careful = false) {
+  pending?.abort();
+  const request = (pending = new AbortController());
+  if (!careful) panel.setAttribute("aria-busy", "true");
+  try {
+    const response = await fetch(`/parts?${query}${careful ? "&_careful=1" : ""}`, { signal: request.signal });
+    const parts = await response.json();
+    const fresh = parse(parts.panel);
+    if (careful && fresh.querySelector(".notice")) return; // it was cut off, so the quick answer stays
+    if (parts.version !== version || !careful) replace(header, parse(parts.header));
+    version = parts.version;
+    document.title = parts.title;
+    updateForm(parse(parts.form));
+    replace(panel, fresh);
+    document.getElementById("announce").textContent = panel.querySelector("[data-announce]")?.textContent ?? "";
+  } catch (error) {
+    if (error.name !== "AbortError") document.getElementById("offline").hidden = false;
+    return;
+  } finally {
+    if (pending === request) {
+      pending = null;
+      panel.removeAttribute("aria-busy");
+    }
+  }
+  if (panel.querySelector("[data-refine]")) refresh(true);
+}
+
+function go(remember = false) {
+  history[remember ? "pushState" : "replaceState"](null, "", query.size ? `/?${query}` : "/");
+  refresh();
+}
+
+function keepOnly(keep) {
+  query = new URLSearchParams([...query].filter(([name]) => keep(name)));
+}
+
+form.addEventListener("input", ({ target }) => {
+  const value = target.validity.badInput ? "?" : target.value;
+  if (value === target.dataset.default || value === "") query.delete(target.name);
+  else query.set(target.name, value);
+  if (target.name === "_action") keepOnly((name) => !["_of", "_given", "_seed", "_vary", "_over"].includes(name));
+  if (["_action", "_over"].includes(target.name)) keepOnly((name) => !["_from", "_to"].includes(name));
+  go();
+});
+form.addEventListener("submit", (event) => event.preventDefault());
+
+document.addEventListener("click", (event) => {
+  const control = event.target.closest("#roll, #reset, [data-view]");
+  if (!control || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  if (control.id === "roll") {
+    query.set("_seed", Math.floor(Math.random() * 1e9));
+  } else if (control.id === "reset") {
+    keepOnly((name) => name === "_view" || name === "_action");
+  } else {
+    keepOnly((name) => !["_seed", "_of", "_given"].includes(name));
+    query.set("_view", control.dataset.view);
+  }
+  go(control.id !== "roll");
+});
+
+addEventListener("popstate", () => {
+  query = new URLSearchParams(location.search);
+  refresh();
+});
+
+async function watch() {
+  try {
+    const latest = await (await fetch("/version")).json();
+    const wasOffline = !document.getElementById("offline").hidden;
+    document.getElementById("offline").hidden = true;
+    if (latest !== version || wasOffline) {
+      version = latest;
+      refresh();
+    }
+  } catch {
+    document.getElementById("offline").hidden = false;
+  }
+  setTimeout(watch, POLL_MS);
+}
+
+if (panel.querySelector("[data-refine]")) refresh(true);
+watch();

@@ -1,0 +1,339 @@
+"""What each of the page's three views asks for, and works out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from math import ceil
+from typing import Any, TypeVar
+
+from rulecast.base.names import spoken, titled
+from rulecast.base.problems import RulesError
+from rulecast.check import typed
+from rulecast.check import types as t
+from rulecast.check.literals import read_number
+from rulecast.check.program import Action, Field, Program
+from rulecast.report import narration
+from rulecast.report.figures import decimal, figure, is_numbers, percent, typical
+from rulecast.run import setup
+from rulecast.run.exact.budget import Progress, TooLarge
+from rulecast.run.fight import sampled, solved, story
+from rulecast.run.fight.line_up import LineUp
+from rulecast.run.fight.tally import FightOdds
+from rulecast.run.given import from_values
+from rulecast.run.odds import Odds
+from rulecast.run.task import Task
+from rulecast.study.compare import Comparison, Method, compare_action, every_value
+from rulecast.web import plots
+from rulecast.web.form import Form
+from rulecast.web.live import Version
+
+T = TypeVar("T")
+Context = dict[str, Any]
+_EXACT_SECONDS = 1.5
+_QUICK_TRIALS, _CAREFUL_TRIALS = 1_000, 10_000
+_MOST_COMPARED, _MOST_CURVES, _MOST_STEPS = 40, 12, 10
+
+
+def harm_of(action: Action) -> str | None:
+    """The number that matters most: the last result that goes onto someone else's sheet, else the first one."""
+    numbers = [field.key for field in action.results.values() if field.type in (t.INT, t.NUMBER)]
+    actor = next((field.key for field in action.inputs.values() if field.type is t.CHARACTER), None)
+    found = numbers[:1] or [field.key for field in action.results.values() if field.type is t.BOOL][:1]
+    for step in typed.walk_steps(action.steps):
+        target = step.target.root if isinstance(step, typed.Set) else None
+        if (
+            isinstance(step, typed.Set)
+            and isinstance(target, typed.FieldRead)
+            and getattr(target.of, "key", actor) != actor
+        ):
+            found += [
+                part.key
+                for part in typed.walk(step.value.root)
+                if isinstance(part, typed.Local) and part.key in numbers
+            ]
+    return action.results.declared(found[-1]) if found else None
+
+
+class View:
+    """Builds its form first; `work` then gives what its template shows."""
+
+    template: str
+
+    def __init__(self, version: Version, form: Form, pace: Progress) -> None:
+        self.program, self.previous, self.form, self.pace = version.program, version.previous, form, pace
+        self.aliases: dict[str, str] = {}
+        seed = read_number(form.query.get("_seed", ""))
+        self.seed = seed if isinstance(seed, int) else None
+
+    def work(self) -> Context:
+        raise NotImplementedError
+
+    def earlier(self, work: Callable[[Program], T]) -> T | None:
+        """The same for the previous rules, if they can do it."""
+        with suppress(RulesError):
+            return work(self.previous) if self.previous else None
+        return None
+
+
+class _OfAction(View):
+    def choose_action(self) -> None:
+        self.form.group("Action")
+        self.action = self.program.actions[
+            self.form.choose("_action", "Action", {name: titled(name) for name in self.program.actions})
+        ]
+        self.people = [name for name, field in self.action.inputs.items() if field.type is t.CHARACTER]
+        for name, field in self.action.inputs.items():
+            if name not in self.people:
+                self.form.add_field(name, field)
+
+    def add_people(self) -> None:
+        for at, name in enumerate(self.people):
+            self.form.group(
+                titled(name), folded=at > 0 and not any(key.partition(".")[0] == name for key in self.form.query)
+            )
+            self.form.add_field(name, self.action.inputs[name])
+            self.form.groups[-1].controls[-1].label = "Character"
+            self.form.add_sheet(name)
+        self.form.add_constants()
+
+    def task(self, program: Program) -> Task:
+        task = setup.action_task(program, self.action.name, from_values(self.form.given()), None)
+        for who, role in task.scene.roles.items() if program is self.program else ():
+            self.form.show_sheet(role, task.scene.cast[who].values)
+        return task
+
+
+class ActionView(_OfAction):
+    template = "action.html"
+
+    def __init__(self, version: Version, form: Form, pace: Progress) -> None:
+        super().__init__(version, form, pace)
+        self.choose_action()
+        self.add_people()
+        form.group("Ask", folded="_of" not in form.query and "_given" not in form.query)
+        self.of = form.add("_of", "Also chart", about="A formula over the results and the characters afterwards.")
+        self.condition = form.add("_given", "Given that", about="Count only the outcomes in which this holds.")
+
+    def _odds(self, task: Task) -> Odds:
+        texts = [self.of, *task.action.results] if self.of else []
+        asked = setup.questions(task, texts, self.condition or None)
+        try:
+            return task.odds(*asked, seconds=_EXACT_SECONDS, progress=self.pace)
+        except TooLarge:
+            return task.odds(*asked, trials=_CAREFUL_TRIALS, seed=1, progress=self.pace)
+
+    def work(self) -> Context:
+        task = self.task(self.program)
+        odds = self._odds(task)
+        before = self.earlier(lambda program: self._odds(self.task(program))) or {}
+        charts, fixed, first = [], [], [self.of, harm_of(self.action)]
+        for name in sorted(odds, key=lambda name: first.index(name) if name in first else len(first)):
+            now, old = odds[name], before.get(name)
+            old = None if old is None or dict(old) == dict(now) else old
+            chart: Context = {"name": name if name == self.of else titled(name), "rows": plots.rows(now, old)}
+            if len(now) == 1 and old is None:
+                fixed.append(f"{spoken(name)} {chart['rows'][0].label}")
+                continue
+            if is_numbers(now):
+                chart["axis"], chart["columns"] = plots.columns(now, old)
+                chart |= {"mean": decimal(now.mean or 0), "spread": decimal(now.spread or 0)}
+                chart["mean_before"] = decimal(old.mean) if old and old.mean is not None else None
+            charts.append(chart)
+        context: Context = {"action": self.action, "charts": charts, "fixed": fixed, "odds": odds, "roll": None}
+        context["moved"] = any(chart["rows"][0].before is not None for chart in charts)
+        if self.seed is not None:
+            try:
+                result = task.resolve(self.seed)
+            except RulesError as error:
+                return context | {
+                    "roll": {"lines": [], "results": error.problems[0].message, "changes": [], "house": []}
+                }
+            results, changes = narration.result_summary(result)
+            house = [f"{line.text} ({line.origin})" for line in result.trace if line.kind == "house rule"]
+            context["roll"] = {
+                "lines": list(narration.visible(result.trace)),
+                "results": results,
+                "changes": changes,
+                "house": house,
+            }
+        return context
+
+
+class CompareView(_OfAction):
+    template = "compare.html"
+
+    def __init__(self, version: Version, form: Form, pace: Progress) -> None:
+        super().__init__(version, form, pace)
+        self.choose_action()
+        sheet = [field for field in self.program.sheet.fields.values() if not field.derived]
+        self.fields: dict[str, Field] = {f"{who}.{field.name}": field for who in self.people for field in sheet} | dict(
+            self.action.inputs
+        )
+        lists = [
+            name
+            for name, field in self.fields.items()
+            if not t.is_numeric(t.required(field.type)) and every_value(self.program, field)
+        ]
+        numbers = [name for name, field in self.fields.items() if field.type is t.INT]
+        catalogs = list(self.program.catalogs.values())
+
+        def rank(name: str) -> tuple[int, bool]:
+            type = t.innermost(self.fields[name].type)
+            return catalogs.index(type) if isinstance(type, t.Catalog) else len(catalogs), "." in name
+
+        form.group("Compare")
+        label = {name: spoken(name.replace(".", "’s ")) for name in self.fields}
+        self.vary = (
+            form.choose("_vary", "Each", {name: label[name] for name in lists}, min(lists, key=rank)) if lists else ""
+        )
+        self.of = form.add("_of", "By", harm_of(self.action) or "", about="A result, or a formula over the results.")
+        self.over = form.choose("_over", "Curves over", {name: label[name] for name in numbers}) if numbers else ""
+        self.labels = label
+        if self.over:
+            low, high = _span(self.fields[self.over])
+            self.ends = (
+                form.add("_from", "From", str(low), numeric=True),
+                form.add("_to", "To", str(high), numeric=True),
+            )
+        self.add_people()
+
+    def _compare(self, program: Program, vary: list[str]) -> Comparison:
+        method = Method(progress=self.pace, folder=None)
+        return compare_action(program, self.action.name, from_values(self.form.given()), vary, [self.of], None, method)
+
+    def _lines(self, program: Program, names: list[str], steps: list[str]) -> dict[str, list[float | None]]:
+        lines: dict[str, list[float | None]] = {}
+        for row in self._compare(program, [f"{self.vary}={','.join(names)}", f"{self.over}={','.join(steps)}"]).rows:
+            lines.setdefault(row.setting[self.vary], []).append(float(row.means[self.of]) if row.means else None)
+        return lines
+
+    def _steps(self) -> list[str]:
+        ends = [read_number(end) for end in self.ends]
+        for name, end in zip(("_from", "_to"), ends, strict=True):
+            self.form.controls[name].error = "" if isinstance(end, int) and abs(end) < 10**9 else "give a whole number"
+        if any(self.form.controls[name].error for name in ("_from", "_to")):
+            return []
+        low, high = sorted(int(end or 0) for end in ends)
+        return list(map(str, range(low, high + 1, max(1, ceil((high - low) / _MOST_STEPS)))))
+
+    def work(self) -> Context:
+        self.task(self.program)
+        if not self.vary or not self.of:
+            return {"bars": None}
+        values = [one for one in every_value(self.program, self.fields[self.vary]) or [] if "," not in one]
+        found = self._compare(self.program, [f"{self.vary}={','.join(values[:_MOST_COMPARED])}"])
+        old = (
+            self.earlier(lambda program: self._compare(program, [self.vary])) if len(values) <= _MOST_COMPARED else None
+        )
+        before = {row.setting[self.vary]: row.means[self.of] for row in old.rows if row.means} if old else {}
+        ranked, is_chance = {row.setting[self.vary]: row for row in found.ranked()}, found.measures[self.of]
+        now = {name: row.means[self.of] for name, row in ranked.items() if row.means}
+        before = before if any(before[name] != now.get(name) for name in before) else {}
+        scale = 100 / (float(max(map(abs, [*now.values(), *before.values()]), default=0)) or 1)
+        bars = [
+            plots.Mark(spoken(name), figure(mean, is_chance), round(scale * float(abs(mean)), 2))
+            for name, mean in now.items()
+        ]
+        bars = [
+            bar._replace(before=round(scale * float(abs(before[name])), 2), before_text=figure(before[name], is_chance))
+            if name in before
+            else bar
+            for name, bar in zip(now, bars, strict=True)
+        ]
+        context: Context = {
+            "bars": bars,
+            "refused": {spoken(name): row.reason for name, row in ranked.items() if not row.means},
+            "curves": None,
+        }
+        context |= {
+            "measure": f"{'Chance of' if is_chance else 'Mean'} {spoken(self.of)}",
+            "vary": self.labels[self.vary],
+            "assumed": found.assumed,
+        }
+        context |= {"moved": bool(before), "left_out": max(0, len(values) - _MOST_COMPARED)}
+        names = [name for name in values if name in now and name in list(now)[:_MOST_CURVES]]
+        if self.over and names and (steps := self._steps()):
+            known = [name for name in names if name in before]
+            earlier = self.earlier(lambda program: self._lines(program, known, steps)) if known else None
+            context["axis"], context["steps"], context["curves"] = plots.curves(
+                steps, self._lines(self.program, names, steps), earlier or {}, is_chance=is_chance
+            )
+            context["over"] = self.labels[self.over]
+        return context
+
+
+def _span(field: Field) -> tuple[int, int]:
+    usual = field.default if isinstance(field.default, int) else 0
+    low = field.low if isinstance(field.low, int) else min(0, usual)
+    return low, field.high if isinstance(field.high, int) else max(2 * usual, low + 5)
+
+
+class FightView(View):
+    template = "fight.html"
+
+    def __init__(self, version: Version, form: Form, pace: Progress) -> None:
+        super().__init__(version, form, pace)
+        options = {name: titled(name) for name in self.program.characters} | {"-": "a blank sheet"}
+        self.sides: list[str] = []
+        for at, side in enumerate(("first", "second")):
+            form.group(f"{titled(side)} fighter")
+            base = form.choose(f"_{side}", "Character", options, list(options)[min(at, len(options) - 1)]).strip("-")
+            name = base if base.isidentifier() else side
+            name += "_2" * (name in self.aliases)
+            self.aliases[name] = side
+            self.sides.append(f"{name}:{base}")
+            form.add_sheet(side)
+        form.add_constants()
+        self.careful = "_careful" in form.query
+
+    def _line_up(self, program: Program) -> LineUp:
+        names = {side: name for name, side in self.aliases.items()}
+        parts = {key: key.partition(".") for key in self.form.given()}
+        given = {
+            names.get(owner, owner) + dot + rest if dot else owner: self.form.given()[key]
+            for key, (owner, dot, rest) in parts.items()
+        }
+        return setup.line_up(program, [[side] for side in self.sides], from_values(given), None)
+
+    def _odds(self, line_up: LineUp) -> FightOdds:
+        """The page shows a quick sample at once, and then asks for the careful answer."""
+        with suppress(TooLarge):
+            if self.careful:
+                return solved.solve(line_up, _EXACT_SECONDS / (1 + bool(self.previous)), self.pace)
+        return sampled.simulate(line_up, _CAREFUL_TRIALS if self.careful else _QUICK_TRIALS, 1, None, self.pace)
+
+    def work(self) -> Context:
+        line_up = self._line_up(self.program)
+        for who in line_up.fighters:
+            self.form.show_sheet(self.aliases[who], line_up.scene.cast[who].values)
+        odds, old = self._odds(line_up), self.earlier(lambda program: self._odds(self._line_up(program)))
+        old = old if old and old.wins != odds.wins else None
+
+        def shares(found: FightOdds) -> dict[str, float]:
+            return dict(zip(map(narration.side_name, found.sides), found.wins, strict=True)) | {"A draw": found.draw}
+
+        axis, lengths = plots.columns(_common(odds.lengths), _common(old.lengths) if old else None)
+        left = {
+            titled(who): ", ".join(f"{spoken(name)} {typical(chances)}" for name, chances in one.fields.items())
+            for who, one in odds.left.items()
+        }
+        context = {
+            "odds": odds,
+            "wins": plots.rows(shares(odds), shares(old) if old else None),
+            "axis": axis,
+            "lengths": lengths,
+            "left": left,
+        }
+        told = None if self.seed is None else story.play(line_up, self.seed)
+        return context | {
+            "moved": bool(old),
+            "margin": percent(odds.margin, 1),
+            "rounds": decimal(round(odds.rounds, 2)),
+            "story": told,
+            "refine": not self.careful,
+        }
+
+
+def _common(lengths: dict[int, float]) -> dict[int, float]:
+    return {length: chance for length, chance in lengths.items() if chance > 1e-4} or lengths
