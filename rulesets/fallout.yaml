@@ -64,7 +64,7 @@ catalogs:
       special_rule: {type: text or none, about: "The special rule, in words."}
       on_hit:
         type: action or none
-        about: The special rule, as an action that runs after a hit. It may take `damage`, `critical` and `aim`.
+        about: The special rule, as an action that runs after a hit. It may take damage, critical and aim.
       description: text or none
     entries:
       machete:

@@ -38,7 +38,7 @@ def duel_with_icepool():
 
 
 def plain_loop(trials):
-    """The Fallout raider against the guard, with every figure worked out beforehand. Gives the raider's share of wins."""
+    """The Fallout raider's share of wins against the guard, with every figure worked out beforehand."""
     random, wins = Random(1).random, 0
     # Attack cost, target, critical, the other's parry, damage bonus. The guard's last 2 points buy nothing.
     fighters = ((2, 60, 5, 65, 6), (4, 60, 9, 55, 8))

@@ -31,7 +31,8 @@ def process(*command, **environment):
     # A child's peak starts from its parent's size, so a small launcher stands between.
     launcher = (
         "import os, sys, time; start = time.perf_counter();"
-        "pid = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=[(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]);"
+        "quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)];"
+        "pid = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet);"
         "_, status, usage = os.wait4(pid, 0); print([time.perf_counter() - start, usage.ru_maxrss, status])"
     )
     spent, peak, status = from_json(sys.executable, "-S", "-c", launcher, *command, **environment)

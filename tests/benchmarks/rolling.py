@@ -7,7 +7,11 @@ from measure import D20_PYTHON, faster, from_json, in_turns, seconds
 
 import rulecast
 
-D20 = "import d20, sys, timeit; tree = d20.parse(sys.argv[1]); print(timeit.timeit(lambda: d20.roll(tree).total, number=10_000) / 10_000)"
+D20 = """
+import d20, sys, timeit
+tree = d20.parse(sys.argv[1])
+print(timeit.timeit(lambda: d20.roll(tree).total, number=10_000) / 10_000)
+"""
 
 
 def compare(text):

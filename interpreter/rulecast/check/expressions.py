@@ -7,7 +7,7 @@ from rulecast.base.names import closest, fold, listed, shortened, suggest
 from rulecast.base.problems import Code, Problems
 from rulecast.check import operations, typed
 from rulecast.check import types as t
-from rulecast.check.program import Field, Program, Table
+from rulecast.check.program import Field, Formula, Program, Table
 from rulecast.check.scope import Binding, Scope
 from rulecast.check.typed import Expr, Literal, Operation, literal, operation
 from rulecast.check.values import MISSING, Value
@@ -182,9 +182,9 @@ class Expressions:
         if member and binding and not t.fits(t.required(binding.type), member.type):
             return member
         found = self.resolve(node)
-        if isinstance(found, Literal) and isinstance(found.type, t.RuleType) and found.type.kind == "formula":
-            if not found.type.takes and not t.is_rule(wanted, "formula"):
-                found = typed.Invoke(node.start, node.end, found.type.returns, found, ())
+        rule = found.value if isinstance(found, Literal) else None
+        if found and isinstance(rule, Formula) and not rule.takes and not t.is_rule(wanted, "formula"):
+            found = typed.Invoke(node.start, node.end, rule.returns, found, ())
         if member and not (found and t.fits(t.required(found.type), member.type)):
             return member
         return found or self._unknown(node, wanted)

@@ -91,7 +91,7 @@ class Formulas:
         return _UNKNOWN
 
     def finish(self, formula: Formula) -> None:
-        """Check a formula's body. In a long catalog most differ only in their numbers, and each shape is checked once."""
+        """In a long catalog most formulas differ only in their numbers, so each shape is checked once."""
         text = formula.text
         if not formula.is_template and not _QUOTES.search(text):
             text = _WHOLE_NUMBER.sub(lambda number: "0" * len(number[0]), text)

@@ -289,17 +289,17 @@ def rejoined(items: list[Node], problems: Problems) -> list[Node]:
     joined: list[Node] = []
     for item in items:
         first = joined[-1] if joined else None
-        if not (isinstance(first, Scalar) and isinstance(item, Scalar) and first.line == item.line):
+        if not (isinstance(first, Scalar) and isinstance(item, Scalar) and _is_cut(first, item)):
             joined.append(item)
-        elif first.style or item.style or first.text.count("(") <= first.text.count(")"):
-            joined.append(item)
-        else:
-            whole = joined[-1] = first.reworded(
-                first.source.line(first.line)[first.column - 1 : item.column - 1] + item.text
-            )
-            if whole.text.count("(") <= whole.text.count(")"):
-                hint = write_this(with_quoted(first, item))
-                problems.error(
-                    first.place, "yaml-punctuation", "inside `[]`, YAML reads `,` as its own punctuation", hint
-                )
+            continue
+        text = first.source.line(first.line)[first.column - 1 : item.column - 1] + item.text
+        joined[-1] = first.reworded(text)
+        if text.count("(") <= text.count(")"):
+            message = "inside `[]`, YAML reads `,` as its own punctuation"
+            problems.error(first.place, "yaml-punctuation", message, write_this(with_quoted(first, item)))
     return joined
+
+
+def _is_cut(first: Scalar, second: Scalar) -> bool:
+    unquoted = not first.style and not second.style
+    return unquoted and first.line == second.line and first.text.count("(") > first.text.count(")")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from functools import reduce
 from math import inf
@@ -20,7 +21,6 @@ from rulecast.read.ranges import Span, Spans
 # What is known of each local by its key, and of a character's field by (local's key, field's name).
 Known = dict[str | tuple[str, str], Reach]
 _NEGATED = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
-_ROUNDING = {"floor": "down", "ceil": "up", "round": "nearest"}
 _MOST_CALLS = 20_000
 _MANY = 500
 
@@ -142,7 +142,7 @@ class Numbers:
             case "abs":
                 return r.either(first, r.each(operator.neg, first)).within(0, inf)
             case "floor" | "ceil" | "round" | "to_int":
-                return r.each(r.ROUNDINGS[_ROUNDING.get(name, self.program.rounding)], first)
+                return r.each(r.ROUNDINGS[r.ROUNDING_FUNCTIONS.get(name, self.program.rounding)], first)
             case "clamp":
                 return r.combine("max", operands[1], r.combine("min", first, operands[2]))
             case "list" | "join" if operands:
@@ -340,10 +340,10 @@ def _warn_of_miss(table: Table, keys: list[Spans], reach: Reach, place: Place, w
     if reach.high > spans[-1].high:
         how = "has no upper bound" if reach.high == inf else f"can come to {reach.high}"
         misses.append((f"{how}, but the last {what} ends at {spans[-1].high}", f"`{spans[-1].low}+`"))
-    holes = (Span(low.high + 1, high.low - 1) for low, high in zip(spans, spans[1:], strict=False))
+    holes = (Span(low.high + 1, high.low - 1) for low, high in itertools.pairwise(spans))
     if hole := next((hole for hole in holes if hole.low <= hole.high and reach.meets(hole)), None):
         misses.append((f"can fall in {hole}, where there is no {what}", f"a {what} for `{hole}`"))
     if misses:
         message = f"this look-up in `{table.name}` " + "; it ".join(fault for fault, _ in misses)
-        hint = f"write {' and '.join(fix for _, fix in misses)} in the table, or bound the roll with `clamp`, `min` or `max`"
+        hint = f"write {' and '.join(fix for _, fix in misses)} in the table, or bound the roll with `clamp`"
         problems.warn(place, "past-end", message, hint)

@@ -111,6 +111,7 @@ def each(function: Callable[[Any], Any], reach: Reach) -> Reach:
     return Reach(min(ends), max(ends))
 
 
+ROUNDING_FUNCTIONS = {"floor": "down", "ceil": "up", "round": "nearest"}
 ROUNDINGS: dict[str, Callable[[Any], Any]] = {
     "down": floor,
     "up": ceil,

@@ -9,7 +9,7 @@ from rulecast.base.names import Names, canonical, fold, suggest
 from rulecast.base.problems import Problems
 from rulecast.check import tables, typed
 from rulecast.check import types as t
-from rulecast.check.calls import Graph, check_inputs, sheet_formulas
+from rulecast.check.calls import Graph, Rule, check_inputs, sheet_formulas
 from rulecast.check.fields import BUILT_IN_TYPES, Fields, implied_type, own_character
 from rulecast.check.formulas import Formulas
 from rulecast.check.literals import Literals, formula_scalar
@@ -241,7 +241,8 @@ class _Checker:
         program, graph = self.program, Graph(self.problems)
         check_inputs(program, self.problems)
         fields = list(program.sheet.fields.values())
-        for rule in (*fields, *program.actions.values(), *self.literals.formulas):
+        rules: list[Rule] = [*fields, *program.actions.values(), *self.literals.formulas]
+        for rule in rules:
             graph.visit(rule)
         program.start_order = [rule for rule in graph.order if isinstance(rule, Field)]
         for formula in (formula for field in fields for formula in sheet_formulas(field)):

@@ -125,7 +125,7 @@ class Steps:
             case "require" | "stop_if":
                 message = node.get("message")
                 step = typed.Require if kind == "require" else typed.StopIf
-                yield step(*head, code(value, scope, t.BOOL), message and self._narration(message, scope))
+                yield step(*head, code(value, scope, t.BOOL), self._narration(message, scope) if message else None)
             case "do":
                 yield self._do(head, node, scope)
             case "repeat":

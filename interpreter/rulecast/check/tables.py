@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+
 from rulecast.base.names import listed, shortened
 from rulecast.base.problems import Problems
 from rulecast.check import types as t
@@ -109,7 +111,7 @@ def _cell(table: Table, node: Node, columns: Mapping, subject: str, at: Node, li
 
 def has_holes(table: Table) -> bool:
     spans = sorted(span for row in table.rows for span in row.spans)
-    return any(high.low > low.high + 1 for low, high in zip(spans, spans[1:], strict=False))
+    return any(high.low > low.high + 1 for low, high in itertools.pairwise(spans))
 
 
 def check_coverage(

@@ -237,7 +237,7 @@ def entries_from(grid: Grid, game: Program | None, catalog: t.Catalog, choices: 
                 f"new field {name} ({new_fields[name][1]})"
                 + f"; if it is `{meant}`, add --map {meant}={column.heading!r}" * bool(meant)
             )
-    entries, removed, places = {}, [], {}
+    entries, removed, places = {}, [], dict[Path, Place]()
     for at, line in enumerate(sheet.lines):
         name = line.cell(sheet.key)
         before = old.get(old_names.get(fold(name), ""), {})
@@ -257,7 +257,7 @@ def entries_from(grid: Grid, game: Program | None, catalog: t.Catalog, choices: 
                 and cells.clear(whole, path)
             )
         for field, (column, type) in new_fields.items():
-            is_list = type.startswith("list") and column.cells[at]
+            is_list = type.startswith("list") and bool(column.cells[at])
             values[field,] = (
                 cells.from_cell(column.cells[at], t.ListType(t.TEXT)) if is_list else tidied(column.cells[at], type)
             )
@@ -297,5 +297,8 @@ def _require_columns(
                 (one.heading for one in sheet.columns if any(re.search(r"\dd\d", cell) for cell in one.cells)), "COLUMN"
             )
         )
-        hint = f"head columns {listed(wanted)};\nor say which fills a field with `--map {wanted[-1]}={example}`, and give one value for all with `--set FIELD=VALUE`"
+        hint = (
+            f"head columns {listed(wanted)};\nor say which fills a field with `--map {wanted[-1]}={example}`, "
+            "and give one value for all with `--set FIELD=VALUE`"
+        )
         raise sheet.header.place().error("import", f"no column gives {listed(missing)}, which `{catalog}` needs", hint)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-
 from fractions import Fraction
 
 from rulecast.base.names import NOTE_KEYS, fold, is_reserved

@@ -75,9 +75,7 @@ class _Writer:
             case t.Maybe():
                 return {"anyOf": [self.type(type.item), {"enum": ["none", None]}]}
             case t.Choice():
-                names = [
-                    plain_name for name in type.members for plain_name in ([int(name)] * name.isdecimal() or [name])
-                ]
+                names = [int(name) if name.isdecimal() else name for name in type.members]
                 others = _spellings(type.members)
                 return (
                     {"anyOf": [{"enum": names}, {"enum": others, "doNotSuggest": True}]} if others else {"enum": names}

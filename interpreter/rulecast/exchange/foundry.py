@@ -128,7 +128,7 @@ def to_foundry(program: Program, table: Table, heading: int) -> str:
         reach = Numbers(program).formula(table.roll)
         formula, low, high = written, min(low, reach.low), max(high, reach.high)
     results = []
-    for span, row in sorted(((span, row) for row in table.rows for span in row.spans), key=lambda pair: pair[0]):
+    for span, row in sorted(((span, one) for one in table.rows for span in one.spans), key=lambda pair: pair[0]):
         closed, text = (
             Span(max(span.low, low), min(span.high, high)),
             html.escape(describe_cell(row.cells[heading]), quote=False),

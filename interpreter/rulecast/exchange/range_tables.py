@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections import Counter
 from math import inf
@@ -62,11 +63,8 @@ def draft_from(grid: Grid) -> Draft | None:
     wide = [line for line in above if len(line.cells) > 1]
     header = wide[-1] if wide else None
     if header and re.match(r"\d", header.cell(at)) and not _DIE.search(header.cell(at)):
-        header, body, above = (
-            None,
-            [header, *body],
-            [line for line in above if line is not header],
-        )  # a spoilt first row
+        body, above = [header, *body], [line for line in above if line is not header]  # a spoilt first row
+        header = None
     titles = [line for line in above if line is not header]
     notes.append(f"header: line {header.number}" if header else "header: none")
     notes += [
@@ -124,7 +122,7 @@ def _joined_rows(draft: Draft, said: list[str]) -> list[tuple[Spans, list[str], 
             ends.setdefault(span.high + 1, []).append(at)
     pieces: dict[tuple[int, ...], list[Span]] = {}
     edges, active = sorted({*starts, *ends}), set[int]()
-    for low, after in zip(edges, edges[1:], strict=False):
+    for low, after in itertools.pairwise(edges):
         active = (active - set(ends.get(low, ()))) | set(starts.get(low, ()))
         if len(active) > 100:
             raise keyed[max(active)][1].place.error(
@@ -189,7 +187,7 @@ def _settle_roll(
     reach = _reach(die, placed[0][1]) if die else None
     unreached = [one for one, _, _ in rows if reach and not any(map(reach.meets, one))]
     problems = Problems()
-    for (below, _), (above, place) in zip(placed, placed[1:], strict=False):
+    for (below, _), (above, place) in itertools.pairwise(placed):
         gap = Span(below.high + 1, above.low - 1)
         if gap.low <= gap.high and (reach is None or unreached or reach.meets(gap)):
             problems.error(
@@ -209,9 +207,7 @@ def _settle_roll(
                 )
     problems.raise_errors()
     if unreached:
-        said.append(
-            f"roll: none, since {die} alone cannot reach {spell(unreached[0])}; give the modified roll when you look it up"
-        )
+        said.append(f"roll: none, since {die} alone cannot reach {spell(unreached[0])}; give the modified roll")
         return None
     said.append(f"roll: {die}, {why}" if die else "roll: none found; give one with --roll")
     return die

@@ -57,7 +57,5 @@ def starter(program: Program, game: str, file: Path, schema: Path) -> tuple[str,
         return text, None
     model, values = next(iter(entries.items()))
     name = next(one for count in range(1, len(entries) + 2) if not catalog.members.find(one := "my " * count + model))
-    return (
-        f"{text}\n{_comment(f'A copy of {model}. Rename it, and change what you like.')}{_entry(catalog, name, values)}",
-        _way_to_try(program, catalog, name, file),
-    )
+    text += "\n" + _comment(f"A copy of {model}. Rename it, and change what you like.") + _entry(catalog, name, values)
+    return text, _way_to_try(program, catalog, name, file)

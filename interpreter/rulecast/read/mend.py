@@ -93,7 +93,8 @@ def _gets_past(lines: list[str], suspect: int, mended: str, failed_at: int) -> b
             if event.start_mark.line > failed_at:
                 break
     except yaml.MarkedYAMLError as error:
-        return error.problem_mark is not None and error.problem_mark.line + 1 > max(suspect, failed_at)
+        mark: Any = error.problem_mark
+        return mark is not None and mark.line + 1 > max(suspect, failed_at)
     return True
 
 

@@ -93,12 +93,8 @@ class Book:
                 f"Keep fractions until a whole number is needed, and then {_ROUNDING[self.program.rounding]}.",
                 self.program.rounding_marks,
             ),
-            Text(
-                "A value never goes past its lowest or highest: it stops there. If something is not allowed, nothing of it happens."
-            ),
-            Text(
-                "A name in “quotes” is explained under Terms or Procedures. A raised number marks a rule that is a guess."
-            ),
+            Text("A value stops at its lowest or highest. If something is not allowed, none of it happens."),
+            Text("Terms and Procedures explain what steps call on. A raised number marks a guess."),
         ]
         return Topic(None, [Part("paragraph", [line]) for line in lines])
 
@@ -107,15 +103,14 @@ class Book:
             return
         order = "Fighters act in the order in which they are listed."
         if fight.initiative:
-            order = f"Each standing fighter works out initiative: {prose.in_words(fight.initiative.body)}. Higher goes first; draw lots for ties."
+            roll = prose.in_words(fight.initiative.body)
+            order = f"Each standing fighter works out initiative: {roll}. Higher goes first; draw lots for ties."
         steps = [Step(self._text(order, fight.notes.marks), None, [])]
         for action in fight.round:
             against = ", with the first standing enemy as the defender" * bool(action.inputs.find("defender"))
             steps.append(
                 Step(
-                    Text(
-                        f"In that order, each standing fighter follows “{titled(action.name)}” as the attacker{against}."
-                    ),
+                    Text(f"In turn, each standing fighter follows “{titled(action.name)}” as the attacker{against}."),
                     None,
                     [],
                 )
@@ -134,7 +129,7 @@ class Book:
     def _fields(self, first: str, fields: Iterable[Field], start: str) -> list[Part]:
         rows = [
             [
-                self._text(titled(one.name), one.notes.marks),
+                self._text(prose.label(one.name), one.notes.marks),
                 Text(prose.kind_of(one)),
                 self._text(prose.starting_value(one), one.default_marks),
                 Text(one.notes.about or ""),
@@ -175,6 +170,10 @@ class Book:
         cards = [self._card(name, entry) for name, entry in catalog.members.items()]
         labels = list(dict.fromkeys(label for _, _, stats in cards for label, _ in stats))
         parts = self._about(catalog.notes)
+
+        def in_use(field: Field) -> bool:
+            return any(entry.values[field.name] not in (None, ()) for entry in catalog.members.values())
+
         if catalog.notes.assumed:
             parts.append(Part("paragraph", [self._text("These figures are a guess.", catalog.notes.marks)]))
         if len(labels) < _NARROW_TABLE and not any(about for _, about, _ in cards):
@@ -186,7 +185,7 @@ class Book:
             )
         else:
             parts.append(Part("cards", cards))
-        return Topic(None, parts + self._legend(catalog.fields.values()))
+        return Topic(None, parts + self._legend(filter(in_use, catalog.fields.values())))
 
     def _legend(self, fields: Iterable[Field]) -> list[Part]:
         told = [

@@ -123,11 +123,11 @@ def _comparison_notes(found: Comparison) -> list[RenderableType]:
 
 def comparison_table(found: Comparison, *, ranked: bool) -> Parts:
     first = next(iter(found.measures), "")
-    longest = max((abs(row.means[first]) for row in found.rows if row.means), default=0) or 1
+    longest = max((abs(float(row.means[first])) for row in found.rows if row.means), default=0) or 1
     rows = []
     for row in found.ranked() if ranked else found.rows:
         last = (
-            bar(float(abs(row.means[first]) / longest), "cyan" if row.means[first] >= 0 else "red")
+            bar(abs(float(row.means[first])) / longest, "cyan" if row.means[first] >= 0 else "red")
             if row.means
             else text(row.reason, "yellow")
         )

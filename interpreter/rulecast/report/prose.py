@@ -28,6 +28,7 @@ _SHOWING = {
     ">": "over {}",
     ">=": "{} or more",
 }
+_ROUNDED = ("floor", "ceil", "round")
 _PHRASES = {
     "floor": "{} rounded down",
     "ceil": "{} rounded up",
@@ -136,15 +137,18 @@ class _Words:
     def _absence(self, thing: Expr, absent: bool) -> str:
         thing = _unconverted(thing)
         if not isinstance(thing, typed.FieldRead | typed.Member) or thing.of.start == thing.of.end:
-            return f"{self.at(thing, _PHRASE)} is {'none' if absent else 'not none'}"
-        return f"{self.at(thing.of, _PHRASE)} has {'no' if absent else 'any'} {spoken(thing.field.name)}"
+            name = self.at(thing, _PHRASE)
+            return f"there is {'no' if absent else 'an' if name[0] in 'aeiou' else 'a'} {name}"
+        name = spoken(thing.field.name)
+        return f"{self.at(thing.of, _PHRASE)} has {'no' if absent else 'an' if name[0] in 'aeiou' else 'a'} {name}"
 
     def _fold(self, expr: typed.Fold) -> tuple[str, int]:
         over, name = self.at(expr.over, _PHRASE), spoken(expr.key.partition("#")[0])
         only = f" where {self.at(expr.only, _AND)}" if expr.only else ""
         if expr.kind in ("any", "all"):
+            which = "some" if expr.kind == "any" else "every"
             return (
-                f"for {'some' if expr.kind == 'any' else 'every'} {name or 'one'} in {over}{only}, {self.at(expr.item, _AND)}",
+                f"for {which} {name or 'one'} in {over}{only}, {self.test(expr.item, _AND)}",
                 _OR,
             )
         return f"{_FOLDS[expr.kind]} " + (
@@ -180,6 +184,8 @@ class _Words:
             )
         if isinstance(expr, typed.Literal):
             return "always" if expr.value is holds else "never"
+        if isinstance(expr, typed.FieldRead | typed.Member) and expr.of.start < expr.of.end:
+            return f"“{spoken(expr.field.name)}” is {'yes' if holds else 'no'} for {self.at(expr.of, _PHRASE)}"
         return f"{self.at(expr, _PHRASE)} is {'yes' if holds else 'no'}"
 
     def _roll(self, expr: typed.Roll, written: str) -> tuple[str, int]:
@@ -220,7 +226,7 @@ class _Words:
             return "".join(
                 one.value if isinstance(one, typed.Literal) and not one.end else f"[{self.at(one)}]" for one in operands
             ), _WORD
-        words = [self.at(one, _PHRASE) for one in operands]
+        words = [self.at(one, _PRODUCT if name in _ROUNDED else _PHRASE) for one in operands]
         if name in _PHRASES:
             return _PHRASES[name].format(*words), _PHRASE if name == "item" else _TEST
         match name:
@@ -265,7 +271,7 @@ def _rolls(code: Code) -> bool:
 
 def _assignment(step: typed.Set) -> str:
     target, value, words = (
-        in_words(step.target).removeprefix("whether ").removesuffix(" is yes"),
+        _Words(step.target).at(step.target.root),
         step.value,
         _Words(step.value),
     )
@@ -284,10 +290,8 @@ def sentences(block: typed.Block) -> Iterator[Sentence]:
         previous = step
         match step:
             case typed.Let():
-                yield Sentence(
-                    f"{'Roll' if _rolls(step.value) else 'Work out'} {spoken(step.label)}: {in_words(step.value)}.",
-                    *head,
-                )
+                verb = "Roll" if _rolls(step.value) else "Work out"
+                yield Sentence(f"{verb} {in_words(step.value)}, and call it {spoken(step.label)}.", *head)
             case typed.Set():
                 yield Sentence(_assignment(step), *head)
             case typed.Branch():
@@ -344,23 +348,19 @@ def procedure(action: Action) -> list[Sentence]:
 def kind_of(field: Field) -> str:
     """What a field can hold."""
     type, none = t.required(field.type), ["none"] * isinstance(field.type, t.Maybe)
-    if isinstance(type, t.Choice):
-        return series([*map(spoken, type.members), *none], "or")
-    if type is t.BOOL:
-        return series(["yes", "no", *none], "or")
+    if isinstance(type, t.Choice) or type is t.BOOL:
+        return series([*(map(spoken, type.members) if isinstance(type, t.Choice) else ("yes", "no")), *none], "or")
     low, high = (in_words(one.body) if isinstance(one, Formula) else one for one in (field.low, field.high))
-    bounds = (
-        f" from {low} to {high}"
-        if None not in (low, high)
-        else f", at least {low}"
-        if low is not None
-        else f", at most {high}"
-        if high is not None
-        else ""
-    )
-    return (
-        spoken(t.described(type).replace("`", "").replace("one of", "one of the")) + bounds + ", or none" * bool(none)
-    )
+    if low is None and high is None:
+        kind = spoken(t.described(type).replace("`", "").replace("one of", "one of the"))
+    else:
+        kind = f"up to {high}" if low is None else f"{low} or more" if high is None else f"{low} to {high}"
+    return kind + ", or none" * bool(none)
+
+
+def label(name: str) -> str:
+    """A field's name as a heading. Two letters are taken to be initials."""
+    return name.upper() if len(name) <= 2 else titled(name)
 
 
 def starting_value(field: Field) -> str:

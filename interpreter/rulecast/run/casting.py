@@ -9,7 +9,6 @@ from pathlib import Path
 from rulecast.base import limits
 from rulecast.base.names import canonical, closest, fold, listed, shortened, suggest
 from rulecast.base.problems import Place, Problems, RulesError
-from rulecast.check import typed
 from rulecast.check import types as t
 from rulecast.check.literals import Literals, derived_fault, range_hint, split_at_commas
 from rulecast.check.program import Action, Field, Formula, Program

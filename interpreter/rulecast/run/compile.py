@@ -1,6 +1,6 @@
 """A routine as a Python function, for when it runs many times.
 
-The function is built from syntax nodes, and values reach it by reference: no text of the user's is ever parsed as Python.
+It is built from syntax nodes, and values reach it by reference: no text of the user's is ever parsed as Python.
 """
 
 from __future__ import annotations

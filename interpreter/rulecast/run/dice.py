@@ -82,7 +82,7 @@ def _dice(size: int, die: int | tuple[int, ...], rules: tuple[Rule, ...]) -> Dic
     standing = [face for face in faces if dice.reroll_once or not dice.reroll or not dice.reroll(face)]
     if not standing:
         raise _Impossible("would reroll for ever", "leave at least one face that stands")
-    if dice.explode and all(map(dice.explode, standing)):
+    if dice.explode and all(dice.explode(face) for face in standing):
         raise _Impossible("would explode for ever", "leave at least one face that does not explode")
     return dice
 

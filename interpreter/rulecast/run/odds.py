@@ -83,7 +83,7 @@ class Distribution(Mapping[Any, Fraction]):
     def spread(self) -> float | None:
         """The standard deviation."""
         mean, square = self._moment(1), self._moment(2)
-        return None if mean is None or square is None else sqrt(max(0, square - mean**2))
+        return None if mean is None or square is None else sqrt(max(NEVER, square - mean**2))
 
     def at_least(self, number: int | Fraction) -> Fraction:
         ways = sum(weight for value, weight in self._weights.items() if value is not None and value >= number)

@@ -155,7 +155,7 @@ class State:
             if sheet.named:
                 self._record(sheet, kept.get(who), entry)
             elif any(changed == who for changed, *_ in result._played.changes()):
-                hint = f"name them to keep them: `{scene.roles.get(who, who)}=NAME:` for a blank sheet, or `NAME:CHARACTER`"
+                hint = f"give `{scene.roles.get(who, who)}=NAME:` for a blank sheet, or `NAME:CHARACTER` for a copy"
                 self.warnings.append(place.problem("state", f"the unnamed `{who}` is not kept", hint, "warning"))
         self.data["log"].append({key: value for key, value in entry.items() if value})
         return result

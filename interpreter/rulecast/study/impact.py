@@ -255,7 +255,7 @@ def find_impacts(old: Program, new: Program, changes: list[Change], progress: Pr
             tried = (
                 study.impacts(setting, look_further=False) for setting in study.holding(change) if not study.too_large
             )
-            own += next(filter(None, tried), None) or [
+            own += next((impacts for impacts in tried if impacts), []) or [
                 study.impact(study.playable(one))
                 for one in study.holding(change)[:1]
                 if change.kind == "added" and not study.too_large

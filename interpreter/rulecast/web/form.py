@@ -11,10 +11,12 @@ from rulecast.check import types as t
 from rulecast.check.program import Field, Program
 from rulecast.check.values import MISSING, Value
 from rulecast.report.listing import as_typed
+from rulecast.report.prose import label
 from rulecast.run.show import plain
 from rulecast.study.compare import every_value
 
 _MOST_OPTIONS = 500
+_SHORT = 15  # letters; a longer option needs a wider control
 
 
 @dataclass
@@ -27,6 +29,10 @@ class Control:
     numeric: bool = False
     about: str | None = None
     error: str = ""
+
+    @property
+    def is_long(self) -> bool:
+        return any(len(words) > _SHORT for _, words in self.options or ())
 
 
 @dataclass
@@ -85,7 +91,7 @@ class Form:
         type, options = t.required(declared.type), None
         if type is t.CHARACTER:
             options = [
-                ("", "nobody" if declared.type is not type else "a blank sheet"),
+                ("", "nobody" if declared.type is not type else "blank"),
                 *((one, titled(one)) for one in self.program.characters),
             ]
         elif (
@@ -97,9 +103,10 @@ class Form:
             options = [(one, words.get(one, spoken(one))) for one in values] if len(values) <= _MOST_OPTIONS else None
         about = declared.notes.about
         if isinstance(type, t.ListType):
-            about = f"{about or ''} Names with commas between: {', '.join((every_value(self.program, declared) or ['…'])[:20])}".strip()
+            names = ", ".join((every_value(self.program, declared) or ["…"])[:20])
+            about = f"{about or ''} Names with commas between: {names}".strip()
         default = "" if declared.start or type is t.CHARACTER else _spelled(declared.default)
-        self.add(name, titled(declared.name), default, options, numeric=declared.type is t.INT, about=about)
+        self.add(name, label(declared.name), default, options, numeric=declared.type is t.INT, about=about)
 
     def add_sheet(self, owner: str) -> None:
         for name, declared in self.program.sheet.fields.items():

@@ -7,9 +7,9 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-import waitress
 from flask import Flask, Response, abort, jsonify, render_template, request
 from jinja2 import ChoiceLoader, FileSystemLoader, StrictUndefined
+from waitress.server import create_server
 
 from rulecast.base.names import spoken, titled
 from rulecast.base.problems import Refused, RulesError, typed
@@ -115,7 +115,7 @@ def listen(ruleset: str, port: int | None) -> Any:
     for tried in (_PORT, 0) if port is None else (port,):
         try:
             # The overflow sizes keep waitress from spooling to temporary files.
-            return waitress.create_server(
+            return create_server(
                 app,
                 host="127.0.0.1",
                 port=tried,

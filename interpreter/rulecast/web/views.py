@@ -126,7 +126,7 @@ class ActionView(_OfAction):
     def work(self) -> Context:
         task = self.task(self.program)
         odds = self._odds(task)
-        before = self.earlier(lambda program: self._odds(self.task(program))) or {}
+        before = dict(self.earlier(lambda program: self._odds(self.task(program))) or {})
         charts, fixed, first = [], [], [self.of, harm_of(self.action)]
         for name in sorted(odds, key=lambda name: first.index(name) if name in first else len(first)):
             now, old = odds[name], before.get(name)
@@ -226,17 +226,16 @@ class CompareView(_OfAction):
         old = (
             self.earlier(lambda program: self._compare(program, [self.vary])) if len(values) <= _MOST_COMPARED else None
         )
-        before = {row.setting[self.vary]: row.means[self.of] for row in old.rows if row.means} if old else {}
+        before = {row.setting[self.vary]: float(row.means[self.of]) for row in old.rows if row.means} if old else {}
         ranked, is_chance = {row.setting[self.vary]: row for row in found.ranked()}, found.measures[self.of]
-        now = {name: row.means[self.of] for name, row in ranked.items() if row.means}
+        now = {name: float(row.means[self.of]) for name, row in ranked.items() if row.means}
         before = before if any(before[name] != now.get(name) for name in before) else {}
-        scale = 100 / (float(max(map(abs, [*now.values(), *before.values()]), default=0)) or 1)
+        scale = 100 / (max(map(abs, [*now.values(), *before.values()]), default=0) or 1)
         bars = [
-            plots.Mark(spoken(name), figure(mean, is_chance), round(scale * float(abs(mean)), 2))
-            for name, mean in now.items()
+            plots.Mark(spoken(name), figure(mean, is_chance), round(scale * abs(mean), 2)) for name, mean in now.items()
         ]
         bars = [
-            bar._replace(before=round(scale * float(abs(before[name])), 2), before_text=figure(before[name], is_chance))
+            bar._replace(before=round(scale * abs(before[name]), 2), before_text=figure(before[name], is_chance))
             if name in before
             else bar
             for name, bar in zip(now, bars, strict=True)
@@ -274,7 +273,7 @@ class FightView(View):
 
     def __init__(self, version: Version, form: Form, pace: Progress) -> None:
         super().__init__(version, form, pace)
-        options = {name: titled(name) for name in self.program.characters} | {"-": "a blank sheet"}
+        options = {name: titled(name) for name in self.program.characters} | {"-": "blank"}
         self.sides: list[str] = []
         for at, side in enumerate(("first", "second")):
             form.group(f"{titled(side)} fighter")

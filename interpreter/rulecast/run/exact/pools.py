@@ -10,7 +10,7 @@ import operator
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from itertools import accumulate, compress
+from itertools import accumulate, compress, pairwise
 from math import comb, inf, log
 from typing import Any, NamedTuple
 
@@ -137,7 +137,7 @@ class Pools:
     def _exploding(self, dice: Dice, more: Faces, rest: Faces) -> tuple[Seen, int]:
         """Every die ends on a face that does not explode, after some number in all that do."""
         sides, size = more.weight + rest.weight, dice.size
-        pools, ways = [], []
+        pools, ways = list[Unseen](), list[int]()
         out_of = left = sides**size
         while True:
             extra = len(pools)
@@ -283,9 +283,7 @@ class Pools:
             apart = verdicts[0] != verdicts[1] != verdicts[2]
             for equal, below, more in self._split(others, operator.eq, number) if apart else [((), others, 1)]:
                 edges = [0, _size(below), _size(others), _size(others) + _size(above)]
-                kept = [
-                    max(0, min(end, last) - max(start, first)) for start, end in zip(edges, edges[1:], strict=False)
-                ]
+                kept = [max(0, min(end, last) - max(start, first)) for start, end in pairwise(edges)]
                 yield sum(compress(kept, verdicts)), *self._narrowed(pool, above + equal + below, orders * more)
 
     def _best(self, pool: Unseen, how_many: int, from_top: bool, last: bool) -> Seen:

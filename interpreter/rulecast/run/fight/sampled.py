@@ -72,7 +72,7 @@ def _batches(
         rounds = _compiled(line_up)
         for number, size in sizes:
             # A batch of long fights takes long, and whoever watches may want to stop it.
-            rounds.on_round = (lambda _, done=number * BATCH: progress(done, trials)) if progress else None  # type: ignore[misc]
+            rounds.on_round = (lambda _, done=number * BATCH: progress(done, trials)) if progress else None
             yield _batch(rounds, seed, number, size)
         return
     packed = pickle.dumps(line_up)

@@ -68,7 +68,7 @@ class Teller:
         opening = line_up.opening(watch)
 
         def begin(state: list[Value], random: dice.Random, _: None) -> int:
-            self._out = self._play(opening, state, random)[0]
+            self._out = int(self._play(opening, state, random)[0])
             return self._out
 
         self.rounds = Rounds(line_up, begin, self._initiative, self._turn, self._next_round)

@@ -94,10 +94,9 @@ class Tally:
         ):
             who, name = line_up.keys[at]
             left[who].fields.setdefault(name, {})[value] = weight / won[who]
-        for who, survivor in left.items():
-            for name, chances in list(survivor.fields.items()):
-                if list(chances) == [plain(line_up.scene.cast[who].values[name])]:  # type: ignore[index]
-                    del survivor.fields[name]
+        for (who, name), start in zip(line_up.keys, line_up.start, strict=True):
+            if who in left and list(left[who].fields.get(name, ())) == [plain(start)]:
+                del left[who].fields[name]
         return FightOdds(
             sides=[list(map(str, side)) for side in line_up.sides],
             wins=[self.wins[side] / out_of for side in range(len(line_up.sides))],

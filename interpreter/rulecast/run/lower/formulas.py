@@ -12,7 +12,6 @@ from rulecast.base.names import spoken
 from rulecast.base.problems import Place, Source
 from rulecast.check import typed
 from rulecast.check import types as t
-from rulecast.check.operations import MIRRORED
 from rulecast.check.program import Action, Field, Formula
 from rulecast.check.typed import Code, Expr
 from rulecast.check.values import Value, Who
@@ -22,23 +21,13 @@ from rulecast.run.dice import make_dice
 from rulecast.run.ir import Apply, Const, Draw, Operand, Reg
 from rulecast.run.lower import arithmetic
 from rulecast.run.lower.builder import FALSE, NOTHING, ONE, TRUE, ZERO, Builder, Watch
+from rulecast.run.lower.operations import lower_operation
 from rulecast.run.operators import Site
 from rulecast.run.scene import Scene
 
 _NO_CODE = Code(Scalar(Source(""), 1, 1, ""), typed.Literal(0, 0, t.NONE, None))
 _UNROLLED = 50
 _SIMPLE = (typed.Literal, typed.Local, typed.ConstantRead)
-_ROUNDING = {"floor": "down", "ceil": "up", "round": "nearest"}
-_PLAIN: dict[str, Callable[..., Any]] = {
-    "not": operator.not_,
-    "abs": abs,
-    "min": min,
-    "max": max,
-    "size": len,
-    "keys": ops.keys,
-    "without": ops.without,
-    "dice": ops.each_die,
-}
 _FOLDS: dict[str, Operand] = {"sum": ZERO, "any": FALSE, "all": TRUE, "list": Const(()), "min": NOTHING, "max": NOTHING}
 
 
@@ -55,7 +44,7 @@ class FormulaLowering(Builder):
         self.calls: list[Formula | Action] = []
         self._code = _NO_CODE
         self._size = 0
-        self._counts: dict[Operand, tuple[Operand, list[Any]]] = {}
+        self.counts: dict[Operand, tuple[Operand, list[Any]]] = {}
 
     def site(self, expr: Expr) -> Const:
         return Const(Site(self._code, expr))
@@ -111,20 +100,20 @@ class FormulaLowering(Builder):
         return Const(expr.value)
 
     def _local(self, expr: typed.Local) -> Operand:
-        return self._seen(expr, self.local(expr.key))
+        return self.seen(expr, self.local(expr.key))
 
     def _field_read(self, expr: typed.FieldRead) -> Operand:
         who = self.value(expr.of)
         if type(who) is Const:
-            return self._seen(expr, self.field(who.value, expr.field), who)
+            return self.seen(expr, self.field(who.value, expr.field), who)
         found = self.select(who, self.everyone, lambda one: self.field(one, expr.field), Site(self._code, expr))
-        return self._seen(expr, found, who)
+        return self.seen(expr, found, who)
 
     def _constant(self, expr: typed.ConstantRead) -> Operand:
         constant = expr.constant
         if constant.name not in self.scene.constants:
             self.rests_on(constant.notes.marks)
-        return self._seen(expr, Const(self.scene.constants.get(constant.name, constant.value)))
+        return self.seen(expr, Const(self.scene.constants.get(constant.name, constant.value)))
 
     def _choice(self, expr: typed.Choose) -> Operand:
         test = self.value(expr.test)
@@ -142,7 +131,7 @@ class FormulaLowering(Builder):
     def everyone(self) -> list[Who]:
         return list(self.cast)
 
-    def _seen(self, expr: Expr, value: Operand, whose: Operand = NOTHING) -> Operand:
+    def seen(self, expr: Expr, value: Operand, whose: Operand = NOTHING) -> Operand:
         if self.watch == Watch.TRACE:
             self.observe("value", expr, value, whose)
         return value
@@ -173,7 +162,7 @@ class FormulaLowering(Builder):
             self.rests_on(expr.field.notes.marks)
             self.rests_on(expr.of.type.notes.marks if isinstance(expr.of.type, t.Catalog) else ())
             self.rests_on(self.apply(ops.marks_at, record, name))
-        return self._seen(expr, self.apply(ops.member, record, name))
+        return self.seen(expr, self.apply(ops.member, record, name))
 
     def _roll(self, expr: typed.Roll) -> Operand:
         size, die, *amounts = self.values([expr.count, expr.die, *[rule.amount for rule in expr.rules]])
@@ -200,7 +189,7 @@ class FormulaLowering(Builder):
 
         result = self.select(formula, lambda: self.candidates(expr.formula.type), call, site, pool=expr.type is t.POOL)
         whose = arguments[0] if arguments and expr.arguments[0].type is t.CHARACTER else NOTHING
-        return self._seen(expr, result, whose)
+        return self.seen(expr, result, whose)
 
     def given(self, value: Operand, field: Field, site: Site) -> Operand:
         if field.low is None and field.high is None:
@@ -247,7 +236,7 @@ class FormulaLowering(Builder):
 
         if isinstance(over, Const) and len(over.value) <= _UNROLLED:
             for item in over.value:
-                self.branch(go_on(), lambda: with_item(Const(item)))  # noqa: B023 - called at once
+                self.branch(go_on(), partial(with_item, Const(item)))
             return
         over, at = self.hold(over), self.variable(ZERO)
 
@@ -279,7 +268,7 @@ class FormulaLowering(Builder):
             elif expr.kind in ("any", "all"):
                 item = self.apply(operator.or_ if expr.kind == "any" else operator.and_, so_far, item)
             else:
-                item = self.apply(ops.best, Const(_PLAIN[expr.kind]), so_far, item)
+                item = self.apply(ops.best, Const(min if expr.kind == "min" else max), so_far, item)
             self.assign(result, item)
 
         only = expr.only
@@ -291,100 +280,8 @@ class FormulaLowering(Builder):
             self._code.scalar.place,
         )
         if expr.kind in ("min", "max"):
-            return self._seen(expr, self.attempt(ops.of_something, self.read(result), Const(site)))
-        return self._seen(expr, self.hold(self.read(result)))
-
-    def _look(self, function: Callable[..., Any], *operands: Operand, pool: bool = False) -> Operand:
-        """A look at a pool is an instruction of its own, for exact odds to recognise."""
-        return self.hold(self.apply(function, *operands), pool=pool)
-
-    def _count(self, pool: Operand, tests: list[Any]) -> Operand:
-        """Counts that are added up become one, and the unused parts are dropped later."""
-        each = [
-            Const((weight, compare, number.value))
-            if type(number) is Const
-            else Apply(ops.listing, (Const(weight), Const(compare), number))
-            for weight, compare, number in tests
-        ]
-        counted = self._look(ops.count, pool, *each)
-        if isinstance(pool, Reg) and pool.pool:
-            self._counts[counted] = (pool, tests)
-        return counted
-
-    def _operation(self, expr: typed.Operation) -> Operand:
-        name = expr.operator
-        if name in MIRRORED:
-            return self._comparison(expr)
-        operands = self.values(expr.operands)
-        if name in _PLAIN:
-            return self.apply(_PLAIN[name], *operands)
-        terms = [(operand, expr.operands[at].type is t.INT) for at, operand in enumerate(operands)]
-        if name in ("+", "-") and operands[0] in self._counts and operands[1] in self._counts:
-            (pool, tests), (other, more) = self._counts[operands[0]], self._counts[operands[1]]
-            if pool is other:
-                return self._count(
-                    pool, tests + [(weight if name == "+" else -weight, *test) for weight, *test in more]
-                )
-        if name in arithmetic.EXACT:
-            return arithmetic.calculate(self, name, terms[0], terms[1], Site(self._code, expr))
-        match name:
-            case "negate":
-                return arithmetic.calculate(self, "*", terms[0], (Const(-1), True), Site(self._code, expr))
-            case "to_int":
-                if self.watch and self.program.rounding_marks:
-                    self.rests_on(self.apply(ops.marks_if_fraction, operands[0], Const(self.program.rounding_marks)))
-                return arithmetic.rounded(self, self.program.rounding, terms[0])
-            case "floor" | "ceil" | "round":
-                return arithmetic.rounded(self, _ROUNDING[name], terms[0])
-            case "clamp":
-                return self.apply(ops.held, *operands)
-            case "present":
-                return self.attempt(ops.present, operands[0], self.site(expr))
-            case "in":
-                return self.apply(operator.contains, operands[1], operands[0])
-            case "item":
-                mapping, key = map(self.hold, operands)
-                value = self.attempt(ops.item, mapping, key, self.site(expr))
-                self.rests_on(self.apply(ops.marks_at, mapping, key) if self.watch else ())
-                return self._seen(expr, value)
-            case "list":
-                return self.apply(
-                    ops.listing, *(self.storable(one, e.type) for one, e in zip(operands, expr.operands, strict=True))
-                )
-            case "join":
-                return self.attempt(ops.join, *operands, self.site(expr))
-            case "text":
-                return self.attempt(ops.text, self.apply(ops.listing, *operands), self.site(expr))
-        return self._pool_operation(expr, operands)
-
-    def _pool_operation(self, expr: typed.Operation, operands: list[Operand]) -> Operand:
-        match expr.operator:
-            case "total":
-                return self._look(ops.total, operands[0])
-            case "pool_size":
-                return self._look(ops.pool_size, operands[0])
-            case "count":
-                assert isinstance(operands[1], Const)
-                return self._count(operands[0], [(1, ops.COMPARISONS[operands[1].value], self.hold(operands[2]))])
-            case "highest" | "lowest":
-                how_many = self.attempt(ops.not_negative, operands[1], self.site(expr))
-                return self._look(ops.highest if expr.operator == "highest" else ops.lowest, operands[0], how_many)
-        joined = self._look(ops.pool, *operands, pool=True)
-        self.attempt(ops.few_enough, self._look(ops.pool_size, joined), self.site(expr))
-        return joined
-
-    def _comparison(self, expr: typed.Operation) -> Operand:
-        sides = list(expr.operands)
-        if not (t.is_numeric(sides[0].type) and t.is_numeric(sides[1].type)):
-            return self.apply(ops.COMPARISONS[expr.operator], *self.values(sides))
-        for at, side in enumerate(sides):
-            if isinstance(side, typed.Operation) and side.operator == "total":
-                sides[at] = side.operands[0]
-                operands = self.values(sides)
-                compare = ops.COMPARISONS[MIRRORED[expr.operator] if at else expr.operator]
-                return self._look(ops.total_is, operands[at], Const(compare), self.hold(operands[1 - at]))
-        left, right = self.values(sides)
-        return arithmetic.compare(self, expr.operator, (left, sides[0].type is t.INT), (right, sides[1].type is t.INT))
+            return self.seen(expr, self.attempt(ops.of_something, self.read(result), Const(site)))
+        return self.seen(expr, self.hold(self.read(result)))
 
 
 _LOWERINGS: dict[type[Expr], Callable[[FormulaLowering, Any], Operand]] = {
@@ -393,7 +290,7 @@ _LOWERINGS: dict[type[Expr], Callable[[FormulaLowering, Any], Operand]] = {
     typed.FieldRead: FormulaLowering._field_read,
     typed.ConstantRead: FormulaLowering._constant,
     typed.Member: FormulaLowering._member,
-    typed.Operation: FormulaLowering._operation,
+    typed.Operation: lower_operation,
     typed.Choose: FormulaLowering._choice,
     typed.Roll: FormulaLowering._roll,
     typed.Invoke: FormulaLowering._invoke,

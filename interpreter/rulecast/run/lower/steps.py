@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import operator
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from rulecast.base.names import fold, shortened, spoken
 from rulecast.base.problems import Place, RulesError
@@ -82,13 +83,12 @@ class Lowering(FormulaLowering):
             self.grow(step.place)
             self.rests_on(step.notes.marks)
             if isinstance(step, typed.StopIf):
-                return self.branch(
-                    self._line(step, step.test), lambda: self._stop(step), lambda: self._block(block[at + 1 :])
-                )  # noqa: B023
+                rest = partial(self._block, block[at + 1 :])
+                return self.branch(self._line(step, step.test), partial(self._stop, step), rest)
             stops = self._stops
             self._step(step)
             if self._stops > stops:
-                return self.branch(self._going_on(), lambda: self._block(block[at + 1 :]))  # noqa: B023
+                return self.branch(self._going_on(), partial(self._block, block[at + 1 :]))
         return None
 
     def _going_on(self) -> Operand:
@@ -163,7 +163,8 @@ class Lowering(FormulaLowering):
         site = Site(step.target, target)
         self.observe("open", step.target)
         if isinstance(target, typed.Operation):
-            target, key = target.operands[0], self.hold(self.code(step.target, target.operands[1]))
+            key = self.hold(self.code(step.target, target.operands[1]))
+            target = target.operands[0]
         who = self.hold(self.code(step.target, target.of)) if isinstance(target, typed.FieldRead) else NOTHING
         self.observe("close")
         value = self.storable(self._line(step, step.value, step.field.name), step.value.root.type)
