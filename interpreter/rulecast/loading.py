@@ -10,6 +10,7 @@ from pathlib import Path
 from rulecast.base.problems import Problem, Problems, RulesError, Source
 from rulecast.check.program import Program
 from rulecast.check.ruleset import check_ruleset
+from rulecast.check.slips import without_echoes
 from rulecast.read.layers import Layers
 from rulecast.read.nodes import Mapping
 
@@ -32,11 +33,11 @@ def _checked(layers: Layers, read: Callable[[], Mapping], *, lint: bool) -> Prog
             program = check_ruleset(read(), layers.problems, lint=lint)
     except RulesError as error:
         layers.problems.add(*error.problems)
-        raise RulesError(layers.problems.sorted()) from None
     except RecursionError:
         place = next(iter(layers.trees[-1:] or [Mapping(Source("<input>"), 1, 1)])).place
         raise place.error("limit", "these rules are past the limit of nesting", "nest less deeply") from None
-    layers.problems.raise_errors()
+    if layers.problems.errors:
+        raise RulesError(without_echoes(layers.problems.sorted(), layers.sources.values()))
     return program
 
 

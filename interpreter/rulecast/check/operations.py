@@ -163,7 +163,9 @@ def _arithmetic(c: Expressions, node: s.Binary, wanted: t.Type | None) -> Expr:
         right = c.infer(node.right, left.type if isinstance(t.required(left.type), t.ListType) else wanted)
     if isinstance(t.required(left.type), t.ListType) and node.operator in "+-":
         left, right = c.present(left), c.present(right)
-        if (type := t.common(left.type, right.type)) is None:
+        if not isinstance(type := t.common(left.type, right.type), t.ListType):
+            if type is t.UNKNOWN:
+                return literal(node, type, None)
             message = f"`{c.text(right)}` is {t.described(right.type)}, but {t.described(left.type)} is wanted here"
             return c.error(right, "type", message, f"for one item, write `[{c.text(right)}]`")
         return operation(node, type, "join" if node.operator == "+" else "without", left, right)

@@ -8,6 +8,7 @@ from typing import Any
 
 import yaml
 
+from rulecast.base.names import NOTE_KEYS
 from rulecast.base.problems import Place, Problem, Problems, Source
 from rulecast.read.nodes import Broken, Node, Scalar
 from rulecast.read.quoting import quoted, write_this
@@ -18,6 +19,9 @@ _LONGEST_MENDED = 4_000
 _LINE = re.compile(r"""(?P<lead>\s*(?:- +)*)(?:(?P<key>"[^"]*"|'[^']*'|[^{\["'].*?)(?P<colon>: +|:$))?(?P<value>.*)""")
 _COMMENT = re.compile(r"\s+#[^\"']*$")
 _PAIR = re.compile(r"""\s*("[^"]*"|'[^']*'|[^:(){}\[\]]+?): +(.*)""")
+_NO_COLON = re.compile(r"(\s*(?:- +)*\w[^:{\[]*?) ?([{\[].*[}\]](?:\s+#.*)?)")
+_NO_COMMA = re.compile(r"([^:(){}\[\]\"']+?) +(\w+): +(.*)")
+_COLON_MISSING = "a colon is missing after this key"
 _WHOLLY_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'""")
 _INDICATORS = tuple("{[>|*&!%@`\"'")
 
@@ -39,7 +43,11 @@ def explain(error: yaml.MarkedYAMLError, source: Source, lines: list[str]) -> tu
             if _gets_past(lines, suspect, mended, number):
                 lines[suspect - 1] = mended
                 at = next((i for i, (a, b) in enumerate(zip(line, mended, strict=False)) if a != b), len(line))
-                return Place(source, suspect, at + 1).problem("yaml-punctuation", cause, write_this(mended)), True
+                return Place(source, suspect, at + 1).problem(
+                    "yaml-punctuation",
+                    cause,
+                    f"write:\n  {mended.strip()}" if "missing" in cause else write_this(mended),
+                ), True
     message, hint, at_context = _in_plain_words(f"{error.context} {error.problem}")
     if at_context:
         number, column = min(marks[-1].line + 1, last), marks[-1].column + 1
@@ -90,11 +98,10 @@ def _gets_past(lines: list[str], suspect: int, mended: str, failed_at: int) -> b
         return False
     try:
         for event in yaml.parse("\n".join([*lines[: suspect - 1], mended, *lines[suspect:]]), Parser):
-            if event.start_mark.line > failed_at:
+            if event.start_mark and event.start_mark.line > failed_at:
                 break
     except yaml.MarkedYAMLError as error:
-        mark: Any = error.problem_mark
-        return mark is not None and mark.line + 1 > max(suspect, failed_at)
+        return getattr(error.problem_mark, "line", 0) + 1 > max(suspect, failed_at)
     return True
 
 
@@ -118,6 +125,10 @@ def _candidates(line: str) -> Iterator[tuple[str, str]]:
     lead, key, colon = match["lead"], match["key"] or "", match["colon"] or ""
     comment = found[0] if (found := _COMMENT.search(match["value"])) else ""
     value = match["value"].removesuffix(comment).rstrip()
+    if found := _NO_COLON.fullmatch(line):
+        yield f"{found[1]}: {found[2]}", _COLON_MISSING
+    if key and _PAIR.fullmatch(value) and value.count("}") == value.count("{") + 1 and value.endswith("}"):
+        yield f"{lead}{key}{colon}{{{value}{comment}", "the opening `{` is missing"
     if key.startswith(_INDICATORS) and not _WHOLLY_QUOTED.fullmatch(key):
         yield f"{lead}{quoted(key)}{colon}{value}{comment}", _cause(key)
     if not value or not (key or "-" in lead) or _WHOLLY_QUOTED.fullmatch(value):
@@ -155,6 +166,9 @@ def _mend_flow(text: str, causes: list[str]) -> str | None:
     for part in parts:
         if pair := _PAIR.fullmatch(part):
             pairs.append([pair[1], pair[2]])
+            if pair[1] not in NOTE_KEYS and (run_on := _NO_COMMA.fullmatch(pair[2])):
+                pairs[-1:] = [[pair[1], run_on[1]], [run_on[2], run_on[3]]]
+                causes.append(f"a comma is missing before `{run_on[2]}`")
         elif pairs:
             pairs[-1][1] += f", {part}"
         else:
@@ -196,7 +210,11 @@ def rejoin_pairs(children: list[Node], lines: list[str], problems: Problems) -> 
         end = key.column - 1 + len(key.text)
         stray = is_empty(value) and not line[end:].lstrip().startswith(":")
         before = joined[-1] if joined else None
-        if stray and isinstance(before, Scalar) and not before.style and before.line == key.line:
+        if stray and (pair := _without_colon(key, joined[-2:], alone=len(children) == 2)):
+            mended = line[: pair[0].column - 1] + f"{pair[0].text}: " + line[pair[1].column - 1 :]
+            problems.error(key.place, "yaml-punctuation", _COLON_MISSING, f"write:\n  {mended.strip()}")
+            joined += pair
+        elif stray and isinstance(before, Scalar) and not before.style and before.line == key.line:
             joined[-1] = _report_cut(before, end, line, problems)
         elif stray and re.fullmatch(r"[-\d\s]+", key.text) and len(children) > 2:
             start = start or key
@@ -209,6 +227,20 @@ def rejoin_pairs(children: list[Node], lines: list[str], problems: Problems) -> 
             joined += [_report_cut(start, end, line, problems) if start and start.line == key.line else key, value]
             start = None
     return [*joined, start, start.reworded("")] if start else joined
+
+
+def _without_colon(stray: Scalar, before: list[Node], *, alone: bool) -> list[Scalar] | None:
+    """The key and the value in `{cost 3}` or `{cost:3}`, unless this is more likely the rest of the text before it."""
+    found = re.fullmatch(r"([^\W\d][\w.]*)(:| +)([^\s:].*)", stray.text)
+    if not found or (alone and found[2] != ":" and not re.fullmatch(r"\w+", found[3])):
+        return None
+    name, previous = [one.text if isinstance(one, Scalar) else "" for one in before] or ("type", "")
+    plain_number = re.compile(r"[-+]?\d+|true|false").fullmatch
+    if previous.count("(") > previous.count(")") or not (
+        found[2] == ":" or name == "type" or plain_number(previous) or plain_number(found[3])
+    ):
+        return None
+    return [stray.reworded(found[1]), Scalar(stray.source, stray.line, stray.column + found.start(3), found[3])]
 
 
 def _report_cut(first: Scalar, end: int, line: str, problems: Problems) -> Scalar:

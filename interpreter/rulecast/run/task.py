@@ -48,7 +48,10 @@ class Result:
 
     @cached_property
     def trace(self) -> Trace:
-        return narrate(self._played.player.events, self._played.player.marks)
+        trace = narrate(self._played.player.events, self._played.player.marks)
+        if any(not line.detail for line in trace[1:]):
+            return trace
+        return Trace(line._replace(detail=False) for line in trace)  # the bookkeeping is all that there is
 
 
 class Played:

@@ -61,16 +61,16 @@ def lower_operation(low: FormulaLowering, expr: typed.Operation) -> Operand:
         if pool is other:
             return _count(low, pool, tests + [(weight if name == "+" else -weight, *test) for weight, *test in more])
     if name in arithmetic.EXACT:
-        return arithmetic.calculate(self, name, terms[0], terms[1], low.site(expr).value)
+        return arithmetic.calculate(low, name, terms[0], terms[1], low.site(expr).value)
     match name:
         case "negate":
-            return arithmetic.calculate(self, "*", terms[0], (Const(-1), True), low.site(expr).value)
+            return arithmetic.calculate(low, "*", terms[0], (Const(-1), True), low.site(expr).value)
         case "to_int":
             if low.watch and low.program.rounding_marks:
                 low.rests_on(low.apply(ops.marks_if_fraction, operands[0], Const(low.program.rounding_marks)))
-            return arithmetic.rounded(self, low.program.rounding, terms[0])
+            return arithmetic.rounded(low, low.program.rounding, terms[0])
         case "floor" | "ceil" | "round":
-            return arithmetic.rounded(self, ROUNDING_FUNCTIONS[name], terms[0])
+            return arithmetic.rounded(low, ROUNDING_FUNCTIONS[name], terms[0])
         case "clamp":
             return low.apply(ops.held, *operands)
         case "present":
@@ -121,4 +121,4 @@ def _comparison(low: FormulaLowering, expr: typed.Operation) -> Operand:
             compare = ops.COMPARISONS[MIRRORED[expr.operator] if at else expr.operator]
             return _look(low, ops.total_is, operands[at], Const(compare), low.hold(operands[1 - at]))
     left, right = low.values(sides)
-    return arithmetic.compare(self, expr.operator, (left, sides[0].type is t.INT), (right, sides[1].type is t.INT))
+    return arithmetic.compare(low, expr.operator, (left, sides[0].type is t.INT), (right, sides[1].type is t.INT))

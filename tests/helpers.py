@@ -1,0 +1,68 @@
+import sys
+from collections import Counter
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+import rulecast
+
+TESTS = Path(__file__).resolve().parent
+ROOT = TESTS.parent
+BIN = Path(sys.executable).parent
+RULECAST = [sys.executable, "-m", "rulecast"]
+BUNDLED = sorted(
+    path.relative_to(ROOT / "rulesets").with_suffix("").as_posix() for path in ROOT.glob("rulesets/**/*.yaml")
+)
+
+
+def problem_of(function, *arguments, **more):
+    """The one problem that a call raises."""
+    with pytest.raises(rulecast.RulesError) as raised:
+        function(*arguments, **more)
+    assert len(raised.value.problems) == 1, str(raised.value)
+    return raised.value.problems[0]
+
+
+def edited(old, new, name="skirmish.yaml"):
+    text = Path(name).read_text(encoding="utf-8")
+    assert old in text
+    Path(name).write_text(text.replace(old, new, 1), encoding="utf-8")
+    return name
+
+
+class TooManyRolls(Exception):
+    pass
+
+
+def every_outcome(thing, most=3_000):
+    """Each Result of an action or a formula, or None where it is refused, with its chance: by trying all dice."""
+    waiting, tried = [[]], 0
+    while waiting:
+        picks, sides = waiting.pop(), []
+
+        def next_die(faces, _, picks=picks, sides=sides):
+            if len(sides) == len(picks):
+                waiting.extend([*picks, at] for at in range(1, len(faces)))
+                picks.append(0)
+            sides.append(len(faces))
+            return faces[picks[len(sides) - 1]]
+
+        try:
+            result = thing._task.resolve(dice=next_die)
+        except rulecast.Refused:
+            result = None
+        chance = Fraction(1)
+        for count in sides:
+            chance /= count
+        if (tried := tried + 1) + len(waiting) > most:
+            raise TooManyRolls
+        yield result, chance
+
+
+def tally(pairs):
+    totals = Counter()
+    for value, chance in pairs:
+        totals[value] += chance
+    whole = sum(totals.values())
+    return {value: chance / whole for value, chance in totals.items()}
