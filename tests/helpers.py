@@ -1,5 +1,10 @@
+import os
+import re
+import shutil
+import subprocess
 import sys
 from collections import Counter
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
@@ -66,3 +71,31 @@ def tally(pairs):
         totals[value] += chance
     whole = sum(totals.values())
     return {value: chance / whole for value, chance in totals.items()}
+
+
+def program_named(*names):
+    """Its path. Without it, the test skips; in CI, it fails."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not on PATH")
+    return found
+
+
+@contextmanager
+def serving(ruleset):
+    """The address of a real workbench."""
+    server = subprocess.Popen([*RULECAST, "serve", ruleset, "--port", "0"], stdout=subprocess.PIPE, text=True)
+    try:
+        yield re.search(r"http://\S+", server.stdout.readline())[0]
+    finally:
+        server.kill()
+        server.communicate()
+
+
+@contextmanager
+def chromium():
+    from playwright.sync_api import sync_playwright
+
+    path = program_named("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

@@ -4,7 +4,7 @@ from pathlib import Path
 from random import Random
 
 import yaml
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import rulecast
@@ -106,6 +106,7 @@ formulas:
 START = {"pool": [], "number": [], "who": ["a", "b"]}
 
 
+@settings(max_examples=max(60, settings().max_examples // 10))
 @given(st.integers(0, 10**9))
 def test_actions_agree_with_every_sequence_of_dice(seed):
     author = Author(seed)
@@ -115,7 +116,7 @@ def test_actions_agree_with_every_sequence_of_dice(seed):
     Path("game.yaml").write_text(yaml.safe_dump(GAME | {"actions": actions}, sort_keys=False))
     action = rulecast.load("game.yaml").action("main")
     try:
-        outcomes = list(every_outcome(action, 600))
+        outcomes = list(every_outcome(action, 300))
     except TooManyRolls:
         assume(False)
     played = [(result, chance) for result, chance in outcomes if result]

@@ -125,9 +125,23 @@ def _equality(c: Expressions, node: s.Binary) -> Expr:
     return operation(node, t.BOOL, node.operator, left, right)
 
 
+def _list_of_words(c: Expressions, node: s.Syntax) -> t.Type | None:
+    """The type of a list of bare words that one choice or catalog, and no other, has all of."""
+    if not isinstance(node, s.ListOf) or not c.is_bare_word(node):
+        return None
+    words = [item.name for item in node.items if isinstance(item, s.Name)]
+    named = [
+        one
+        for one in (*c.program.types.values(), *c.program.catalogs.values())
+        if isinstance(one, t.Choice | t.Catalog)
+    ]
+    having = [one for one in named if words and all(map(one.members.declared, words))]
+    return t.ListType(having[0]) if len(having) == 1 else None
+
+
 def items_of(c: Expressions, node: s.Syntax, wanted: t.Type | None = None) -> tuple[Expr, t.Type]:
     """Something to go through, as a list, and the type of its items."""
-    expr = c.present(c.infer(node, wanted))
+    expr = c.present(c.infer(node, wanted or _list_of_words(c, node)))
     if isinstance(expr.type, t.ListType):
         return expr, expr.type.item
     if isinstance(expr.type, t.MapType):

@@ -162,6 +162,7 @@ class Steps:
             hint = "change a result with `set`" if earlier.kind == "result" else "a name is bound once: choose another"
             where = f"{earlier.place.source.name}:{earlier.place.line}"
             self.problems.error(key.place, "duplicate", f"`{name}` already has a meaning here ({where})", hint)
+            type = t.UNKNOWN
         return scope.bind(name, type, key.place, kind)
 
     def _for_each(self, head: Head, node: Mapping, scope: Scope) -> Iterator[Step]:

@@ -9,7 +9,7 @@ import yaml
 
 from rulecast.read.nodes import NONE_WORDS, Mapping, Node, Scalar, Sequence
 
-_SAFE_PLAIN = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?|true|false")
+_SAFE_PLAIN = re.compile(r"[-+]?(0|[1-9][0-9]*)(\.[0-9]+)?|true|false")
 _INLINE_WIDTH = 70
 
 

@@ -36,6 +36,9 @@ def read_tree(source: Source, problems: Problems, *, allow_empty: bool = False) 
         try:
             root = builder.build(text)
         except yaml.MarkedYAMLError as error:
+            if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may get there first
+                line = error.problem_mark.line + 1 if error.problem_mark else 1
+                raise builder.past(Broken(source, line, 1), f"{limits.NESTING} levels of nesting") from None
             problem, mended = mend.explain(error, source, lines)
             problems.add(problem)
             if not mended:
@@ -87,16 +90,16 @@ class _Builder:
                 if event.anchor or event.tag:
                     self._decorated(scalar, event)
                 if self.count > limits.YAML_VALUES:
-                    raise self._past(scalar, f"{limits.YAML_VALUES:,} values in one file")
+                    raise self.past(scalar, f"{limits.YAML_VALUES:,} values in one file")
             elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
                 shape = Mapping if kind is yaml.MappingStartEvent else Sequence
                 stack.append(_Open(shape(source, mark.line + 1, mark.column + 1), event, self.count))
                 children = stack[-1].children
                 self.count += 3  # a collection takes about that much more memory than a scalar
                 if len(stack) > limits.NESTING:
-                    raise self._past(stack[-1].node, f"{limits.NESTING} levels of nesting")
+                    raise self.past(stack[-1].node, f"{limits.NESTING} levels of nesting")
                 if self.count > limits.YAML_VALUES:
-                    raise self._past(stack[-1].node, f"{limits.YAML_VALUES:,} values in one file")
+                    raise self.past(stack[-1].node, f"{limits.YAML_VALUES:,} values in one file")
                 if event.tag:
                     self._refuse_tag(stack[-1].node, event.tag)
             elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
@@ -113,7 +116,7 @@ class _Builder:
             raise documents[1].place.error("yaml-syntax", "a second document starts here", "remove the `---` above")
         return documents[0] if documents else Mapping(source, 1, 1)
 
-    def _past(self, node: Node, limit: str) -> RulesError:
+    def past(self, node: Node, limit: str) -> RulesError:
         return node.place.error("limit", f"the file is past the limit of {limit}", "make it simpler, or split it")
 
     def _decorated(self, scalar: Scalar, event: Any) -> None:
@@ -139,9 +142,9 @@ class _Builder:
         self.count += count
         self.aliased += count
         if self.aliased > limits.ALIAS_VALUES:
-            raise self._past(broken, f"{limits.ALIAS_VALUES:,} values brought in by aliases")
+            raise self.past(broken, f"{limits.ALIAS_VALUES:,} values brought in by aliases")
         if len(stack) + depth > limits.NESTING:
-            raise self._past(broken, f"{limits.NESTING} levels of nesting")
+            raise self.past(broken, f"{limits.NESTING} levels of nesting")
         if stack:
             stack[-1].depth = max(stack[-1].depth, depth + 1)
         return node

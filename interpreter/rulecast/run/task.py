@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from random import Random
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from rulecast.base.problems import Problems, RulesError
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 MOST_CUT_OFF = 1e-12
 CUTS = (1e-14, 1e-18, 1e-30)  # how much one draw of exploding dice may leave out, tried in turn
-_BATCH = 2_000
+_BATCH_SECONDS = 0.005
 
 
 @dataclass(frozen=True)
@@ -180,8 +181,12 @@ class Task:
         seed = new_seed() if seed is None else seed
         random, tally = Random(seed).random, Counter[Any]()
         sampler = self._compiled(self.lower(Watch.NOTHING, asked, results=not questions)[0])
-        for done in range(0, trials, _BATCH):
-            tally.update(sampler(min(_BATCH, trials - done), random))
+        done, batch = 0, 1
+        while done < trials:
+            # All batches draw on one generator, so their sizes do not change the answer.
+            started, batch = monotonic(), min(batch, trials - done)
+            tally.update(sampler(batch, random))
+            done, batch = done + batch, batch * 2 if monotonic() - started < _BATCH_SECONDS else batch
             if progress:
                 progress(done, trials)
         if not tally:

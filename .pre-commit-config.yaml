@@ -1,0 +1,14 @@
+# These use the tools in .venv, which `make lint` installs.
+repos:
+  - repo: local
+    hooks:
+      - id: rulecast-check
+        name: rulecast check
+        entry: .venv/bin/rulecast check --strict
+        language: system
+        files: (^|/)rulesets/.*\.ya?ml$
+      - id: ruff
+        name: ruff
+        entry: .venv/bin/ruff check
+        language: system
+        types: [python]

@@ -1,0 +1,3 @@
+format: 1
+formulas:
+  roll: 4d6kh3!  # here

@@ -1,0 +1,5 @@
+format: 1
+actions:
+  act:
+    steps:
+      - say: "You find {d6} coins."  # here

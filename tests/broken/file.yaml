@@ -1,0 +1,2 @@
+format: 1
+extends: no-such-game  # here

@@ -1,0 +1,6 @@
+format: 1
+catalogs:
+  weapons:
+    fields: {cost: int}
+    entries:
+      stick: {}  # here

@@ -1,0 +1,5 @@
+# run: undo state.yaml
+format: 1
+ruleset: fallout
+characters: {}
+log: []

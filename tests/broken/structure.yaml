@@ -1,0 +1,4 @@
+format: 1
+actions:
+  act:
+    steps: roll a die  # here

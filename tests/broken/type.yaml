@@ -1,0 +1,3 @@
+format: 1
+formulas:
+  hits: (5d10 >= 6) + 1  # here

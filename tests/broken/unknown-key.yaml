@@ -1,0 +1,3 @@
+format: 1
+constans:  # here
+  bonus: 1

@@ -1,0 +1,3 @@
+format: 1
+formulas:
+  roll: {is: max(1, d6 - 2)}  # here

@@ -1,0 +1,3 @@
+format: 1
+constants:
+	bonus: 1  # here

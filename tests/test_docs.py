@@ -1,0 +1,64 @@
+"""Runs each page from top to bottom.
+
+A `yaml` block that starts with `# NAME.yaml` is saved, and must pass `check`; a `csv` block is saved as `table.csv`.
+In a `console` block, each `$` line is run and the lines after it must be printed, in order; `...` stands for any more.
+A `pycon` block is a doctest.
+"""
+
+import doctest
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+import rulecast
+from helpers import ROOT
+from rulecast.cli.main import cli
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def run_console(block, run):
+    for command, expected in re.findall(r"^\$ rulecast (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
+        printed = iter(line.rstrip() for line in run(command, int("error[" in expected)).output.splitlines())
+        for line in expected.splitlines():
+            assert line == "..." or line in printed, f"`{command}` does not print: {line}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page, run):
+    text, names = page.read_text(encoding="utf-8"), {}
+    for language, block in re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL):
+        if language == "yaml" and (saved := re.match(r"# (\S+\.yaml)\n", block)):
+            Path(saved[1]).write_text(block, encoding="utf-8")
+            assert "format:" not in block or rulecast.find_problems(saved[1]) == []
+        elif language == "csv":
+            Path("table.csv").write_text(block, encoding="utf-8")
+        elif language == "console":
+            run_console(block, run)
+        elif language == "pycon":
+            test = doctest.DocTestParser().get_doctest(block, names, page.name, None, 0)
+            assert not doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test, clear_globs=False).failed
+            names = test.globs
+    for link in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+
+
+def test_every_command_and_option_is_described():
+    text = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
+    for name in cli.list_commands(None):
+        options = [max(one.opts, key=len) for one in cli.get_command(None, name).params if one.opts[0].startswith("-")]
+        assert [word for word in (f"`{name}", *options) if word not in text] == []
+
+
+@pytest.mark.parametrize("game", ["boot-hill", "fallout", "vampire"])
+def test_every_assumption_is_listed(game):
+    def reasons(node):
+        if isinstance(node, dict):
+            return [*filter(None, [node.get("assumed")]), *reasons(list(node.values()))]
+        return [reason for item in node for reason in reasons(item)] if isinstance(node, list) else []
+
+    found = reasons(yaml.safe_load((ROOT / "rulesets" / f"{game}.yaml").read_text(encoding="utf-8")))
+    text = (ROOT / "docs/games.md").read_text(encoding="utf-8").lower()
+    assert found and [reason for reason in found if reason.lower() not in text] == []
