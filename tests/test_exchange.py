@@ -63,6 +63,14 @@ def test_it_says_what_it_inferred(bring_in, encoding):
     )
 
 
+@pytest.mark.parametrize(
+    "text", ['d2,A,B\n1,"1,200",0.25\n2,3,1e1\n', "d2;A;B\n;kg;kg\n1;1.200;0,25\n2;３;10\nTotal;1.203;10,25\n"]
+)
+def test_numbers_as_spreadsheets_write_them(bring_in, text):
+    table = bring_in("a.csv", text)[0].table("t")
+    assert [table.resolve(dice=[roll]).results for roll in (1, 2)] == [{"a": 1200, "b": 0.25}, {"a": 3, "b": 10}]
+
+
 def workbook(*rows):
     book = openpyxl.Workbook()
     for row in rows:
@@ -116,6 +124,7 @@ def test_rows_that_share_a_roll_are_joined(bring_in):
         ("d6,Find\n1-2,Rope\n3-6,Oil, old\n", "quotes around a cell"),
         ('d6,Find\n1-2,"Rope\n3-6,Gem\n', "must end with one"),
         ("a,b;c\nd,e;f\n", "comma or a semicolon"),
+        ("d2;Worth\n1;1.200\n2;3\n", "a decimal, or thousands"),
         ("Just some words.\n", "no table"),
     ],
 )

@@ -86,6 +86,8 @@ def test_a_yaml_trap_shows_the_mended_line(old, new, mended):
         ("4-5: [", "5: [", "gap", "covers 4"),
         ("6+: {", "6: {", "past-end", "`6+`"),
         ("round: [turn]", "round: [trun]", "unknown-name", "`turn`"),
+        ("price: 20", "price:\xa020", "yaml-syntax", "no-break"),
+        ("format: 1\n", "```yaml\nformat: 1\n", "yaml-syntax", "backticks"),
         ("format: 1\n", "", "missing", "format"),
         ("  ap: 3\n", "   ap: 3\n", "yaml-syntax", "indented"),
         ("name: Skirmish", "name: !!python/object/apply:os.system [ls]", "yaml-punctuation", "tag"),

@@ -55,6 +55,13 @@ def test_copies_under_other_names(run):
     assert stored()["characters"]["grunt"]["hp"] == 6
 
 
+def test_a_character_that_a_field_points_to_is_kept_too(run):
+    line = "resolve boot-hill act attacker.tactic=grappler defender=moe --state table.yaml --dice 20"
+    run(line)
+    assert stored()["characters"]["moe"]["held_by"] == "attacker"
+    assert "keeps hold" in run("resolve boot-hill act attacker=attacker defender=moe --state table.yaml").stdout
+
+
 def test_a_refusal_changes_nothing(run):
     run(STRIKE)
     before = TABLE.read_bytes()

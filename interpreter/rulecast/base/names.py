@@ -26,7 +26,7 @@ def canonical(text: str) -> str:
 
 def fold(text: str) -> str:
     """The spelling under which names are compared."""
-    return canonical(text).casefold()
+    return canonical(text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold()
 
 
 def spoken(name: str) -> str:

@@ -6,7 +6,7 @@ import re
 from fractions import Fraction
 
 from rulecast.base import limits
-from rulecast.base.names import Names, canonical, shortened, suggest
+from rulecast.base.names import Names, canonical, fold, shortened, suggest
 from rulecast.check import types as t
 from rulecast.check.literals import Literals, formula_scalar, read_number
 from rulecast.check.notes import declared_name, notes_of
@@ -146,10 +146,10 @@ class Fields:
                 hint = "use a choice, a catalog, `text` or `int`"
                 self.problems.error(node.place, "type", f"a map's keys cannot be `{key_type}`", hint)
             return t.UNKNOWN
-        if found := self.program.types.find(text) or self.program.catalogs.find(text) or _SIMPLE.get(text.lower()):
+        if found := self.program.types.find(text) or self.program.catalogs.find(text) or _SIMPLE.get(fold(text)):
             return found
-        if text.lower() in _RULES:
-            return self._rule_type(_RULES[text.lower()], owner if key else owner.mapping(""))
+        if fold(text) in _RULES:
+            return self._rule_type(_RULES[fold(text)], owner if key else owner.mapping(""))
         if not self.program.incomplete:
             known = [*BUILT_IN_TYPES, *self.program.types, *self.program.catalogs]
             hint = suggest(_OTHER_NAMES.get(text.lower(), text), known)

@@ -88,7 +88,7 @@ def _pairs(texts: tuple[str, ...], option: str) -> dict[str, str]:
 @click.option("--roll", metavar="FORMULA", help="The table's roll.")
 @click.option("--map", "maps", multiple=True, metavar="FIELD=COLUMN", help="Fill a field from a column.")
 @click.option("--set", "sets", multiple=True, metavar="FIELD=VALUE", help="Give every entry this value.")
-@click.option("--skip", "skips", multiple=True, metavar="COLUMN", help="Leave a column of a list out.")
+@click.option("--skip", "skips", multiple=True, metavar="NAME", help="Leave a column or a row of a list out.")
 @click.option("--separator", metavar="CHARACTER", help="Such as ; or tab, if the guess is wrong.")
 @click.option("--encoding", metavar="NAME", help="Such as cp1250, if the guess is wrong.")
 @shared.force

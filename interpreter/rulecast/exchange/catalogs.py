@@ -16,6 +16,7 @@ from rulecast.exchange import cells
 from rulecast.exchange.cells import Path
 from rulecast.exchange.columns import column_type, is_blank, name_from, tidied, words_of
 from rulecast.exchange.grids import Grid, Line
+from rulecast.exchange.numbers import plain_numbers
 
 _COUNT = {"count", "multiplier", "number", "num", "qty", "quantity"}
 _SIDES = {"dice", "die", "sides", "faces"}
@@ -69,6 +70,8 @@ class _Sheet:
         headings = self.header.cells
         self.key = next((at for at, heading in enumerate(headings) if words_of(heading) == ["name"]), 0)
         self.lines = [line for line in grid.lines[first + 1 :] if line.cells != headings]
+        skipped = {fold(name) for name in choices.skips} & {fold(line.cell(self.key)) for line in self.lines}
+        self.lines = [line for line in self.lines if fold(line.cell(self.key)) not in skipped]
         self._check_rows()
         self.columns = [
             Column(heading, at, [line.cell(at) for line in self.lines])
@@ -77,7 +80,8 @@ class _Sheet:
         ]
         self._join_dice()
         for heading in choices.skips:
-            self.columns.remove(self.named(heading))
+            if fold(heading) not in skipped:
+                self.columns.remove(self.named(heading))
 
     def _check_rows(self) -> None:
         problems, seen = Problems(), dict[str, Line]()
@@ -225,6 +229,9 @@ def entries_from(grid: Grid, game: Program | None, catalog: t.Catalog, choices: 
     old = cells.written_entries(game, catalog) if game and game.catalogs.find(catalog.name) else {}
     old_names = {fold(name): name for name in old}
     _require_columns(sheet, catalog, matched, any(fold(line.cell(sheet.key)) not in old_names for line in sheet.lines))
+    as_written = [column for column, type in matched.values() if t.required(type) not in (t.INT, t.NUMBER)]
+    numbers = {one.heading: one.cells for one in sheet.columns if one not in as_written}
+    plain_numbers(numbers, [line.place() for line in sheet.lines], said)
     new_fields: dict[str, tuple[Column, str]] = {}
     for column in sheet.columns:
         if any(column.cells) and all(column is not used for used, _ in matched.values()):

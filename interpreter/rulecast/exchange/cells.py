@@ -102,12 +102,6 @@ def from_cell(cell: str, type: t.Type) -> Any:
             cell = cell.strip("[]")
     if (isinstance(inner, t.ListType) or inner is t.POOL) and cell.lower() not in NONE_WORDS:
         return [item.strip() for item in _LIST_SEPARATOR.split(cell) if item.strip()]
-    if inner is t.NUMBER and re.fullmatch(
-        r"-?\d+,(\d\d?|\d{4,})", cell
-    ):  # a decimal comma, which cannot mark thousands
-        return cell.replace(",", ".")
-    if inner is t.INT and re.fullmatch(r"-?\d+[.,]00?", cell):
-        return re.split("[.,]", cell)[0]
     return cell.lower() if inner is t.BOOL else cell
 
 

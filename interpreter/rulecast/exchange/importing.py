@@ -189,6 +189,6 @@ def _traced_back(
     moved = []
     for error in errors:
         place = by_line[max(line for line in by_line if line <= error.line)] if error.file == written.name else None
-        skip = "\nor leave the column out with --skip" * (error.code == "type")
+        skip = "\nor leave the column or the row out with --skip" * (error.code in ("type", "missing"))
         moved.append(place.problem(error.code, error.message, error.hint + skip) if place else error)
     return moved

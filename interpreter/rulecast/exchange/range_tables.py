@@ -14,6 +14,7 @@ from rulecast.check.lookups import Numbers
 from rulecast.check.reach import Reach
 from rulecast.exchange.columns import column_type, name_from, tidied, words_of
 from rulecast.exchange.grids import Grid, Line, looks_like_range
+from rulecast.exchange.numbers import plain_numbers
 from rulecast.read.nodes import NONE_WORDS
 from rulecast.read.ranges import BadRange, Span, Spans, read_ranges, spell
 from rulecast.read.write import Quoted
@@ -22,6 +23,7 @@ from rulecast.run.lone import formula_task
 _DIE = re.compile(r"(?<![\w.])\d* ?[dDwW](?:\d+|%)(?: ?[-+] ?\d+(?![\w]))?")
 _FROM, _TO = {"min", "from", "low", "minimum", "start"}, {"max", "to", "high", "maximum", "end"}
 _SEVERAL_DICE = {(count, count * sides): f"{count}d{sides}" for count in (4, 3, 2) for sides in (4, 6, 8, 10, 12, 20)}
+_TOTALS = (["total"], ["totals"], ["sum"], ["average"])
 _SIZES = (2, 3, 4, 6, 8, 10, 12, 20, 30, 100, 1000)
 
 
@@ -61,7 +63,7 @@ def draft_from(grid: Grid) -> Draft | None:
     first = next(n for n, line in enumerate(grid.lines) if len(line.cells) > 1 and looks_like_range(line.cell(at)))
     above, body, notes = grid.lines[:first], grid.lines[first:], []
     wide = [line for line in above if len(line.cells) > 1]
-    header = wide[-1] if wide else None
+    header = next((line for line in reversed(wide) if line.cell(at)), wide[-1] if wide else None)  # not a row of units
     if header and re.match(r"\d", header.cell(at)) and not _DIE.search(header.cell(at)):
         body, above = [header, *body], [line for line in above if line is not header]  # a spoilt first row
         header = None
@@ -90,7 +92,7 @@ def draft_from(grid: Grid) -> Draft | None:
                 key = f"{key} to {line.cell(at + 1)}" if key else f"{line.cell(at + 1)} or less"
             if line.cells == headings or not (key or any(cells)):
                 continue
-            if not any(cells) and not looks_like_range(key) and not re.match(r"\W?\d", key):
+            if words_of(key)[:1] in _TOTALS or not (any(cells) or looks_like_range(key) or re.match(r"\W?\d", key)):
                 notes.append(f"left out as a remark: line {line.number}, {shortened(key)!r}")
             else:
                 rows.append(KeyedRow(key or (rows[-1].key if rows else ""), cells, line.place(start + at)))
@@ -215,7 +217,10 @@ def _settle_roll(
 
 def table_from(draft: Draft, roll: str | None, said: list[str]) -> dict[str, Any]:
     said += draft.notes
-    rows = _joined_rows(draft, said)
+    by_column = {f"column {at + 2}": [row.cells[at] for row in draft.rows] for at in range(len(draft.headings))}
+    plain_numbers(by_column, [row.place for row in draft.rows], said)
+    tidy = [row._replace(cells=[cells[at] for cells in by_column.values()]) for at, row in enumerate(draft.rows)]
+    rows = _joined_rows(draft._replace(rows=tidy), said)
     die = _settle_roll(draft, rows, roll, said)
     columns: dict[str, str] = {}
     for at, heading in enumerate(draft.headings):

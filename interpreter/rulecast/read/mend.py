@@ -21,6 +21,7 @@ _COMMENT = re.compile(r"\s+#[^\"']*$")
 _PAIR = re.compile(r"""\s*("[^"]*"|'[^']*'|[^:(){}\[\]]+?): +(.*)""")
 _NO_COLON = re.compile(r"(\s*(?:- +)*\w[^:{\[]*?) ?([{\[].*[}\]](?:\s+#.*)?)")
 _NO_COMMA = re.compile(r"([^:(){}\[\]\"']+?) +(\w+): +(.*)")
+_ODD_SPACE = re.compile("(?<=[:-])\xa0|^ *\xa0[ \xa0]*")
 _COLON_MISSING = "a colon is missing after this key"
 _WHOLLY_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'""")
 _INDICATORS = tuple("{[>|*&!%@`\"'")
@@ -39,6 +40,8 @@ def explain(error: yaml.MarkedYAMLError, source: Source, lines: list[str]) -> tu
         line = lines[suspect - 1]
         if "\t" in line[: len(line) - len(line.lstrip())]:
             return _mend_tabs(source, lines, suspect), True
+        if pasted := _mend_pasting(source, lines, suspect):
+            return pasted, True
         for mended, cause in _candidates(line):
             if _gets_past(lines, suspect, mended, number):
                 lines[suspect - 1] = mended
@@ -76,6 +79,24 @@ def _in_plain_words(said: str) -> tuple[str, str, bool]:
         hint = "line it up with the keys or `-` items that it belongs with, using spaces"
         return "this line is indented differently from its neighbours", hint, False
     return f"YAML cannot read this: {said.removeprefix('None ')}", "put the text in quotes", False
+
+
+def _mend_pasting(source: Source, lines: list[str], number: int) -> Problem | None:
+    """What comes along when YAML is copied from a page or a chat."""
+    if fences := [at for at, line in enumerate(lines) if line.startswith("```")]:
+        for at in fences:
+            lines[at] = ""
+        return Place(source, fences[0] + 1, 1, 3).problem(
+            "yaml-syntax", "this is Markdown's fence around the YAML", "delete the lines of backticks"
+        )
+    for at in (number, max(1, number - 1)):
+        if found := _ODD_SPACE.search(lines[at - 1]):
+            lines[:] = [_ODD_SPACE.sub(lambda odd: " " * len(odd[0]), line) for line in lines]
+            message = "this looks like a space, but is a no-break space"
+            return Place(source, at, found.start() + 1).problem(
+                "yaml-syntax", message, "type an ordinary space in its place"
+            )
+    return None
 
 
 def _mend_tabs(source: Source, lines: list[str], number: int) -> Problem:

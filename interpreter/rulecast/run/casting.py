@@ -20,16 +20,9 @@ from rulecast.run.ir import Const
 from rulecast.run.lower.builder import Watch
 from rulecast.run.lower.steps import Lowering
 from rulecast.run.play import Player
-from rulecast.run.scene import Scene, Sheet
+from rulecast.run.scene import Scene, Sheet, whos_in
 
 _FILE_ENDINGS = (".yaml", ".yml", ".json")
-
-
-def whos_in(value: Value) -> list[Who]:
-    if isinstance(value, Who):
-        return [value]
-    items = value.values.values() if type(value) is Map else value if isinstance(value, tuple) else ()
-    return [who for item in items for who in whos_in(item)]
 
 
 class Casting:
@@ -187,7 +180,9 @@ class Casting:
                 self.problems.error(node.place, "duplicate", f"`{name}` is named twice in one action", hint)
             elif kept := next((sheet for who, sheet in self.kept.items() if fold(who) == fold(name)), None):
                 self._places[kept.who] = node.place
-                return self.scene.cast.setdefault(kept.who, kept.copy())
+                self.scene.cast[kept.who] = sheet = kept.copy()
+                sheet.named = True
+                return sheet
         sheet = self._blank(name, node.place, named=True)
         if is_file:
             self._fill_from_file(sheet, base)

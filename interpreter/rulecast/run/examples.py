@@ -135,7 +135,7 @@ class _Move:
                 said = [str(one).lower() if isinstance(one, bool) else show(one) for one in (got, wanted)]
                 hint = "mend the rule or the example; `resolve` with these dice shows each step"
                 self.problems.error(node.place, "example-failed", f"`{key.text}` is {said[0]}, not {said[1]}", hint)
-        self.kept |= {who: sheet for who, sheet in result._played.after.items() if sheet.named}
+        self.kept |= result._played.lasting()
         return result
 
 

@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from rulecast.check.program import Program
 from rulecast.check.types import RuleType
-from rulecast.check.values import Marks, Value, Who
+from rulecast.check.values import Map, Marks, Value, Who
+
+
+def whos_in(value: Value) -> list[Who]:
+    if isinstance(value, Who):
+        return [value]
+    items = value.values.values() if type(value) is Map else value if isinstance(value, tuple) else ()
+    return [who for item in items for who in whos_in(item)]
 
 
 class Sheet:

@@ -151,8 +151,9 @@ class State:
             "dice": result.dice,
         }
         entry["results"] = {name: stored(value) for name, value in result._played.results.items()}
+        lasting = result._played.lasting()
         for who, sheet in result._played.after.items():
-            if sheet.named:
+            if who in lasting:
                 self._record(sheet, kept.get(who), entry)
             elif any(changed == who for changed, *_ in result._played.changes()):
                 hint = f"give `{scene.roles.get(who, who)}=NAME:` for a blank sheet, or `NAME:CHARACTER` for a copy"

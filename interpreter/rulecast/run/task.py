@@ -23,7 +23,7 @@ from rulecast.run.lower.builder import Watch
 from rulecast.run.lower.steps import Lowering
 from rulecast.run.odds import NEVER, Assumption, Distribution, Odds, assumptions
 from rulecast.run.play import DiceSource, Player
-from rulecast.run.scene import Scene, Sheet
+from rulecast.run.scene import Scene, Sheet, whos_in
 from rulecast.run.show import plain
 from rulecast.run.sources import RealDice, new_seed, seeded
 from rulecast.run.trace import Trace, narrate
@@ -64,6 +64,12 @@ class Played:
         self.answers: list[Value] = []
         self.before = before
         self.after = {who: sheet.copy() for who, sheet in before.items()}
+
+    def lasting(self) -> dict[Who, Sheet]:
+        """The named characters afterwards, and any others that their fields point to."""
+        found = {who: sheet for who, sheet in self.after.items() if sheet.named}
+        others = [who for sheet in found.values() for value in sheet.values.values() for who in whos_in(value)]
+        return found | {who: self.after[who] for who in others if who in self.after}
 
     def changes(self) -> list[tuple[Who, str, Value, Value]]:
         return [
