@@ -12,7 +12,7 @@ from rulecast.check.typed import Block, Code, renumbered
 from rulecast.check.types import UNKNOWN, Catalog, Choice, RecordType, Type
 from rulecast.check.values import MISSING, Marks, Notes, Record, Value
 from rulecast.read.nodes import Mapping, Scalar
-from rulecast.read.ranges import Spans
+from rulecast.read.ranges import Spans, spell
 
 _NO_NOTES = Notes()
 
@@ -95,6 +95,10 @@ class Table:
     def row_for(self, roll: float) -> Row | None:
         at = bisect_right(self._lows, roll) - 1
         return self._spans[at][1] if at >= 0 and roll <= self._spans[at][0] else None
+
+    @property
+    def headings(self) -> list[str]:
+        return list(self.across.members) if isinstance(self.across, Choice) else list(map(spell, self.across or ()))
 
     @property
     def ends(self) -> tuple[float, float]:

@@ -20,9 +20,9 @@ def without_echoes(problems: Iterable[Problem], sources: Iterable[Source]) -> li
     kept = [one for one in problems if one.code.startswith("yaml-") or (one.file, one.line) not in garbled]
     by_suggestion: dict[tuple[str, str], list[Problem]] = {}
     for problem in kept:
-        if problem.code == "unknown-name" and (meant := _SUGGESTION.match(problem.hint)):
+        if problem.code == "unknown-name" and (suggestion := _SUGGESTION.match(problem.hint)):
             word = problem.excerpt[problem.column - 1 :][: problem.width]
-            by_suggestion.setdefault((word.casefold(), meant[1]), []).append(problem)
+            by_suggestion.setdefault((word.casefold(), suggestion[1]), []).append(problem)
     # A name that stands only where it is declared, while its near twin is used again and again, is itself the slip.
     for (_, meant), uses in [item for item in by_suggestion.items() if len(item[1]) > 1][:_MOST_SEARCHES]:
         if place := _only_place(meant, sources):

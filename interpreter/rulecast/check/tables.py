@@ -72,7 +72,7 @@ def read_rows(table: Table, node: Mapping, literals: Literals) -> None:
 
 
 def _cells(table: Table, row: Node, problems: Problems) -> list[Node]:
-    headings = len(table.across.members if isinstance(table.across, t.Choice) else table.across or ())
+    headings = len(table.headings)
     inner = unwrapped(row)
     cells = rejoined(inner.items, problems) if isinstance(inner, Sequence) else [row]
     if (len(cells) != headings or not isinstance(inner, Sequence)) and not isinstance(inner, Broken):

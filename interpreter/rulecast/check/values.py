@@ -37,6 +37,10 @@ class Notes(NamedTuple):
     source: str | None = None
     marks: Marks = ()
 
+    def as_written(self) -> dict[str, str]:
+        notes = {"about": self.about, "source": self.source, "assumed": self.assumed}
+        return {key: text for key, text in notes.items() if text}
+
     @property
     def assumed(self) -> str | None:
         return next((mark.text for mark in self.marks if mark.kind == "assumed"), None)

@@ -9,7 +9,6 @@ from rulecast.check.program import Program, Table
 from rulecast.exchange import cells
 from rulecast.exchange.foundry import to_foundry
 from rulecast.read.ranges import spell
-from rulecast.report.describe import headings
 from rulecast.report.listing import as_typed
 from rulecast.report.markdown import markdown_table
 from rulecast.report.spreadsheet import to_csv
@@ -34,7 +33,7 @@ def _catalog_rows(program: Program, catalog: t.Catalog) -> list[list[str]]:
 def _table_rows(table: Table, only: int | None) -> list[list[str]]:
     across = [
         (at, f"{heading}." if heading and only is None else "")
-        for at, heading in enumerate(headings(table) or [""])
+        for at, heading in enumerate(table.headings or [""])
         if only in (None, at)
     ]
     rows = [
@@ -50,7 +49,7 @@ def _table_rows(table: Table, only: int | None) -> list[list[str]]:
 
 
 def _heading(table: Table, across: str | None, style: str) -> int | None:
-    known = headings(table)
+    known = table.headings
     if across is None and not (known and style == "foundry"):
         return None
     if (at := next((at for at, one in enumerate(known) if fold(one) == fold(across or "")), None)) is not None:

@@ -14,7 +14,6 @@ from rulecast.check.values import Entry, Map, Mark, Marks, Notes, Record, Value
 from rulecast.read.nodes import plain
 from rulecast.read.ranges import spell
 from rulecast.report import prose
-from rulecast.report.describe import headings
 from rulecast.report.figures import percent
 from rulecast.report.listing import as_typed
 from rulecast.report.narration import result_summary, visible
@@ -231,7 +230,7 @@ class Book:
         )
         labels = [
             titled(heading) + f": {spoken(name)}" * (len(columns) > 1) if heading else titled(name)
-            for heading in headings(table) or [""]
+            for heading in table.headings or [""]
             for name in columns
         ]
         rows = [

@@ -8,20 +8,12 @@ from rulecast.base.names import Names, shortened, suggest
 from rulecast.base.problems import typed
 from rulecast.check import types as t
 from rulecast.check.program import Action, Character, Constant, Field, Formula, Program, Table
-from rulecast.check.values import MISSING, Entry, Notes, Record
+from rulecast.check.values import MISSING, Entry, Record
 from rulecast.read.ranges import spell
 from rulecast.report import prose
 from rulecast.run.show import plain
 
 Data = dict[str, Any]
-
-
-def _notes(notes: Notes) -> Data:
-    return {
-        key: text
-        for key, text in (("about", notes.about), ("source", notes.source), ("assumed", notes.assumed))
-        if text
-    }
 
 
 def _field(field: Field) -> Data:
@@ -31,7 +23,7 @@ def _field(field: Field) -> Data:
     data |= {key: plain(part) for key, part in parts.items() if part is not None}
     if isinstance(inner := t.innermost(field.type), t.Choice | t.Catalog):
         data["choices"] = list(inner.members)
-    return data | _notes(field.notes)
+    return data | field.notes.as_written()
 
 
 def _fields(fields: Names[Field]) -> Data:
@@ -43,7 +35,7 @@ def _steps(sentences: list[prose.Sentence] | tuple[prose.Sentence, ...]) -> list
         {
             "text": one.text,
             **({"name": one.name} if one.name else {}),
-            **_notes(one.notes),
+            **one.notes.as_written(),
             **({"steps": _steps(one.inside)} if one.inside else {}),
         }
         for one in sentences
@@ -51,39 +43,35 @@ def _steps(sentences: list[prose.Sentence] | tuple[prose.Sentence, ...]) -> list
 
 
 def _values(record: Record) -> Data:
-    return {"values": {name: plain(value) for name, value in record.values.items()}} | _notes(record.notes)
-
-
-def headings(table: Table) -> list[str]:
-    return list(table.across.members) if isinstance(table.across, t.Choice) else list(map(spell, table.across or ()))
+    return {"values": {name: plain(value) for name, value in record.values.items()}} | record.notes.as_written()
 
 
 def _thing(thing: object) -> Data:
     match thing:
         case Action():
-            return _notes(thing.notes) | {
+            return thing.notes.as_written() | {
                 "inputs": _fields(thing.inputs),
                 "results": _fields(thing.results),
                 "steps": _steps(prose.procedure(thing)),
             }
         case t.Catalog():
-            return _notes(thing.notes) | {
+            return thing.notes.as_written() | {
                 "fields": _fields(thing.fields),
                 "entries": {name: _values(one) for name, one in thing.members.items()},
             }
         case Table():
             rows = [{"range": spell(row.spans), "cells": [_values(cell) for cell in row.cells]} for row in thing.rows]
-            return _notes(thing.notes) | {
+            return thing.notes.as_written() | {
                 "roll": plain(thing.roll),
-                "across": headings(thing),
+                "across": thing.headings,
                 "columns": _fields(thing.columns.fields),
                 "rows": rows,
             }
         case Formula():
             takes = {field.name: _field(field) for field in thing.takes}
-            return _notes(thing.notes) | {"takes": takes, "returns": str(thing.returns), "is": thing.text}
+            return thing.notes.as_written() | {"takes": takes, "returns": str(thing.returns), "is": thing.text}
         case Constant():
-            return {"type": str(thing.type), "value": plain(thing.value)} | _notes(thing.notes)
+            return {"type": str(thing.type), "value": plain(thing.value)} | thing.notes.as_written()
         case Character():
             return _values(thing.given)
         case Entry():
@@ -115,7 +103,7 @@ def describe(program: Program, name: str | None = None) -> Data:
             "round": [one.name for one in fight.round],
             "out": fight.out.text,
         }
-        head["fight"] = rules | {"limit": fight.limit} | _notes(fight.notes)
+        head["fight"] = rules | {"limit": fight.limit} | fight.notes.as_written()
     if name is None:
         return head | {key: {title: _thing(one) for title, one in things.items()} for key, things in sections.items()}
     found: Data = {

@@ -11,7 +11,7 @@ from rulecast.base.names import fold
 from rulecast.check import typed
 from rulecast.check.program import Action, Field, Formula, Program, Table
 from rulecast.check.types import Choice, RecordType, RuleType, innermost
-from rulecast.check.values import MISSING, Entry, Map, Notes, Value
+from rulecast.check.values import MISSING, Entry, Map, Value
 from rulecast.read.ranges import spell
 from rulecast.run.show import show
 
@@ -38,14 +38,6 @@ class Change(NamedTuple):
         return f"{_SINGULAR.get(section, section)} {'.'.join(rest)}".strip()
 
 
-def _notes(notes: Notes) -> Outline:
-    return {
-        key: text
-        for key, text in (("about", notes.about), ("source", notes.source), ("assumed", notes.assumed))
-        if text
-    }
-
-
 def _value(value: Value) -> Any:
     if isinstance(value, Map) and not isinstance(value, Entry):
         return _values(value)
@@ -61,7 +53,7 @@ def _field(field: Field) -> Outline:
     outline = {"type": str(field.type)} | {key: _value(part) for key, part in parts.items() if part is not None}
     if isinstance(rule := innermost(field.type), RuleType) and rule.kind == "formula":
         outline |= {"takes": ", ".join(str(one.type) for one in rule.takes), "returns": str(rule.returns)}
-    return outline | ({} if field.default is MISSING else {"default": _value(field.default)}) | _notes(field.notes)
+    return outline | ({} if field.default is MISSING else {"default": _value(field.default)}) | field.notes.as_written()
 
 
 def _fields(record: RecordType) -> Outline:
@@ -70,19 +62,19 @@ def _fields(record: RecordType) -> Outline:
 
 def _formula(formula: Formula) -> Outline:
     takes = {field.name: _field(field) for field in formula.takes}
-    return {"is": formula.text, "takes": takes, "returns": str(formula.returns)} | _notes(formula.notes)
+    return {"is": formula.text, "takes": takes, "returns": str(formula.returns)} | formula.notes.as_written()
 
 
 def _table(table: Table) -> Outline:
-    headings = list(table.across.members) if isinstance(table.across, Choice) else list(map(spell, table.across or ()))
+    headings = table.headings
     rows = {}
     for row in table.rows:
-        cells = [_values(cell) | _notes(cell.notes) for cell in row.cells]
+        cells = [_values(cell) | cell.notes.as_written() for cell in row.cells]
         rows[spell(row.spans)] = dict(zip(headings, cells, strict=True)) if headings else cells[0]
     return (
         {"columns": _fields(table.columns), "rows": rows}
         | ({"roll": table.roll.text} if table.roll else {})
-        | _notes(table.notes)
+        | table.notes.as_written()
     )
 
 
@@ -122,7 +114,9 @@ def _action(action: Action) -> Outline:
         for key, fields in (("inputs", action.inputs), ("results", action.results))
     }
     steps = [*_lines(action.steps), *_lines(action.end, "at the end: ")]
-    return {**groups, "steps": steps} | ({"title": action.title.text} if action.title else {}) | _notes(action.notes)
+    return (
+        {**groups, "steps": steps} | ({"title": action.title.text} if action.title else {}) | action.notes.as_written()
+    )
 
 
 def outline(program: Program) -> Outline:
@@ -133,14 +127,16 @@ def outline(program: Program) -> Outline:
             for name, one in program.types.items()
         },
         "constants": {
-            name: {"value": _value(one.value)} | _notes(one.notes) for name, one in program.constants.items()
+            name: {"value": _value(one.value)} | one.notes.as_written() for name, one in program.constants.items()
         },
         "sheet": _fields(program.sheet),
-        "characters": {name: _values(one.given) | _notes(one.given.notes) for name, one in program.characters.items()},
+        "characters": {
+            name: _values(one.given) | one.given.notes.as_written() for name, one in program.characters.items()
+        },
         "catalogs": {
             name: {
                 "fields": _fields(one),
-                "entries": {key: _values(entry) | _notes(entry.notes) for key, entry in one.members.items()},
+                "entries": {key: _values(entry) | entry.notes.as_written() for key, entry in one.members.items()},
             }
             for name, one in program.catalogs.items()
         },
@@ -154,7 +150,7 @@ def outline(program: Program) -> Outline:
             "out": fight.out.text,
             "limit": str(fight.limit),
         }
-        whole["fight"] |= ({"initiative": fight.initiative.text} if fight.initiative else {}) | _notes(fight.notes)
+        whole["fight"] |= ({"initiative": fight.initiative.text} if fight.initiative else {}) | fight.notes.as_written()
     return whole
 
 

@@ -29,8 +29,10 @@ class Frame:
 
     def drop(self, registers: Iterable[Reg]) -> None:
         """Forget registers, and merge the rows that only they told apart."""
-        dropped = [self.columns.pop(register) for register in registers if register in self.columns]
-        if dropped and len(self.weights) > 1:
+        before = len(self.columns)
+        for register in registers:
+            self.columns.pop(register, None)
+        if len(self.columns) < before and len(self.weights) > 1:
             self.merge()
 
     def merge(self) -> None:

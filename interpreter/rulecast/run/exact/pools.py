@@ -77,6 +77,7 @@ class Pools:
         self._sums: dict[tuple[Groups, int, int], tuple[list[int], list[int]]] = {}
         self._scores: dict[tuple[Faces, object], Faces] = {}
         self._totals: dict[tuple[Groups, int, int], Seen] = {}
+        self._draws: dict[Dice, tuple[Seen, int]] = {}
         self._stored_bits = 0
 
     def _intern(self, values: tuple[int, ...], weights: tuple[int, ...]) -> Faces:
@@ -110,6 +111,11 @@ class Pools:
 
     def draw(self, dice: Dice) -> tuple[Seen, int]:
         """The pools that dice can give, and the ways out of which they do. Only explosions give more than one."""
+        if dice not in self._draws:
+            self._draws[dice] = self._draw(dice)
+        return self._draws[dice]
+
+    def _draw(self, dice: Dice) -> tuple[Seen, int]:
         faces = self._die(dice)
         more, rest = (
             self._part(faces, ops.COMPARISONS[dice.explode.comparison], dice.explode.number)

@@ -55,7 +55,7 @@ class Solver:
                 case Loop():
                     frame = self._loop(step, frame)
                 case Observe():
-                    for marks in dict.fromkeys(frame.values(step.operands[0])):
+                    for marks in dict.fromkeys((frame if step.reads else _ONE_ROW).values(step.operands[0])):
                         self.marks |= dict.fromkeys(marks)
                     frame.drop(step.dies)
                 case Refuse():

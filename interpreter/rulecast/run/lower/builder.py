@@ -34,6 +34,7 @@ class Builder:
         self.block: Block = []
         self.steps = 0
         self._known: dict[Reg, Const] = {}
+        self._marks: Marks = ()
         self._loops = 0
         self.has_loops = False
 
@@ -93,11 +94,22 @@ class Builder:
             self.emit(Observe(event, about, operands))
 
     def rests_on(self, marks: Marks | Operand) -> None:
-        if marks and self.watch and not (isinstance(marks, Const) and not marks.value):
-            self.emit(Observe("marks", None, (Const(marks) if isinstance(marks, tuple) else marks,)))
+        """Fixed marks wait for the next fork in the road, so that they do not part dice from the look at them."""
+        if not marks or not self.watch:
+            return
+        if isinstance(marks, (Reg, Apply)):
+            self.emit(Observe("marks", None, (marks,)))
+        else:
+            self._marks += marks.value if isinstance(marks, Const) else marks
+
+    def flush(self) -> None:
+        if self._marks:
+            self.emit(Observe("marks", None, (Const(self._marks),)))
+            self._marks = ()
 
     def _nested(self, build: Callable[[], object]) -> tuple[Block, bool]:
         """The block that `build` emits, and whether play can reach its end."""
+        self.flush()
         outer, self.block = self.block, []
         inner = self.block
         try:
@@ -105,6 +117,7 @@ class Builder:
         except Unreachable:
             return inner, False
         finally:
+            self.flush()
             self.block = outer
         return inner, True
 

@@ -55,10 +55,11 @@ class FormulaLowering(Builder):
             message = f"with every call written out, this is past the limit of {limits.PROGRAM_SIZE:,} operations"
             raise place.error("limit", message, "call fewer rules from one another, or use `repeat`")
 
-    def enter(self, rule: Formula | Action, place: Place) -> None:
+    def enter(self, rule: Formula | Action, at: Scalar | Place) -> None:
         # The checker has ruled out cycles, except through a rule that was given as a value.
         if rule in self.calls:
             chain = " -> ".join(one.name for one in [*self.calls[self.calls.index(rule) :], rule])
+            place = at.place if isinstance(at, Scalar) else at
             raise place.error(
                 "cycle", f"this goes round in a circle: {chain}", "give a rule that does not lead back here"
             )
@@ -146,10 +147,9 @@ class FormulaLowering(Builder):
         return self.apply(ops.put_away, value) if type is t.POOL else value
 
     def field(self, who: Who, field: Field) -> Operand:
-        self.rests_on(field.notes.marks)
+        self.rests_on(field.notes.marks + self.cast[who].marks.get(field.name, ()))
         if field.derived:
             return self.call(field.derived, [Const(who)])
-        self.rests_on(self.cast[who].marks.get(field.name, ()))
         register = self.fields.get((who, field.name))
         return self.read(register) if register else Const(self.cast[who].values[field.name])
 
@@ -181,13 +181,14 @@ class FormulaLowering(Builder):
 
     def _invoke(self, expr: typed.Invoke) -> Operand:
         formula, *arguments = map(self.hold, self.values([expr.formula, *expr.arguments]))
-        site = Site(self._code, expr)
-
-        def call(one: Formula) -> Operand:
-            given = [self.given(value, field, site) for value, field in zip(arguments, one.takes, strict=True)]
-            return self.call(one, given, expr)
-
-        result = self.select(formula, lambda: self.candidates(expr.formula.type), call, site, pool=expr.type is t.POOL)
+        if type(formula) is Const:
+            result = self.call(formula.value, arguments, expr)
+        else:
+            options, call = (
+                partial(self.candidates, expr.formula.type),
+                partial(self.call, arguments=arguments, at=expr),
+            )
+            result = self.select(formula, options, call, Site(self._code, expr), pool=expr.type is t.POOL)
         whose = arguments[0] if arguments and expr.arguments[0].type is t.CHARACTER else NOTHING
         return self.seen(expr, result, whose)
 
@@ -197,9 +198,12 @@ class FormulaLowering(Builder):
         return self.attempt(ops.within, value, Const(field), Const(site))
 
     def call(self, formula: Formula, arguments: list[Operand], at: Expr | None = None) -> Operand:
-        self.enter(formula, formula.scalar.place)
-        outer = self.locals
-        self.locals = {field.key: value for field, value in zip(formula.takes, arguments, strict=True)}
+        outer, inner = self.locals, {}
+        for field, value in zip(formula.takes, arguments, strict=True):
+            bounded = field.low is not None or field.high is not None
+            inner[field.key] = self.given(value, field, Site(self._code, at)) if at and bounded else value
+        self.enter(formula, formula.scalar)
+        self.locals = inner
         try:
             self.rests_on(formula.notes.marks)
             self.observe("open", formula.body)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import operator
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -43,10 +42,12 @@ class Lowering(FormulaLowering):
 
     def routine(self, build: Callable[[], Iterable[Operand]], place: Place) -> Routine:
         """The routine whose outputs `build` gives. It has none if it cannot end."""
-        outputs: list[Reg] = []
         try:
-            with contextlib.suppress(Unreachable):
+            try:
                 outputs = [one if isinstance(one, Reg) else self.variable(one) for one in list(build())]
+            except Unreachable:
+                outputs = []
+            self.flush()
             return liveness.finish(self.block, outputs, has_loops=self.has_loops)
         except RecursionError:
             raise place.error(
@@ -68,7 +69,7 @@ class Lowering(FormulaLowering):
             if self.watch == Watch.TRACE:
                 characters = [inputs[field.key] for field in action.inputs.values() if field.type is t.CHARACTER]
                 self.observe("begin", action, self.quietly(action.title) if action.title else NOTHING, *characters)
-            for block in (action.steps, action.end):
+            for block in filter(None, (action.steps, action.end)):
                 self._stopped = self.variable(FALSE)
                 self._block(block)
             self.observe("end")
@@ -139,6 +140,7 @@ class Lowering(FormulaLowering):
 
     def _refuse(self, step: typed.Require) -> None:
         message = self.quietly(step.message) if step.message and self.watch else None
+        self.flush()
         self.emit(Refuse(message or Const(f"`{shortened(step.test.text)}` does not hold"), step.test.scalar.place))
         raise Unreachable
 
