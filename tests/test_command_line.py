@@ -34,7 +34,7 @@ def test_the_printed_seed_repeats_the_roll(run):
 
 def test_ask_says_what_each_die_is_for(run):
     done = run("resolve skirmish.yaml strike --ask", typed="9\n4\n1\n2\n")
-    assert done.stderr.startswith("d6 for hit (d6):   give 1 to 6\n")
+    assert done.stderr.startswith("d6 for hit:   give 1 to 6\n")
     assert "d6 for places" in done.stderr and "d2 for damage (1d2)" in done.stderr
     assert "damage 3" in done.stdout
     assert "ended" in run("resolve skirmish.yaml strike --ask", 1, typed="4\n").stderr
@@ -52,7 +52,15 @@ def test_arguments_may_be_negative(data, run):
 
 
 @pytest.mark.parametrize(
-    "line", ["resolve skirmish.yaml", f"{STRIKE} --seed 1", "reslove", "roll d6 --odds --dice 1", "check"]
+    "line",
+    [
+        "resolve skirmish.yaml",
+        f"{STRIKE} --seed 1",
+        "reslove",
+        "fight skirmish.yaml ogre",
+        "roll d6 --odds --dice 1",
+        "check",
+    ],
 )
 def test_wrong_usage_is_status_2(run, line):
     assert "Usage:" in run(line, 2).stderr

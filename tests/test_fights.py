@@ -104,7 +104,7 @@ def test_too_many_states_are_refused(rules):
 def test_slips(run):
     assert "`scout`" in run("fight skirmish.yaml ogre scuot", 1).stderr
     assert "`ogre`" in run("fight skirmish.yaml ogre scout orge.hp=3", 1).stderr
-    assert "two sides" in run("fight skirmish.yaml ogre", 1).stderr
+    assert "two sides" in run("fight skirmish.yaml ogre ,", 1).stderr
 
 
 def test_compare_ranks_by_the_varied_side(rules, data):

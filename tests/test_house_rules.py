@@ -96,6 +96,31 @@ def test_two_house_rules_may_use_the_same_name(house):
     assert damage(house("", extends="[one.yaml, ten.yaml]")) == 14
 
 
+def test_a_patch_cannot_hide_a_later_name_of_the_action(house):
+    problem = problem_of(house, "actions: {strike: {after: {pay: [let: {wound: 1}]}}}")
+    assert (problem.file, problem.code) == ("house.yaml", "duplicate")
+
+
+def test_cells_follow_a_choice_that_is_put_in_another_order(house):
+    house("tables: {t: {across: guard, columns: {n: int}, rows: {1+: [1, 2]}}}", "axes.yaml")
+    game = house("types: {guard: [high, low]}", extends="axes.yaml")
+    assert game.table("t", 1, across="low").resolve().results == {"n": 1}
+
+
+def test_a_fault_that_a_house_rule_causes_points_to_it(house):
+    assert problem_of(house, "sheet: {hp: {max: 20}}", extends="fallout").file == "house.yaml"
+    assert "house.yaml" in problem_of(house, "remove: [constants.aiming_ap]", extends="fallout").hint
+
+
+def test_guesses_on_a_roll_and_on_a_list_item_are_listed(house):
+    game = house("""
+        constants: {ns: {type: list of int, value: [{value: 1, assumed: an item}]}}
+        tables: {places: {roll: {value: d4, assumed: a roll}}}
+    """)
+    assert [one.why for one in game.table("places").resolve(1).assumed] == ["a roll"]
+    assert "an item" in [one.why for one in game.action("strike").odds("sum(ns)").assumed]
+
+
 def test_the_trace_names_the_file_of_a_step(house):
     result = house(patch("before", "harm", "damage * 2")).action("strike").resolve(dice=HIT)
     assert "damage 3 * 2  = 6  (house.yaml:7)" in str(result.trace)

@@ -27,6 +27,9 @@ def mismatch(step: Do, caller: Action, callee: Action) -> Problem | None:
         given, inherited = step.given.get(fold(name)), caller.inputs.find(name)
         actual = given.root.type if given else inherited.type if inherited else None
         if actual is None and field.default is MISSING and field.type is not t.CHARACTER and not caller.incomplete:
+            if place.source in field.place.source.extends:  # the house rule's action must fit the game's step
+                message = f"`{name}` is not among the values that {place.source.name}:{place.line} hands on"
+                return field.place.problem("missing", message, "give it a default, or remove it")
             return place.problem("missing", f"`{callee.name}` needs the input `{name}`", f"add `with: {{{name}: ...}}`")
         if actual is not None and not t.fits(actual, field.type) and not t.fits(t.required(actual), field.type):
             message = f"`{name}` is {t.described(actual)} here, but `{callee.name}` takes {t.described(field.type)}"

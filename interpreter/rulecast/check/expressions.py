@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from rulecast.base import limits
 from rulecast.base.names import closest, fold, listed, shortened, suggest
 from rulecast.base.problems import Code, Problems
@@ -206,13 +208,18 @@ class Expressions:
             return self.error(node, "unknown-name", f"there is no action `{name}`", suggest(name, program.actions))
         known = [one.name for one in scope] + [*(program.sheet.fields if scope.owner else ()), *program.constants]
         known += [*program.tables, *program.catalogs, *program.formulas, *operations.FUNCTIONS]
-        meant = closest(name, known)
+        told = {fold(field.notes.about or ""): key for key, field in program.sheet.fields.items() if scope.owner}
+        meant = told.get(fold(name)) or closest(name, known)
+        dotted = re.match(r"\.(\w+)", self.scalar.text[node.end :])
+        whose = program.sheet.fields.declared(dotted[1]) if dotted and not meant else None
         character = next((one.name for one in scope if t.required(one.type) is t.CHARACTER), None)
         choice = next(
             (type for type in program.types.values() if isinstance(type, t.Choice) and type.members.find(name)), None
         )
         if (field := program.sheet.fields.declared(name)) and not scope.owner:
             hint = f"say whose it is: `{character}.{field}`" if character else "add a `character` to what this takes"
+        elif whose:
+            hint = f"write just `{whose}` here" if scope.owner else f"add `{name}: character` to the inputs"
         elif fold(name) in operations.FUNCTIONS:
             hint = f"it is a function: write `{fold(name)}(...)`"
         elif meant:

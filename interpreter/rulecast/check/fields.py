@@ -64,7 +64,10 @@ class Fields:
         return node.incomplete
 
     def _field(self, key: Scalar, node: Mapping, holds: str) -> Field:
+        errors = self.problems.errors
         name = declared_name(key, self.problems, field=True)
+        if self.problems.errors > errors:
+            return broken_field(key)
         if "type" in node:
             type = self.type_of(node.get("type"), node, hint_for=key)
         elif "default" not in node:
@@ -189,14 +192,19 @@ class Fields:
         self._later.clear()
 
     def _default(self, field: Field, declarations: dict[Field, Mapping], depth: int) -> None:
-        node = declarations.pop(field).get("default")
+        declaration = declarations.pop(field)
+        node = declaration.get("default")
         record = t.innermost(field.type)
         if node is not None and isinstance(record, t.RecordType) and depth < limits.NESTING:
             for inner in record.fields.values():
                 if inner in declarations:
                     self._default(inner, declarations, depth + 1)
         if node is not None:
-            field.default, field.default_marks = self.literals.field_value(node, field, field.name)
+            # Where a house rule's bound shuts out the game's default, the bound is the slip.
+            bounds = [
+                one for key in ("min", "max") if (one := declaration.get(key)) and node.source in one.source.extends
+            ]
+            field.default, field.default_marks = self.literals.field_value(node, field, field.name, *bounds[-1:])
 
     def _bound(self, field: Field, node: Mapping, key: str, on_sheet: bool) -> Value:
         scalar, type = formula_scalar(node.get(key)), t.required(field.type)

@@ -68,13 +68,14 @@ class Literals:
         self.problems.error(node.place, code, message, hint)
         return BROKEN
 
-    def field_value(self, node: Node, field: Field, subject: str) -> tuple[Value, Marks]:
+    def field_value(self, node: Node, field: Field, subject: str, bound_at: Node | None = None) -> tuple[Value, Marks]:
         """A value for a field, held to the field's fixed bounds."""
         value, marks = self.marked(node, field.type, subject)
         if (field.low is not None or field.high is not None) and isinstance(value, int | Fraction):
             low, high = (None if isinstance(bound, Formula) else bound for bound in (field.low, field.high))
             if (low is not None and value < low) or (high is not None and value > high):
-                self.error(node, "out-of-range", f"`{field.name}` cannot be {value}", range_hint(low, high))
+                hint = range_hint(low, high) + " as its `default` too" * bool(bound_at)
+                self.error(bound_at or node, "out-of-range", f"`{field.name}` cannot be {value}", hint)
         return value, marks
 
     def marked(self, node: Node, type: t.Type, subject: str) -> tuple[Value, Marks]:

@@ -169,10 +169,10 @@ class _Checker:
         program = self.program
         for name, key, node in self._section("constants"):
             type, written = self.constant_types[name], node.get("value")
-            value = self.literals.marked(written, type, name)[0] if written else BROKEN
-            constant = Constant(
-                declared_name(key, self.problems), type, value, notes_of(node, name, written), key.place
-            )
+            value, marks = self.literals.marked(written, type, name) if written else (BROKEN, ())
+            notes = notes_of(node, name)
+            notes = notes._replace(marks=notes.marks + marks)
+            constant = Constant(declared_name(key, self.problems), type, value, notes, key.place)
             program.constants.add(name, constant)
         for record, node, name, key in self.data:
             self.literals.fill(record, node, name, key, partial=record.type is program.sheet)

@@ -6,8 +6,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 from rulecast.base.problems import Place, Problem, Source
+from rulecast.read.locate import is_bundled
 
 _SUGGESTION = re.compile(r"did you mean `(\w+)`\?")
 _MOST_SEARCHES = 50
@@ -32,6 +34,11 @@ def without_echoes(problems: Iterable[Problem], sources: Iterable[Source]) -> li
             )
             echoes = set(uses)
             kept = [replace(uses[0], hint=hint), *(one for one in kept if one not in echoes)]
+    # The shipped games are sound, so what is wrong in one comes from a file on top of it.
+    shipped = {source.name for source in sources if source.path and is_bundled(Path(source.path))}
+    if own := [source.name for source in sources if source.name not in shipped]:
+        note = f"\nthis line is the game's own: look for what {' or '.join(own)} changed or removed"
+        kept = [replace(one, hint=one.hint + note) if one.file in shipped else one for one in kept]
     return sorted(kept, key=lambda one: (one.file, one.line, one.column))
 
 

@@ -163,6 +163,9 @@ class Steps:
             where = f"{earlier.place.source.name}:{earlier.place.line}"
             self.problems.error(key.place, "duplicate", f"`{name}` already has a meaning here ({where})", hint)
             type = t.UNKNOWN
+        elif earlier and key.source in earlier.place.source.extends:
+            message = f"`{name}` is bound again later in this action ({key.source.name}:{key.line})"
+            self.problems.error(earlier.place, "duplicate", message, "a name is bound once: choose another")
         return scope.bind(name, type, key.place, kind)
 
     def _for_each(self, head: Head, node: Mapping, scope: Scope) -> Iterator[Step]:

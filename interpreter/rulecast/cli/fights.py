@@ -49,6 +49,10 @@ def fight_command(
 
     shared.at_most_one(trials=trials, odds=odds)
     sides, values = sides_and_values(arguments)
+    if len(sides) < 2:
+        raise click.UsageError(
+            "A fight needs two sides or more. `rulecast show RULESET characters` lists who there is."
+        )
     line_up = setup.line_up(cache.load(ruleset), sides, from_arguments(values))
     seed = new_seed() if seed is None else seed
     if not trials and not odds:

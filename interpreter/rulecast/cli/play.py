@@ -27,7 +27,8 @@ def _ask(faces: Sequence[int], draw: Draw) -> int:
     from rulecast.run.dice import describe
     from rulecast.run.sources import faces_hint
 
-    question = inert(f"{describe(faces)} for {draw.purpose} ({draw.site.text})")
+    die = describe(faces)
+    question = inert(f"{die} for {draw.purpose}" + f" ({draw.site.text})" * (draw.site.text.lower() != die))
     while True:
         click.echo(f"{question}: ", nl=False, err=True)
         answer = sys.stdin.readline()
@@ -36,7 +37,7 @@ def _ask(faces: Sequence[int], draw: Draw) -> int:
             raise typed("--ask").error(
                 "dice-given", f"the input ended before the {question}", "give one die on each line"
             )
-        if isinstance(number := read_number(answer), int) and number in faces:
+        if isinstance(number := 100 if answer.strip() == "00" else read_number(answer), int) and number in faces:
             return number
         click.echo(f"  {faces_hint(faces)}", err=True)
 

@@ -179,6 +179,11 @@ def _explain(text: str, at: int) -> BadFormula:
     word, start, end = (found[0], at, at + len(found[0])) if found else ("", max(0, at - 1), at)
     if not text.strip():
         message, hint = "the formula is empty", "write one, such as `2d6 + 1`"
+    elif re.search(r"(?<![dD])%\s*$", before):
+        start, end = before.rindex("%"), before.rindex("%") + 1
+        message, hint = "`%` is the remainder, and needs a value after it", "for a chance of 50%, write `d100 <= 50`"
+    elif text[at:].lstrip()[:2] in ("=<", "=>"):
+        message, hint = "this comparison is the wrong way round", f"write `{text[at:].lstrip()[1]}=`"
     elif not word and wants_value:
         message, hint = "the formula ends too early", "add the missing value"
     elif closer and (not word or (word in ")]" and word != closer)):

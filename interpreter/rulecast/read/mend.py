@@ -219,6 +219,16 @@ def _split(text: str) -> list[str] | None:
     return [part for part in [*parts, text[start:].strip()] if part]
 
 
+def cut_by_hash(source: Source) -> Iterator[Problem]:
+    """Text such as `Room #4`, of which YAML keeps only `Room`."""
+    for number, line in enumerate(source.lines, 1) if re.search(r"\w #\d", source.text) else ():
+        if found := re.fullmatch(r"([^#\"']*?: +)([^#\"'{\[>|]*\w) (#\d.*)", line):
+            hint = write_this(found[1] + quoted(f"{found[2]} {found[3]}"))
+            yield Place(source, number, found.start(3) + 1).problem(
+                "yaml-punctuation", "YAML drops this as a comment", hint, "warning"
+            )
+
+
 def rejoin_pairs(children: list[Node], lines: list[str], problems: Problems) -> list[Node]:
     """Put back together what a comma inside `{}` cut in two, and report it."""
     joined: list[Node] = []

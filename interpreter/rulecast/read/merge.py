@@ -175,7 +175,25 @@ _SECTIONS: dict[str, Merger] = {
 
 
 def merge_rulesets(base: Mapping | None, over: Mapping) -> Mapping:
-    return _by_key(base, over, _SECTIONS)
+    return _by_key(base and _with_cells_reordered(base, over), over, _SECTIONS)
+
+
+def _with_cells_reordered(base: Mapping, over: Mapping) -> Mapping:
+    """Cells go by position, so they must follow when a choice on a table's second axis is put in another order."""
+    for name, (_, table) in base.mapping("tables").pairs.items():
+        if not isinstance(table, Mapping):
+            continue
+        choice = fold(table.text("across") or "")
+        old, new = ([fold(str(plain(item))) for item in tree.mapping("types").items(choice)] for tree in (base, over))
+        if old == new or sorted(old) != sorted(new):
+            continue
+        rows = table.mapping("rows").copy()
+        for label, (key, row) in rows.pairs.items():
+            if isinstance(cells := unwrapped(row), Sequence) and len(cells.items) == len(old):
+                moved = Sequence(cells.source, cells.line, cells.column, [cells.items[old.index(one)] for one in new])
+                rows.pairs[label] = (key, row.replacing("value", moved) if isinstance(row, Mapping) else moved)
+        base = base.replacing("tables", base.mapping("tables").replacing(name, table.replacing("rows", rows)))
+    return base
 
 
 def remove_path(tree: Mapping, path: Scalar, problems: Problems) -> Mapping:

@@ -45,7 +45,7 @@ def read_tree(source: Source, problems: Problems, *, allow_empty: bool = False) 
                 break
             text = "\n".join(lines)
         else:
-            problems.add(*builder.problems.sorted())
+            problems.add(*builder.problems.sorted(), *mend.cut_by_hash(source))
             return root
     raise RulesError(problems.sorted())
 

@@ -82,7 +82,10 @@ def table_task(program: Program, table: Table, roll: str | None, heading: str | 
     if roll is None and table.roll is None:
         hint = "give the number that was rolled, or a formula such as `2d6`"
         raise place.error("missing", f"the table `{table.name}` has no usual `roll`", hint)
-    code = table.roll.body if roll is None and table.roll else formulas.code(scalar(roll or ""), Scope(), t.INT)
+    if roll is None and table.roll:
+        code = table.roll.body._replace(marks=table.roll.notes.marks)
+    else:
+        code = formulas.code(scalar(roll or ""), Scope(), t.INT)
     action.steps = (typed.Let(None, Notes(), place, "#roll", "roll", code),)
     headings: dict[str, Any] = {"": None}
     if heading is not None and table.across is None:

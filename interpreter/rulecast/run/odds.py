@@ -7,6 +7,7 @@ from fractions import Fraction
 from math import sqrt
 from typing import Any, NamedTuple
 
+from rulecast.base.names import fold
 from rulecast.check import types as t
 from rulecast.check.values import Mark, Value
 from rulecast.run.show import plain
@@ -117,7 +118,10 @@ class Odds(Mapping[str, Distribution]):
         self.seed: int | None = None
 
     def __getitem__(self, name: str) -> Distribution:
-        return self._distributions[name]
+        spelled = (
+            name if name in self._distributions else next((one for one in self if fold(one) == fold(str(name))), name)
+        )
+        return self._distributions[spelled]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._distributions)

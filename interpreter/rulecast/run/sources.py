@@ -57,7 +57,8 @@ class RealDice:
 
 def read_dice(text: str, place: Place) -> list[int]:
     try:
-        return [int(part[:40]) for part in text.strip("[]").replace("−", "-").replace(",", " ").split()]
+        parts = text.strip("[]").replace("−", "-").replace(",", " ").split()
+        return [100 if part == "00" else int(part[:40]) for part in parts]  # as percentile dice show it
     except ValueError:
         raise place.error(
             "dice-given", f"`{text}` is not a list of dice", "give whole numbers, such as `9,4`"

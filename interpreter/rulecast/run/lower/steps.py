@@ -65,7 +65,10 @@ class Lowering(FormulaLowering):
                 register = self.locals[field.key] = self.variable(Const(field.default))
                 if field.default is MISSING:
                     self.unset[register] = field
-                self.rests_on(field.notes.marks + field.default_marks)
+                self.rests_on(field.notes.marks)
+                for mark in field.default_marks:
+                    if mark.kind == "assumed" or mark.file != action.place.source.name:  # else it changes nothing
+                        self.rests_on((mark,))
             if self.watch == Watch.TRACE:
                 characters = [inputs[field.key] for field in action.inputs.values() if field.type is t.CHARACTER]
                 self.observe("begin", action, self.quietly(action.title) if action.title else NOTHING, *characters)
