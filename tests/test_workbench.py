@@ -73,8 +73,11 @@ def test_it_works_by_keyboard(page):
 
 
 def test_a_bad_value_shows_beside_its_field(page):
+    field(page, "defender").evaluate("control => control.closest('details').open = true")
+    field(page, "defender").select_option("ogre")
     field(page, "attacker.might").fill("9")
     expect(page.locator('[id="field-attacker.might-error"]')).to_contain_text("from 1 to 6")
+    expect(field(page, "defender.hp")).to_have_value("10")
     field(page, "attacker.might").fill("1")
     expect(mean(page)).to_have_text("1.167")
     expect(page.locator('[id="field-attacker.might-error"]')).to_be_empty()

@@ -95,7 +95,10 @@ class _Words:
                     expr.type
                 ) is t.CHARACTER else name, _WORD
             case typed.ConstantRead():
-                return f"{spoken(expr.constant.name)} ({show(expr.constant.value)})", _WORD
+                value = f" ({show(expr.constant.value)})" * (
+                    t.is_numeric(expr.type) or isinstance(expr.type, t.ListType)
+                )
+                return spoken(expr.constant.name) + value, _WORD
             case typed.FieldRead() | typed.Member():
                 name = spoken(expr.field.name)
                 if expr.of.start == expr.of.end:
@@ -132,6 +135,10 @@ class _Words:
             name = f"“{name}”"
             if len(given) == 1 and given[0].type is t.CHARACTER and expr.type is not t.BOOL:
                 return f"{self.at(given[0], _WORD)}’s {name}", _WORD
+        if isinstance(expr.formula.type, t.RuleType) and any(one.type is not t.CHARACTER for one in given):
+            pairs = zip(expr.arguments, expr.formula.type.takes, strict=True)
+            told = [f"{spoken(field.name)} = {self.at(one, _OR)}" for one, field in pairs if one in given]
+            return f"{name} [{'; '.join(told)}]", _WORD
         return name + (f" (for {series([self.at(one, _PHRASE) for one in given])})" if given else ""), _WORD
 
     def _absence(self, thing: Expr, absent: bool) -> str:
@@ -174,6 +181,9 @@ class _Words:
             return self.test(expr.operands[0], level, holds=not holds)
         if isinstance(expr, typed.Operation) and expr.operator in _OPPOSITES:
             return self._operation(expr.operator if holds else _OPPOSITES[expr.operator], expr.operands)[0]
+        if not holds and isinstance(expr, typed.Choose) and expr.then.start == expr.then.end:  # neither side of an `or`
+            both = f"{self.test(expr.test, _AND, holds=False)} and {self.test(expr.otherwise, _AND, holds=False)}"
+            return both if level <= _AND else f"({both})"
         if isinstance(expr, typed.Choose | typed.Fold):
             return self.at(expr, level) if holds else f"it is not so that {self.at(expr, _PHRASE)}"
         if isinstance(expr, typed.Invoke):
@@ -221,7 +231,7 @@ class _Words:
         if name in _TESTS:
             return f"{self.at(operands[0], _SUM)} {_TESTS[name]} {self.at(operands[1], _SUM)}", _TEST
         if name == "not":
-            return self.test(operands[0], _TEST, holds=False), _TEST
+            return self.test(operands[0], _AND, holds=False), _AND
         if name == "text":
             return "".join(
                 one.value if isinstance(one, typed.Literal) and not one.end else f"[{self.at(one)}]" for one in operands
@@ -247,7 +257,10 @@ class _Words:
                 if len(operands) == 2 and len(fixed) == 1:
                     bound = f"but {'at most' if name == 'min' else 'at least'} {words[fixed[0]]}"
                     return f"{self.at(operands[1 - fixed[0]], _SUM)}, {bound}", _OR
-                return f"the {'lowest' if name == 'min' else 'highest'} of {series(words)}", _TEST
+                return (
+                    f"the {'low' if name == 'min' else 'high'}{'er' if len(words) == 2 else 'est'} of {series(words)}",
+                    _TEST,
+                )
         return f"{series(words)} together", _TEST
 
 
@@ -290,7 +303,13 @@ def sentences(block: typed.Block) -> Iterator[Sentence]:
         previous = step
         match step:
             case typed.Let():
-                verb = "Roll" if _rolls(step.value) else "Work out"
+                verb = (
+                    "Find"
+                    if isinstance(step.value.root, typed.Lookup)
+                    else "Roll"
+                    if _rolls(step.value)
+                    else "Work out"
+                )
                 yield Sentence(f"{verb} {in_words(step.value)}, and call it {spoken(step.label)}.", *head)
             case typed.Set():
                 yield Sentence(_assignment(step), *head)

@@ -44,8 +44,12 @@ def show(value: Value) -> str:
     return str(value)
 
 
+def _has_commas(value: Value) -> bool:
+    return (type(value) is tuple and len(value) > 1) or (isinstance(value, Map) and not isinstance(value, Entry))
+
+
 def _nested(value: Value) -> str:
-    return f"({show(value)})" if isinstance(value, Map) and not isinstance(value, Entry) else show(value)
+    return f"({show(value)})" if _has_commas(value) else show(value)
 
 
 def plain(value: Value) -> Any:

@@ -127,13 +127,14 @@ class Form:
             if name in self.query and not name.startswith("_")
         }
 
-    def show_sheet(self, owner: str, values: Mapping[str, Value]) -> None:
-        """Fill in what a character starts with, where the user has given nothing."""
+    def show_sheet(self, owner: str, values: Mapping[str, Value], *, as_chosen: bool = False) -> None:
+        """Fill in what a character starts with. Values `as_chosen` come before any of the form's fields was applied."""
+        controls = self.controls
         for name, value in values.items():
-            if (control := self.controls.get(f"{owner}.{name}")) and control.name not in self.query:
+            if (control := controls.get(f"{owner}.{name}")) and control.name not in self.query:
                 control.value = control.default = _spelled(value)
-            elif control:
-                control.default = ""  # what it would be is not known, so it stays in the address until it is cleared
+            elif control and as_chosen:
+                control.default = _spelled(value)
 
     def blame(self, problems: Iterable[Problem], aliases: Mapping[str, str] | None = None) -> None:
         """Put each problem beside the control that it is about."""

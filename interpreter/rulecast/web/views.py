@@ -30,6 +30,7 @@ from rulecast.web.live import Version
 
 T = TypeVar("T")
 Context = dict[str, Any]
+_MOST_TRIED = 3
 _EXACT_SECONDS = 1.5
 _QUICK_TRIALS, _CAREFUL_TRIALS = 1_000, 10_000
 _MOST_COMPARED, _MOST_CURVES, _MOST_STEPS = 40, 12, 10
@@ -77,10 +78,10 @@ class View:
 
 
 class _OfAction(View):
-    def choose_action(self) -> None:
+    def choose_action(self, usual: str | None = None) -> None:
         self.form.group("Action")
         self.action = self.program.actions[
-            self.form.choose("_action", "Action", {name: titled(name) for name in self.program.actions})
+            self.form.choose("_action", "Action", {name: titled(name) for name in self.program.actions}, usual)
         ]
         self.people = [name for name, field in self.action.inputs.items() if field.type is t.CHARACTER]
         for name, field in self.action.inputs.items():
@@ -97,9 +98,21 @@ class _OfAction(View):
             self.form.add_sheet(name)
         self.form.add_constants()
 
-    def task(self, program: Program) -> Task:
-        task = setup.action_task(program, self.action.name, from_values(self.form.given()), None)
-        for who, role in task.scene.roles.items() if program is self.program else ():
+    def task(self, program: Program, given: dict[str, str] | None = None) -> Task:
+        return setup.action_task(
+            program, self.action.name, from_values(self.form.given() if given is None else given), None
+        )
+
+    def fill_in(self) -> Task:
+        """The task that the form asks for. The chosen characters show in the form even if another value is bad."""
+        with suppress(RulesError):
+            scene = self.task(
+                self.program, {name: value for name, value in self.form.given().items() if name in self.people}
+            ).scene
+            for who, role in scene.roles.items():
+                self.form.show_sheet(role, scene.cast[who].values, as_chosen=True)
+        task = self.task(self.program)
+        for who, role in task.scene.roles.items():
             self.form.show_sheet(role, task.scene.cast[who].values)
         return task
 
@@ -109,11 +122,17 @@ class ActionView(_OfAction):
 
     def __init__(self, version: Version, form: Form, pace: Progress) -> None:
         super().__init__(version, form, pace)
-        self.choose_action()
+        self.choose_action(next(filter(self._needs_nothing, list(self.program.actions)[:_MOST_TRIED]), None))
         self.add_people()
         form.group("Ask", folded="_of" not in form.query and "_given" not in form.query)
         self.of = form.add("_of", "Also chart", about="A formula over the results and the characters afterwards.")
         self.condition = form.add("_given", "Given that", about="Count only the outcomes in which this holds.")
+
+    def _needs_nothing(self, action: str) -> bool:
+        """The page opens on an action that has something to show."""
+        with suppress(RulesError):
+            return bool(setup.action_task(self.program, action, [], None).resolve(0).results)
+        return False
 
     def _odds(self, task: Task) -> Odds:
         texts = [self.of, *task.action.results] if self.of else []
@@ -124,7 +143,7 @@ class ActionView(_OfAction):
             return task.odds(*asked, trials=_CAREFUL_TRIALS, seed=1, progress=self.pace)
 
     def work(self) -> Context:
-        task = self.task(self.program)
+        task = self.fill_in()
         odds = self._odds(task)
         before = dict(self.earlier(lambda program: self._odds(self.task(program))) or {})
         charts, fixed, first = [], [], [self.of, harm_of(self.action)]
@@ -218,7 +237,7 @@ class CompareView(_OfAction):
         return list(map(str, range(low, high + 1, max(1, ceil((high - low) / _MOST_STEPS)))))
 
     def work(self) -> Context:
-        self.task(self.program)
+        self.fill_in()
         if not self.vary or not self.of:
             return {"bars": None}
         values = [one for one in every_value(self.program, self.fields[self.vary]) or [] if "," not in one]
@@ -303,6 +322,9 @@ class FightView(View):
         return sampled.simulate(line_up, _CAREFUL_TRIALS if self.careful else _QUICK_TRIALS, 1, None, self.pace)
 
     def work(self) -> Context:
+        with suppress(RulesError):
+            for who, sheet in setup.line_up(self.program, [[side] for side in self.sides], [], None).scene.cast.items():
+                self.form.show_sheet(self.aliases.get(who, ""), sheet.values, as_chosen=True)
         line_up = self._line_up(self.program)
         for who in line_up.fighters:
             self.form.show_sheet(self.aliases[who], line_up.scene.cast[who].values)
