@@ -10,7 +10,8 @@ from helpers import problem_of
     ("text", "dice", "value"),
     [
         ("2 D3 + ((ST + AG): 2)", [1, 3], 10),
-        ("st d6 kh", None, None),
+        ("2D6X10 — 1", [1, 2], 29),
+        ("count(5 <= 3d6)", [4, 5, 6], 2),
         ("(ST - 4)d6", [2, 5], 7),
         ("2d(AG)", [7, 1], 8),
         ("4dF", [-1, 0, 1, 1], 1),
@@ -46,10 +47,7 @@ from helpers import problem_of
 )
 def test_spellings(text, dice, value):
     names = {"ST": 6, "AG": 7, "STÄRKE": 2, "शक्ति": 3}
-    if dice is None:
-        assert problem_of(rulecast.formula, text, names).code == "formula-syntax"
-    else:
-        assert rulecast.formula(text, names).roll(dice=dice).value == value
+    assert rulecast.formula(text, names).roll(dice=dice).value == value
 
 
 @pytest.mark.parametrize(
@@ -64,6 +62,7 @@ def test_rounding(rounding, values):
     ("text", "code", "says"),
     [
         ("1d6 2", "formula-syntax", "left over"),
+        ("4d6 kh3", "formula-syntax", "no spaces"),
         ("2d6 +", "formula-syntax", "ends too early"),
         ("max(1, 2]", "formula-syntax", "`)`"),
         ("1 if true", "formula-syntax", "no `else`"),

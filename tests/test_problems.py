@@ -93,6 +93,7 @@ def test_a_yaml_trap_shows_the_mended_line(old, new, mended):
         (">= 4", "=> 4", "formula-syntax", "`>=`"),
         ("1d2+might/2", "1d2+attacker.might", "unknown-name", "just `might`"),
         ("  ap: 3\n", "  ap: 3\n  source: text\n", "bad-name", "reserved"),
+        ("1-3: Leg", '1-3: "Leg', "yaml-syntax", '1-3: "Leg"'),
         ("format: 1\n", "", "missing", "format"),
         ("  ap: 3\n", "   ap: 3\n", "yaml-syntax", "indented"),
         ("name: Skirmish", "name: !!python/object/apply:os.system [ls]", "yaml-punctuation", "tag"),

@@ -252,6 +252,8 @@ def _count(c: Expressions, node: s.Call) -> Expr:
     if not isinstance(test, s.Binary) or test.operator not in MIRRORED:
         hint = "write `count(dice >= 6)`; for how many there are, write `size(...)`"
         return c.error(node, "type", "`count` needs dice and one comparison", hint)
+    if isinstance(test.left, s.Value):  # `6 <= dice`
+        test = s.Binary(test.start, test.end, MIRRORED[test.operator], test.right, test.left)
     dice = c.expect(test.left, t.POOL)
     return operation(node, t.INT, "count", dice, literal(test, t.TEXT, test.operator), c.number(test.right))
 

@@ -15,7 +15,19 @@ from rulecast.base.names import KEYWORDS, shortened
 from rulecast.base.problems import Code
 from rulecast.parse import syntax as s
 
-_SPELLINGS = {"−": "-", "–": "-", "×": "*", "x": "*", "÷": "/", ":": "/", "≤": "<=", "≥": ">=", "≠": "!=", "=": "=="}
+_SPELLINGS = {
+    "−": "-",
+    "–": "-",
+    "—": "-",
+    "×": "*",
+    "x": "*",
+    "÷": "/",
+    ":": "/",
+    "≤": "<=",
+    "≥": ">=",
+    "≠": "!=",
+    "=": "==",
+}
 _WORDS = {"true": True, "false": False, "none": None}
 _MODIFIER = re.compile(r"(k[hl]?|d[hl]|!!?|e|ro?)([<>=]=?|[≤≥])?(-?\d*)")
 _BRACES = re.compile(r"""\{\{|\}\}|\{((?:"[^"]*"|[^{}"])*)\}|[{}]""")

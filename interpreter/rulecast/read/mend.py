@@ -22,6 +22,8 @@ _PAIR = re.compile(r"""\s*("[^"]*"|'[^']*'|[^:(){}\[\]]+?): +(.*)""")
 _NO_COLON = re.compile(r"(\s*(?:- +)*\w[^:{\[]*?) ?([{\[].*[}\]](?:\s+#.*)?)")
 _NO_COMMA = re.compile(r"([^:(){}\[\]\"']+?) +(\w+): +(.*)")
 _ODD_SPACE = re.compile("(?<=[:-])\xa0|^ *\xa0[ \xa0]*")
+_OPEN_QUOTE = re.compile(r"""[^"'#]{0,200}?(?::|-) +(["'])(?:(?!\1).)*""")
+_QUOTE_REACH = 500  # lines
 _COLON_MISSING = "a colon is missing after this key"
 _WHOLLY_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^']|'')*'""")
 _INDICATORS = tuple("{[>|*&!%@`\"'")
@@ -51,6 +53,13 @@ def explain(error: yaml.MarkedYAMLError, source: Source, lines: list[str]) -> tu
                     cause,
                     f"write:\n  {mended.strip()}" if "missing" in cause else write_this(mended),
                 ), True
+    # A quote that is left open runs on to the next one, so the fault shows far below it.
+    for above in range(number, max(0, number - _QUOTE_REACH), -1):
+        found = _OPEN_QUOTE.fullmatch(lines[above - 1])
+        if found and _gets_past(lines, above, mended := lines[above - 1].rstrip() + found[1], number):
+            lines[above - 1] = mended
+            place = Place(source, above, found.start(1) + 1)
+            return place.problem("yaml-syntax", "this quote is never closed", f"write:\n  {mended.strip()}"), True
     message, hint, at_context = _in_plain_words(f"{error.context} {error.problem}")
     if at_context:
         number, column = min(marks[-1].line + 1, last), marks[-1].column + 1
