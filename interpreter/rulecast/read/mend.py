@@ -54,11 +54,11 @@ def explain(error: yaml.MarkedYAMLError, source: Source, lines: list[str]) -> tu
                     f"write:\n  {mended.strip()}" if "missing" in cause else write_this(mended),
                 ), True
     # A quote that is left open runs on to the next one, so the fault shows far below it.
-    for above in range(number, max(0, number - _QUOTE_REACH), -1):
-        found = _OPEN_QUOTE.fullmatch(lines[above - 1])
-        if found and _gets_past(lines, above, mended := lines[above - 1].rstrip() + found[1], number):
-            lines[above - 1] = mended
-            place = Place(source, above, found.start(1) + 1)
+    for opened in range(number, max(0, number - _QUOTE_REACH), -1):
+        found = _OPEN_QUOTE.fullmatch(lines[opened - 1])
+        if found and _gets_past(lines, opened, mended := lines[opened - 1].rstrip() + found[1], number):
+            lines[opened - 1] = mended
+            place = Place(source, opened, found.start(1) + 1)
             return place.problem("yaml-syntax", "this quote is never closed", f"write:\n  {mended.strip()}"), True
     message, hint, at_context = _in_plain_words(f"{error.context} {error.problem}")
     if at_context:
