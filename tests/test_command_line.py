@@ -82,11 +82,20 @@ def test_show_tells_what_to_type(run):
     assert "`places`" in run("show skirmish.yaml palces", 1).stderr
 
 
+def heed_ctrl_c():
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a job in the background inherits ignoring it
+
+
 def on_a_terminal(line, interrupt_at=None):
     ours, theirs = pty.openpty()
     environment = {name: value for name, value in os.environ.items() if name != "NO_COLOR"} | {"TERM": "xterm"}
     process = subprocess.Popen(
-        [*RULECAST, *line.split()], stdout=theirs, stderr=theirs, env=environment, start_new_session=True
+        [*RULECAST, *line.split()],
+        stdout=theirs,
+        stderr=theirs,
+        env=environment,
+        start_new_session=True,
+        preexec_fn=heed_ctrl_c,
     )
     os.close(theirs)
     shown, deadline = b"", time.monotonic() + 60
@@ -98,7 +107,11 @@ def on_a_terminal(line, interrupt_at=None):
                 interrupt_at = None
     except OSError:
         pass  # the other end has closed
-    return process.wait(10), shown.decode()
+    try:
+        return process.wait(10), shown.decode()
+    finally:
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def test_colour_only_on_a_terminal():
