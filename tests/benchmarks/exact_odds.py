@@ -8,7 +8,7 @@ import json
 import sys
 from fractions import Fraction
 from functools import partial
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 from time import perf_counter
 
 from measure import faster, from_json, report
@@ -152,11 +152,11 @@ def main():
     for case in CASES:
         tools = list(TOOLS)
         run = partial(from_json, sys.executable, __file__)
-        rounds = [{tool: run(tool, case) for tool in tools} for _ in range(5)]
+        rounds = [{tool: run(tool, case) for tool in tools} for _ in range(15)]
         assert all(answer == rounds[0]["rulecast"][1] for _, answer in rounds[0].values()), (
             f"the tools disagree on {case}"
         )
-        times = {tool: median(one[tool][0] for one in rounds) for tool in tools}
+        times = {tool: min(one[tool][0] for one in rounds) for tool in tools}
         best = min(tools[1:], key=times.get)
         faster(f"{case} ({best})", times["rulecast"], times[best], 1)
         ratios.append(times[best] / times["rulecast"])

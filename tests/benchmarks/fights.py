@@ -87,7 +87,7 @@ def sampled():
             lambda: seconds(lambda: fight.simulate(3 * TRIALS, 1)) / 3,
             lambda: seconds(on_two_cores) / 3,
         ],
-        3,
+        7,
     )
     faster("Fallout duel, one core (plain loop)", one, plain, 1 / 3)
     faster("Fallout duel, two cores (one core)", two, one, 1.6)

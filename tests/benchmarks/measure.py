@@ -6,7 +6,6 @@ import subprocess
 import sys
 import time
 from pathlib import Path
-from statistics import median
 
 HERE = Path(__file__).resolve().parent
 BIN = Path(sys.executable).parent
@@ -21,9 +20,9 @@ def seconds(function):
 
 
 def in_turns(contenders, rounds):
-    """The median of each contender's figures. They take turns, so that a busy moment slows them alike."""
+    """Each contender's best time. They take turns, and a busy machine only ever adds to a time."""
     figures = [[contender() for contender in contenders] for _ in range(rounds)]
-    return [median(column) for column in zip(*figures, strict=True)]
+    return [min(column) for column in zip(*figures, strict=True)]
 
 
 def process(*command, **environment):

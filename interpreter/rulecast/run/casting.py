@@ -9,6 +9,7 @@ from pathlib import Path
 from rulecast.base import limits
 from rulecast.base.names import canonical, closest, fold, listed, shortened, suggest
 from rulecast.base.problems import Place, Problems, RulesError
+from rulecast.check import typed
 from rulecast.check import types as t
 from rulecast.check.literals import Literals, derived_fault, range_hint, split_at_commas
 from rulecast.check.program import Action, Field, Formula, Program
@@ -320,6 +321,10 @@ class Casting:
 
 def evaluate(scene: Scene, formula: Formula, who: Who) -> tuple[Value, Marks]:
     """A formula that rolls no dice, on one character as it stands."""
+    root = formula.body.root
+    if isinstance(root, typed.FieldRead) and isinstance(root.of, typed.Local) and not root.field.derived:
+        sheet, name = scene.cast[who], root.field.name  # the usual case, `start: max_hp`, needs no lowering
+        return sheet.values[name], formula.notes.marks + root.field.notes.marks + sheet.marks.get(name, ())
     lowering, player = Lowering(scene, Watch.MARKS), Player(None)
     (value,) = player.play(lowering.routine(lambda: [lowering.call(formula, [Const(who)])], formula.scalar.place))
     return value, tuple(player.marks)

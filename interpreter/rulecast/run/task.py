@@ -221,9 +221,10 @@ class Task:
                 assert solver.refusal
                 raise solver.refusal
             refused = sum([Fraction(sum(one.weights), one.scale) for one in solver.refused], NEVER)
-            factor = refused.denominator
-            weights = [weight * factor for weight in frame.weights] if refused else frame.weights
-            out_of = frame.scale * (factor - refused.numerator)
+            weights, out_of = frame.weights, frame.scale
+            if solver.refused:
+                weights = [weight * refused.denominator for weight in weights]
+                out_of *= refused.denominator - refused.numerator
             budget.room_for(len(weights), bits=out_of.bit_length() * (1 + out_of.bit_length() // 4_000))
             odds, kept = _odds(columns, [frame.columns[one] for one in routine.outputs], weights, out_of, given)
             odds.cut_off = (out_of - sum(weights)) / (kept if given else out_of)
@@ -253,10 +254,12 @@ def _odds(
             )
     distributions = {}
     for (name, type), column in zip(columns, values, strict=False):
-        totals: dict[Value, int] = {}
-        for value, weight in zip(column, weights, strict=True):
-            if weight:
-                totals[value] = totals.get(value, 0) + weight
+        totals = dict(zip(column, weights, strict=True))
+        if given or len(totals) < len(weights):
+            totals = {}
+            for value, weight in zip(column, weights, strict=True):
+                if weight:
+                    totals[value] = totals.get(value, 0) + weight
         distributions[name] = Distribution(totals, out_of, type)
     odds = Odds(distributions)
     odds.given = Fraction(out_of, whole) if given else None

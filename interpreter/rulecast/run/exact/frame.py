@@ -25,7 +25,9 @@ class Frame:
             return self.columns[operand]
         if isinstance(operand, Const):
             return repeat(operand.value, len(self.weights))
-        return map(operand.function, *[self.values(one) for one in operand.operands])
+        if operand.function is max and len(operand.operands) == 2:  # common, and calling it for each row is slow
+            return [a if a >= b else b for a, b in zip(*map(self.values, operand.operands), strict=True)]
+        return map(operand.function, *map(self.values, operand.operands))
 
     def drop(self, registers: Iterable[Reg]) -> None:
         """Forget registers, and merge the rows that only they told apart."""
@@ -58,11 +60,14 @@ class Frame:
 
     def pair_with(self, other: Frame) -> None:
         """Every row with every row of a frame that is independent of this one."""
-        times = len(other.weights)
-        self.columns = {name: list(column) * times for name, column in self.columns.items()}
+        rows = len(self.weights)
+        self.fan_out([len(other.weights)] * rows)
         for name, column in other.columns.items():
-            self.columns[name] = list(chain.from_iterable(map(repeat, column, repeat(len(self.weights)))))
-        self.weights = [weight * ways for ways in other.weights for weight in self.weights]
+            self.columns[name] = list(column) * rows
+        if self.weights == [1]:
+            self.weights = list(other.weights)
+        else:
+            self.weights = [weight * ways for weight in self.weights for ways in other.weights]
         self.scale *= other.scale
 
     def fan_out(self, counts: Sequence[int]) -> None:

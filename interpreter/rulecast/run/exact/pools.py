@@ -207,7 +207,7 @@ class Pools:
         if (key := (groups, drop_low, drop_high)) not in self._totals:
             ways = kept_sums(*key, self.budget)
             self._totals[key] = Seen([*ways], [None] * len(ways), [*ways.values()])
-            self._store(len(ways) * (400 + max(ways.values()).bit_length()))
+            self._store(len(ways) * (400 + sum([size * faces.weight.bit_length() for faces, size in groups])))
         return self._totals[key]
 
     def _total(self, pool: Unseen, last: bool) -> Seen:

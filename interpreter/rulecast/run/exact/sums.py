@@ -8,6 +8,7 @@ from rulecast.run.exact.budget import Budget
 
 Ways = dict[int, int]
 _NARROW = 8  # between the lowest face and the highest; up to here, a recurrence beats multiplying
+_SHORT_BYTES = 2_000  # one product of numbers this short beats any loop
 _SHORT = 300  # pairs; below this, plain loops beat packing
 _MOST_PACKED_BYTES = 500_000  # one product of longer numbers would take seconds, with no way to stop it
 
@@ -37,8 +38,12 @@ def _pack(ways: Ways, low: int, length: int, width: int) -> int:
 
 def _unpack(packed: int, low: int, width: int) -> Ways:
     data = packed.to_bytes(-(-packed.bit_length() // (8 * width)) * width, "little")
-    counts = [int.from_bytes(data[at : at + width], "little") for at in range(0, len(data), width)]
-    return {low + at: count for at, count in enumerate(counts) if count}
+    read = int.from_bytes
+    return {
+        value: ways
+        for value, at in enumerate(range(0, len(data), width), low)
+        if (ways := read(data[at : at + width], "little"))
+    }
 
 
 def convolve(first: Ways, second: Ways, budget: Budget) -> Ways:
@@ -69,6 +74,12 @@ def _power(faces: Faces, size: int, budget: Budget) -> Ways:
     values, sides = faces.values, len(faces.values)
     if size == 1:
         return dict(zip(values, faces.weights, strict=True))
+    width = size * faces.weight.bit_length() // 8 + 1
+    if size * (values[-1] - values[0]) * width < _SHORT_BYTES:
+        packed = sum(
+            [weight << 8 * width * (face - values[0]) for face, weight in zip(values, faces.weights, strict=True)]
+        )
+        return _unpack(packed**size, size * values[0], width)
     if values[-1] - values[0] == sides - 1 and faces.weight == sides:
         budget.room_for(size * (sides - 1), bits=3 * size * sides.bit_length())
         return dict(enumerate(_plain_dice(size, sides), size * values[0]))
@@ -126,7 +137,7 @@ def _best_sums(faces: Faces, size: int, dropped: int, from_top: bool, budget: Bu
     budget.room_for(length, bits=32 * width)
     order = list(zip(faces.values, faces.weights, strict=True))[:: -1 if from_top else 1]
     better: list[tuple[int, int]] = []
-    worse, done = faces.weight, 0
+    worse, done, beaters = faces.weight, 0, 0
     for face, weight in order:
         worse -= weight
         shift = (face - base) * 8 * width
@@ -135,12 +146,16 @@ def _best_sums(faces: Faces, size: int, dropped: int, from_top: bool, budget: Bu
         for rest in range(dropped + 1, size + 1):
             ways = ways * (weight + worse) - comb(rest - 1, dropped) * too_many
             too_many *= weight
-            packed = sum([packed << at if times == 1 else packed * times << at for at, times in better])
+            if length * width < _SHORT_BYTES:
+                packed *= beaters
+            else:
+                packed = sum([packed << at if times == 1 else packed * times << at for at, times in better])
             packed += comb(size, rest) * ways << (rest - dropped) * shift
             if length * width > 10_000:
                 budget.tick()
         done += packed
         better.append((shift, weight))
+        beaters += weight << shift
     return _unpack(done, kept * base, width)
 
 

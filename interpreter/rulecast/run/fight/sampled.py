@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 BATCH = 1_000
 _IN_FLIGHT = 128
+_FEWEST_TASKS, _MOST_AT_ONCE = 50, 10
 _WATCHED_FIGHTS = 30
 _WATCHED_STEPS = 1_000
 
@@ -44,8 +45,8 @@ def _generator(seed: int, batch: int) -> Random:
     return Random(f"{seed}/{batch}")
 
 
-def _batch(rounds: Rounds, seed: int, number: int, size: int) -> Tally:
-    tally, endings = Tally(), Counter[Any]()
+def _batch(rounds: Rounds, seed: int, number: int, trials: int) -> Tally:
+    tally, endings, size = Tally(), Counter[Any](), min(BATCH, trials - number * BATCH)
     fight, random = rounds.fight, _generator(seed, number).random
     for (_, length, refused, up, state), times in Counter([fight(random) for _ in range(size)]).items():
         tally.lengths[length] += times
@@ -61,26 +62,30 @@ def _unpacked(line_up: bytes) -> Rounds:
     return _compiled(pickle.loads(line_up))
 
 
-def _remote_batch(line_up: bytes, seed: int, number: int, size: int) -> Tally:
-    return _batch(_unpacked(line_up), seed, number, size)
+def _remote_batches(line_up: bytes, seed: int, numbers: range, trials: int) -> Tally:
+    total = Tally()
+    for number in numbers:
+        total.add(_batch(_unpacked(line_up), seed, number, trials))
+    return total
 
 
-def _batches(
+def _tallies(
     line_up: LineUp, trials: int, seed: int, executor: Executor | None, progress: Progress | None
 ) -> Iterator[Tally]:
-    sizes = enumerate(min(BATCH, trials - done) for done in range(0, trials, BATCH))
-    if executor is None or trials <= BATCH:
+    numbers = range(-(-trials // BATCH))
+    if executor is None or len(numbers) == 1:
         rounds = _compiled(line_up)
-        for number, size in sizes:
+        for number in numbers:
             # A batch of long fights takes long, and whoever watches may want to stop it.
             rounds.on_round = (lambda _, done=number * BATCH: progress(done, trials)) if progress else None
-            yield _batch(rounds, seed, number, size)
+            yield _batch(rounds, seed, number, trials)
         return
-    packed = pickle.dumps(line_up)
+    # Each task carries the rules, so a long run sends several batches at a time.
+    packed, at_once = pickle.dumps(line_up), max(1, min(_MOST_AT_ONCE, len(numbers) // _FEWEST_TASKS))
     waiting: deque[Future[Tally]] = deque()
     try:
-        for number, size in sizes:
-            waiting.append(executor.submit(_remote_batch, packed, seed, number, size))
+        for start in numbers[::at_once]:
+            waiting.append(executor.submit(_remote_batches, packed, seed, numbers[start : start + at_once], trials))
             if len(waiting) >= _IN_FLIGHT or waiting[0].done():
                 yield waiting.popleft().result()
         while waiting:
@@ -94,10 +99,10 @@ def simulate(
     line_up: LineUp, trials: int, seed: int, executor: Executor | None, progress: Progress | None
 ) -> FightOdds:
     total = Tally()
-    for number, tally in enumerate(_batches(line_up, trials, seed, executor, progress), 1):
+    for tally in _tallies(line_up, trials, seed, executor, progress):
         total.add(tally)
         if progress:
-            progress(min(trials, number * BATCH), trials)
+            progress(sum(total.wins.values()), trials)
     return total.odds(line_up, trials, _assumed(line_up, trials, seed), trials=trials, seed=seed)
 
 

@@ -68,9 +68,9 @@ class Builder:
 
     def hold(self, operand: Operand, *, pool: bool = False) -> Operand:
         """The value as it is now, cheap to read again."""
-        if isinstance(operand, Const) or (isinstance(operand, Reg) and not operand.mutable):
+        if type(operand) is Const or (type(operand) is Reg and not operand.mutable):
             return operand
-        if isinstance(operand, Apply) and operand.function is ops.ratio:
+        if type(operand) is Apply and operand.function is ops.ratio:
             return Apply(ops.ratio, (self.hold(operand.operands[0]), operand.operands[1]))
         self.emit(Assign(target := Reg(pool=pool), operand))
         return target

@@ -88,7 +88,7 @@ class FormulaLowering(Builder):
         for expr in exprs:
             if operands and type(operands[-1]) is Apply and type(expr) not in _SIMPLE:
                 operands[-1] = self.hold(operands[-1])
-            operands.append(self.value(expr))
+            operands.append(Const(expr.value) if type(expr) is typed.Literal else self.value(expr))
         return operands
 
     def value(self, expr: Expr) -> Operand:
@@ -101,7 +101,8 @@ class FormulaLowering(Builder):
         return Const(expr.value)
 
     def _local(self, expr: typed.Local) -> Operand:
-        return self.seen(expr, self.local(expr.key))
+        value = self.local(expr.key)
+        return self.seen(expr, value) if self.watch == Watch.TRACE else value
 
     def _field_read(self, expr: typed.FieldRead) -> Operand:
         who = self.value(expr.of)
@@ -127,7 +128,7 @@ class FormulaLowering(Builder):
         operand = self.locals[key]
         if operand in self.unset:
             return self.attempt(ops.was_set, self.read(operand), Const(self.unset[operand]))
-        return self.read(operand)
+        return operand if type(operand) is Const else self.read(operand)
 
     def everyone(self) -> list[Who]:
         return list(self.cast)
