@@ -81,16 +81,22 @@ def sampled():
         with ProcessPoolExecutor(2) as pool:
             fight.simulate(3 * TRIALS, 1, pool)
 
-    plain, one, two = in_turns(
+    def plain_on_two_cores():
+        with ProcessPoolExecutor(2) as pool:
+            list(pool.map(plain_loop, [TRIALS] * 2))
+
+    plain, one, two, plain_two = in_turns(
         [
             lambda: seconds(lambda: plain_loop(TRIALS)),
             lambda: seconds(lambda: fight.simulate(3 * TRIALS, 1)) / 3,
             lambda: seconds(on_two_cores) / 3,
+            lambda: seconds(plain_on_two_cores) / 2,
         ],
-        7,
+        5,
     )
     faster("Fallout duel, one core (plain loop)", one, plain, 1 / 3)
     faster("Fallout duel, two cores (one core)", two, one, 1.6)
+    report("the plain loop's own gain on two cores", f"{plain / plain_two:.2f}x", "none", True)
     command = (BIN / "rulecast", "fight", "fallout", "raider", "guard", "--trials")
     few, many = (process(*command, trials)[1] for trials in (TRIALS, 10 * TRIALS))
     report("memory, 1,000,000 over 100,000 trials", f"{many / few:.2f}x", "flat", many < 1.1 * few, f"{many:.0f} MB")

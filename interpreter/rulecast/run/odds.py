@@ -52,7 +52,8 @@ class Distribution(Mapping[Any, Fraction]):
 
     def __init__(self, weights: dict[Value, int], out_of: int, type: t.Type, cut_off: float = 0.0) -> None:
         if type is t.INT or type is t.BOOL:
-            self._weights = dict(sorted(weights.items()))
+            order = sorted(weights)
+            self._weights = weights if order == list(weights) else {value: weights[value] for value in order}
         else:
             self._weights = {plain(value): weights[value] for value in _ordered(weights, t.required(type))}
         self._out_of = out_of

@@ -109,9 +109,10 @@ def _plain_dice(size: int, sides: int) -> list[int]:
     """The coefficients of ((1 - x^sides) / (1 - x))^size, by the recurrence that its derivative gives."""
     last = size * (sides - 1)
     counts = [0] * (sides + 1) + [1]
+    falling, far = 1 - sides - size * sides, last + sides
     for at in range(last // 2):
-        ways = (at + size) * counts[-1] + (at + 1 - sides - size * sides) * counts[-sides]
-        counts.append((ways + (last + sides - at) * counts[-sides - 1]) // (at + 1))
+        ways = (at + size) * counts[-1] + (at + falling) * counts[at + 2] + (far - at) * counts[at + 1]
+        counts.append(ways // (at + 1))
     del counts[: sides + 1]
     return counts + counts[: last - last // 2][::-1]
 
@@ -131,32 +132,37 @@ def kept_sums(groups: Groups, drop_low: int, drop_high: int, budget: Budget) -> 
 
 def _best_sums(faces: Faces, size: int, dropped: int, from_top: bool, budget: Budget) -> Ways:
     """Like dice, kept from one end. Go by the worst face that is kept, and by how many dice beat it."""
+    if not from_top:
+        mirrored = Faces(tuple([-face for face in reversed(faces.values)]), faces.weights[::-1], faces.number)
+        return {-value: ways for value, ways in _best_sums(mirrored, size, dropped, True, budget).items()}
     kept, base = size - dropped, faces.values[0]
-    width = (faces.weight**size).bit_length() // 8 + 1
+    bits = 8 * ((faces.weight**size).bit_length() // 8 + 1)
     length = kept * (faces.values[-1] - base) + 1
-    budget.room_for(length, bits=32 * width)
-    order = list(zip(faces.values, faces.weights, strict=True))[:: -1 if from_top else 1]
-    better: list[tuple[int, int]] = []
-    worse, done, beaters = faces.weight, 0, 0
-    for face, weight in order:
+    budget.room_for(length, bits=4 * bits)
+    is_short = length * bits < 32 * _SHORT_BYTES
+    budget.room_for(kept, bits=kept * size // 8)
+    orders = [(comb(rest - 1, dropped), comb(size, rest)) for rest in range(dropped + 1, size + 1)]
+    worse, done = faces.weight, 0
+    for at in reversed(range(len(faces.values))):
+        face, weight = faces.values[at], faces.weights[at]
         worse -= weight
-        shift = (face - base) * 8 * width
-        # The ways for `rest` dice to show this face or worse, with no more than the dropped ones worse.
+        budget.tick()
+        better = [
+            ((other - face) * bits, times)
+            for other, times in zip(faces.values[at + 1 :], faces.weights[at + 1 :], strict=True)
+        ]
+        beaters = sum([times << shift for shift, times in better]) if is_short else 0
+        # The ways for one more die each time to show this face or worse, with no more than the dropped ones worse.
         ways, too_many, packed = (weight + worse) ** dropped, worse ** (dropped + 1), 0
-        for rest in range(dropped + 1, size + 1):
-            ways = ways * (weight + worse) - comb(rest - 1, dropped) * too_many
-            too_many *= weight
-            if length * width < _SHORT_BYTES:
-                packed *= beaters
+        for spoilt, places in orders:
+            ways, too_many = ways * (weight + worse) - spoilt * too_many, too_many * weight
+            if is_short:
+                packed = packed * beaters + places * ways
             else:
-                packed = sum([packed << at if times == 1 else packed * times << at for at, times in better])
-            packed += comb(size, rest) * ways << (rest - dropped) * shift
-            if length * width > 10_000:
                 budget.tick()
-        done += packed
-        better.append((shift, weight))
-        beaters += weight << shift
-    return _unpack(done, kept * base, width)
+                packed = sum([packed * times << shift for shift, times in better], places * ways)
+        done += packed << kept * (face - base) * bits
+    return _unpack(done, kept * base, bits // 8)
 
 
 def _ranked_sums(groups: Groups, drop_low: int, drop_high: int, budget: Budget) -> Ways:

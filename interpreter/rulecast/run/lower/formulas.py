@@ -107,7 +107,8 @@ class FormulaLowering(Builder):
     def _field_read(self, expr: typed.FieldRead) -> Operand:
         who = self.value(expr.of)
         if type(who) is Const:
-            return self.seen(expr, self.field(who.value, expr.field), who)
+            value = self.field(who.value, expr.field)
+            return self.seen(expr, value, who) if self.watch == Watch.TRACE else value
         found = self.select(who, self.everyone, lambda one: self.field(one, expr.field), Site(self._code, expr))
         return self.seen(expr, found, who)
 
@@ -139,16 +140,18 @@ class FormulaLowering(Builder):
         return value
 
     def _taken(self, choice: Expr, branch: Expr) -> Operand:
-        self.observe("taken", (choice, branch))
+        if self.watch == Watch.TRACE:
+            self.observe("taken", (choice, branch))
         value = self.value(branch)
-        return value if choice.type is t.POOL else self.storable(value, branch.type)
+        return self.storable(value, t.POOL) if branch.type is t.POOL and choice.type is not t.POOL else value
 
     def storable(self, value: Operand, type: t.Type) -> Operand:
         """Only a register that is known to hold a pool may hold dice that have not been looked at."""
         return self.apply(ops.put_away, value) if type is t.POOL else value
 
     def field(self, who: Who, field: Field) -> Operand:
-        self.rests_on(field.notes.marks + self.cast[who].marks.get(field.name, ()))
+        if marks := field.notes.marks + self.cast[who].marks.get(field.name, ()):
+            self.rests_on(marks)
         if field.derived:
             return self.call(field.derived, [Const(who)])
         register = self.fields.get((who, field.name))

@@ -17,6 +17,7 @@ from rulecast.run.lower import arithmetic
 if TYPE_CHECKING:
     from rulecast.run.lower.formulas import FormulaLowering
 
+_NUMBERS = (t.INT, t.NUMBER)
 _PLAIN: dict[str, Callable[..., Any]] = {
     "not": operator.not_,
     "abs": abs,
@@ -112,7 +113,7 @@ def _pool_operation(low: FormulaLowering, expr: typed.Operation, operands: list[
 
 def _comparison(low: FormulaLowering, expr: typed.Operation) -> Operand:
     sides = list(expr.operands)
-    if not (t.is_numeric(sides[0].type) and t.is_numeric(sides[1].type)):
+    if sides[0].type not in _NUMBERS or sides[1].type not in _NUMBERS:
         return low.apply(ops.COMPARISONS[expr.operator], *low.values(sides))
     for at, side in enumerate(sides):
         if isinstance(side, typed.Operation) and side.operator == "total":

@@ -85,7 +85,8 @@ class Lowering(FormulaLowering):
         for at, step in enumerate(block):
             self.steps += 1
             self.grow(step.place)
-            self.rests_on(step.notes.marks)
+            if step.notes.marks:
+                self.rests_on(step.notes.marks)
             if isinstance(step, typed.StopIf):
                 rest = partial(self._block, block[at + 1 :])
                 return self.branch(self._line(step, step.test), partial(self._stop, step), rest)
@@ -110,13 +111,13 @@ class Lowering(FormulaLowering):
 
     def _line(self, step: typed.Step, code: Code, label: str | None = None) -> Operand:
         """A formula that gets a line of the trace."""
-        label = spoken(label or step.name or "")
-        self.purpose = label or spoken(self._action.name)
+        label = label or step.name or ""
+        self.purpose = spoken(label or self._action.name)
         if self.watch != Watch.TRACE:
             return self.code(code)
         self.observe("open", code)
         value = self.code(code)
-        self.observe("line", (step, label), value)
+        self.observe("line", (step, spoken(label)), value)
         return value
 
     def _step(self, step: typed.Step) -> None:
