@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, settings
 
 import rulecast
 from helpers import TESTS
-from rulecast.cli.main import cli
+from rulecast.apps.cli.main import cli
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150, suppress_health_check=list(HealthCheck)

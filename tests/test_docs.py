@@ -16,7 +16,7 @@ import yaml
 
 import rulecast
 from helpers import ROOT
-from rulecast.cli.main import cli
+from rulecast.apps.cli.main import cli
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 TYPED = re.compile(r"^(?:(?:Setting up|Fight over|Round \d+, [\w ]+)>|\w+, \d*d\d+ for [^:]*:) ?(.*\n)", re.MULTILINE)

@@ -5,8 +5,8 @@ from typing import get_args
 
 import pytest
 
-from rulecast.model import typed
-from rulecast.model.operations import FoldKind, Op
+from rulecast.language.model import typed
+from rulecast.language.model.operations import FoldKind, Op
 
 # With `two`, a die that always shows 2, and `dice`, a pool that always shows 5, 2, 2: a formula and its value.
 OPERATIONS = {
@@ -112,7 +112,7 @@ def test_there_is_a_case_for_each():
 def test_operation(kind, rules, run):
     formula, value = (OPERATIONS if isinstance(kind, Op) else FOLDS)[kind]
     ruleset = rules(RULES.replace("STEPS", f"{{set: {{x: '{formula}'}}}}"))
-    steps = ruleset._program.actions["act"].all_steps()
+    steps = ruleset.program.actions["act"].all_steps()
     parts = [part for step in steps for code in typed.codes_of(step) for part in typed.walk(code.root)]
     assert any(kind is (part.kind if isinstance(part, typed.Fold) else typed.operator_of(part)) for part in parts)
     assert value_in_each_runner(ruleset) == [value] * 3
@@ -126,7 +126,7 @@ def test_operation(kind, rules, run):
 def test_step(kind, rules, run, data):
     steps, value, words = STEPS[kind]
     ruleset = rules(RULES.replace("STEPS", steps.replace("N", "3")))
-    assert kind in map(type, ruleset._program.actions["act"].all_steps())
+    assert kind in map(type, ruleset.program.actions["act"].all_steps())
     assert value_in_each_runner(ruleset) == [value] * 3
     assert words in run("book rules.yaml --format markdown").stdout.replace("\\", "")
     rules(RULES.replace("STEPS", steps.replace("N", "4")), "other.yaml")
@@ -134,7 +134,7 @@ def test_step(kind, rules, run, data):
 
 
 def test_a_loaded_ruleset_is_frozen(rules):
-    program = rules(RULES.replace("STEPS", "{set: {x: 1}}"))._program
+    program = rules(RULES.replace("STEPS", "{set: {x: 1}}")).program
     with pytest.raises(AttributeError, match="cannot change"):
         program.actions["act"].inputs["maybe"].default = 5
     with pytest.raises(AttributeError, match="cannot change"):

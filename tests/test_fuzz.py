@@ -12,8 +12,8 @@ from rulecast.exchange.editor_schema import schema_for
 from rulecast.exchange.evidence import Told
 from rulecast.exchange.importing import Request, imported
 from rulecast.exchange.lists import Choices
-from rulecast.read.ranges import BadRange, read_range, read_ranges, spell
-from rulecast.report.pages import render_book
+from rulecast.render.pages import render_book
+from rulecast.source.ranges import BadRange, read_range, read_ranges, spell
 
 WORDS = """1 0 2 7 1.5 99999999999999999999 d6 2d6 d% 4dF d66 d( d[ kh dl2 ! !! e>=5 r1 ro<2
 + - * / % x × : ( ) [ ] , . == != < >= and or not in if else for true false none n xs "a"
@@ -109,11 +109,11 @@ def test_any_ruleset(text):
     assert all(problem.line >= 1 and problem.column >= 1 and problem.hint for problem in problems)
     with suppress(rulecast.RulesError):
         rules = rulecast.load("spoilt.yaml")
-        assert schema_for(rules._program)["properties"]
+        assert schema_for(rules.program)["properties"]
         for name in rules.describe()["actions"]:
             with suppress(rulecast.RulesError):
                 assert rules.action(name).resolve(1).trace
-        assert render_book(rules._program, as_markdown=True)
+        assert render_book(rules.program, as_markdown=True)
 
 
 @given(st.binary(max_size=40), st.sampled_from([b"", b"format: 1\n", b"\xff\xfe", b"format: 1\nname: "]))

@@ -8,7 +8,7 @@ import pytest
 
 import rulecast
 from helpers import BIN, BUNDLED, ROOT
-from rulecast.model.typed import walk_steps
+from rulecast.language.model.typed import walk_steps
 
 TACTICS = {
     "boot-hill": [{"tactic": one} for one in ("puncher", "grappler", "knife_fighter")] + [{"bludgeon": "chair"}],
@@ -56,7 +56,7 @@ def test_they_pass_plain_check_jsonschema():
 
 @pytest.mark.parametrize(("game", "action"), STEP_NAMES)
 def test_step_names_stay(game, action):
-    names = {step.name for step in walk_steps(rulecast.load(game)._program.actions[action].steps)}
+    names = {step.name for step in walk_steps(rulecast.load(game).program.actions[action].steps)}
     assert names >= set(STEP_NAMES[game, action].split())
 
 

@@ -17,7 +17,7 @@ from reference.fights import Fight
 from reference.generators import GAME, TOPICS, action_case, fight_case, party_case
 from reference.rules import Rules
 from reference.values import TooLarge
-from rulecast.exact import attempts, solver
+from rulecast.engine.exact import attempts, solver
 from rulecast.fight import order
 from rulecast.fight.solving import graph, stream
 

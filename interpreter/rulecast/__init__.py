@@ -6,12 +6,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rulecast.api import Action, Fight, Formula, Roll, Ruleset, find_problems, formula, load
+    from rulecast.api.rules import Action, Fight, Formula, Roll, Ruleset, find_problems, formula, load
     from rulecast.base.problems import Problem, Refused, RulesError
-    from rulecast.exact.odds import Distribution, Odds
+    from rulecast.engine.exact.odds import Distribution, Odds
+    from rulecast.engine.task import Result
     from rulecast.fight.story import Story
     from rulecast.fight.tally import FightOdds
-    from rulecast.tasks.task import Result
 
 __all__ = [
     "Action",
@@ -37,7 +37,7 @@ def __getattr__(name: str) -> Any:
     # The command line imports this package too, and should not pay for what it does not use.
     if name not in __all__:
         raise AttributeError(f"module 'rulecast' has no attribute {name!r}")
-    globals()[name] = found = getattr(import_module("rulecast.api"), name)
+    globals()[name] = found = getattr(import_module("rulecast.api.rules"), name)
     return found
 
 

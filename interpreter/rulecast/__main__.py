@@ -1,4 +1,4 @@
-from rulecast.cli.main import main
+from rulecast.apps.cli.main import main
 
 if __name__ == "__main__":
     main()

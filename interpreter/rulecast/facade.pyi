@@ -1,64 +1,15 @@
 # All that the front ends may use of the engine. `facade.py` reads this list.
-from rulecast.check.literals import read_number as read_number
-from rulecast.editor.analysis import Analysis as Analysis
-from rulecast.editor.completion import completions as completions
-from rulecast.editor.findings import Finding as Finding, findings as findings
-from rulecast.editor.hover import definition as definition, hover as hover
-from rulecast.editor.outline import Heading as Heading, outline as outline
-from rulecast.evening.completion import words_for as words_for
-from rulecast.evening.evening import Evening as Evening
-from rulecast.evening.viewing import line_up_in as line_up_in, state_lines as state_lines
-from rulecast.exact.budget import Progress as Progress, TooLarge as TooLarge
-from rulecast.exact.odds import Odds as Odds
-from rulecast.exchange.editor_schema import schema_text as schema_text
-from rulecast.exchange.evidence import Told as Told
-from rulecast.exchange.importing import Request as Request, imported as imported
-from rulecast.exchange.lists import Choices as Choices
-from rulecast.exchange.readers.delimited import SEPARATORS as SEPARATORS
-from rulecast.exchange.writers.exporting import exported as exported
-from rulecast.exchange.writers.starter import write_starter as write_starter
-from rulecast.explain.describe import describe as describe, without_hidden as without_hidden
-from rulecast.fight.line_up import LineUp as LineUp
-from rulecast.fight.sampled import local_workers as local_workers, simulate_fight as simulate_fight
-from rulecast.fight.solving.solved import solve_fight as solve_fight
-from rulecast.fight.story import play_fight as play_fight
-from rulecast.fight.tally import FightOdds as FightOdds
-from rulecast.read.kinds import kind_of_file as kind_of_file
-from rulecast.read.nodes import as_written as as_written
-from rulecast.read.write import to_ruleset as to_ruleset
-from rulecast.report.charts import fight_chart as fight_chart, odds_chart as odds_chart
-from rulecast.report.comparisons import comparison_report as comparison_report, differences as differences
-from rulecast.report.listing import (
-    games_listing as games_listing,
-    ruleset_listing as ruleset_listing,
-    state_listing as state_listing,
-)
-from rulecast.report.pages import TEMPLATES as TEMPLATES, render_book as render_book
-from rulecast.report.terminal import print_all as print_all
-from rulecast.report.verdict import match_sentence as match_sentence
-from rulecast.runtime.deciders import asked_choices as asked_choices
-from rulecast.runtime.sources import (
-    AskedDice as AskedDice,
-    RealDice as RealDice,
-    new_seed as new_seed,
-    read_dice as read_dice,
-)
-from rulecast.scene.given import from_arguments as from_arguments, from_values as from_values
-from rulecast.study.axes import every_value as every_value
-from rulecast.study.checking import (
+from rulecast.analysis.axes import every_value as every_value
+from rulecast.analysis.checking import (
     check_paths as check_paths,
     is_state_file as is_state_file,
     paths_for_hook as paths_for_hook,
 )
-from rulecast.study.compare import Comparison as Comparison, Question as Question, compare as compare
-from rulecast.study.diff import diff as diff
-from rulecast.study.measures import Method as Method
-from rulecast.tasks.cache import load_cached as load_cached
-from rulecast.tasks.kept import Kept as Kept
-from rulecast.tasks.loading import load_program as load_program, load_revision as load_revision
-from rulecast.tasks.remedies import with_remedies as with_remedies
-from rulecast.tasks.rolls import formula_task as formula_task, table_task as table_task
-from rulecast.tasks.setup import (
+from rulecast.analysis.compare import Comparison as Comparison, Question as Question, compare as compare
+from rulecast.analysis.diff import diff as diff
+from rulecast.analysis.measures import Method as Method
+from rulecast.analysis.remedies import with_remedies as with_remedies
+from rulecast.analysis.setup import (
     action_task as action_task,
     asked_of as asked_of,
     best_questions as best_questions,
@@ -67,11 +18,60 @@ from rulecast.tasks.setup import (
     named as named,
     questions as questions,
 )
-from rulecast.tasks.state import (
+from rulecast.editor.analysis import Analysis as Analysis
+from rulecast.editor.completion import completions as completions
+from rulecast.editor.findings import Finding as Finding, findings as findings
+from rulecast.editor.hover import definition as definition, hover as hover
+from rulecast.editor.outline import Heading as Heading, outline as outline
+from rulecast.engine.exact.budget import Progress as Progress, TooLarge as TooLarge
+from rulecast.engine.exact.odds import Odds as Odds
+from rulecast.engine.rolls import formula_task as formula_task, table_task as table_task
+from rulecast.engine.runtime.deciders import asked_choices as asked_choices
+from rulecast.engine.runtime.sources import (
+    AskedDice as AskedDice,
+    RealDice as RealDice,
+    new_seed as new_seed,
+    read_dice as read_dice,
+)
+from rulecast.engine.scene.given import from_arguments as from_arguments, from_values as from_values
+from rulecast.engine.scene.kept import Kept as Kept
+from rulecast.engine.task import Result as Result, Task as Task
+from rulecast.exchange.editor_schema import schema_text as schema_text
+from rulecast.exchange.evidence import Told as Told
+from rulecast.exchange.importing import Request as Request, imported as imported
+from rulecast.exchange.lists import Choices as Choices
+from rulecast.exchange.readers.delimited import SEPARATORS as SEPARATORS
+from rulecast.exchange.writers.exporting import exported as exported
+from rulecast.exchange.writers.starter import write_starter as write_starter
+from rulecast.fight.line_up import LineUp as LineUp
+from rulecast.fight.sampled import local_workers as local_workers, simulate_fight as simulate_fight
+from rulecast.fight.solving.solved import solve_fight as solve_fight
+from rulecast.fight.story import play_fight as play_fight
+from rulecast.fight.tally import FightOdds as FightOdds
+from rulecast.language.cache import load_cached as load_cached
+from rulecast.language.check.literals import read_number as read_number
+from rulecast.language.loading import load_program as load_program, load_revision as load_revision
+from rulecast.play.completion import words_for as words_for
+from rulecast.play.evening import Evening as Evening
+from rulecast.play.state import (
     kept_in as kept_in,
     read_state as read_state,
     resolve_in_file as resolve_in_file,
     typed_back as typed_back,
     undo_in_file as undo_in_file,
 )
-from rulecast.tasks.task import Result as Result, Task as Task
+from rulecast.play.viewing import line_up_in as line_up_in, state_lines as state_lines
+from rulecast.render.charts import fight_chart as fight_chart, odds_chart as odds_chart
+from rulecast.render.comparisons import comparison_report as comparison_report, differences as differences
+from rulecast.render.listing import (
+    games_listing as games_listing,
+    ruleset_listing as ruleset_listing,
+    state_listing as state_listing,
+)
+from rulecast.render.pages import TEMPLATES as TEMPLATES, render_book as render_book
+from rulecast.render.terminal import print_all as print_all
+from rulecast.render.verdict import match_sentence as match_sentence
+from rulecast.source.kinds import kind_of_file as kind_of_file
+from rulecast.source.nodes import as_written as as_written
+from rulecast.source.write import to_ruleset as to_ruleset
+from rulecast.words.describe import describe as describe, without_hidden as without_hidden

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from measure import faster, in_turns, process, seconds
 
-from rulecast.evening.evening import Evening
+from rulecast.play.evening import Evening
 
 ENTRIES, PLAYED = 1_000, 50  # those that are played are written out again, to fill the log
 LINES = ("r1: attack ana", "ana.hp += d10", "next", "auto", "show", "undo")

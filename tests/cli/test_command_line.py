@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from helpers import RULECAST, edited
-from rulecast.cli.main import cli
+from rulecast.apps.cli.main import cli
 
 STRIKE = "resolve skirmish.yaml strike --dice 4,1,2"
 
@@ -129,9 +129,7 @@ def test_slow_work_shows_a_bar_and_ends_cleanly_at_ctrl_c(line):
 
 
 def imported_by(line):
-    code = (
-        "import sys; from rulecast.cli.main import cli; cli(sys.argv[1:], standalone_mode=False); print(*sys.modules)"
-    )
+    code = "import sys; from rulecast.apps.cli.main import cli; cli(sys.argv[1:], standalone_mode=False); print(*sys.modules)"
     return set(
         subprocess.run(
             [sys.executable, "-c", code, *line.split()], capture_output=True, text=True, check=True

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from helpers import BIN, BUNDLED, ROOT
-from rulecast.tasks import hook
+from rulecast.analysis import hook
 
 GIT = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
 
@@ -49,7 +49,7 @@ def test_an_installed_package_carries_all_that_it_needs(repository, way):
     assert result["results"]["hold"] == "right_arm_lock"
     assert "no problems" in call(rulecast, "check", "--strict", "skirmish.yaml", *BUNDLED)
     assert "<h1>Vampire" in call(rulecast, "book", "vampire")
-    assert list(Path("env").glob("lib/*/site-packages/rulecast/web/static/workbench.js"))
+    assert list(Path("env").glob("lib/*/site-packages/rulecast/apps/web/static/workbench.js"))
     assert "[web]" in subprocess.run([rulecast, "serve", "fallout"], capture_output=True, text=True).stderr
 
 

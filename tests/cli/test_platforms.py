@@ -59,7 +59,7 @@ def test_backslashes_in_paths(write, data):
 
 
 def test_a_port_is_taken_exclusively_where_that_exists(monkeypatch):
-    from rulecast.web.server import listen
+    from rulecast.apps.web.server import listen
 
     before_binding = []
 

@@ -254,6 +254,6 @@ def test_the_server_outlives_half_typed_buffers(client):
 
 
 def test_without_the_extra_it_says_what_to_install():
-    script = "import sys; sys.modules['pygls'] = None; from rulecast.cli.main import main; main()"
+    script = "import sys; sys.modules['pygls'] = None; from rulecast.apps.cli.main import main; main()"
     done = subprocess.run([sys.executable, "-c", script, "lsp"], capture_output=True, text=True)
     assert done.returncode == 1 and 'pip install ".[lsp]"' in done.stderr

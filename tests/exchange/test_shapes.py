@@ -9,7 +9,7 @@ import openpyxl
 import pytest
 
 import rulecast
-from rulecast.parse.dialects import in_our_spelling
+from rulecast.source.parse.dialects import in_our_spelling
 
 QUARTERS = dict.fromkeys(["Rope", "Lamp", "Key", "Gem"], "1/4")
 WEIGHTED = {"Rope": "1/2", "Lamp": "1/3", "Gem": "1/6"}

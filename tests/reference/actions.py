@@ -7,7 +7,7 @@ from reference.formulas import Scope, evaluate, listed, parsed, work_out
 from reference.rules import fields_of
 from reference.sheets import copied, held, new_character
 from reference.values import Character, Map, shown
-from rulecast.parse import syntax as s
+from rulecast.source.parse import syntax as s
 
 
 class Refused(Exception):

@@ -6,8 +6,8 @@ from functools import cache
 from reference.functions import built_in, items_of, operate, tested
 from reference.rules import Rules
 from reference.values import Catalog, Character, Entry, Fault, Formula, Map, Pool, Table, number
-from rulecast.parse import syntax as s
-from rulecast.parse.parser import parse
+from rulecast.source.parse import syntax as s
+from rulecast.source.parse.parser import parse
 
 NAMED_DICE = {
     "%": range(1, 101),

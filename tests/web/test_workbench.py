@@ -17,9 +17,9 @@ from playwright.sync_api import expect
 
 import rulecast
 from helpers import BUNDLED, chromium, edited, serving
-from rulecast.report.figures import decimal
-from rulecast.web import plots
-from rulecast.web.server import create_app, listen
+from rulecast.apps.web import plots
+from rulecast.apps.web.server import create_app, listen
+from rulecast.render.figures import decimal
 
 
 @pytest.fixture(scope="module")

@@ -8,19 +8,19 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
+from rulecast.analysis.checking import every_problem
+from rulecast.analysis.dry_run import check_limits
 from rulecast.base import limits
 from rulecast.base.problems import Place, Problem, Problems, Source
-from rulecast.check.scope import Setting, watched
 from rulecast.editor.trials import settings_in_trials
-from rulecast.exact.budget import Progress
+from rulecast.engine.exact.budget import Progress
 from rulecast.exchange.editor_schema import Schema, schema_for
-from rulecast.model.program import empty_program
-from rulecast.read.layers import Layers
-from rulecast.read.locate import display_name
-from rulecast.read.nodes import Mapping
-from rulecast.study.checking import every_problem
-from rulecast.tasks.dry_run import check_limits
-from rulecast.tasks.loading import problems_of, program_so_far
+from rulecast.language.check.scope import Setting, watched
+from rulecast.language.loading import problems_of, program_so_far
+from rulecast.language.model.program import empty_program
+from rulecast.source.layers import Layers
+from rulecast.source.locate import display_name
+from rulecast.source.nodes import Mapping
 
 Span = tuple[int, int]  # of offsets into a buffer
 

@@ -8,15 +8,15 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from rulecast.base.names import fold
-from rulecast.check.operations import FUNCTIONS
-from rulecast.check.scope import Setting
 from rulecast.editor.analysis import Analysis
 from rulecast.editor.formulas import kind_of_thing, names_in, notes_on, of_any_type, parts_of, word_at
 from rulecast.editor.snippets import new_entry
 from rulecast.editor.spots import Route, Spot, closers, description_in, node_at, schemas_at, spot_at
 from rulecast.editor.trials import is_path, values_in_trial
-from rulecast.model.program import Program
-from rulecast.read.nodes import Mapping
+from rulecast.language.check.operations import FUNCTIONS
+from rulecast.language.check.scope import Setting
+from rulecast.language.model.program import Program
+from rulecast.source.nodes import Mapping
 
 _MARKER = "qqqq"
 _MOST_OFFERED = 2_000

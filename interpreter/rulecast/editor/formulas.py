@@ -8,16 +8,16 @@ from typing import Any, NamedTuple, assert_never
 
 from rulecast.base.names import fold, shortened
 from rulecast.base.problems import Place, Problems
-from rulecast.check.expressions import Expressions, TooDeep
-from rulecast.check.scope import Binding, Scope, Setting
-from rulecast.model import typed, types as t
-from rulecast.model.printers import as_source
-from rulecast.model.program import Action, Constant, Field, Formula, Program, Table
-from rulecast.model.typed import Expr
-from rulecast.model.values import Entry, Notes, Word
-from rulecast.parse import syntax as s
-from rulecast.parse.parser import BadFormula, parse, parse_template
-from rulecast.read.nodes import Scalar
+from rulecast.language.check.expressions import Expressions, TooDeep
+from rulecast.language.check.scope import Binding, Scope, Setting
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.printers import as_source
+from rulecast.language.model.program import Action, Constant, Field, Formula, Program, Table
+from rulecast.language.model.typed import Expr
+from rulecast.language.model.values import Entry, Notes, Word
+from rulecast.source.nodes import Scalar
+from rulecast.source.parse import syntax as s
+from rulecast.source.parse.parser import BadFormula, parse, parse_template
 
 Thing = Binding | Field | Constant | Formula | Table | Action | Entry | Word | t.Catalog
 

@@ -9,25 +9,25 @@ from typing import Any
 
 from rulecast.base.names import fold
 from rulecast.base.problems import Place, Problems, RulesError, Source
-from rulecast.check.expressions import Expressions
-from rulecast.check.operations import FUNCTIONS
-from rulecast.check.scope import Setting
 from rulecast.editor.analysis import Analysis
 from rulecast.editor.formulas import Part, Thing, by_name, kind_of_thing, notes_on, parts_of, place_of, word_at
 from rulecast.editor.spots import Spot, description_in, node_at, schemas_at, spot_at
-from rulecast.model import typed, types as t
-from rulecast.model.operations import Op
-from rulecast.model.printers import in_words
-from rulecast.model.program import Action, Program
-from rulecast.model.typed import Code
-from rulecast.model.values import Notes
-from rulecast.parse.parser import BadFormula
-from rulecast.read.nodes import Mapping
-from rulecast.report import markdown
-from rulecast.report.figures import bars, decimal, is_numbers, percent
-from rulecast.scene.builder import SceneBuilder
-from rulecast.tasks.rolls import add_result, row_chances
-from rulecast.tasks.task import Task
+from rulecast.engine.rolls import add_result, row_chances
+from rulecast.engine.scene.builder import SceneBuilder
+from rulecast.engine.task import Task
+from rulecast.language.check.expressions import Expressions
+from rulecast.language.check.operations import FUNCTIONS
+from rulecast.language.check.scope import Setting
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.operations import Op
+from rulecast.language.model.printers import in_words
+from rulecast.language.model.program import Action, Program
+from rulecast.language.model.typed import Code
+from rulecast.language.model.values import Notes
+from rulecast.render import markdown
+from rulecast.render.figures import bars, decimal, is_numbers, percent
+from rulecast.source.nodes import Mapping
+from rulecast.source.parse.parser import BadFormula
 
 _EFFORT = 0.004  # a few hundredths of a second
 _PATCHES = ("before", "after", "instead")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from rulecast.editor.analysis import Analysis, Span
-from rulecast.read.nodes import Mapping, Node, Scalar, Sequence
+from rulecast.source.nodes import Mapping, Node, Scalar, Sequence
 
 _OPENED = ("entries", "fields", "before", "after", "instead")
 

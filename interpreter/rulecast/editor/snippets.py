@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from rulecast.model import types as t
-from rulecast.model.printers import as_source
-from rulecast.model.values import MISSING, Map, Value
+from rulecast.language.model import types as t
+from rulecast.language.model.printers import as_source
+from rulecast.language.model.values import MISSING, Map, Value
 
 _MOST_CHOICES, _DEEPEST = 30, 4
 

@@ -13,8 +13,8 @@ import yaml
 from rulecast.base import limits
 from rulecast.base.names import fold
 from rulecast.exchange.editor_schema import Schema
-from rulecast.read.mend import Parser
-from rulecast.read.nodes import Mapping, Node, Sequence
+from rulecast.source.mend import Parser
+from rulecast.source.nodes import Mapping, Node, Sequence
 
 Route = tuple[str | int, ...]
 

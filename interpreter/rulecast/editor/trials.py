@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from rulecast.check.scope import Scope, Setting
-from rulecast.check.steps import action_scope
 from rulecast.editor.formulas import members_of, of_any_type, parts_of
 from rulecast.editor.spots import Route, node_at
-from rulecast.model import types as t
-from rulecast.model.program import Action, Program
-from rulecast.read.nodes import Mapping, Node, Scalar
+from rulecast.language.check.scope import Scope, Setting
+from rulecast.language.check.steps import action_scope
+from rulecast.language.model import types as t
+from rulecast.language.model.program import Action, Program
+from rulecast.source.nodes import Mapping, Node, Scalar
 
 
 def _action_of(program: Program, trial: Node | None) -> Action | None:

@@ -14,9 +14,9 @@ from rulecast.exchange.columns import column_type, is_blank, name_from, tidied, 
 from rulecast.exchange.grids import Line, date_fault, is_date, span_of
 from rulecast.exchange.lists import Choices, Column, Listing
 from rulecast.exchange.numbers import drop_unit, plain_numbers
-from rulecast.model import types as t
-from rulecast.model.program import Program
-from rulecast.model.values import MISSING
+from rulecast.language.model import types as t
+from rulecast.language.model.program import Program
+from rulecast.language.model.values import MISSING
 
 
 class Entries(NamedTuple):

@@ -7,11 +7,11 @@ from typing import Any
 
 from rulecast.base.names import NOTE_KEYS, fold
 from rulecast.base.problems import Problems
-from rulecast.check.literals import read_number
-from rulecast.model import types as t
-from rulecast.model.program import Program
-from rulecast.read.merge import resolve_likes
-from rulecast.read.nodes import NONE_WORDS, Quoted, as_written
+from rulecast.language.check.literals import read_number
+from rulecast.language.model import types as t
+from rulecast.language.model.program import Program
+from rulecast.source.merge import resolve_likes
+from rulecast.source.nodes import NONE_WORDS, Quoted, as_written
 
 Path = tuple[str, ...]
 ESCAPED_SEMICOLON = "\\59\\"  # as some tools write it between the items of a list

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from rulecast.base.names import NOTE_KEYS, fold, is_reserved
-from rulecast.check.literals import read_number
+from rulecast.language.check.literals import read_number
 
 BLANKS = frozenset({"", "-", "–", "—", "n/a"})
 _DICE = re.compile(r"\d* ?d ?(\d+|%)( ?[-+−] ?\d+)?", re.IGNORECASE)

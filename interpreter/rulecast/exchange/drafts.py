@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rulecast.base import limits
 from rulecast.base.names import shortened
 from rulecast.base.problems import Place, RulesError
-from rulecast.read.bounds import read_figure
+from rulecast.source.bounds import read_figure
 
 
 class KeyedRow(NamedTuple):

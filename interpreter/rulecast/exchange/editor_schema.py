@@ -8,15 +8,15 @@ from typing import Any
 
 from rulecast.base.files import bundled
 from rulecast.base.names import Names, fold, titled
-from rulecast.check.fields import BUILT_IN_TYPES
-from rulecast.model import types as t
-from rulecast.model.printers import as_source
-from rulecast.model.program import Field, Program
-from rulecast.model.prose import kind_of
-from rulecast.model.typed import walk_steps
-from rulecast.model.values import MISSING
-from rulecast.read.nodes import BOOLEANS, NONE_WORDS
-from rulecast.read.schema import load_schema
+from rulecast.language.check.fields import BUILT_IN_TYPES
+from rulecast.language.model import types as t
+from rulecast.language.model.printers import as_source
+from rulecast.language.model.program import Field, Program
+from rulecast.language.model.typed import walk_steps
+from rulecast.language.model.values import MISSING
+from rulecast.source.nodes import BOOLEANS, NONE_WORDS
+from rulecast.source.schema import load_schema
+from rulecast.words.prose import kind_of
 
 Schema = dict[str, Any]
 _SCALAR = ["string", "number", "boolean", "null"]

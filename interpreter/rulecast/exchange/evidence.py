@@ -10,7 +10,7 @@ from rulecast.exchange.columns import words_of
 from rulecast.exchange.drafts import adds_up, weight_of
 from rulecast.exchange.grids import Line, follows, looks_like_range, span_of
 from rulecast.exchange.rolls import heading_die, is_roll_heading
-from rulecast.read.ranges import Span
+from rulecast.source.ranges import Span
 
 TOTALS = (["total"], ["totals"], ["sum"], ["average"], ["summe"])
 NO_ROLL = ("", "-", "--", "–", "—")

@@ -24,7 +24,7 @@ from rulecast.exchange.evidence import (
 )
 from rulecast.exchange.grids import Grid, Line, bare_key, follows, looks_like_range, span_of
 from rulecast.exchange.rolls import dice_in, die_in, heading_die, is_roll_heading, words_beside_die
-from rulecast.read.ranges import Span
+from rulecast.source.ranges import Span
 
 _RESULT_WORDS = {"result", "results", "outcome", "score", "total", "encounter", "event"}
 

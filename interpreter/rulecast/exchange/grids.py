@@ -8,8 +8,8 @@ from typing import NamedTuple
 from rulecast.base.names import shortened
 from rulecast.base.problems import Place, Source
 from rulecast.exchange.columns import words_of
-from rulecast.read.ranges import BadRange, Span, read_range
-from rulecast.report.spreadsheet import unguarded
+from rulecast.render.spreadsheet import unguarded
+from rulecast.source.ranges import BadRange, Span, read_range
 
 # Within a cell's text: what another table is known by, and the words for it.
 LINK = re.compile("\ue000([^\ue001]*)\ue001([^\ue002]*)\ue002")

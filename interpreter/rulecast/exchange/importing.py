@@ -9,9 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rulecast.analysis.setup import named
 from rulecast.base.names import fold, listed, shortened, spoken
 from rulecast.base.problems import Place, Problem, Problems, RulesError, Source, argument_place, whole_file
-from rulecast.check.notes import declared_name
+from rulecast.engine.scene.given import scalar
 from rulecast.exchange.catalogs import entries_from
 from rulecast.exchange.columns import name_from
 from rulecast.exchange.drafts import Draft
@@ -21,15 +22,14 @@ from rulecast.exchange.links import Links
 from rulecast.exchange.lists import Choices, Listing
 from rulecast.exchange.range_tables import Settled, as_section, settled
 from rulecast.exchange.readers.files import STANDARD_INPUT, read_file
-from rulecast.model import types as t
-from rulecast.model.program import Program
-from rulecast.read.locate import find, is_bundled
-from rulecast.read.nodes import Mapping, Node
-from rulecast.read.write import to_ruleset
-from rulecast.read.yaml_tree import read_tree
-from rulecast.scene.given import scalar
-from rulecast.tasks.loading import find_problems_in_text, load_program
-from rulecast.tasks.setup import named
+from rulecast.language.check.notes import declared_name
+from rulecast.language.loading import find_problems_in_text, load_program
+from rulecast.language.model import types as t
+from rulecast.language.model.program import Program
+from rulecast.source.locate import find, is_bundled
+from rulecast.source.nodes import Mapping, Node
+from rulecast.source.write import to_ruleset
+from rulecast.source.yaml_tree import read_tree
 
 _MOST_PROBLEMS, _SHOWN_ROWS = 20, 5
 

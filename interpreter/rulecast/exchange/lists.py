@@ -10,8 +10,8 @@ from rulecast.exchange import evidence
 from rulecast.exchange.columns import is_blank, words_of
 from rulecast.exchange.evidence import HEADING_WORDS
 from rulecast.exchange.grids import Grid, Line, unlinked
-from rulecast.model import types as t
-from rulecast.model.values import MISSING
+from rulecast.language.model import types as t
+from rulecast.language.model.values import MISSING
 
 _COUNT = {"count", "multiplier", "number", "num", "qty", "quantity"}
 _SIDES = {"dice", "die", "sides", "faces"}

@@ -9,8 +9,8 @@ from rulecast.exchange.drafts import Draft
 from rulecast.exchange.grids import LINK, unlinked
 from rulecast.exchange.numbers import plain_numbers
 from rulecast.exchange.rolls import settle_roll
-from rulecast.read.nodes import NONE_WORDS, Quoted
-from rulecast.read.ranges import BadRange, Span, Spans, read_ranges, spell
+from rulecast.source.nodes import NONE_WORDS, Quoted
+from rulecast.source.ranges import BadRange, Span, Spans, read_ranges, spell
 
 
 def _sharing(draft: Draft, members: tuple[int, ...], rolls: Span, overlap: str | None) -> tuple[int, ...]:

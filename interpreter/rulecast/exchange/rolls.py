@@ -8,15 +8,15 @@ from math import gcd, inf
 from rulecast.base import limits
 from rulecast.base.names import listed, shortened
 from rulecast.base.problems import Place, Problems, RulesError
-from rulecast.check.ranges.intervals import Interval
-from rulecast.check.ranges.numbers import Numbers
+from rulecast.engine.rolls import formula_task
+from rulecast.engine.task import Task
 from rulecast.exchange.columns import words_of
 from rulecast.exchange.drafts import Draft
-from rulecast.model import types as t
-from rulecast.parse.dialects import NoEqual, in_our_spelling
-from rulecast.read.ranges import Span, Spans, spell
-from rulecast.tasks.rolls import formula_task
-from rulecast.tasks.task import Task
+from rulecast.language.check.ranges.intervals import Interval
+from rulecast.language.check.ranges.numbers import Numbers
+from rulecast.language.model import types as t
+from rulecast.source.parse.dialects import NoEqual, in_our_spelling
+from rulecast.source.ranges import Span, Spans, spell
 
 _TERM = r"\d* ?[dw](?:\d+|%|f)(?:k[hl]?\d*|d[hl]\d*|!)?"
 _DIGITS = r"1?[dw][2-9](?:(?: ?[,/x×&] ?1?| ?)[dw][2-9])+"

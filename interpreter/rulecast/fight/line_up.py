@@ -7,13 +7,13 @@ from typing import Any
 
 from rulecast.base.names import listed
 from rulecast.base.problems import Place, Problem
+from rulecast.engine.lower.builder import Watch
 from rulecast.fight.moves import Moves
 from rulecast.fight.order import TESTING, DueTarget, DueTurn, Position, Standing, Turns
-from rulecast.lower.builder import Watch
-from rulecast.model.program import FightRules, Program
-from rulecast.model.sheets import Scene
-from rulecast.model.typed import Code
-from rulecast.model.values import CharacterId, Value
+from rulecast.language.model.program import FightRules, Program
+from rulecast.language.model.sheets import Scene
+from rulecast.language.model.typed import Code
+from rulecast.language.model.values import CharacterId, Value
 
 
 def fight_rules(program: Program, place: Place) -> FightRules:

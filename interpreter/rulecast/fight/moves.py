@@ -7,16 +7,16 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, assert_never
 
 from rulecast.base.names import fold, listed
+from rulecast.engine.lower.builder import TRUE, ZERO, Watch
+from rulecast.engine.lower.ir import Assign, Const, Operand, Reg, Routine, instructions
+from rulecast.engine.lower.steps import Lowering
 from rulecast.fight.order import DueTarget, DueTurn, Testing, verdict
-from rulecast.lower.builder import TRUE, ZERO, Watch
-from rulecast.lower.ir import Assign, Const, Operand, Reg, Routine, instructions
-from rulecast.lower.steps import Lowering
-from rulecast.model import types as t
-from rulecast.model.program import SHARED, Field
-from rulecast.model.uses import reachable, used_by
-from rulecast.model.values import CharacterId, Value
-from rulecast.semantics.operators import Site
-from rulecast.semantics.primitives import P
+from rulecast.language.model import types as t
+from rulecast.language.model.program import SHARED, Field
+from rulecast.language.model.uses import reachable, used_by
+from rulecast.language.model.values import CharacterId, Value
+from rulecast.language.semantics.operators import Site
+from rulecast.language.semantics.primitives import P
 
 if TYPE_CHECKING:
     from rulecast.fight.line_up import LineUp

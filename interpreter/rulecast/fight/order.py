@@ -11,7 +11,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from rulecast.base.memory import OnDemand
-from rulecast.model.program import Action, FightRules, Formula
+from rulecast.language.model.program import Action, FightRules, Formula
 
 DRAW = -1
 _MOST_REMEMBERED = 5_000  # a great melee meets ever new moments

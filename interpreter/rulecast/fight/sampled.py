@@ -18,19 +18,19 @@ from typing import TYPE_CHECKING, Any
 
 from rulecast.base import limits
 from rulecast.base.memory import without_collection
-from rulecast.exact.odds import Assumption, assumptions
+from rulecast.engine.exact.odds import Assumption, assumptions
+from rulecast.engine.lower.builder import Watch
+from rulecast.engine.lower.ir import Routine
+from rulecast.engine.runtime.compile import compile_once
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.moves import Cast, Moves
 from rulecast.fight.stepping import Runner, Stepper
 from rulecast.fight.story import Teller, TooLong
 from rulecast.fight.tally import FightOdds, Tally
-from rulecast.lower.builder import Watch
-from rulecast.lower.ir import Routine
-from rulecast.model.values import Value
-from rulecast.runtime.compile import compile_once
+from rulecast.language.model.values import Value
 
 if TYPE_CHECKING:
-    from rulecast.exact.budget import Progress
+    from rulecast.engine.exact.budget import Progress
 
 BATCH = 1_000
 _IN_FLIGHT = 128

@@ -6,8 +6,8 @@ from typing import Any
 
 from rulecast.fight.moves import ROLES, Cast, Moves
 from rulecast.fight.order import Due, DueOrder, DueTarget, DueTurn, OrderOfPlay, Seats
-from rulecast.model.values import Value
-from rulecast.semantics.dice import Random
+from rulecast.language.model.values import Value
+from rulecast.language.semantics.dice import Random
 
 # Takes the state, the generator and None. Gives the move's answer, or None if it was refused.
 Runner = Callable[[list[Value], Random, None], Any]

@@ -8,19 +8,19 @@ from typing import Any, NamedTuple
 from rulecast.base import limits
 from rulecast.base.names import titled
 from rulecast.base.problems import Refused, RulesError
-from rulecast.exact.odds import Assumption, assumptions
-from rulecast.explain.lines import Trace
-from rulecast.explain.summary import change_lines, explain
+from rulecast.engine.exact.odds import Assumption, assumptions
+from rulecast.engine.lower.builder import Watch
+from rulecast.engine.lower.ir import Event
+from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.moves import Cast, Move, Moves
 from rulecast.fight.order import DRAW, TESTING, Due, DueTurn, Seats, verdict
 from rulecast.fight.stepping import Runner, Stepper
-from rulecast.lower.builder import Watch
-from rulecast.lower.ir import Event
-from rulecast.model.printers import as_data
-from rulecast.model.values import CharacterId, Mark, Value, equal
-from rulecast.runtime.evaluator import Evaluator
-from rulecast.semantics import dice
+from rulecast.language.model.printers import as_data
+from rulecast.language.model.values import CharacterId, Mark, Value, equal
+from rulecast.language.semantics import dice
+from rulecast.words.lines import Trace
+from rulecast.words.summary import change_lines, explain
 
 
 class Turn(NamedTuple):

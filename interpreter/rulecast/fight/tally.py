@@ -9,13 +9,13 @@ from fractions import Fraction
 from math import sqrt
 from typing import Any, NamedTuple
 
-from rulecast.exact.odds import ALMOST_CERTAIN, Assumption, Chosen, margin, mean_margin
+from rulecast.engine.exact.odds import ALMOST_CERTAIN, Assumption, Chosen, margin, mean_margin
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DRAW, Standing
-from rulecast.model.printers import as_data
-from rulecast.model.program import Field
-from rulecast.model.uses import reachable
-from rulecast.model.values import CharacterId, Value
+from rulecast.language.model.printers import as_data
+from rulecast.language.model.program import Field
+from rulecast.language.model.uses import reachable
+from rulecast.language.model.values import CharacterId, Value
 
 
 class Survivor(NamedTuple):

@@ -10,8 +10,8 @@ from rulecast.base.problems import Place, Problems, RulesError, Source, whole_fi
 from rulecast.exchange.drafts import Draft, KeyedRow, by_weights
 from rulecast.exchange.grids import link, unlinked
 from rulecast.exchange.readers.markup import words_in
-from rulecast.read.nodes import as_written
-from rulecast.read.yaml_tree import read_tree
+from rulecast.source.nodes import as_written
+from rulecast.source.yaml_tree import read_tree
 
 _LINK = re.compile(r"[@&](\w+)\[([^\]]*)\](?:\{([^}]*)\})?")
 _INLINE = re.compile(r"\[\[(?:/(\w+) ?)?((?:[^\[\]#]|\[[^\]]*\])*)(?:#[^\]]*)?\]\](?:\{([^}]*)\})?")

@@ -8,7 +8,7 @@ from rulecast.base.names import shortened
 from rulecast.base.problems import Place, Source
 from rulecast.exchange.grids import Grid, follows, grid_of, span_of
 from rulecast.exchange.rolls import die_in, is_roll_heading
-from rulecast.read.ranges import Span
+from rulecast.source.ranges import Span
 
 _KEY = r"\d{1,6}(?: ?[-‐‑‒–—] ?\d{1,6}| to \d{1,6}|\+| or (?:less|lower|more|higher))?"
 _KEY_END = re.compile(r"[.):]?(?:\s+(?:[-–—:] )?|$)|[.):](?=[^\W\d])")

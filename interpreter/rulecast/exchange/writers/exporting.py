@@ -4,12 +4,12 @@ from rulecast.base.names import NOTE_KEYS, fold, listed, shortened, suggest
 from rulecast.base.problems import argument_place
 from rulecast.exchange import cells
 from rulecast.exchange.writers.foundry import to_foundry
-from rulecast.model import types as t
-from rulecast.model.printers import as_source
-from rulecast.model.program import Program, Table
-from rulecast.read.ranges import spell
-from rulecast.report.markdown import markdown_table
-from rulecast.report.spreadsheet import to_csv, to_workbook
+from rulecast.language.model import types as t
+from rulecast.language.model.printers import as_source
+from rulecast.language.model.program import Program, Table
+from rulecast.render.markdown import markdown_table
+from rulecast.render.spreadsheet import to_csv, to_workbook
+from rulecast.source.ranges import spell
 
 
 def _catalog_rows(program: Program, catalog: t.Catalog) -> list[list[str]]:

@@ -6,15 +6,15 @@ import html
 import json
 from math import inf
 
-from rulecast.check.ranges.numbers import Numbers
-from rulecast.explain.lines import describe_cell
-from rulecast.model import typed
-from rulecast.model.operations import ROUNDING_FUNCTIONS, Op
-from rulecast.model.program import Program, Table
-from rulecast.model.typed import Expr
-from rulecast.model.values import Value
-from rulecast.parse.dialects import NoEqual
-from rulecast.read.ranges import Span
+from rulecast.language.check.ranges.numbers import Numbers
+from rulecast.language.model import typed
+from rulecast.language.model.operations import ROUNDING_FUNCTIONS, Op
+from rulecast.language.model.program import Program, Table
+from rulecast.language.model.typed import Expr
+from rulecast.language.model.values import Value
+from rulecast.source.parse.dialects import NoEqual
+from rulecast.source.ranges import Span
+from rulecast.words.lines import describe_cell
 
 _FAR = 1_000_000  # Foundry has no open ends, so this stands for one
 _MODIFIERS = {"ro": "r", "r": "rr", "e": "x", "!": "x", "!!": "x"}

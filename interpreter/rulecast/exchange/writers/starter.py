@@ -6,17 +6,17 @@ from math import ceil
 from pathlib import Path
 from urllib.parse import quote
 
+from rulecast.analysis.compare import Question, compare
+from rulecast.analysis.measures import Method
 from rulecast.base.files import refuse_to_replace, write_together
 from rulecast.base.names import NOTE_KEYS, canonical, shortened, titled
 from rulecast.base.problems import RulesError, inert
 from rulecast.exchange.cells import written_entries
 from rulecast.exchange.editor_schema import schema_text
 from rulecast.exchange.importing import extends_from, main_catalog
-from rulecast.model import types as t
-from rulecast.model.program import Action, Program
-from rulecast.read.write import to_yaml
-from rulecast.study.compare import Question, compare
-from rulecast.study.measures import Method
+from rulecast.language.model import types as t
+from rulecast.language.model.program import Action, Program
+from rulecast.source.write import to_yaml
 
 _MOST_MEASURED = 200
 

@@ -13,7 +13,7 @@ from rulecast.fight.solving.graph import CHOICE, END, NEW_ROUND, Graph
 from rulecast.fight.solving.packing import Array
 from rulecast.fight.solving.stream import LEFT_OVER, Course
 from rulecast.fight.solving.tables import REFUSED
-from rulecast.model.values import CharacterId
+from rulecast.language.model.values import CharacterId
 
 _SAME = 1e-12  # options whose worths are this near are equal
 Policy = dict["_Choices", Array]  # the edge that each node takes

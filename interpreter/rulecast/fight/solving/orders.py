@@ -5,8 +5,8 @@ from itertools import combinations, permutations
 from math import factorial, prod
 
 from rulecast.base import limits
-from rulecast.exact.budget import Budget
-from rulecast.model.values import Value
+from rulecast.engine.exact.budget import Budget
+from rulecast.language.model.values import Value
 
 Order = tuple[int, ...]
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rulecast.model.values import Value
+from rulecast.language.model.values import Value
 
 Array = NDArray[Any]
 _MACHINE_BITS = 62

@@ -9,8 +9,8 @@ import numpy as np
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.solving.packing import Array, Slot
 from rulecast.fight.solving.tables import Tables
-from rulecast.model.program import Field
-from rulecast.model.uses import reachable, used_by, used_in
+from rulecast.language.model.program import Field
+from rulecast.language.model.uses import reachable, used_by, used_in
 
 _MOST_FIGHTERS = 9  # whose pairs fit in a number
 

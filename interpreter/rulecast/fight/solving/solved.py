@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from rulecast.exact.advice import advice_on
-from rulecast.exact.budget import Budget, Progress, part_of
-from rulecast.exact.odds import Chosen, assumptions, chosen
+from rulecast.engine.exact.advice import advice_on
+from rulecast.engine.exact.budget import Budget, Progress, part_of
+from rulecast.engine.exact.odds import Chosen, assumptions, chosen
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.solving.flow import Flow
 from rulecast.fight.solving.graph import Graph, TooWide
@@ -16,7 +16,7 @@ from rulecast.fight.solving.places import Places, settled_fields
 from rulecast.fight.solving.stream import Course, StartAgain, Stream
 from rulecast.fight.solving.tables import EXPLOSION_CUT, Tables
 from rulecast.fight.tally import FightOdds, Tally
-from rulecast.model.values import CharacterId, Value
+from rulecast.language.model.values import CharacterId, Value
 
 _SMALLER = "for best play, give fewer fighters, lower numbers or `--rounds`, or take out options that never pay"
 

@@ -11,18 +11,18 @@ import numpy as np
 
 from rulecast.base import limits
 from rulecast.base.memory import OnDemand, without_collection
-from rulecast.exact.attempts import prepared
-from rulecast.exact.budget import Budget
-from rulecast.exact.choices import Choice, Outcomes, Unfolding
-from rulecast.exact.solver import Solver
+from rulecast.engine.exact.attempts import prepared
+from rulecast.engine.exact.budget import Budget
+from rulecast.engine.exact.choices import Choice, Outcomes, Unfolding
+from rulecast.engine.exact.solver import Solver
+from rulecast.engine.lower.builder import Watch
+from rulecast.engine.lower.ir import Reg, Routine, instructions
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.moves import Move, Moves
 from rulecast.fight.order import Due, DueOrder, Seats
 from rulecast.fight.solving.orders import chances_of_orders
 from rulecast.fight.solving.packing import Array, Packing, Slot, mask_of, spans
-from rulecast.lower.builder import Watch
-from rulecast.lower.ir import Reg, Routine, instructions
-from rulecast.model.values import CharacterId
+from rulecast.language.model.values import CharacterId
 
 EXPLOSION_CUT = 1e-17
 REFUSED = 0  # the number of that answer

@@ -6,8 +6,20 @@ Many inputs then look alike to the rest of it, which is solved once for them all
 from collections import Counter
 from functools import partial
 
-from rulecast.lower import liveness
-from rulecast.lower.ir import Apply, Assign, Block, Const, Loop, Operand, Reg, RollDice, Routine, instructions, rebuilt
+from rulecast.engine.lower import liveness
+from rulecast.engine.lower.ir import (
+    Apply,
+    Assign,
+    Block,
+    Const,
+    Loop,
+    Operand,
+    Reg,
+    RollDice,
+    Routine,
+    instructions,
+    rebuilt,
+)
 
 
 def with_views(routine: Routine) -> tuple[Routine, dict[Reg, Operand]]:

@@ -1,0 +1,123 @@
+"""What is varied, and through which values."""
+
+import re
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import NamedTuple
+
+from rulecast.base import limits
+from rulecast.base.names import suggest
+from rulecast.base.problems import Problems
+from rulecast.engine.scene.paths import Paths, parts_of, path_hint
+from rulecast.language.check.literals import Literals
+from rulecast.language.model import types as t
+from rulecast.language.model.printers import in_words
+from rulecast.language.model.program import Action, Field, Program
+from rulecast.language.model.sheets import Scene
+from rulecast.source.nodes import Scalar
+
+_NUMBER = r"\d{1,9}(?:\.\d{1,4})?"
+_RANGE = re.compile(rf"(-?{_NUMBER}) ?\.\. ?(-?{_NUMBER})(?::({_NUMBER}))?")
+
+
+class Axis(NamedTuple):
+    key: Scalar
+    values: dict[str, Scalar]  # by their text
+    titles: Mapping[str, str]  # of the values that are entries
+    is_listed: bool  # its values were asked for one by one
+
+    @property
+    def name(self) -> str:
+        return self.key.text
+
+    def as_written(self, value: str) -> str:
+        return self.titles.get(value, value)
+
+
+def every_value(program: Program, field: Field) -> list[str] | None:
+    """All that a field can hold, if that is a short or a declared list."""
+    type, none = t.required(field.type), (["none"] if isinstance(field.type, t.Maybe) else [])
+    if isinstance(type, t.ListType) and isinstance(type.item, t.Choice | t.Catalog):
+        return ["none", *type.item.members]
+    if isinstance(type, t.Choice | t.Catalog):
+        return [*none, *type.members]
+    if type is t.BOOL or type is t.CHARACTER:
+        return [*none, *(("false", "true") if type is t.BOOL else program.characters)]
+    if (
+        type is t.INT
+        and isinstance(field.low, int)
+        and isinstance(field.high, int)
+        and field.high - field.low < limits.COMBINATIONS
+    ):
+        return [*none, *map(str, range(field.low, field.high + 1))]
+    return None
+
+
+def _part(text: Scalar, start: int, end: int) -> Scalar:
+    words = text.text[start:end]
+    return Scalar(*text.place_of(start + len(words) - len(words.lstrip()), end)[:3], words.strip())
+
+
+def _listed(text: Scalar, start: int) -> list[Scalar]:
+    """Cut at the commas that are outside a formula's brackets."""
+    parts, depth = [], 0
+    for at, letter in enumerate(text.text[start:] + ",", start):
+        depth += (letter in "([") - (letter in ")]")
+        if (letter == "," and depth <= 0) or at == len(text.text):
+            parts.append(_part(text, start, at))
+            start = at + 1
+    return [part for part in parts if part.text]
+
+
+def _expanded(part: Scalar) -> list[Scalar]:
+    match = _RANGE.fullmatch(part.text)
+    if not match and ".." not in part.text:
+        return [part]
+    if not match or not (step := Fraction(match[3] or 1)):
+        hint = "a range runs between two numbers: `1..6` or `30..90:10`; list formulas with commas: `2D4,2D6`"
+        raise part.place.error("type", f"`{part.text}` is not a range", hint)
+    first, last = Fraction(match[1]), Fraction(match[2])
+    if (size := abs(last - first) // step + 1) > limits.COMBINATIONS:
+        message = f"this range has {size:,} values, which is past the limit of {limits.COMBINATIONS:,} combinations"
+        raise part.place.error("limit", message, f"narrow it, or take steps: `{match[1]}..{match[2]}:{size // 100}`")
+    numbers = (first + at * (step if first <= last else -step) for at in range(size))
+    return [part.reworded(str(number) if number.denominator == 1 else in_words(number)) for number in numbers]
+
+
+def read_axis(text: Scalar, program: Program, action: Action | None) -> Axis:
+    """NAME, NAME=a,b or NAME=1..10, with a step as in 30..90:10."""
+    name, equals, _ = text.text.partition("=")
+    key = _part(text, 0, len(name))
+    values: list[Scalar] = []
+    for part in _listed(text, len(name) + 1):
+        values += _expanded(part) if len(values) <= limits.COMBINATIONS else []
+    if not equals:
+        values = [key.reworded(value) for value in every_value(program, field_named(key, program, action)) or []]
+    if not values:
+        hint = f"give them: `{name}=1..10`, `{name}=30..90:10` or `{name}=a,b`"
+        raise text.place.error("missing", f"`{name}` has no list of values to go through", hint)
+    return Axis(key, {value.text: value for value in values}, program.entry_titles, bool(equals))
+
+
+def field_named(key: Scalar, program: Program, action: Action | None) -> Field:
+    """What a value that is given under this name must be."""
+    paths, (owner, *path) = Paths(Scene(program), Literals(program, Problems(), loading=False)), parts_of(key)
+    field = action.inputs.find(owner.text) if action else None
+    characters = [name for name, one in action.inputs.items() if one.type is t.CHARACTER] if action else ["FIGHTER"]
+    if path and (field is None or t.innermost(field.type) is not t.CHARACTER):
+        if (catalog := program.catalogs.find(owner.text)) and not (field and catalog.fields.find(path[0].text)):
+            return paths.field_at(Field(catalog.name, catalog, owner.place), paths.entry_at(catalog, path)[1])
+        if table := program.tables.find(owner.text):
+            return paths.field_at(Field(table.name, table.columns, table.place), paths.cell_at(table, path)[2])
+    if constant := program.constants.find(owner.text):
+        field = Field(constant.name, constant.type, constant.place)
+    elif path and (t.innermost(field.type) is t.CHARACTER if field else action is None):
+        field = Field("the sheet", program.sheet, owner.place)
+    if field:
+        return paths.field_at(field, path)
+    hint = suggest(owner.text, [*(action.inputs if action else ()), *program.constants])
+    if path:
+        hint = path_hint(program, owner.text, key.text.partition(".")[2], characters)
+    elif characters and program.sheet.fields.find(owner.text):
+        hint = f"say whose it is: `{characters[0]}.{owner.text}`"
+    raise owner.place.error("unknown-name", f"there is no input or constant `{owner.text}`", hint)

@@ -1,0 +1,60 @@
+"""Prepares each action as `resolve` would, to find the limits that it is past before any die is rolled."""
+
+from collections.abc import Iterator
+
+from rulecast.base import limits
+from rulecast.base.problems import Problems, RulesError
+from rulecast.engine.lower.builder import Watch
+from rulecast.engine.scene.builder import SceneBuilder
+from rulecast.engine.scene.given import from_values
+from rulecast.engine.task import Task
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.program import Action, Field, Program
+from rulecast.language.model.values import MISSING
+
+
+def _any_value(field: Field) -> object:
+    type = field.type
+    if isinstance(type, t.Choice | t.Catalog):
+        return next(iter(type.members), None)
+    if isinstance(type, t.ListType | t.MapType):
+        return [] if isinstance(type, t.ListType) else {}
+    return False if type is t.BOOL else next((one for one in (field.low, field.high) if isinstance(one, int)), 1)
+
+
+def _values_needed(program: Program, action: Action) -> dict[str, object]:
+    values: dict[str, object] = {}
+    for name, field in action.inputs.items():
+        if field.type is t.CHARACTER:
+            lacking = (one for one in program.sheet.fields.values() if one.default is MISSING)
+            values |= {f"{name}.{one.name}": _any_value(one) for one in lacking if not one.start and not one.derived}
+        elif field.default is MISSING and not field.is_party:
+            values[name] = _any_value(field)
+    return values
+
+
+def _too_deep(block: typed.Block, depth: int) -> Iterator[typed.Step]:
+    """The `repeat`s that are inside too many others, which no input can mend."""
+    for step in block:
+        inside = depth + isinstance(step, typed.Repeat)
+        if inside > limits.LOOP_DEPTH:
+            yield step
+        else:
+            yield from _too_deep(typed.steps_inside(step), inside)
+
+
+def check_limits(program: Program, problems: Problems) -> None:
+    for action in program.actions.values():
+        for step in _too_deep(action.steps + action.end, 0):
+            message = f"this is past the limit of {limits.LOOP_DEPTH} loops in one another"
+            problems.error(step.place, "limit", message, "use fewer")
+        try:
+            scene = SceneBuilder(program, None).for_action(
+                action, from_values(_values_needed(program, action)), action.place
+            )
+        except RulesError:
+            continue  # it needs values that only a user can give
+        try:
+            Task(scene, action).lower(Watch.NOTHING, (), results=True)
+        except RulesError as error:
+            problems.add(*(one for one in error.problems if one.code == "limit"))

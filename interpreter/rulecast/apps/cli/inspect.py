@@ -1,0 +1,94 @@
+"""Commands that look at files: show and check."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from rulecast import facade
+from rulecast.apps.cli import options, output
+from rulecast.base.files import bundled
+from rulecast.base.problems import inert
+from rulecast.render import data, findings
+
+
+def _show_state(path: Path, name: str | None, hidden: bool, as_json: bool) -> None:
+    state = facade.read_state(path, name)
+    if as_json:
+        return output.echo_json(facade.typed_back(state))
+    lines, warnings = facade.state_lines(path, name, hidden=hidden) if name or "play" in state else ([], [])
+    output.complain(warnings)
+    output.echo(lines)
+    if not (name and lines):
+        facade.print_all(facade.state_listing(state, characters=not lines, log=not name))
+    return None
+
+
+@click.command("show")
+@click.argument("ruleset", required=False)
+@click.argument("name", required=False)
+@click.option("--merged", is_flag=True, help="Print the rules as one YAML file, with all that they extend.")
+@options.hidden
+@options.as_json
+def show_command(ruleset: str | None, name: str | None, merged: bool, hidden: bool, as_json: bool) -> None:
+    """List the games, or what to type in one. Also prints a state file.
+
+    NAME is an action, a catalog, an entry, a table, a character, a formula or a section; in a state file,
+    a character.
+
+    \b
+    Examples:
+      rulecast show
+      rulecast show fallout
+      rulecast show fallout machete
+      rulecast show house/fallout-armour --merged
+    """
+    if merged and (ruleset is None or name is not None):
+        raise click.UsageError("--merged takes one RULESET and no NAME.")
+    if ruleset is None:
+        loaded = {key: facade.load_cached(key) for key in bundled()}
+        games = [
+            {"ruleset": key, "name": one.name, "about": one.about, "actions": [*one.actions]}
+            for key, one in loaded.items()
+        ]
+        return output.echo_json({"rulesets": games}) if as_json else facade.print_all(facade.games_listing(games))
+    if facade.is_state_file(ruleset):
+        return _show_state(Path(ruleset), name, hidden, as_json)
+    program = facade.load_cached(ruleset)
+    if merged:
+        rules = facade.as_written(program.tree)
+        return output.echo_json(rules) if as_json else click.echo(inert(facade.to_ruleset(rules)), nl=False)
+    found = facade.describe(program, name)
+    if as_json:
+        return output.echo_json(found)
+    shown = found if hidden else facade.without_hidden(found, name)
+    return facade.print_all(facade.ruleset_listing(shown, ruleset, in_full=name is not None, program=program))
+
+
+@click.command("check")
+@click.argument("paths", nargs=-1, metavar="PATH...")
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--format", "style", type=click.Choice(["text", "json", "github"]), default="text", help="Default: text.")
+@click.option("--hook", is_flag=True, help="For pre-commit: add every tracked file that the hook is set to cover.")
+@options.as_json
+def check_command(paths: tuple[str, ...], strict: bool, hook: bool, style: str, as_json: bool) -> None:
+    """Find the problems in rulesets, and run their examples.
+
+    PATH is a file, a folder or a bundled name.
+
+    \b
+    Examples:
+      rulecast check fallout
+      rulecast check boot-hill vampire --strict --format github
+    """
+    if not paths and not hook:
+        raise click.UsageError("Give a file, a folder or a bundled name.")
+    with output.progress_bar("Checking") as progress:
+        everything, files = facade.check_paths(facade.paths_for_hook(paths, strict=strict) if hook else paths, progress)
+    if as_json or style == "json":
+        output.echo_json(data.problems(everything))
+    else:
+        output.echo(findings.as_annotations(everything) if style == "github" else findings.as_text(everything, files))
+    if any(one.severity == "error" or (strict and one.severity == "warning") for one in everything):
+        raise click.exceptions.Exit(1)

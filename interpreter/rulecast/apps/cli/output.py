@@ -1,0 +1,95 @@
+"""Printing, writing files and showing progress."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+import click
+
+from rulecast import facade
+from rulecast.base.files import refuse_to_replace, write_atomically
+from rulecast.base.problems import Problem, inert
+from rulecast.language.model.program import Program
+from rulecast.render import data
+from rulecast.render.data import to_json
+from rulecast.render.findings import coloured
+
+_PATIENCE = 0.4  # seconds before a progress bar appears
+_REDRAW = 0.1
+
+
+def echo(lines: Iterable[str], *, err: bool = False) -> None:
+    """The lines must be inert already. Their colours reach only a terminal."""
+    if text := "\n".join(lines):
+        click.echo(text, err=err, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def echo_json(data: dict[str, Any]) -> None:
+    click.echo(to_json(data))
+
+
+def deliver(text: str | bytes, output: Path | None, force: bool, read_from: Iterable[str]) -> None:
+    """A whole file: written, or else printed."""
+    if output is None:
+        assert isinstance(text, str)
+        click.echo(inert(text), nl=False)
+    else:
+        refuse_to_replace(output, read_from)
+        data = text.encode("utf-8", "backslashreplace") if isinstance(text, str) else text
+        write_atomically(output, data, overwrite=force)
+        click.echo(inert(f"Wrote {output}"))
+
+
+def complain(problems: Iterable[Problem]) -> None:
+    echo(map(coloured, problems), err=True)
+
+
+def kept_in(state: Path | None, program: Program) -> facade.Kept | None:
+    if state is None:
+        return None
+    kept = facade.kept_in(state, program)
+    complain(kept.warnings)
+    return kept
+
+
+def print_odds(odds: facade.Odds, in_json: bool, condition: str | None = None, *, verbose: bool) -> None:
+    if in_json:
+        return echo_json(data.odds(odds))
+
+    return facade.print_all(facade.odds_chart(odds, condition, verbose=verbose))
+
+
+@contextmanager
+def progress_bar(what: str) -> Iterator[facade.Progress | None]:
+    """On a terminal, a bar that appears once the work proves slow, and leaves nothing behind."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    due = monotonic() + _PATIENCE
+    shown: list[Any] = []
+
+    def update(done: float, total: float) -> None:
+        nonlocal due
+        if monotonic() < due:
+            return
+        due = monotonic() + _REDRAW
+        if not shown:
+            from rich.console import Console
+            from rich.progress import Progress as Bar
+
+            shown.append(Bar(console=Console(stderr=True), transient=True, auto_refresh=False))
+            shown[0].add_task(what)
+            shown[0].start()
+        shown[0].update(0, completed=done, total=total, refresh=True)
+
+    try:
+        yield update
+    finally:
+        for bar in shown:
+            bar.stop()

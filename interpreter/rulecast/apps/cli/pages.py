@@ -1,0 +1,66 @@
+"""Commands that make pages: book and serve."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from rulecast import facade
+from rulecast.apps.cli import options, output
+from rulecast.base.problems import inert
+
+
+@click.command("book")
+@click.argument("ruleset")
+@options.out
+@click.option(
+    "--format", "style", type=click.Choice(["html", "markdown"]), help="Default: by the ending of FILE, else html."
+)
+@click.option("--only", multiple=True, metavar="NAME", help="A handout of these sections, or a character's card.")
+@options.hidden
+@options.force
+def book_command(
+    ruleset: str, out: Path | None, style: str | None, only: tuple[str, ...], hidden: bool, force: bool
+) -> None:
+    """Write the rules as a book: one page that prints well, or Markdown.
+
+    \b
+    Examples:
+      rulecast book boot-hill -o book.html
+      rulecast book vampire -o book.md
+      rulecast book fallout --only weapons,hit_zones -o handout.html
+      rulecast book fallout --only raider -o raider.html
+    """
+    as_markdown = style == "markdown" if style else out is not None and out.suffix.lower() in (".md", ".markdown")
+    program = facade.load_cached(ruleset)
+    names = [name.strip() for text in only for name in text.split(",") if name.strip()]
+    output.deliver(
+        facade.render_book(program, as_markdown=as_markdown, hidden=hidden, only=names), out, force, program.paths
+    )
+
+
+@click.command("serve")
+@click.argument("ruleset")
+@click.option("--port", type=click.IntRange(0, 65535), help="Default: 8642, or any free one if that is taken.")
+@click.option("--open", "open_it", is_flag=True, help="Open the page in a browser.")
+def serve_command(ruleset: str, port: int | None, open_it: bool) -> None:
+    """Open a workbench on this machine, which follows the file as you save it.
+
+    \b
+    Example:
+      rulecast serve fallout --open
+    """
+    if not find_spec("flask") or not find_spec("waitress"):
+        raise click.ClickException(
+            'The workbench needs the extra `web`. In Rulecast\'s folder, run: pip install ".[web]"'
+        )
+    from rulecast.apps.web.server import listen
+
+    server = listen(ruleset, port)
+    address = f"http://127.0.0.1:{server.effective_port}/"
+    click.echo(inert(f"The workbench for {ruleset} is at {address} (Ctrl-C stops it)"))
+    if open_it:
+        click.launch(address)
+    server.run()

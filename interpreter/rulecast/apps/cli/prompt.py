@@ -1,0 +1,44 @@
+"""The prompt of `play` on a terminal. Nothing else imports prompt_toolkit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion
+from prompt_toolkit.document import Document
+from prompt_toolkit.formatted_text import FormattedText
+
+from rulecast import facade
+from rulecast.apps.cli import output
+from rulecast.base.problems import inert
+
+
+class _Words(Completer):
+    def __init__(self, evening: facade.Evening) -> None:
+        self.evening = evening
+
+    def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
+        begun, words = facade.words_for(self.evening.table, document.text_before_cursor)
+        return (Completion(word, -begun, display_meta=note) for word, note in words.items())
+
+
+class Prompt:
+    def __init__(self) -> None:
+        self._lines: PromptSession[str] = PromptSession(complete_while_typing=False, reserve_space_for_menu=6)
+        self._answers: PromptSession[str] = PromptSession()  # apart, so that the history holds no dice
+        self._pasted: list[str] = []
+
+    def line(self, evening: facade.Evening) -> str:
+        """Of several that are pasted at once, each waits at a prompt of its own."""
+        message = FormattedText([("bold ansicyan", f"{evening.prompt()}> ")])
+        waiting = self._pasted.pop(0) if self._pasted else ""
+        pasted, self._pasted = self._pasted, []  # Ctrl-C drops them all
+        first, *rest = self._lines.prompt(message, completer=_Words(evening), default=waiting).split("\n")
+        self._pasted = [one for one in rest if one.strip()] + pasted
+        return first
+
+    def answer(self, said: list[str], question: str) -> str:
+        output.echo(said)
+        said.clear()
+        return self._answers.prompt(inert(question), placeholder=[("ansibrightblack", "Enter leaves it to Rulecast")])

@@ -1,0 +1,169 @@
+"""A routine, cut at each choice: a graph of choices and chances, which best play works back through."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from math import lcm
+
+from rulecast.engine.exact.frame import Frame
+from rulecast.engine.exact.solver import Solver
+from rulecast.engine.lower.ir import Block, Decide, If, Loop, Reg, Routine
+from rulecast.language.model.typed import Choose
+from rulecast.language.model.values import CharacterId, Value
+
+Row = tuple[Value, ...]
+Rest = list[tuple[Block, int]]  # what is left to run: each block, from a place in it
+Taken = dict[tuple[Choose, CharacterId | None, Value], Fraction]
+_AT_ONCE = 2_000
+
+
+class Outcomes:
+    """Where chance leads from one point: to the routine's outputs, to a choice, or to a refusal. All are weights."""
+
+    __slots__ = ("choices", "ends", "refused", "scale")
+
+    def __init__(self, scale: int) -> None:
+        self.ends: list[tuple[Row, int]] = []
+        self.choices: list[tuple[Choice, int]] = []
+        self.refused = 0
+        self.scale = scale
+
+
+class Choice:
+    __slots__ = ("by", "options", "outcomes", "safe", "step")
+
+    def __init__(self, step: Choose, options: Row, by: CharacterId | None) -> None:
+        self.step, self.options, self.by = step, options, by
+        self.outcomes: list[Outcomes] = []  # of each option
+        self.safe: list[int] | None = None  # the options after which the routine can surely be finished
+
+
+def _rests(block: Block, after: Rest) -> Iterator[tuple[Decide, Rest]]:
+    for at, step in enumerate(block):
+        if isinstance(step, Decide):
+            yield step, [(block, at + 1), *after]
+        elif isinstance(step, If):
+            for inner in (step.then, step.otherwise):
+                yield from _rests(inner, [(block, at + 1), *after])
+        elif isinstance(step, Loop):
+            yield from _rests(step.body, [(block, at), *after])
+
+
+def last_first(starts: Iterable[Outcomes], is_done: Callable[[Choice], bool]) -> Iterator[Choice]:
+    """Each choice that is not done, after all that follow it. The caller makes it done."""
+    waiting = [(choice, False) for start in starts for choice, _ in start.choices]
+    while waiting:
+        choice, is_ready = waiting.pop()
+        if is_ready:
+            yield choice
+        elif not is_done(choice):
+            waiting.append((choice, True))
+            waiting += [(later, False) for one in choice.outcomes for later, _ in one.choices]
+
+
+class Unfolding:
+    def __init__(self, routine: Routine, solver: Solver) -> None:
+        self.routine = routine
+        self.solver = solver
+        self._rests = dict(_rests(routine.body, []))
+        self._registers: dict[Decide, list[Reg]] = {}  # those that are alive there
+        self._choices: dict[tuple[Decide, Row], Choice] = {}
+        self._waiting: dict[Decide, list[tuple[Choice, Row]]] = defaultdict(list)
+
+    def outcomes(self, inputs: list[Reg], rows: Sequence[Row]) -> list[Outcomes]:
+        """For each row of inputs, with all the choices that follow worked out."""
+        found = self._run([(self.routine.body, 0)], inputs, rows)
+        while self._waiting:
+            choices = self._waiting.pop(step := next(iter(self._waiting)))
+            rows = [(*row, at) for choice, row in choices for at in range(len(choice.options))]
+            following = iter(self._run(self._rests[step], [*self._registers[step], step.target], rows))
+            for choice, _ in choices:
+                choice.outcomes = [next(following) for _ in choice.options]
+        for choice in last_first(found, lambda one: one.safe is not None):
+            ways = enumerate(choice.outcomes)
+            choice.safe = [at for at, one in ways if not one.refused and all(later.safe for later, _ in one.choices)]
+        if stuck := next((choice for one in found for choice, _ in one.choices if not choice.safe), None):
+            message = f"every option of the step `{stuck.step.name or stuck.step.label}` can lead to a refusal"
+            hint = "add an option that is always allowed, or put the step under an `if`"
+            raise stuck.step.place.error("bad-value", message, hint)
+        return found
+
+    def _run(self, rest: Rest, registers: list[Reg], rows: Sequence[Row]) -> list[Outcomes]:
+        # A first few show whether one row fans out too far to take many together.
+        found: list[Outcomes] = []
+        size = 20
+        while len(found) < len(rows):
+            found += (batch := self._batch(rest, registers, rows[len(found) : len(found) + size]))
+            ways = sum([len(one.ends) + len(one.choices) for one in batch])
+            self.solver.budget.spend(20 * len(batch) + 6 * ways)
+            size = max(1, min(_AT_ONCE, 20_000 * size // (ways + 1)))
+        return found
+
+    def _batch(self, rest: Rest, registers: list[Reg], rows: Sequence[Row]) -> list[Outcomes]:
+        origin, solver = Reg(), self.solver
+        columns: dict[Reg, Sequence[Value]] = dict(zip(registers, zip(*rows, strict=True), strict=True))
+        ended = solver.resume(rest, Frame({**columns, origin: range(len(rows))}, [1] * len(rows)))
+        scale = lcm(ended.scale, *[one.scale for one in solver.refused], *[one.scale for _, one in solver.undecided])
+        found = [Outcomes(scale) for _ in rows]
+
+        def weighed(frame: Frame, kept: list[Reg]) -> Iterator[tuple[int, Row, int]]:
+            values = zip(*[frame.columns.get(one) or [None] * len(frame.weights) for one in kept], strict=True)
+            factor = scale // frame.scale
+            weights = frame.weights if factor == 1 else [weight * factor for weight in frame.weights]
+            return zip(frame.columns.get(origin, ()), values if kept else [()] * len(weights), weights, strict=True)
+
+        for at, row, weight in weighed(ended, self.routine.outputs):
+            found[at].ends.append((row, weight))
+        for frame in solver.refused:
+            for at, _, weight in weighed(frame, []):
+                found[at].refused += weight
+        for step, frame in solver.undecided:
+            alive = self._registers.setdefault(step, [one for one in frame.columns if one is not origin])
+            for (at, row, weight), offer in zip(weighed(frame, alive), frame.values(step.value), strict=True):
+                if (choice := self._choices.get((step, row))) is None:
+                    choice = self._choices[step, row] = Choice(step.step, *offer)
+                    self._waiting[step].append((choice, row))
+                found[at].choices.append((choice, weight))
+            solver.budget.room_for(len(self._choices), len(alive))
+        return found
+
+
+def best_play(routine: Routine, solver: Solver) -> tuple[Frame, Taken]:
+    """Chooses so as to raise the mean of the first output; of equal options, the first.
+
+    Gives the outputs, and how often each option is taken. The refusals are left with the solver.
+    """
+    (start,) = Unfolding(routine, solver).outcomes([], [()])
+    best: dict[Choice, tuple[Fraction, int]] = {}
+
+    def mean(one: Outcomes) -> Fraction:
+        solver.budget.spend(60 * (1 + len(one.choices)) + len(one.ends))
+        later = sum([best[choice][0] * weight for choice, weight in one.choices], Fraction(0))
+        return (later + sum([row[0] * weight for row, weight in one.ends])) / Fraction(one.scale)
+
+    for choice in last_first([start], best.__contains__):
+        means = [(mean(choice.outcomes[at]), at) for at in choice.safe or ()]
+        best[choice] = max(means, key=lambda pair: pair[0], default=(Fraction(0), 0))
+    ends: dict[Row, Fraction] = defaultdict(Fraction)
+    reached: dict[Choice, Fraction] = defaultdict(Fraction)
+
+    def follow(one: Outcomes, chance: Fraction) -> None:
+        solver.budget.spend(60 * (len(one.choices) + len(one.ends)))
+        for row, weight in one.ends:
+            ends[row] += chance * weight / one.scale
+        for choice, weight in one.choices:
+            reached[choice] += chance * weight / one.scale
+
+    taken: Taken = {}
+    follow(start, Fraction(1))
+    for choice in (one for one in reversed(best) if one in reached):
+        follow(choice.outcomes[best[choice][1]], reached[choice])
+        for at, option in enumerate(choice.options):
+            key = choice.step, choice.by, option
+            taken[key] = taken.get(key, 0) + reached[choice] * (at == best[choice][1])
+    solver.refused = [Frame({}, [start.refused], start.scale)] if start.refused else []
+    scale = lcm(*[chance.denominator for chance in ends.values()])
+    columns: dict[Reg, Sequence[Value]] = dict(zip(routine.outputs, zip(*ends, strict=True), strict=False))
+    return Frame(columns, [int(chance * scale) for chance in ends.values()], scale), taken

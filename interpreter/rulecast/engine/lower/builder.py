@@ -1,0 +1,201 @@
+"""Emits instructions, working out on the spot whatever does not depend on dice."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Final
+
+from rulecast.base import limits
+from rulecast.base.problems import Place, RulesError
+from rulecast.engine.lower import ir
+from rulecast.engine.lower.ir import Apply, Block, Const, Event, Instruction, Operand, Reg, digits
+from rulecast.language.model.values import Marks, Value
+from rulecast.language.semantics.operators import Site
+from rulecast.language.semantics.primitives import P, Primitive
+
+TRUE, FALSE, NOTHING, ZERO, ONE = Const(True), Const(False), Const(None), Const(0), Const(1)
+
+
+class Watch:
+    """How much the program tells of its own workings. An Enum would be slow to look up at every node."""
+
+    NOTHING: Final = 0
+    MARKS: Final = 1
+    TRACE: Final = 2
+
+
+class Unreachable(Exception):
+    """What was just emitted is sure to refuse or fail, so nothing after it in this block can run."""
+
+
+class Builder:
+    def __init__(self, watch: int) -> None:
+        self.watch = watch
+        self.block: Block = []
+        self.steps = 0
+        self._known: dict[Reg, Const] = {}
+        self._marks: Marks = ()
+        self._loops = 0
+        self.has_loops = False
+        self.depth = 0
+        self.for_odds = False  # nobody sees the order of dice, and what spares work may take their place
+        self.narrating = False  # no result rests on what narration reads
+
+    @property
+    def in_loop(self) -> bool:
+        return self._loops > 0
+
+    def emit(self, instruction: Instruction) -> None:
+        self.block.append(instruction)
+
+    def apply(self, primitive: Primitive, *operands: Operand) -> Operand:
+        """An operation that cannot fail."""
+        values = []
+        for operand in operands:
+            if type(operand) is not Const:
+                return Apply(primitive, operands)
+            values.append(operand.value)
+        return Const(primitive.function(*values))
+
+    def attempt(self, primitive: Primitive, *operands: Operand) -> Operand:
+        """An operation that can fail. It fails when play gets here, even if its value goes unused."""
+        try:
+            value = self.apply(primitive, *operands)
+        except RulesError:
+            self.emit(ir.Assign(Reg(), Apply(primitive, operands), may_fail=True))
+            raise Unreachable from None
+        if isinstance(value, Const):
+            return value
+        self.emit(ir.Assign(target := Reg(), value, may_fail=True))
+        return target
+
+    def hold(self, operand: Operand, *, pool: bool = False) -> Operand:
+        """The value as it is now, cheap to read again."""
+        if type(operand) is Const or (type(operand) is Reg and not operand.mutable):
+            return operand
+        if type(operand) is Apply and operand.primitive is P.RATIO:
+            return Apply(P.RATIO, (self.hold(operand.operands[0]), operand.operands[1]))
+        self.emit(ir.Assign(target := Reg(pool=pool), operand))
+        target.digits = digits(operand)
+        if type(operand) is Apply and operand.primitive is P.AT and type(items := operand.operands[0]) is Const:
+            target.among = items.value if type(items.value) is tuple else None
+        return target
+
+    def _reads_new_dice(self, operand: Operand) -> bool:
+        """If so, holding it lets exact odds forget the dice before they are set beside anything else."""
+        last = self.block[-1] if self.for_odds and self.block else None
+        return type(last) is ir.Assign and any(one.pool for one in last.reads) and last.target in operand.reads
+
+    def variable(self, start: Operand) -> Reg:
+        self.assign(register := Reg(mutable=True), start)
+        return register
+
+    def assign(self, register: Reg, value: Operand) -> None:
+        self.emit(ir.Assign(register, value))
+        register.digits = max(register.digits, digits(value))
+        if isinstance(value, Const):
+            self._known[register] = value
+        else:
+            self._known.pop(register, None)
+
+    def read(self, operand: Operand) -> Operand:
+        return self._known.get(operand, operand) if isinstance(operand, Reg) else operand
+
+    def observe(self, event: Event, about: Any = None, *operands: Operand) -> None:
+        if self.watch == Watch.TRACE:
+            self.emit(ir.Observe(event, self.depth, about, operands))
+
+    def rests_on(self, marks: Marks | Operand) -> None:
+        """Fixed marks wait for the next fork in the road, so that they do not part dice from the look at them."""
+        if not marks or not self.watch or self.narrating:
+            return
+        if isinstance(marks, (Reg, Apply)):
+            self.emit(ir.RestOn(marks))
+        else:
+            self._marks += marks.value if isinstance(marks, Const) else marks
+
+    def flush(self) -> None:
+        if self._marks:
+            self.emit(ir.RestOn(Const(self._marks)))
+            self._marks = ()
+
+    def _nested(self, build: Callable[[], object]) -> tuple[Block, bool]:
+        """The block that `build` emits, and whether play can reach its end."""
+        self.flush()
+        outer, self.block = self.block, []
+        inner = self.block
+        try:
+            build()
+        except Unreachable:
+            return inner, False
+        finally:
+            self.flush()
+            self.block = outer
+        return inner, True
+
+    def branch(self, test: Operand, then: Callable[[], object], otherwise: Callable[[], object] = lambda: None) -> None:
+        if isinstance(test, Const):
+            (then if test.value else otherwise)()
+            return
+        if type(test) is Apply and self._reads_new_dice(test):
+            test = self.hold(test)
+        before = dict(self._known)
+        then_block, then_ends = self._nested(then)
+        after_then, self._known = self._known, before
+        otherwise_block, otherwise_ends = self._nested(otherwise)
+        self.emit(ir.If(test, then_block, otherwise_block))
+        if then_ends and otherwise_ends:
+            self._known = dict(self._known.items() & after_then.items())
+        elif then_ends:
+            self._known = after_then
+        elif not otherwise_ends:
+            raise Unreachable
+
+    def choose(
+        self, test: Operand, then: Callable[[], Operand], otherwise: Callable[[], Operand], *, pool: bool = False
+    ) -> Operand:
+        if isinstance(test, Const):
+            return then() if test.value else otherwise()
+        result = Reg(pool=pool)
+        self.branch(test, lambda: self.assign(result, then()), lambda: self.assign(result, otherwise()))
+        return self._known.pop(result, result)
+
+    def select(
+        self,
+        which: Operand,
+        options: Callable[[], Sequence[Value]],
+        each: Callable[[Value], Operand],
+        site: Site,
+        *,
+        pool: bool = False,
+    ) -> Operand:
+        """Lower `each` for the option that `which` is; for every option, if that depends on play."""
+        if isinstance(which, Const):
+            return each(which.value)
+        choices = options()
+        at = self.attempt(P.POSITION, Const({one: at for at, one in enumerate(choices)}), which, Const(site))
+        if not choices:
+            raise Unreachable
+
+        def among(low: int, high: int) -> Operand:
+            if high - low == 1:
+                return each(choices[low])
+            middle = (low + high) // 2
+            test = self.apply(P.BELOW, at, Const(middle))
+            return self.choose(test, lambda: among(low, middle), lambda: among(middle, high), pool=pool)
+
+        return among(0, len(choices))
+
+    def loop(self, test: Callable[[], Operand], body: Callable[[], object], place: Place) -> ir.Loop:
+        if self._loops >= limits.LOOP_DEPTH:
+            raise place.error(
+                "limit", f"this is past the limit of {limits.LOOP_DEPTH} loops in one another", "use fewer"
+            )
+        self._loops += 1
+        self.has_loops = True
+        self._known, steps = {}, self.steps
+        tests: list[Operand] = []
+        head, _ = self._nested(lambda: tests.append(test()))
+        block, _ = self._nested(body)
+        self._loops -= 1
+        self._known = {}
+        self.emit(loop := ir.Loop(head, tests[0] if tests else FALSE, block, max(1, self.steps - steps), place))
+        return loop

@@ -1,0 +1,296 @@
+"""Lowers formulas. Every call is written out, and a field that no step changes is a constant."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import assert_never
+
+from rulecast.base import limits
+from rulecast.base.names import fold
+from rulecast.base.problems import Place
+from rulecast.engine.lower.builder import NOTHING, Watch
+from rulecast.engine.lower.folds import FoldLowering
+from rulecast.engine.lower.ir import Const, Event, Observe, Operand, Reg
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.program import Action, Field, Formula, Row
+from rulecast.language.model.sheets import Scene
+from rulecast.language.model.typed import Code, Expr
+from rulecast.language.model.values import CharacterId, Entry, Value
+from rulecast.language.semantics.operators import Site
+from rulecast.language.semantics.primitives import P
+from rulecast.source.nodes import Scalar
+
+
+class FormulaLowering(FoldLowering):
+    def __init__(self, scene: Scene, watch: int, questions: Sequence[Code] = (), *, for_odds: bool = False) -> None:
+        super().__init__(scene.program, watch)
+        self.for_odds = for_odds
+        given = [*questions, *(one.body for _, one in scene.rules if isinstance(one, Formula))]
+        self.needs_kinds |= bool(given) and typed.needs_kinds(code.root for code in given)
+        self.flows = [*scene.flows, *(flow for code in questions for flow in code.flows)]
+        self.shows_key_order = (
+            watch != Watch.MARKS
+            or scene.program.shows_key_order
+            or bool(scene.rules)
+            or any(typed.shows_key_order(part) for code in questions for part in typed.walk(code.root))
+        )
+        self.scene = scene
+        self.cast = dict(scene.cast)
+        self.present: list[CharacterId] | None = None  # who a value can be, if not just anyone in the cast
+        self.fields: dict[tuple[CharacterId, str], Reg] = {}
+        # In a crowd, one register holds a field of everyone, so that one routine serves whoever acts.
+        self.columns: dict[str, Reg] = {}
+        self.seats: dict[CharacterId, int] = {}
+        self.unset: dict[Operand, Field] = {}  # results with no default
+        self.given_inputs: dict[Operand, str] = {}
+        self.calls: list[Formula | Action] = []
+        self._size = 0
+
+    def grow(self, place: Place) -> None:
+        self._size += 1
+        if self._size > limits.PROGRAM_SIZE:
+            message = f"with every call written out, this is past the limit of {limits.PROGRAM_SIZE:,} operations"
+            raise place.error("limit", message, "call fewer rules from one another, or use `repeat`")
+
+    def enter(self, rule: Formula | Action, at: Scalar | Place) -> None:
+        # The checker has ruled out cycles, except through a rule that was given as a value.
+        if rule in self.calls:
+            chain = " -> ".join(one.name for one in [*self.calls[self.calls.index(rule) :], rule])
+            place = at.place if isinstance(at, Scalar) else at
+            raise place.error(
+                "cycle", f"this goes round in a circle: {chain}", "give a rule that does not lead back here"
+            )
+        self.calls.append(rule)
+
+    def code(self, code: Code, part: Expr | None = None) -> Operand:
+        outer, self._code = self._code, code
+        try:
+            if code.marks:
+                self.rests_on(code.marks)
+            return self.value(part or code.root)
+        finally:
+            self._code = outer
+
+    def at_most(self, watch: int, build: Callable[[], Operand]) -> Operand:
+        outer, self.watch = self.watch, min(self.watch, watch)
+        try:
+            return build()
+        finally:
+            self.watch = outer
+
+    def quietly(self, code: Code) -> Operand:
+        """Narration: no result rests on what it reads."""
+        return self.at_most(Watch.NOTHING, lambda: self.code(code))
+
+    def word(self, reads: Code | None) -> None:
+        """Work out an author's wording, with a term for each of its parts."""
+        if reads and self.watch == Watch.TRACE and not self.narrating:
+            self.narrating = True
+            try:
+                self.code(reads)
+            finally:
+                self.narrating = False
+            self.observe(Event.READS)
+
+    def value(self, expr: Expr) -> Operand:
+        self._size += type(expr) is not typed.Literal
+        if self._size > limits.PROGRAM_SIZE:
+            self.grow(self._code.place(expr))
+        if self.watch != Watch.TRACE:
+            return self._lowered(expr)
+        self.depth += 1
+        try:
+            value = self._lowered(expr)
+        finally:
+            self.depth -= 1
+        self.emit(Observe(Event.TERM, self.depth, (self._code, expr), (value,)))
+        return value
+
+    def _lowered(self, expr: Expr) -> Operand:
+        match expr:
+            case typed.Operation():
+                return self.operation(expr)
+            case typed.Local():
+                return self._local(expr)
+            case typed.FieldRead():
+                return self._field_read(expr)
+            case typed.Literal():
+                return Const(expr.value)
+            case typed.Member():
+                return self._member(expr)
+            case typed.Conditional():
+                return self._choice(expr)
+            case typed.Roll():
+                return self._roll(expr)
+            case typed.Invoke():
+                return self._invoke(expr)
+            case typed.ConstantRead():
+                return self._constant(expr)
+            case typed.Lookup():
+                return self._lookup(expr)
+            case typed.Fold():
+                return self.fold(expr)
+        assert_never(expr)
+
+    def _local(self, expr: typed.Local) -> Operand:
+        value = self.local(expr.key)
+        if value in self.given_inputs:
+            self.scene.read.add((None, self.given_inputs[value]))
+        return value
+
+    def _field_read(self, expr: typed.FieldRead) -> Operand:
+        who = self.value(expr.of)
+        if type(who) is Const:
+            return self.field(who.value, expr.field)
+        field, site = expr.field, Site(self._code, expr)
+        if not self.seats and (field.derived or field.name in self.program.changing):
+            return self.select(who, partial(self.may_be, who), lambda one: self.field(one, field), site)
+        who, people = self.hold(who), self.may_be(who)
+        self.rests_on(field.notes.marks)
+        self.rests_on(self._of_each(who, {one: self.cast[one].marks.get(field.name, ()) for one in people}))
+        if field.derived:
+            return self.call(field.derived, [who])
+        self.scene.read.update((one, field.name) for one in people)
+        if field.name in self.columns:
+            return self.in_column(who, field)
+        return self._of_each(who, {one: self.cast[one].values[field.name] for one in people})
+
+    def _of_each(self, who: Operand, values: dict[CharacterId, Value]) -> Operand:
+        """What is the same for all whom it can be is a constant."""
+        alike = set(values.values())
+        return Const(*alike) if len(alike) == 1 else self.apply(P.AT, Const(values), who)
+
+    def in_column(self, who: Operand, field: Field) -> Operand:
+        return self.apply(P.AT, self.columns[field.name], self.apply(P.AT, Const(self.seats), who))
+
+    def may_be(self, who: Operand) -> list[CharacterId]:
+        if isinstance(who, Reg) and who.among:
+            return [one for one in dict.fromkeys(who.among) if one is not None]
+        return [one for one in (self.cast if self.present is None else self.present) if not self.program.is_shared(one)]
+
+    def _constant(self, expr: typed.ConstantRead) -> Operand:
+        constant = expr.constant
+        if constant.name in self.scene.constants:
+            self.scene.read.add((None, fold(constant.name)))
+            return Const(self.scene.constants[constant.name])
+        self.rests_on(constant.notes.marks)
+        return Const(constant.value)
+
+    def _choice(self, expr: typed.Conditional) -> Operand:
+        test = self.value(expr.test)
+        if type(test) is Const:
+            return self._taken(expr, expr.then if test.value else expr.otherwise)
+        then, otherwise = (partial(self._taken, expr, branch) for branch in (expr.then, expr.otherwise))
+        return self.choose(test, then, otherwise, pool=expr.type is t.POOL)
+
+    def local(self, key: str) -> Operand:
+        operand = self.locals[key]
+        if operand in self.unset:
+            return self.attempt(P.WAS_SET, self.read(operand), Const(self.unset[operand]))
+        return operand if type(operand) is Const else self.read(operand)
+
+    def everyone(self) -> list[CharacterId]:
+        return list(self.cast if self.present is None else self.present)
+
+    def _taken(self, choice: Expr, branch: Expr) -> Operand:
+        value = self.value(branch)
+        return self.storable(value, t.POOL) if branch.type is t.POOL and choice.type is not t.POOL else value
+
+    def field(self, who: CharacterId, field: Field) -> Operand:
+        if marks := field.notes.marks + self.cast[who].marks.get(field.name, ()):
+            self.rests_on(marks)
+        if field.derived:
+            return self.call(field.derived, [Const(who)])
+        self.scene.read.add((who, field.name))
+        if field.name in self.columns and who in self.seats:
+            return self.in_column(Const(who), field)
+        register = self.fields.get((who, field.name))
+        return self.read(register) if register else Const(self.cast[who].values[field.name])
+
+    def _member(self, expr: typed.Member) -> Operand:
+        record = self.hold(self.value(expr.of))
+        if self.scene.changed and isinstance(expr.of.type, t.Catalog):
+            entries = [record.value] if isinstance(record, Const) else self.scene.changed
+            self.scene.read |= {
+                (None, f"{one.type}.{one.name}.{expr.field.name}") for one in entries if type(one) is Entry
+            }
+            record = self.hold(self.apply(P.AS_GIVEN, record, Const(self.scene.changed)))
+        name: Operand = Const(expr.field.name)
+        if isinstance(expr.of.type, t.RecordType) and expr.of.type.loose:
+            name = self.attempt(P.COLUMN, record, Const(expr.field), self.site(expr))
+        if self.watch:
+            self.rests_on(expr.field.notes.marks)
+            self.rests_on(expr.of.type.notes.marks if isinstance(expr.of.type, t.Catalog) else ())
+            self.rests_on(self.apply(P.MARKS_AT, record, name))
+        return self.apply(P.MEMBER, record, name)
+
+    def _roll(self, expr: typed.Roll) -> Operand:
+        size, die, *amounts = self.values([expr.count, expr.die, *[rule.amount for rule in expr.rules]])
+        rules = [
+            self.apply(P.LISTING, Const(rule.kind), Const(rule.comparison), amount)
+            for rule, amount in zip(expr.rules, amounts, strict=True)
+        ]
+        if expr.die.type is self.program.die_type:
+            named = self.hold(die)
+            self.rests_on(
+                self.apply(P.AT, Const({name: one.notes.marks for name, one in self.program.dice.items()}), named)
+            )
+            die = self.apply(P.AT, Const({name: one.die for name, one in self.program.dice.items()}), named)
+        dice = self.attempt(P.MAKE_DICE, size, die, self.apply(P.LISTING, *rules), self.site(expr))
+        return self.roll(self.apply(P.REMEMBERED, dice) if self.needs_kinds else dice, expr)
+
+    def candidates(self, type: t.Type) -> list[Value]:
+        assert isinstance(type, t.RuleType)
+        sources = list(type.sources(self.flows))
+        own = (member for source in sources for member in source.members)
+        return list(dict.fromkeys([*own, *(rule for at, rule in self.scene.rules if at in sources)]))
+
+    def _invoke(self, expr: typed.Invoke) -> Operand:
+        formula, *arguments = map(self.hold, self.values([expr.formula, *expr.arguments]))
+        if type(formula) is Const:
+            return self.call(formula.value, arguments, expr)
+        options, call = partial(self.candidates, expr.formula.type), partial(self.call, arguments=arguments, at=expr)
+        return self.select(formula, options, call, Site(self._code, expr), pool=expr.type is t.POOL)
+
+    def given(self, value: Operand, field: Field, site: Site) -> Operand:
+        if field.low is None and field.high is None:
+            return value
+        return self.attempt(P.WITHIN, value, Const(field), Const(site))
+
+    def call(self, formula: Formula, arguments: list[Operand], at: Expr | None = None) -> Operand:
+        outer, inner = self.locals, {}
+        for field, value in zip(formula.takes, arguments, strict=True):
+            bounded = field.low is not None or field.high is not None
+            inner[field.key] = self.given(value, field, Site(self._code, at)) if at and bounded else value
+        self.enter(formula, formula.scalar)
+        self.locals = inner
+        try:
+            try:
+                self.rests_on(formula.notes.marks)
+                self.observe(Event.CALL, formula)
+                result = self.code(formula.body)
+            finally:
+                self.calls.pop()
+            result = self.hold(result if formula.returns is t.POOL else self.storable(result, formula.body.root.type))
+            self.word(formula.reads)
+            self.observe(Event.RETURN, formula)
+            return result
+        finally:
+            self.locals = outer
+
+    def _lookup(self, expr: typed.Lookup) -> Operand:
+        purpose = self.purpose
+        if isinstance(expr.table, typed.Literal):
+            self.purpose = expr.table.value.notes.called(expr.table.value.name)
+        table, roll, *rest = map(self.hold, self.values([expr.table, expr.roll, *filter(None, [expr.heading])]))
+        heading, self.purpose = rest[0] if rest else NOTHING, purpose
+        row = self.attempt(P.ROW, table, roll, self.site(expr))
+        if any(isinstance(one, Row) for one in self.scene.changed):
+            tables = [table.value] if isinstance(table, Const) else self.program.tables.values()
+            self.scene.read |= {(None, f"{one.name}.") for one in tables}
+            row = self.hold(self.apply(P.AS_GIVEN, row, Const(self.scene.changed)))
+        cell = self.attempt(P.CELL, table, row, heading, self.site(expr))
+        if self.watch:
+            self.rests_on(self.apply(P.ROW_MARKS, row))
+            self.rests_on(self.apply(P.CELL_MARKS, cell))
+        self.observe(Event.ROW, None, row)
+        return cell

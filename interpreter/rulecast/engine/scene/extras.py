@@ -1,0 +1,31 @@
+"""Characters that nobody names: an input that is left out of a `do` brings in a fresh one each time."""
+
+from collections.abc import Collection, Iterator
+
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.program import Action, Field
+from rulecast.language.model.uses import actions_run_by, reachable
+
+
+def _actions_from(*starts: Action) -> list[Action]:
+    return [rule for rule in reachable(*starts, by=actions_run_by) if isinstance(rule, Action)]
+
+
+def left_out(action: Action, filled: Collection[str] | None, given: list[Action]) -> Iterator[tuple[Field, bool]]:
+    """The inputs that may bring in a character, and whether it can outlast the call.
+
+    `filled` names those of the action's own inputs that are given; None is all. `given` holds actions given as values.
+    """
+    found = [(action, one) for one in action.inputs.values() if filled is not None and one.key not in filled]
+    for caller in _actions_from(action, *given):
+        for step in caller.calls:
+            if isinstance(held := step.action.root.type, t.RuleType):
+                offered = {*step.given, *(one.key for one in caller.inputs.values())}
+                callees = held.candidates() + ([] if isinstance(step.action.root, typed.Literal) else given)
+                found += [
+                    (callee, one) for callee in callees for one in callee.inputs.values() if one.key not in offered
+                ]
+    for callee, field in dict.fromkeys(found):
+        if field.default_characters:
+            steps = (step for one in _actions_from(callee, *given) for step in one.all_steps())
+            yield field, any(isinstance(one, typed.Set) and t.innermost(one.field.type) is t.CHARACTER for one in steps)

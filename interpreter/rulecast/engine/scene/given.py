@@ -1,0 +1,74 @@
+"""Values given on the command line or from Python, as the nodes that a file would hold."""
+
+from collections.abc import Iterable, Mapping as AnyMapping
+from typing import NamedTuple
+
+from rulecast.base import limits
+from rulecast.base.problems import Problems, Source, argument_place
+from rulecast.language.model.printers import as_source, source_parts
+from rulecast.source.nodes import Mapping, Node, Scalar, Sequence
+
+
+class Given(NamedTuple):
+    key: Scalar
+    value: Node
+
+    @property
+    def sign(self) -> int:
+        """1 for `+=`, -1 for `-=`, and 0 for a plain `=`."""
+        return {"+": 1, "-": -1}.get(self.key.text[-1:], 0)
+
+    @property
+    def name(self) -> str:
+        return self.key.text[:-1].rstrip() if self.sign else self.key.text
+
+
+def scalar(text: str) -> Scalar:
+    return Scalar(Source("<input>", text), 1, 1, text)
+
+
+def from_arguments(arguments: Iterable[str]) -> list[Given]:
+    """Each is NAME=VALUE."""
+    problems, given = Problems(), []
+    for argument in arguments:
+        name, equals, value = argument.partition("=")
+        if not (name.strip() and equals and value.strip()):
+            hint = "write NAME=VALUE with no spaces, or put all of it in quotes"
+            problems.error(
+                argument_place(argument), "bad-value", f"`{argument}` does not give a name and a value", hint
+            )
+            continue
+        source = Source("<input>", argument)
+        node: Node = Scalar(source, 1, len(name) + 2, value)
+        if value.startswith("{") and value.endswith("}") and ": " in value:
+            from rulecast.source.yaml_tree import read_tree
+
+            node = read_tree(Source("<input>", value), problems)
+        given.append(Given(Scalar(source, 1, 1, name), node))
+    problems.raise_errors()
+    return given
+
+
+def from_values(values: AnyMapping[str, object] | None) -> list[Given]:
+    given = []
+    for name, value in (values or {}).items():
+        source = Source("<input>", f"{name}={_excerpt(value)}")
+        given.append(Given(Scalar(source, 1, 1, str(name)), _node(value, source, len(str(name)) + 2, 0)))
+    return given
+
+
+def _excerpt(value: object) -> str:
+    """A collection is left out: it may hold itself."""
+    return "..." if isinstance(value, AnyMapping | list | tuple) else str(source_parts(value))
+
+
+def _node(value: object, source: Source, column: int, depth: int) -> Node:
+    if isinstance(value, AnyMapping) and depth < limits.NESTING:
+        pairs = [
+            (Scalar(source, 1, column, as_source(key)), _node(item, source, column, depth + 1))
+            for key, item in value.items()
+        ]
+        return Mapping(source, 1, column, pairs)
+    if isinstance(value, list | tuple) and depth < limits.NESTING:
+        return Sequence(source, 1, column, [_node(item, source, column, depth + 1) for item in value])
+    return Scalar(source, 1, column, _excerpt(value))

@@ -1,0 +1,178 @@
+"""Who is there: ready-made characters, those in files, and those kept from earlier actions."""
+
+from itertools import count
+from pathlib import Path
+
+from rulecast.base import limits
+from rulecast.base.files import in_folder
+from rulecast.base.names import fold, listed, shortened, suggest
+from rulecast.base.problems import Place, Problems, RulesError
+from rulecast.engine.scene.mention import mention
+from rulecast.language.check.literals import Literals
+from rulecast.language.model import types as t
+from rulecast.language.model.program import SHARED, Field, Program
+from rulecast.language.model.sheets import Scene, Sheet
+from rulecast.language.model.values import MISSING, CharacterId, Record, Value, characters_in
+from rulecast.source.commas import split_at_commas
+from rulecast.source.nodes import Mapping, Node, Scalar, Sequence, unwrapped
+
+
+class Roster:
+    """`kept` holds the named characters of earlier actions; without it, each mention is a separate copy.
+
+    Character files are looked for in `folder`; without one, none is read.
+    """
+
+    def __init__(self, program: Program, folder: Path | None, kept: dict[CharacterId, Sheet] | None = None) -> None:
+        self.program = program
+        self.folder = folder
+        self.scene = Scene(program)
+        self.problems = Problems()
+        self.literals = Literals(program, self.problems, loading=False, name_character=self._refer)
+        self.taken: set[str] = set()
+        self.given: dict[tuple[CharacterId, str], Place] = {}
+        self._places: dict[CharacterId, Place] = {}
+        if program.shared.fields:
+            self.blank(SHARED, program.tree.key("shared").place, named=True)
+        self.kept = kept
+
+    @property
+    def kept(self) -> dict[CharacterId, Sheet] | None:
+        return self._kept_sheets
+
+    @kept.setter
+    def kept(self, sheets: dict[CharacterId, Sheet] | None) -> None:
+        """The shared fields are there without being named."""
+        self._kept_sheets = sheets
+        if sheets and SHARED in sheets and self.program.shared.fields:
+            self.scene.cast[SHARED].values |= sheets[SHARED].values
+
+    def characters_for(self, field: Field, node: Node | None, place: Place) -> Value:
+        many = isinstance(t.required(field.type), t.ListType)
+        node = unwrapped(node) if isinstance(node, Mapping) and "value" not in self.program.sheet.fields else node
+        if node is None and (not field.default or (many and field.default is MISSING)):
+            return field.default
+        if isinstance(node, Scalar) and fold(node.text) == "none" and field.type is not t.CHARACTER:
+            return None if isinstance(field.type, t.Maybe) else ()
+        nodes: list[Node]
+        if node is None:
+            nodes = [Scalar(place.source, place.line, place.column, who) for who in characters_in(field.default)]
+        else:
+            nodes = [node]
+            if many and isinstance(node, Scalar | Sequence):
+                nodes = [*split_at_commas(node)] if isinstance(node, Scalar) else node.items
+        if len(nodes) > limits.FIGHTERS:
+            raise nodes[0].place.error("limit", f"this is past the limit of {limits.FIGHTERS} characters", "give fewer")
+        sheets = [self.character(one, field.name) for one in nodes] or ([] if many else [self.blank(field.name, place)])
+        if many:
+            return tuple(sheet.who for sheet in sheets)
+        self.scene.roles[sheets[0].who] = field.name
+        return sheets[0].who
+
+    def blank(self, name: str, place: Place, *, named: bool = False) -> Sheet:
+        taken = self.taken | {fold(who) for who in (*self.scene.cast, *(() if named else self.kept or ()))}
+        numbered = (f"{name}_{number}" for number in count(1 if fold(name) in self.taken else 2))
+        who = CharacterId(name if fold(name) not in taken else next(one for one in numbered if fold(one) not in taken))
+        self._places[who] = place
+        sheet = self.scene.cast[who] = Sheet(who, named=named)
+        return sheet
+
+    def character(self, node: Node, role: str) -> Sheet:
+        """A ready-made character, a file, `name:base` for a copy under another name, or a mapping of fields."""
+        if not isinstance(node, Scalar):
+            sheet = self.blank(role, node.place)
+            if isinstance(node, Mapping):
+                self._fill(sheet, node)
+            else:
+                self.problems.error(node.place, "type", f"`{role}` must be one character", "give a name or a file")
+            return sheet
+        name, base, is_file = mention(node, role, self.program)
+        if self.kept is not None:
+            if any(fold(who) == fold(name) for who in self.scene.cast):
+                hint = f"name a second copy: `{role}=other:{base.text}`"
+                self.problems.error(node.place, "duplicate", f"`{name}` is named twice in one action", hint)
+                return self.blank(role, node.place)
+            if kept := self._kept(name):
+                if is_file and self.folder and node.source.path is None:
+                    message = f"{base.text} is not read, since the state file holds `{kept.who}` already"
+                    hint = f"edit `{kept.who}` there, or bring in a fresh copy: `{role}=other:{base.text}`"
+                    self.problems.note(base.place, "unread", message, hint)
+                self._places[kept.who] = node.place
+                self.scene.cast[kept.who] = sheet = kept.copy()
+                sheet.named = True
+                return sheet
+        sheet = self.blank(name, node.place, named=True)
+        if is_file:
+            self._fill_from_file(sheet, base)
+        elif base.text:
+            self.start_from(sheet, base)
+        return sheet
+
+    def _kept(self, name: str) -> Sheet | None:
+        return next((sheet for who, sheet in (self.kept or {}).items() if fold(who) == fold(name)), None)
+
+    def start_from(self, sheet: Sheet, name: Scalar) -> None:
+        character = self.program.characters.find(name.text)
+        if character is None and (kept := self._kept(name.text)):
+            sheet.values |= kept.values
+            return
+        if character is None:
+            hint = suggest(name.text, [*self.program.characters, *(self.kept or ())], "give a character's file")
+            self.problems.error(name.place, "unknown-name", f"there is no character `{shortened(name.text)}`", hint)
+            return
+        sheet.values |= character.given.values
+        sheet.marks |= character.given.marks
+        self.given |= {(sheet.who, field): character.place for field in character.given.values}
+
+    def _fill_from_file(self, sheet: Sheet, name: Scalar) -> None:
+        from rulecast.engine.scene.character_file import read_character  # it imports the YAML parser
+
+        if self.folder is None:
+            self.problems.error(name.place, "file", "a character's file cannot be read here", "give a character's name")
+            return
+        outer = self.problems
+        self.problems = self.literals.problems = found = Problems()
+        try:
+            self._fill(sheet, read_character(in_folder(self.folder, name.text), name.place, self.program, found))
+        except RulesError as error:
+            found.add(*error.problems)
+        self.problems = self.literals.problems = outer
+        if found.errors and name.source.path:  # a ruleset named this file, so none of it is quoted
+            hint = "give it to `rulecast resolve` to see what is wrong"
+            outer.error(name.place, "file", f"`{name.text}` cannot be read as a character", hint)
+        else:
+            outer.add(*found.sorted())
+
+    def _fill(self, sheet: Sheet, node: Mapping) -> None:
+        if isinstance(like := node.get("like"), Scalar):
+            self.start_from(sheet, like)
+        given = self.literals.fill(Record(self.program.sheet), node, sheet.who, node, partial=True)
+        for name, value in given.values.items():
+            sheet.values[name], sheet.marks[name] = value, given.marks.get(name, ())
+            self.given[sheet.who, name] = (node.get(fold(name)) or node).place
+
+    def _refer(self, node: Scalar) -> Value:
+        """A character in a field of the sheet: one who is here, by name or role, or else one to bring in."""
+        for who in self.scene.cast:
+            if fold(node.text) in (fold(who), fold(self.scene.roles.get(who, who))):
+                return who
+        who = self.character(node, "character").who
+        self.scene.brought_in[who] = node.place
+        return who
+
+    def add_defaults(self, sheet: Sheet) -> None:
+        missing = []
+        for name, field in self.program.fields_of(sheet.who).items():
+            if name not in sheet.values and not field.start and not field.derived:
+                sheet.values[name], sheet.marks[name] = field.default, field.default_marks
+                missing += [name] if field.default is MISSING else []
+            if t.innermost(field.type) is t.CHARACTER:
+                for who in characters_in(sheet.values.get(name)):
+                    place = self._places[sheet.who]
+                    if who not in self.scene.cast:
+                        self.character(Scalar(place.source, place.line, place.column, who), name)
+                        self.scene.brought_in[who] = place
+        if missing and not self.problems.errors:
+            role = self.scene.roles.get(sheet.who, sheet.who)
+            hint = f"give `{role}.{missing[0]}=...`, or give the field a default"
+            self.problems.error(self._places[sheet.who], "missing", f"`{sheet.who}` has no {listed(missing)}", hint)

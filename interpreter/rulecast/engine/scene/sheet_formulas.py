@@ -1,0 +1,26 @@
+"""Works out the formulas on a sheet, outside any action."""
+
+from rulecast.engine.lower.builder import Watch
+from rulecast.engine.lower.ir import Const
+from rulecast.engine.lower.steps import Lowering
+from rulecast.engine.runtime.evaluator import Evaluator
+from rulecast.language.model import typed
+from rulecast.language.model.program import Field, Formula
+from rulecast.language.model.sheets import Scene
+from rulecast.language.model.values import CharacterId, Marks, Value
+
+
+def evaluate(scene: Scene, formula: Formula, who: CharacterId) -> tuple[Value, Marks]:
+    """A formula that rolls no dice, on one character as it stands."""
+    root = formula.body.root
+    if isinstance(root, typed.FieldRead) and isinstance(root.of, typed.Local) and not root.field.derived:
+        sheet, name = scene.cast[who], root.field.name  # the usual case, `start: max_hp`, needs no lowering
+        scene.read.add((who, name))
+        return sheet.values[name], formula.notes.marks + root.field.notes.marks + sheet.marks.get(name, ())
+    lowering, evaluator = Lowering(scene, Watch.MARKS), Evaluator(None)
+    (value,) = evaluator.play(lowering.routine(lambda: [lowering.call(formula, [Const(who)])], formula.scalar.place))
+    return value, tuple(evaluator.marks)
+
+
+def bounds(scene: Scene, who: CharacterId, field: Field) -> list[Value]:
+    return [evaluate(scene, one, who)[0] if isinstance(one, Formula) else one for one in (field.low, field.high)]

@@ -1,0 +1,398 @@
+"""Values as they are written, in a file or on the command line, read by the type that they must have."""
+
+import re
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+from rulecast.base import limits
+from rulecast.base.names import NOTE_KEYS, Names, Suggestion, closest, encodable, fold, listed, shortened, suggest
+from rulecast.base.problems import ProblemCode, Problems
+from rulecast.language.check.notes import assumption, notes_of, origin
+from rulecast.language.model import types as t
+from rulecast.language.model.program import Field, Formula, Program
+from rulecast.language.model.values import (
+    BROKEN,
+    MISSING,
+    CharacterId,
+    Map,
+    Marks,
+    NamedDie,
+    Notes,
+    Pool,
+    Record,
+    Rolled,
+    Value,
+)
+from rulecast.source.commas import rejoined, split_at_commas
+from rulecast.source.nodes import BOOLEANS, NONE_WORDS, Broken, Mapping, Node, Scalar, Sequence, is_wrapped, unwrapped
+from rulecast.source.quoting import with_quoted, write_this
+
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+|\d+ ?/ ?0*[1-9]\d*)", re.ASCII)
+_NOTHING = re.compile(r"n/?a|n\.a\.?|[-–—]+|nil|nothing|no|special|x", re.IGNORECASE)  # as charts print it
+_OWN_KEYS = NOTE_KEYS | {"like"}
+_NO_NOTES = Notes()
+
+
+def read_number(text: str) -> int | Fraction | None:
+    text = text.strip().replace("−", "-").replace("–", "-")
+    if len(text) > 2 * limits.NUMBER_DIGITS + 4 or not _NUMBER.fullmatch(text):
+        return None
+    if text.isdigit():
+        return int(text)
+    number = Fraction(text.replace(" ", ""))
+    return number.numerator if number.denominator == 1 else number
+
+
+def formula_scalar(node: Node | None) -> Scalar | None:
+    """The text of a formula. YAML reads `[a, b]` as a list, and a formula means the same by it."""
+    node = unwrapped(node)
+    if isinstance(node, Sequence) and node.written is not None:
+        return Scalar(node.source, node.line, node.column, node.written)
+    return node if isinstance(node, Scalar) else None
+
+
+def range_hint(low: Value, high: Value) -> str:
+    if low is not None and high is not None:
+        return f"give a value from {low} to {high}"
+    return f"give at least {low}" if low is not None else f"give at most {high}"
+
+
+class Literals:
+    """Reads values. Formulas among them are collected in `formulas`, to be checked once all names are known."""
+
+    def __init__(
+        self,
+        program: Program,
+        problems: Problems,
+        *,
+        loading: bool,
+        name_character: Callable[[Scalar], Value] | None = None,
+    ) -> None:
+        self.program = program
+        self.problems = problems
+        self.loading = loading  # otherwise the program is finished, and must not be changed
+        self.name_character = name_character or self._ready_made
+        self.as_stored = False  # the values are as Rulecast wrote them
+        self.formulas: list[Formula] = []
+        self.rules: list[tuple[t.RuleType, Value]] = []
+
+    def error(self, node: Node, code: ProblemCode, message: str, hint: str) -> Value:
+        self.problems.error(node.place, code, message, hint)
+        return BROKEN
+
+    def declared_formula(
+        self, node: Mapping, key: str, name: str, takes: tuple[Field, ...], returns: t.Type
+    ) -> Formula | None:
+        """The formula under a key of a declaration. It is checked later, with all the others."""
+        if (scalar := formula_scalar(node.get(key))) is None:
+            if isinstance(found := node.get(key), Sequence):
+                self.problems.error(found.place, "structure", "a formula is wanted here", "write it on one line")
+            return None
+        formula = Formula(name, scalar, takes, returns, notes_of(node.mapping(""), name, node.get(key)))
+        self.formulas.append(formula)
+        return formula
+
+    def field_value(self, node: Node, field: Field, subject: str, bound_at: Node | None = None) -> tuple[Value, Marks]:
+        """A value for a field, held to the field's fixed bounds."""
+        value, marks = self.marked(node, field.type, subject)
+        if (field.low is not None or field.high is not None) and isinstance(value, int | Fraction):
+            low, high = (None if isinstance(bound, Formula) else bound for bound in (field.low, field.high))
+            if (low is not None and value < low) or (high is not None and value > high):
+                hint = range_hint(low, high) + (" as its `default` too" if bound_at else "")
+                self.error(bound_at or node, "out-of-range", f"`{field.name}` cannot be {value}", hint)
+        return value, marks
+
+    def marked(self, node: Node, type: t.Type, subject: str) -> tuple[Value, Marks]:
+        """A value, and what it rests on."""
+        marks = origin(node, subject) if node.source.is_house_rule else ()
+        if isinstance(node, Mapping) and is_wrapped(node) and not self._has_a_key_value(t.required(type), node):
+            marks += assumption(node, subject)
+            node = node.pairs["value"][1]
+        if isinstance(node, Sequence):
+            marks += tuple(mark for item in node.items if is_wrapped(item) for mark in assumption(item, subject))
+        return self.read(node, type, subject), marks
+
+    def _has_a_key_value(self, type: t.Type, node: Mapping) -> bool:
+        """Whether `value` is one of the data's own keys here, and not what `{value: ..., assumed: ...}` holds."""
+        if isinstance(type, t.MapType):
+            may_be_key = type.key is t.TEXT or (
+                isinstance(type.key, t.Choice | t.Catalog) and type.key.members.declared("value")
+            )
+            return bool(may_be_key) and (self.as_stored or not isinstance(node.get("value"), Mapping))
+        return isinstance(type, t.RecordType) and not isinstance(type, t.Catalog) and "value" in type.fields
+
+    def read(self, node: Node, type: t.Type, subject: str) -> Value:
+        if isinstance(node, Broken) or type is t.UNKNOWN:
+            return BROKEN
+        if isinstance(type, t.Maybe):
+            is_none = isinstance(node, Scalar) and node.text.strip().lower() in NONE_WORDS
+            if is_none and not (isinstance(node, Scalar) and node.quoted and type.item is t.TEXT):
+                return None
+            if (
+                isinstance(node, Scalar)
+                and _NOTHING.fullmatch(node.text.strip())
+                and not self._could_be(node, type.item)
+            ):
+                return self.error(node, "type", f"{subject} cannot be `{node.text}`", "for no value, write `none`")
+            type = type.item
+        if isinstance(type, t.DeckType):
+            cards = (
+                self._copies(node, type, subject) if isinstance(node, Mapping) else self._list(node, type.item, subject)
+            )
+            return BROKEN if cards is BROKEN or BROKEN in cards else type.ordered(cards)
+        if isinstance(type, t.ListType):
+            return self._list(node, type.item, subject)
+        if type is t.POOL and isinstance(node, Sequence) and any(isinstance(one, Sequence) for one in node.items):
+            faces = [self._face(one, subject) for one in node.items]
+            return BROKEN if BROKEN in faces else Rolled(faces)
+        if type is t.POOL:
+            dice = self._list(node, t.INT, subject)
+            return BROKEN if dice is BROKEN or BROKEN in dice else Pool(sorted(dice, reverse=True))
+        if isinstance(node, Scalar):
+            return self._scalar(node, type, subject)
+        if isinstance(node, Mapping) and isinstance(type, t.MapType):
+            return self._map(node, type, subject)
+        if isinstance(node, Mapping) and isinstance(type, t.RecordType) and not isinstance(type, t.Catalog):
+            return self.fill(Record(type), node, subject, node)
+        if t.is_rule(type, "formula") and (scalar := formula_scalar(node)):
+            return self._scalar(scalar, type, subject)
+        if isinstance(node, Mapping) and node.incomplete:
+            return BROKEN
+        hint = "give one value; put it in quotes if it holds `: `, or starts with `{` or `[`"
+        if isinstance(node, Sequence) and node.written and (type is t.TEXT or t.is_rule(type, "template")):
+            whole = Scalar(node.source, node.line, node.column, node.written)
+            hint = write_this(with_quoted(whole, whole))
+        elif isinstance(type, t.MapType | t.RecordType) and not isinstance(type, t.Catalog):
+            hint = "write `{key: value, ...}`"
+        shape = "a list" if isinstance(node, Sequence) else "keys and values"
+        return self.error(node, "type", f"{subject} must be {t.described(type)}, but YAML reads {shape} here", hint)
+
+    def _could_be(self, node: Scalar, type: t.Type) -> bool:
+        """Whether a word that charts use for nothing has a meaning of its own here."""
+        if isinstance(type, t.Choice | t.Catalog):
+            return type.members.find(node.text) is not None
+        if t.is_rule(type, "formula"):
+            assert isinstance(type, t.RuleType)
+            known = {fold(name) for name in (*self.program.sheet.fields, *(one.name for one in type.takes))}
+            known |= {name for key in ("constants", "formulas") for name in self.program.tree.mapping(key).pairs}
+            return bool(words := re.findall(r"\w+", fold(node.text))) and known.issuperset(words) and words != ["_"]
+        if isinstance(type, t.RuleType) and type.kind != "template":
+            return bool(self.program.actions.find(node.text) or self.program.tables.find(node.text))
+        return type not in (t.INT, t.NUMBER, t.POOL) and (type is not t.BOOL or fold(node.text) == "no")
+
+    def _scalar(self, node: Scalar, type: t.Type, subject: str) -> Value:
+        text = node.text
+        if type is t.TEXT:
+            return text if text.isascii() else encodable(text)
+        if type is t.INT or type is t.NUMBER:
+            return self._number(node, type, subject)
+        if isinstance(type, t.Choice | t.Catalog):
+            return self._member(node, type.members, f"`{type}`", type.incomplete)
+        if isinstance(type, t.RuleType):
+            return self._rule(node, type, subject)
+        if type is t.CHARACTER:
+            return self.name_character(node)
+        if type is t.BOOL and text.strip().lower() in BOOLEANS:
+            return BOOLEANS[text.strip().lower()]
+        hint = "write `true` or `false`" if type is t.BOOL else "write `{key: value, ...}`"
+        return self.error(node, "type", f"{subject} must be {t.described(type)}, not `{shortened(text)}`", hint)
+
+    def _ready_made(self, node: Scalar) -> Value:
+        found = self._member(node, self.program.characters, "the characters", self.program.incomplete)
+        return found if found is BROKEN else CharacterId(found.name)
+
+    def _number(self, node: Scalar, type: t.Type, subject: str) -> Value:
+        number = read_number(node.text)
+        if (number is None and node.text.strip("+- ").isdecimal() and node.text.isascii() and len(node.text) > 9) or (
+            number is not None and abs(number) >= limits.NUMBER
+        ):
+            message = f"this number is past the limit of {limits.NUMBER_DIGITS} digits"
+            return self.error(node, "limit", message, "use a smaller one")
+        if number is None or (type is t.INT and not isinstance(number, int)):
+            hint = "write digits only, with no unit or thousands separator, such as `12`"
+            if number is not None:
+                hint = "round it, or declare the field as `number`"
+            elif re.search(r"\b\d*[dD]\d", node.text):
+                hint = "give a plain number; dice need a field of type `formula`"
+            return self.error(
+                node, "type", f"{subject} must be {t.described(type)}, not `{shortened(node.text)}`", hint
+            )
+        return number
+
+    def _member(self, node: Scalar, members: Names[Any], where: str, incomplete: bool) -> Value:
+        found = members.find(node.text)
+        if found is None and not incomplete:
+            self.error(
+                node, "unknown-name", f"there is no `{shortened(node.text)}` in {where}", suggest(node.text, members)
+            )
+        return BROKEN if found is None else found
+
+    def _rule(self, node: Scalar, type: t.RuleType, subject: str) -> Value:
+        if type.kind == "action":
+            rule = self._member(node, self.program.actions, "the actions", self.program.incomplete)
+        elif type.kind == "table":
+            rule = self._member(node, self.program.tables, "the tables", self.program.incomplete)
+        else:
+            rule = Formula(subject, node, type.takes, type.returns, _NO_NOTES)
+            rule.is_template = type.kind == "template"
+            self.formulas.append(rule)
+        if rule is not BROKEN:
+            if self.loading:
+                type.members.append(rule)
+            else:
+                self.rules.append((type, rule))
+        return rule
+
+    def _list(self, node: Node, item: t.Type, subject: str) -> Value:
+        if isinstance(node, Scalar):
+            parts = [] if node.text.strip().lower() in ("none", "[]") else list(split_at_commas(node))
+            items: list[Node] = [node] if isinstance(item, t.RuleType) and item.kind == "formula" else list(parts)
+        elif isinstance(node, Sequence):
+            items = rejoined(node.items, self.problems)
+        else:
+            return self.error(node, "type", f"{subject} must be a list", "write `[a, b]`")
+        if len(items) > limits.LIST_ITEMS:
+            return self.error(
+                node, "limit", f"this list is past the limit of {limits.LIST_ITEMS:,} items", "shorten it"
+            )
+        return tuple(self.marked(one, item, subject)[0] for one in items)
+
+    def _face(self, node: Node, subject: str) -> Value:
+        if not isinstance(node, Sequence):
+            return BROKEN if (face := self.read(node, t.INT, subject)) is BROKEN else (face, None)
+        known: Names[str] = Names()
+        for symbol in self.program.symbols:
+            known.add(symbol, symbol)
+        words = (one if isinstance(one, Scalar) else Scalar(*one.place[:3], "") for one in node.items)
+        symbols = tuple(self._member(one, known, "the symbols", self.program.incomplete) for one in words)
+        return BROKEN if BROKEN in symbols else (1, NamedDie("", (symbols,)))
+
+    def _copies(self, node: Mapping, type: t.DeckType, subject: str) -> Value:
+        cards: list[Value] = []
+        for card, written in node:
+            copies = self.marked(written, t.INT, f"the copies of `{card.text}`")[0]
+            if copies is not BROKEN and copies < 0:
+                copies = self.error(written, "out-of-range", f"a deck cannot hold {copies} copies", "give 0 or more")
+            if copies is not BROKEN and len(cards) + copies > limits.LIST_ITEMS:
+                return self.error(
+                    written, "limit", f"this deck is past the limit of {limits.LIST_ITEMS:,} cards", "give fewer"
+                )
+            cards += [BROKEN] if copies is BROKEN else [self.read(card, type.item, f"a card of {subject}")] * copies
+        return cards
+
+    def _map(self, node: Mapping, type: t.MapType, subject: str) -> Value:
+        result = Map({})
+        for key_node, value_node in node:
+            key = self.read(key_node, type.key, f"a key of {subject}")
+            value, marks = self.marked(value_node, type.item, f"{subject}.{key_node.text}")
+            if key in result.values and key is not BROKEN:
+                self.error(key_node, "duplicate", f"`{key_node.text}` is given twice", "remove one")
+            result.values[key] = value
+            if marks:
+                result.marks[key] = marks
+        return result
+
+    def fill(self, record: Record, node: Mapping, subject: str, at: Node, *, partial: bool = False) -> Record:
+        """Read a mapping's values into `record`. With `partial`, what is not given stays out."""
+        fields = record.type.fields
+        record.notes = notes_of(node, subject)
+        given: dict[str, tuple[str, Node]] = {}
+        # A slip in what an entry is `like` is reported there.
+        doubtful = node.incomplete or "like" in node
+        nested = set() if node.pairs.keys() <= fields.keys() else self._misplaced(record.type, node, subject)
+        doubtful |= bool(nested)
+        for folded, (key, value) in node.pairs.items():
+            if folded in nested:
+                continue
+            name = key.text if key.text in fields else fields.declared(key.text)
+            if name is None and folded in NOTE_KEYS:
+                if not isinstance(value, Scalar | Broken):
+                    self.error(value, "structure", f"`{folded}` should be text", "put it in quotes")
+            elif name is None and not (folded == "like" and (partial or isinstance(record.type, t.Catalog))):
+                name = self._unknown_field(key, record.type, node)
+                doubtful |= name is None
+            if name is not None:
+                given[name] = (folded, value)
+        missing = []
+        for name, field in fields.items():
+            if name in given and field.derived:
+                self.error(node.key(given[name][0]), "read-only", *derived_fault(field))
+            elif name in given:
+                folded, value = given[name]
+                record.values[name], marks = self.field_value(value, field, f"{subject}.{name}")
+                # A house rule's `changed` values escape the guess that the whole carried.
+                marks += () if folded in node.changed else record.notes.marks
+                self._keep(record, field, marks)
+            elif field.default is MISSING and not (field.start or field.derived):
+                missing.append(name)
+            elif not partial:
+                record.values[name] = field.default
+                self._keep(record, field, field.default_marks + record.notes.marks)
+                if field.expected and not doubtful:
+                    hint = "add it" + (
+                        f"; if it has none on purpose, write `{name}: none`" if field.default is None else ""
+                    )
+                    self.problems.warn(at.place, "missing", f"`{subject}` has no `{name}`", hint)
+        if missing and not doubtful and (self.loading or not partial):
+            hint = "add " + ", ".join(f"`{name}` ({t.described(fields[name].type)})" for name in missing)
+            self.error(at, "missing", f"`{subject}` has no {listed(missing)}", f"{hint}, or give the field a default")
+        return record
+
+    def _misplaced(self, type: t.RecordType, node: Mapping, subject: str) -> set[str]:
+        """Report the keys that belong inside one of the fields, and give them."""
+        strays = [
+            pair for pair in node if not type.fields.declared(pair[0].text) and fold(pair[0].text) not in _OWN_KEYS
+        ]
+        for field in type.fields.values() if strays and not type.incomplete else ():
+            inner, holder = t.innermost(field.type), t.required(field.type)
+            if not isinstance(inner, t.RecordType) or isinstance(inner, t.Catalog):
+                continue
+            keys = (
+                list(holder.key.members) if isinstance(holder, t.MapType) and isinstance(holder.key, t.Choice) else []
+            )
+            found = [(key, value) for key, value in strays if inner.fields.declared(key.text)]
+            if found:
+                pairs = ", ".join(
+                    f"{key.text}: {value.text if isinstance(value, Scalar) else '...'}" for key, value in found
+                )
+                mended = f"{{{pairs}}}" if isinstance(holder, t.RecordType) else f"- {{{pairs}}}"
+                mended = f"{(keys or ['NAME'])[0]}: {{{pairs}}}" if isinstance(holder, t.MapType) else mended
+            elif found := [(key, value) for key, value in strays if fold(key.text) in map(fold, keys)]:
+                mended = f"{found[0][0].text}: ..."
+            else:
+                continue
+            message = f"{listed(key.text for key, _ in found)} cannot stand straight on `{subject}`"
+            which = f", for each of {listed(keys)} that it has" if keys else ""
+            hint = f"write it under `{field.name}`{which}:\n  {field.name}:\n    {mended}"
+            self.error(found[0][0], "unknown-name", message, hint)
+            return {fold(key.text) for key, _ in found}
+        return set()
+
+    def _keep(self, record: Record, field: Field, marks: Marks) -> None:
+        if marks:
+            record.marks[field.name] = marks
+        if self.loading and t.innermost(field.type) in (t.INT, t.NUMBER):
+            field.numbers.update(numbers_in(record.values[field.name]))
+
+    def _unknown_field(self, key: Scalar, type: t.RecordType, node: Mapping) -> str | None:
+        """Report a key that is no field, and give the field that it probably stands for."""
+        if type.incomplete:
+            return None
+        meant = closest(key.text, [name for name in type.fields if fold(name) not in node])
+        hint = Suggestion(meant) if meant else suggest(key.text, [*type.fields, *sorted(NOTE_KEYS)])
+        where = "on the sheet" if type is self.program.sheet else f"a field of `{type}`"
+        self.error(key, "unknown-name", f"`{shortened(key.text)}` is not {where}", hint)
+        return meant
+
+
+def derived_fault(field: Field) -> tuple[str, str]:
+    assert field.derived
+    return f"`{field.name}` is worked out from other fields", f"change what it comes from: {field.derived.text}"
+
+
+def numbers_in(value: Value) -> list[Value]:
+    if isinstance(value, int | Fraction):
+        return [value]
+    items = value.values.values() if isinstance(value, Map) else value if isinstance(value, tuple) else ()
+    return [number for item in items for number in numbers_in(item)]

@@ -1,0 +1,340 @@
+"""Follows the range of each number through the rules, and notes what each look-up can ask of its table."""
+
+import operator
+from functools import reduce
+from math import inf
+from typing import Any, assert_never
+
+from rulecast.base.problems import Place
+from rulecast.language.check.literals import numbers_in
+from rulecast.language.check.ranges import intervals as r
+from rulecast.language.check.ranges.intervals import ANY, Interval
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.operations import (
+    LOSSLESS,
+    MIRRORED,
+    NEGATED,
+    OPS,
+    ROUNDING_FUNCTIONS,
+    ROUNDINGS,
+    FoldKind,
+    Op,
+)
+from rulecast.language.model.program import DIE, SET, Action, Field, Formula, Program, Table
+from rulecast.language.model.typed import Code, Expr
+
+# What is known of each local by its key, and of a character's field by (local's key, field's name).
+Known = dict[Any, Interval]
+MOST_CALLS = 20_000
+_MANY = 500
+
+
+def _key(expr: Expr) -> str | tuple[str, str] | None:
+    expr = typed.unconverted(expr, LOSSLESS)
+    if isinstance(expr, typed.FieldRead) and isinstance(expr.of, typed.Local):
+        return expr.of.key, expr.field.name
+    return expr.key if isinstance(expr, typed.Local) else None
+
+
+def merged(*ways: Known) -> Known:
+    return {key: r.either(*(way[key] for way in ways)) for key in ways[0] if all(key in way for way in ways)}
+
+
+class Numbers:
+    """Unless `thorough`, what a great many formulas in one field come to is taken to be anything."""
+
+    def __init__(self, program: Program, *, thorough: bool = True) -> None:
+        self.thorough = thorough
+        self.cut_corners = False
+        self.program = program
+        self.lookups: list[tuple[Table, Place, Interval, Interval | None]] = []
+        self._calls: dict[tuple[object, ...], Interval] = {}
+        self._called: set[Expr] = set()
+        self._actions: dict[Action, Known] = {}
+        self._code: Code | None = None
+
+    def formula(self, formula: Formula, arguments: tuple[Interval, ...] | None = None) -> Interval:
+        if arguments is None or len(self._calls) > MOST_CALLS:
+            arguments = tuple(map(self.declared, formula.takes))
+        key = (formula.body.root, arguments)
+        if key not in self._calls:
+            self._called.add(formula.body.root)
+            known: Known = {field.key: one for field, one in zip(formula.takes, arguments, strict=True)}
+            self._calls[key] = self.code(formula.body, known)
+        return self._calls[key]
+
+    def unless_called(self, formula: Formula) -> None:
+        if formula.body.root not in self._called:
+            self.formula(formula)
+
+    def declared(self, field: Field) -> Interval:
+        if field.derived:
+            return self.formula(field.derived)
+        low = self.formula(field.low).low if isinstance(field.low, Formula) else field.low
+        high = self.formula(field.high).high if isinstance(field.high, Formula) else field.high
+        return Interval(-inf if low is None else low, inf if high is None else high)
+
+    def code(self, code: Code, known: Known) -> Interval:
+        outer, self._code = self._code, code
+        found = self.value(code.root, known)
+        self._code = outer
+        return found
+
+    def value(self, expr: Expr, known: Known) -> Interval:
+        """For a list or a map, what its items can be."""
+        match expr:
+            case typed.Literal():
+                return r.of(numbers_in(expr.value)) if t.innermost(expr.type) in (t.INT, t.NUMBER) else ANY
+            case typed.ConstantRead():
+                return r.of(numbers_in(expr.constant.value)) if t.innermost(expr.type) in (t.INT, t.NUMBER) else ANY
+            case typed.Local():
+                return known.get(expr.key, ANY)
+            case typed.FieldRead():
+                self.value(expr.of, known)
+                return known.get(_key(expr) or "") or self.declared(expr.field)
+            case typed.Member():
+                self.value(expr.of, known)
+                return ANY if expr.of.type in (SET, DIE) else r.of(expr.field.numbers)
+            case typed.Conditional():
+                self.value(expr.test, known)
+                then = self.value(expr.then, self.given(expr.test, True, known))
+                otherwise = self.value(expr.otherwise, self.given(expr.test, False, known))
+                if t.NONE in (expr.then.type, expr.otherwise.type):
+                    return then if expr.otherwise.type is t.NONE else otherwise
+                return r.either(then, otherwise)
+            case typed.Roll():
+                return self._roll(expr, known)
+            case typed.Invoke():
+                self.value(expr.formula, known)
+                arguments = tuple(self.value(argument, known) for argument in expr.arguments)
+                assert isinstance(expr.formula.type, t.RuleType)
+                candidates = expr.formula.type.candidates()
+                if len(candidates) > _MANY and not self.thorough:
+                    self.cut_corners = True
+                    return ANY
+                found = {self.formula(one, arguments) for one in candidates}
+                return r.either(*found) if found else ANY
+            case typed.Lookup():
+                self._lookup(expr, known)
+                return ANY
+            case typed.Fold():
+                over = self.value(expr.over, known)
+                inner: Known = {**known, expr.key: Interval(over.low, over.high, over.values)}
+                if expr.only:
+                    self.value(expr.only, inner)
+                    inner = self.given(expr.only, True, inner)
+                item = self.value(expr.item, inner)
+                if expr.by:
+                    self.value(expr.by, inner)
+                if expr.kind is FoldKind.POOL:
+                    return r.pool(Interval(0, inf), item.die or item)
+                if expr.kind is FoldKind.COUNT:
+                    return Interval(0, over.dice.high if over.dice else inf)
+                return r.pool(Interval(0, inf), item) if expr.kind is FoldKind.SUM else item
+            case typed.Operation():
+                return self._operation(expr.operator, [self.value(operand, known) for operand in expr.operands])
+        assert_never(expr)
+
+    def _operation(self, name: Op, operands: list[Interval]) -> Interval:
+        first = operands[0] if operands else ANY
+        dice, die = first.dice or Interval(0, inf), first.die or ANY
+        match name:
+            case Op.ADD | Op.SUBTRACT | Op.MULTIPLY | Op.DIVIDE | Op.REMAINDER | Op.MIN | Op.MAX:
+                return reduce(lambda a, b: r.combine(name, a, b), operands)
+            case Op.TOTAL | Op.PRESENT | Op.ITEM | Op.DIFFERENCE | Op.POSITION | Op.WITHOUT | Op.PICK:
+                return first
+            case Op.DRAW | Op.DISCARD | Op.TO_DECK:
+                return first
+            case Op.RANGE:
+                return Interval(first.low, max(first.low, operands[1].high))
+            case Op.KEEP | Op.REROLL:
+                return r.pool(Interval(0, dice.high), die) if name is Op.KEEP else r.pool(dice, die)
+            case Op.SYMBOL:
+                return Interval(0, inf)
+            case Op.SETS | Op.EACH_DIE:
+                return ANY
+            case Op.NEGATE:
+                return r.each(operator.neg, first)
+            case Op.ABS:
+                return r.either(first, r.each(operator.neg, first)).within(0, inf)
+            case Op.FLOOR | Op.CEIL | Op.ROUND | Op.TO_INT:
+                return r.each(ROUNDINGS[ROUNDING_FUNCTIONS.get(name, self.program.rounding)], first)
+            case Op.CLAMP:
+                return r.combine("max", operands[1], r.combine("min", first, operands[2]))
+            case Op.LIST | Op.JOIN:
+                return r.either(*operands) if operands else ANY
+            case Op.DICE | Op.RANKED:
+                return die
+            case Op.COUNT | Op.SIZE:
+                return Interval(0, dice.high if name is Op.COUNT else inf)
+            case Op.POOL_SIZE:
+                return dice
+            case Op.HIGHEST | Op.LOWEST:
+                return r.pool(r.combine("min", dice, operands[1]), die)
+            case Op.POOL_OF:
+                operands = operands or [ANY]
+                total = reduce(lambda a, b: r.combine("+", a, b), operands)
+                size = reduce(lambda a, b: r.combine("+", a, b), (one.dice or Interval(0, inf) for one in operands))
+                return total._replace(dice=size, die=r.either(*(one.die or ANY for one in operands)))
+            case (
+                Op.EQUAL
+                | Op.UNEQUAL
+                | Op.BELOW
+                | Op.AT_MOST
+                | Op.ABOVE
+                | Op.AT_LEAST
+                | Op.IN
+                | Op.NOT
+                | Op.TEMPLATE
+                | Op.KEYS
+            ):
+                return ANY
+        assert_never(name)
+
+    def _roll(self, roll: typed.Roll, known: Known) -> Interval:
+        dice, die = self.value(roll.count, known), self.value(roll.die, known)
+        if roll.die.type is t.INT:
+            die = r.between(1, die.high) if 1 <= die.high < inf else Interval(1, inf)
+        for kind, comparison, amount_expr in roll.rules:
+            amount = self.value(amount_expr, known)
+            if kind in ("!", "e"):
+                dice = Interval(dice.low, inf)
+            elif kind == "!!":
+                die = Interval(die.low if die.high >= 0 else -inf, inf)
+            elif kind == "r":
+                die = narrowed(die, NEGATED[OPS[comparison]], amount, whole=True)
+            elif kind in ("kh", "kl"):
+                dice = r.combine("min", dice, amount)
+            elif kind in ("dh", "dl"):
+                dice = r.combine("max", r.of([0]), r.combine("-", dice, amount))
+        return r.pool(dice, die)
+
+    def _lookup(self, lookup: typed.Lookup, known: Known) -> None:
+        self.value(lookup.table, known)
+        roll = self.value(lookup.roll, known)
+        heading = self.value(lookup.heading, known) if lookup.heading else None
+        assert self._code
+        self.lookups += [(table, self._code.place(lookup), roll, heading) for table in self.tables(lookup, known)]
+
+    def tables(self, lookup: typed.Lookup, known: Known) -> list[Table]:
+        assert isinstance(lookup.table.type, t.RuleType)
+        return lookup.table.type.candidates()
+
+    def given(self, test: Expr, holds: bool, known: Known) -> Known:
+        """What is known once a test has come out as `holds`."""
+        if isinstance(test, typed.Conditional):
+            both, rest = (test.then, test.otherwise) if holds else (test.otherwise, test.then)
+            if isinstance(rest, typed.Literal) and rest.value is not holds:
+                return self.given(both, holds, self.given(test.test, holds, known))
+        if isinstance(test, typed.Operation) and test.operator is Op.NOT:
+            return self.given(test.operands[0], not holds, known)
+        if not isinstance(test, typed.Operation) or test.operator not in NEGATED:
+            return known
+        comparison, known = test.operator if holds else NEGATED[test.operator], dict(known)
+        left, right = test.operands
+        whole = left.type is t.INT and right.type is t.INT
+        for side, other, seen_as in ((left, right, comparison), (right, left, MIRRORED[comparison])):
+            if (key := _key(side)) and t.is_numeric(side.type):
+                logged = len(self.lookups)
+                known[key] = narrowed(self.value(side, known), seen_as, self.value(other, known), whole=whole)
+                del self.lookups[logged:]
+        return known
+
+    def action(self, action: Action) -> Known:
+        """What is known when the action ends."""
+        if action not in self._actions:
+            known: Known = {field.key: self.declared(field) for field in action.inputs.values()}
+            known |= {field.key: r.of(numbers_in(field.default)) for field in action.results.values()}
+            stops: list[Known] = []
+            known = merged(self.block(action.steps, known, stops), *stops)
+            self._actions[action] = merged(self.block(action.end, known, stops := []), *stops)
+        return self._actions[action]
+
+    def block(self, block: typed.Block, known: Known, stops: list[Known]) -> Known:
+        known = dict(known)
+        for step in block:
+            if isinstance(step, typed.Repeat | typed.ForEach):
+                known = self._loop(step, known, stops)
+                continue
+            if isinstance(step, typed.Group):
+                known = self.block(step.steps, known, stops)
+                continue
+            found = [self.code(code, known) for code in typed.codes_of(step)]
+            self._code = typed.codes_of(step)[0]
+            match step:
+                case typed.Let() | typed.Choose():
+                    known[step.key] = found[0]
+                case typed.Set():
+                    known = self.forget(step, known)
+                    if key := _key(step.target.root):
+                        known[key] = self.bounded(step, found[1])
+                case typed.Branch():
+                    ways = (self.given(step.test.root, True, known), self.given(step.test.root, False, known))
+                    known = merged(self.block(step.then, ways[0], stops), self.block(step.otherwise, ways[1], stops))
+                case typed.Require():
+                    known = self.given(step.test.root, True, known)
+                case typed.StopIf():
+                    stops.append(self.given(step.test.root, True, known))
+                    known = self.given(step.test.root, False, known)
+                case typed.Do():
+                    known = self.forget(step, known)
+                    assert isinstance(step.action.root.type, t.RuleType)
+                    ends = [self.action(callee) for callee in step.action.root.type.candidates()]
+                    for name, (key, _) in step.outcome.items():
+                        known[key] = r.either(*(end.get(name, ANY) for end in ends)) if ends else ANY
+                case typed.Say():
+                    pass
+                case _:
+                    assert_never(step)
+        return known
+
+    def bounded(self, step: typed.Set, value: Interval) -> Interval:
+        bounds = self.declared(step.field)
+        if bounds == ANY:
+            return value
+        if isinstance(step.field.low, Formula) or isinstance(step.field.high, Formula):
+            return bounds
+        return r.combine(
+            "max", r.combine("min", value, Interval(bounds.high, bounds.high)), Interval(bounds.low, bounds.low)
+        )
+
+    def _loop(self, loop: typed.Repeat | typed.ForEach, known: Known, stops: list[Known]) -> Known:
+        over = self.code(typed.codes_of(loop)[0], known)
+        for step in typed.walk_steps(loop.steps):
+            known = self.forget(step, known)
+        inner = dict(known)
+        if isinstance(loop, typed.ForEach):
+            inner[loop.key] = over
+        elif loop.test:
+            self.code(loop.test, inner)
+            self._code = loop.test
+            inner = self.given(loop.test.root, True, inner)
+        self.block(loop.steps, inner, stops)
+        return known
+
+    def forget(self, step: typed.Step, known: Known) -> Known:
+        """What is still known after a step that changes things."""
+        if isinstance(step, typed.Do):
+            return {
+                key: one for key, one in known.items() if isinstance(key, str) or key[1] not in self.program.changing
+            }
+        if not isinstance(step, typed.Set):
+            return known
+        known = {key: one for key, one in known.items() if isinstance(key, str) or key[1] != step.field.name}
+        if not self.program.is_on_a_sheet(step.field):
+            known[step.field.key] = self.declared(step.field)
+        return known
+
+
+def narrowed(interval: Interval, comparison: str, other: Interval, *, whole: bool) -> Interval:
+    step = int(whole and comparison in ("<", ">"))
+    if comparison == "!=":
+        if other.low != other.high:
+            return interval
+        if interval.values is not None:
+            return r.of(interval.values - {other.low} or interval.values)._replace(dice=interval.dice, die=interval.die)
+        return interval.within(
+            interval.low + (whole and interval.low == other.low), interval.high - (whole and interval.high == other.low)
+        )
+    low = other.low + step if comparison in (">", ">=", "==") else -inf
+    return interval.within(low, other.high - step if comparison in ("<", "<=", "==") else inf)

@@ -1,0 +1,251 @@
+"""Checks a merged ruleset: first every name, then every value, then every formula and step."""
+
+from collections.abc import Iterator
+
+from rulecast.base.names import Names, canonical, fold
+from rulecast.base.problems import Problems
+from rulecast.language.check import tables
+from rulecast.language.check.calls import Graph, check_inputs
+from rulecast.language.check.fields import BUILT_IN_TYPES, Fields, implied_type
+from rulecast.language.check.fight import read_fight
+from rulecast.language.check.formulas import Formulas
+from rulecast.language.check.literals import Literals
+from rulecast.language.check.notes import assumption, declared_name, declared_notes, notes_of, origin
+from rulecast.language.check.pools import declare_dice
+from rulecast.language.check.ranges.bounds import note_falling_bounds
+from rulecast.language.check.ranges.intervals import of
+from rulecast.language.check.ranges.lookups import check_lookups
+from rulecast.language.check.ranges.numbers import Numbers
+from rulecast.language.check.scope import formula_scope
+from rulecast.language.check.steps import Steps
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.frozen import building
+from rulecast.language.model.operations import Op
+from rulecast.language.model.program import SHARED, Action, Character, Constant, Field, Program, Table
+from rulecast.language.model.uses import Rule, sheet_formulas
+from rulecast.language.model.values import BROKEN, Entry, Record, Word
+from rulecast.source.merge import resolve_likes
+from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence
+
+_SECTIONS = ("types", "dice", "constants", "sheet", "shared", "characters", "catalogs", "tables", "formulas", "actions")
+
+
+def check_ruleset(tree: Mapping, problems: Problems, *, lint: bool) -> Program:
+    """The program, which is only fit to run if `problems` gained no error. `lint` looks for warnings too."""
+    with building():
+        return _Checker(tree, problems).run(lint)
+
+
+def _whole(node: Node) -> Mapping:
+    """A declaration; an unreadable one as an empty mapping that is known to lack things."""
+    if isinstance(node, Mapping):
+        return node
+    stand_in = Mapping(node.source, node.line, node.column)
+    stand_in.incomplete = True
+    return stand_in
+
+
+class _Checker:
+    def __init__(self, tree: Mapping, problems: Problems) -> None:
+        self.tree = tree
+        self.problems = problems
+        self.program = Program(tree)
+        self.literals = Literals(self.program, problems, loading=True)
+        self.fields = Fields(self.literals)
+        self.formulas = Formulas(self.program, problems)
+        self.data: list[tuple[Record, Mapping, str, Scalar]] = []
+
+    def run(self, lint: bool) -> Program:
+        program, tree = self.program, self.tree
+        unreadable = any(isinstance(tree.get(key), Broken) or tree.mapping(key).incomplete for key in _SECTIONS)
+        program.incomplete = program.sheet.incomplete = program.shared.incomplete = tree.incomplete or unreadable
+        program.rounding = tree.text("rounding") or "down"
+        program.rounding_marks = assumption(tree.get("rounding"), "rounding") + origin(tree.get("rounding"), "rounding")
+        declare_dice(program, self.problems)
+        self._name_things()
+        self._declare_fields()
+        self.fields.finish()
+        self._read_values()
+        program.fight = read_fight(self.literals)
+        self._check_clashes()
+        for formula in self.literals.formulas:
+            self.formulas.finish(formula)
+        narration: list[typed.Code] = []
+        for name, _, node in self._section("formulas"):
+            if (reads := node.get("reads")) and (named := program.formulas.get(name)):
+                named.reads = self.formulas.template(reads, formula_scope(named.takes))
+                narration.append(named.reads)
+        for name, _, node in self._section("actions"):
+            steps = Steps(program.actions[name], self.formulas)
+            steps.check(node)
+            narration += steps.narration
+        self._check_uses(narration)
+        self._check_tables()
+        if lint and not self.problems.errors:
+            check_lookups(program, self.literals.formulas, self.problems)
+            note_falling_bounds(program, self.problems)
+        program.warnings = [problem for problem in self.problems.sorted() if problem.severity == "warning"]
+        return program
+
+    def _section(self, key: str) -> Iterator[tuple[str, Scalar, Mapping]]:
+        return ((canonical(name.text), name, _whole(node)) for name, node in self.tree.mapping(key))
+
+    def _name_things(self) -> None:
+        program, problems = self.program, self.problems
+        for key, node in self.tree.mapping("types"):
+            name = declared_name(key, problems)
+            program.types.add(name, t.RecordType(name) if isinstance(node, Mapping) else self._choice(name, node))
+        for name, key, node in self._section("catalogs"):
+            catalog = t.Catalog(declared_name(key, problems))
+            catalog.notes = notes_of(node, name)
+            entries = node.mapping("entries")
+            catalog.incomplete = node.incomplete or entries.incomplete or isinstance(node.get("entries"), Broken)
+            for title, entry in resolve_likes(entries, problems):
+                member = Entry(catalog, declared_name(title, problems, member=True), title.text)
+                catalog.members.add(member.name, member)
+                self.data.append((member, _whole(entry), member.name, title))
+            program.catalogs.add(name, catalog)
+        for key, node in resolve_likes(self.tree.mapping("characters"), problems):
+            character = Character(declared_name(key, problems, member=True), Record(program.sheet), key.place)
+            program.characters.add(character.name, character)
+            self.data.append((character.given, _whole(node), character.name, key))
+        for name, key, node in self._section("tables"):
+            program.tables.add(
+                name, Table(declared_name(key, problems), key.place, declared_notes(node, name, problems))
+            )
+        for name, key, node in self._section("actions"):
+            program.actions.add(
+                name, Action(declared_name(key, problems), key.place, declared_notes(node, name, problems))
+            )
+
+    def _choice(self, name: str, node: Node) -> t.Choice:
+        choice = t.Choice(name)
+        items = node.items if isinstance(node, Sequence) else [node]
+        for item in items:
+            if not isinstance(item, Scalar):
+                choice.incomplete = True
+            elif choice.members.find(item.text):
+                self.problems.error(item.place, "duplicate", f"`{item.text}` is in `{name}` twice", "remove one")
+            else:
+                member = declared_name(item, self.problems, member=True)
+                choice.members.add(member, Word(member))
+        return choice
+
+    def _declare_fields(self) -> None:
+        program, declare = self.program, self.fields.declare
+        for name, _, node in self._section("types"):
+            if isinstance(record := program.types[name], t.RecordType):
+                record.incomplete = declare(record.fields, node)
+        for name, _, node in self._section("catalogs"):
+            program.catalogs[name].incomplete |= declare(program.catalogs[name].fields, node.get("fields"))
+        declare(program.sheet.fields, self.tree.get("sheet"), holds="sheet")
+        declare(program.shared.fields, self.tree.get("shared"), holds="arguments")
+        for name, _, node in self._section("tables"):
+            table = program.tables[name]
+            tables.declare_table(table, node, self.fields)
+            table.roll = self.literals.declared_formula(node, "roll", f"roll of {name}", (), t.INT)
+        for name, key, node in self._section("formulas"):
+            if "is" not in node and not node.incomplete:
+                self.problems.error(key.place, "missing", f"the formula `{name}` has no `is`", "add `is: ...`")
+            formula = self.literals.declared_formula(
+                node, "is", declared_name(key, self.problems), self.fields.arguments(node), self.fields.returns(node)
+            )
+            if formula:
+                formula.notes = declared_notes(node, name, self.problems, node.get("is"))
+                program.formulas.add(name, formula)
+            program.incomplete |= formula is None or node.incomplete
+        for name, _, node in self._section("actions"):
+            action = program.actions[name]
+            action.incomplete = node.incomplete | declare(action.inputs, node.get("inputs"), holds="arguments")
+            action.incomplete |= declare(action.results, node.get("results"), holds="arguments")
+        self.constant_types = {name: self._constant_type(key, node) for name, key, node in self._section("constants")}
+
+    def _constant_type(self, key: Scalar, node: Mapping) -> t.Type:
+        value = node.get("value")
+        if node.incomplete or isinstance(value, Broken):
+            return t.UNKNOWN
+        type = self.fields.type_of(node.get("type"), node, key) if "type" in node else implied_type(value)
+        if value is None or type is None or t.innermost(type) is t.CHARACTER:
+            hint = f"give a number, `true` or `false`, or write `{key.text}: {{type: ..., value: ...}}`"
+            message = f"the constant `{key.text}` needs a {'value' if value is None else 'type'}"
+            self.problems.error(key.place, "missing", message, f"{hint}\na formula goes under `formulas`")
+            return t.UNKNOWN
+        return type
+
+    def _read_values(self) -> None:
+        program = self.program
+        for name, key, node in self._section("constants"):
+            type, written = self.constant_types[name], node.get("value")
+            value, marks = self.literals.marked(written, type, name) if written else (BROKEN, ())
+            notes = declared_notes(node, name, self.problems)
+            notes = notes._replace(marks=notes.marks + marks)
+            constant = Constant(declared_name(key, self.problems), type, value, notes, key.place)
+            program.constants.add(name, constant)
+        for record, node, name, key in self.data:
+            self.literals.fill(record, node, name, key, partial=record.type is program.sheet)
+        for name, _, node in self._section("tables"):
+            tables.read_rows(program.tables[name], node, self.literals)
+
+    def _check_clashes(self) -> None:
+        program = self.program
+        for sections, taken in (
+            (("constants", "tables", "catalogs", "formulas"), {}),
+            (("types", "catalogs"), dict.fromkeys(BUILT_IN_TYPES, "the built-in types")),
+        ):
+            for section in sections:
+                for name, key, _ in self._section(section):
+                    if taken.setdefault(fold(name), f"`{section}`") != f"`{section}`":
+                        message = f"`{name}` is already a name in {taken[fold(name)]}"
+                        self.problems.error(key.place, "duplicate", message, "give one of them another name")
+        if program.shared.fields and (namesake := program.characters.find(SHARED)):
+            message = f"a character cannot be named `{namesake.name}` where there are shared fields"
+            self.problems.error(namesake.place, "duplicate", message, "give the character another name")
+        for action in program.actions.values():
+            others: tuple[tuple[Names[Constant] | Names[Field], str], ...] = (
+                (program.constants, "a constant"),
+                (action.results, "a result"),
+            )
+            for name, field in action.inputs.items():
+                for names, what in others:
+                    if names.declared(name):
+                        message = f"the input `{name}` is named like {what}"
+                        self.problems.error(field.place, "duplicate", message, "give one of them another name")
+
+    def _check_uses(self, narration: list[typed.Code]) -> None:
+        program, graph = self.program, Graph(self.problems)
+        check_inputs(program, self.problems)
+        fields = [*program.sheet.fields.values(), *program.shared.fields.values()]
+        rules: list[Rule] = [*fields, *program.actions.values(), *self.literals.formulas]
+        for rule in rules:
+            graph.visit(rule)
+        program.start_order = [rule for rule in graph.order if isinstance(rule, Field)]
+        for formula in (formula for field in fields for formula in sheet_formulas(field)):
+            graph.forbid_dice(formula.body, "a formula on the sheet", "roll in an action, and `set` the field there")
+        if program.fight and program.fight.down:
+            graph.forbid_dice(program.fight.down.body, "`down`", "roll in an action, and `set` a field there")
+        for code in narration:
+            graph.forbid_dice(code, "narration", "roll it in a `let` step first, and use that name")
+        steps = [step for action in program.actions.values() for step in action.all_steps()]
+        roots = {code.root for step in steps if not isinstance(step, typed.Say) for code in typed.codes_of(step)}
+        roots |= {formula.shape.root for formula in self.literals.formulas}
+        loops = (step.over.root for step in steps if isinstance(step, typed.ForEach | typed.Choose))
+        program.shows_key_order = any(
+            isinstance(over, typed.Operation) and over.operator is Op.KEYS for over in loops
+        ) or any(typed.shows_key_order(part) for root in roots for part in typed.walk(root))
+        program.needs_kinds = bool(program.dice) or typed.needs_kinds([*roots, *(code.root for code in narration)])
+        changed = {step.field for step in steps if isinstance(step, typed.Set)}
+        program.changing = frozenset(field.name for field in fields if field in changed)
+
+    def _check_tables(self) -> None:
+        sound = not self.problems.errors
+        for table in self.program.tables.values():
+            rolled = None
+            if table.roll and tables.has_holes(table):
+                simple = all(
+                    isinstance(part, typed.Roll | typed.Literal | typed.Operation) and part.type is not t.UNKNOWN
+                    for part in typed.walk(table.roll.body.root)
+                )
+                # A roll that leans on broken rules cannot be followed; its gaps wait for the next run.
+                rolled = Numbers(self.program).formula(table.roll) if sound or simple else of([table.ends[0]])
+            keys = [(row.spans, row.key) for row in table.rows]
+            tables.check_coverage(keys, rolled, self.problems, gaps=not table.incomplete)

@@ -1,0 +1,66 @@
+"""Who is there, and what was given, when rules run."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rulecast.base.problems import Place, Problem, RulesError
+from rulecast.language.model.program import Field, Program, Row
+from rulecast.language.model.types import Flow, RuleType
+from rulecast.language.model.values import CharacterId, Entry, Marks, Value
+from rulecast.source.nodes import Scalar
+
+Subject = tuple[CharacterId | None, str]  # a character's field; or an input or a constant, by its folded name
+_HINT = "so it changes nothing; `rulecast show` lists the steps, and what they read"
+
+
+class Sheet:
+    """One character's stored fields. Only a `named` one outlives an action."""
+
+    def __init__(self, who: CharacterId, *, named: bool) -> None:
+        self.who = who
+        self.named = named
+        self.is_spare = False  # it waits until an input's default brings it in
+        self.values: dict[str, Value] = {}
+        self.marks: dict[str, Marks] = {}
+
+    def copy(self) -> Sheet:
+        twin = Sheet(self.who, named=self.named)
+        twin.values, twin.marks = dict(self.values), dict(self.marks)
+        twin.is_spare = self.is_spare
+        return twin
+
+
+class Scene:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.cast: dict[CharacterId, Sheet] = {}
+        self.roles: dict[CharacterId, str] = {}  # the input that each character was given as
+        self.inputs: dict[str, Value] = {}  # by key
+        self.input_marks: Marks = ()
+        self.constants: dict[str, Value] = {}  # those that were given, by name
+        self.rules: list[tuple[RuleType, Value]] = []  # formulas, actions and tables among the given values
+        self.flows: list[Flow] = []  # the rules that given formulas hand on
+        self.spares: dict[str, tuple[CharacterId, ...]] = {}  # by the character that they are copies of
+        # For each other input that is left out, its value and the sheets that it brings in, or why it cannot.
+        self.extras: dict[Field, tuple[Value, list[Sheet]] | RulesError] = {}
+        self.given: dict[Subject, Scalar] = {}  # the name under which each value was given
+        self.read: set[Subject] = set()  # what the rules may read; lowering fills it in
+        self.adjusted: dict[tuple[CharacterId, str], Value] = {}  # the fields that a given value changed, as they were
+        self.changed: dict[Entry | Row, Any] = {}  # what the rules read in place of those that have a given value
+        self.homes: dict[Scalar, tuple[tuple[str, ...], Any]] = {}  # by its name, a given value as a house rule has it
+        self.brought_in: dict[CharacterId, Place] = {}  # by a value that names them
+        self.notes: list[Problem] = []
+        self.remarks: list[Problem] = []  # on the given values, for whatever is run
+
+    def adjustments(self) -> list[tuple[CharacterId, str, Value, Value]]:
+        return [(who, name, old, self.cast[who].values[name]) for (who, name), old in self.adjusted.items()]
+
+    def unread(self, by: str) -> list[Problem]:
+        """The remarks, and a note for each given value that the rules lowered so far cannot read, whatever the dice."""
+        read = {key for subject, key in self.given.items() if subject in self.read}
+        keys = [key for key in dict.fromkeys(self.given.values()) if key not in read]
+        return self.remarks + [
+            key.place.problem("unread", f"{by} never reads `{key.text.rstrip('+-')}` here", _HINT, "note")
+            for key in keys
+        ]

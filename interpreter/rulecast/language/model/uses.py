@@ -1,0 +1,100 @@
+"""What uses what: the one walk over a ruleset's dependencies."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.program import Action, Field, Formula
+from rulecast.language.model.typed import Code, Expr
+
+Rule = Action | Formula | Field | t.RuleType  # the last stands for whichever rule a field holds
+Use = tuple[Rule | None, tuple[Code, Expr] | None]  # what is used, with None for dice; and where
+
+
+def sheet_formulas(field: Field) -> list[Formula]:
+    return [rule for rule in (field.start, field.derived, field.low, field.high) if isinstance(rule, Formula)]
+
+
+def codes_in(rule: Rule) -> list[Code]:
+    if isinstance(rule, Action):
+        return [code for step in rule.all_steps() for code in typed.codes_of(step)]
+    return [Code(rule.scalar, rule.shape.root)] if isinstance(rule, Formula) else []
+
+
+@lru_cache(maxsize=1024)
+def _parts(root: Expr) -> list[Expr]:
+    return [expr for expr in typed.walk(root) if typed.rolls(expr) or isinstance(expr, typed.Invoke | typed.FieldRead)]
+
+
+def used_in(code: Code) -> Iterator[tuple[Rule | None, tuple[Code, Expr]]]:
+    for expr in _parts(code.root):
+        if typed.rolls(expr):
+            yield None, (code, expr)
+        elif isinstance(expr, typed.FieldRead):
+            yield expr.field, (code, expr)
+        elif isinstance(expr, typed.Invoke) and isinstance(expr.formula.type, t.RuleType):
+            yield expr.formula.type, (code, expr)
+
+
+def used_by(rule: Rule) -> Iterator[Use]:
+    if isinstance(rule, t.RuleType | Field):
+        yield from ((one, None) for one in (sheet_formulas(rule) if isinstance(rule, Field) else rule.candidates()))
+    for code in codes_in(rule):
+        yield from used_in(code)
+    yield from actions_run_by(rule) if isinstance(rule, Action) else ()
+
+
+def actions_run_by(rule: Rule) -> Iterator[Use]:
+    if isinstance(rule, t.RuleType):
+        yield from used_by(rule)
+    for step in rule.calls if isinstance(rule, Action) else ():
+        if isinstance(step.action.root.type, t.RuleType):
+            yield step.action.root.type, (step.action, step.action.root)
+
+
+def reachable(*starts: Rule, by: Callable[[Rule], Iterable[Use]] = used_by) -> list[Rule]:
+    """These rules and all that they lead to."""
+    found, waiting = dict.fromkeys(starts), list(starts)
+    while waiting:
+        for used, _ in by(waiting.pop()):
+            if used is not None and used not in found:
+                found[used] = None
+                waiting.append(used)
+    return list(found)
+
+
+Roles = frozenset[str]
+
+
+def fields_read(action: Action) -> dict[str, set[Field]]:
+    """For each of the action's characters, by key, the fields that can bear on it."""
+    everyone = frozenset(one.key for one in action.inputs.values() if t.innermost(one.type) is t.CHARACTER)
+    found: dict[str, set[Field]] = {role: set() for role in everyone}
+    seen: set[object] = set()
+
+    def visit(rule: Action | Formula, roles: dict[str, Roles]) -> None:
+        def whose(expr: Expr) -> Roles:
+            expr = typed.unconverted(expr)
+            return roles.get(expr.key, everyone) if isinstance(expr, typed.Local) else everyone
+
+        if (key := (rule, *roles.items())) in seen:
+            return
+        seen.add(key)
+        for expr in (expr for code in codes_in(rule) for expr in _parts(code.root)):
+            if isinstance(expr, typed.FieldRead):
+                for role in whose(expr.of):
+                    found[role].add(expr.field)
+                for formula in sheet_formulas(expr.field):
+                    visit(formula, {"self": whose(expr.of)})
+            elif isinstance(expr, typed.Invoke) and isinstance(expr.formula.type, t.RuleType):
+                for formula in expr.formula.type.candidates():
+                    visit(
+                        formula,
+                        {one.key: whose(given) for one, given in zip(formula.takes, expr.arguments, strict=True)},
+                    )
+        for step in rule.calls if isinstance(rule, Action) else ():
+            for callee in step.action.root.type.candidates() if isinstance(step.action.root.type, t.RuleType) else ():
+                visit(callee, roles | {name: whose(code.root) for name, code in step.given.items()})
+
+    visit(action, {role: frozenset([role]) for role in everyone})
+    return found

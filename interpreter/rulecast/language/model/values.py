@@ -1,0 +1,211 @@
+"""The values that rules compute with, beyond Python's numbers, booleans, text and tuples."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from enum import Enum
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from rulecast.base.names import spoken
+
+if TYPE_CHECKING:
+    from rulecast.language.model.types import RecordType
+
+Value = Any
+
+
+class Absent(Enum):
+    MISSING = "missing"  # a field with no default
+    BROKEN = "broken"  # a value whose problem was reported
+
+
+MISSING, BROKEN = Absent.MISSING, Absent.BROKEN
+
+
+class Mark(NamedTuple):
+    """Something that a result rests on: a guess, or a value from a house rule."""
+
+    kind: Literal["assumed", "house rule"]
+    subject: str
+    text: str
+    file: str
+    line: int
+
+
+Marks = tuple[Mark, ...]
+
+
+class Notes(NamedTuple):
+    about: str | None = None
+    source: str | None = None
+    marks: Marks = ()
+    label: str | None = None
+    hidden: bool = False
+
+    def as_written(self) -> dict[str, str | bool]:
+        notes = {"about": self.about, "source": self.source, "assumed": self.assumed, "label": self.label}
+        given: dict[str, str | bool] = {key: value for key, value in notes.items() if value}
+        return given | {"hidden": True} if self.hidden else given
+
+    def called(self, name: str) -> str:
+        """The words for the thing of this name."""
+        return self.label or spoken(name)
+
+    @property
+    def assumed(self) -> str | None:
+        return next((mark.text for mark in self.marks if mark.kind == "assumed"), None)
+
+
+class Word(str):
+    """A member of a choice."""
+
+    __slots__ = ()
+
+
+class CharacterId(str):
+    """A character, by its name in the scene."""
+
+    __slots__ = ()
+
+
+class Pool(tuple[int, ...]):
+    """Dice that were put away in a field, a result or a list, highest first."""
+
+    __slots__ = ()
+
+
+class NamedDie(tuple[int, ...]):
+    """A die of symbols, as the positions of its faces. One that was read from a stored face has no name."""
+
+    name: str
+    symbols: tuple[tuple[str, ...], ...]
+
+    def __new__(cls, name: str, symbols: tuple[tuple[str, ...], ...]) -> NamedDie:
+        die = super().__new__(cls, range(1, len(symbols) + 1))
+        die.name, die.symbols = name, symbols
+        return die
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NamedDie, (self.name, self.symbols)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, NamedDie) and vars(self) == vars(other))
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+Kind = Sequence[int] | None  # all the faces of a die, if they are known
+Die = tuple[int, Kind]
+
+
+class Rolled(Pool):
+    """A pool that remembers each die's kind, in the order of rolling. Only rules that can tell get one."""
+
+    dice: tuple[Die, ...]
+
+    def __new__(cls, dice: Iterable[Die]) -> Rolled:
+        dice = tuple(dice)
+        pool = super().__new__(cls, sorted([face for face, _ in dice], reverse=True))
+        pool.dice = dice
+        return pool
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Rolled, (self.dice,)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rolled) and self.dice == other.dice
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = tuple.__hash__
+
+    @property
+    def has_symbols(self) -> bool:
+        return any(isinstance(kind, NamedDie) for _, kind in self.dice)
+
+    @property
+    def faces(self) -> list[int | tuple[str, ...]]:
+        return [kind.symbols[face - 1] if isinstance(kind, NamedDie) else face for face, kind in self.dice]
+
+
+def dice_of(pool: Sequence[int]) -> Sequence[Die]:
+    return pool.dice if isinstance(pool, Rolled) else [(face, None) for face in pool]
+
+
+class Map:
+    """An immutable mapping. `marks` holds, by key, what reading that value rests on.
+
+    Python's `==` on values is sameness: nothing that play or a report can see tells the two apart, so states that hold
+    them may be merged. The language's own `==` is `equal`.
+    """
+
+    def __init__(self, values: dict[Any, Value], marks: dict[Any, Marks] | None = None) -> None:
+        self.values = values
+        self.marks = marks or {}
+        self._hash: int | None = None
+
+    def _all_of_it(self) -> tuple[object, ...]:
+        return list(self.values.items()), self.marks
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Map) and type(other) is type(self) and self._all_of_it() == other._all_of_it()
+        )
+
+    def __hash__(self) -> int:
+        if self._hash is None:
+            self._hash = hash(tuple(self.values.items()))
+        return self._hash
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_hash": None}  # text hashes differently in another process
+
+
+class Record(Map):
+    """Values by field: a record, or a table's row."""
+
+    def __init__(self, type: RecordType) -> None:
+        super().__init__({})
+        self.type = type
+        self.notes = Notes()
+
+    def _all_of_it(self) -> tuple[object, ...]:
+        return self.values, self.marks, self.type, self.notes.marks
+
+
+class Entry(Record):
+    """A catalog's entry. It equals only itself."""
+
+    def __init__(self, type: RecordType, name: str, title: str) -> None:
+        super().__init__(type)
+        self.name = name
+        self.title = title
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    __hash__ = object.__hash__
+
+
+def equal(first: Value, second: Value) -> bool:
+    """The language's `==`, which ignores the order of keys, and notes."""
+    if isinstance(first, Map) and isinstance(second, Map) and Entry not in (type(first), type(second)):
+        ours, theirs = first.values, second.values
+        return ours.keys() == theirs.keys() and all(equal(value, theirs[key]) for key, value in ours.items())
+    if type(first) is tuple and type(second) is tuple and first != second:
+        return len(first) == len(second) and all(map(equal, first, second))
+    if isinstance(first, Pool) and isinstance(second, Pool):
+        return tuple(first) == tuple(second)
+    return bool(first == second)
+
+
+def characters_in(value: Value) -> list[CharacterId]:
+    if isinstance(value, CharacterId):
+        return [value]
+    items = value.values.values() if type(value) is Map else value if isinstance(value, tuple) else ()
+    return [who for item in items for who in characters_in(item)]

@@ -1,0 +1,117 @@
+"""What can be typed next: for completion, and for `help`."""
+
+import re
+from collections.abc import Iterator
+
+from click import style
+
+from rulecast.analysis.axes import every_value
+from rulecast.base.names import fold, shortened
+from rulecast.base.problems import inert
+from rulecast.language.model import types as t
+from rulecast.language.model.printers import as_source
+from rulecast.language.model.program import SHARED, Action, Field
+from rulecast.language.model.values import MISSING
+from rulecast.play.lines import COMMANDS
+from rulecast.play.table import Table
+
+_BEFORE_THE_WORD = re.compile(r".*[\s:=,.]|", re.DOTALL)
+_MOST_LISTED = 12
+
+
+def roles_of(action: Action) -> list[Field]:
+    """The inputs that names on a line fill. The attacker comes first."""
+    people = (one for one in action.inputs.values() if t.innermost(one.type) is t.CHARACTER and not one.is_party)
+    return sorted((one for one in people if not isinstance(one.type, t.MapType)), key=lambda one: one.key != "attacker")
+
+
+def _settings(action: Action) -> list[Field]:
+    return [one for one in action.inputs.values() if t.innermost(one.type) is not t.CHARACTER]
+
+
+def choices_of(table: Table, field: Field) -> list[str]:
+    if t.innermost(field.type) is t.CHARACTER:
+        return [*table.seating.fighters]
+    return [] if field.type is t.INT else every_value(table.program, field) or []
+
+
+def _actions(table: Table) -> dict[str, Action]:
+    return {name: one for name, one in table.program.actions.items() if not one.notes.hidden}
+
+
+def _offers(table: Table, before: str) -> dict[str, str]:
+    program, fighters = table.program, table.seating.fighters
+    actions = {name: one.notes.about or "" for name, one in _actions(table).items()}
+    kept = [who for who in table.kept.sheets if not program.is_shared(who)]
+    actor, words = re.match(r"\s*[^\s:=]+\s*:", before), before.split()
+    words = before[actor.end() :].split() if actor else words
+    action = program.actions.find(words[0]) if words and (actor or fold(words[0]) not in COMMANDS) else None
+    if path := re.search(r"(\w+)\.(?:(\w+)\s*[-+]?=\s*(?:\S*,)?)?$", before):
+        fields = program.fields_of(fold(path[1]))
+        if not path[2]:
+            return {name: one.notes.about or "" for name, one in fields.items() if not one.derived}
+        return dict.fromkeys(choices_of(table, field), "") if (field := fields.find(path[2])) else {}
+    if not words:
+        names = dict.fromkeys([*kept, *([SHARED] if program.shared.fields else [])], "")
+        return actions if actor else actions | {name: about for name, (_, about) in COMMANDS.items()} | names
+    if value := re.search(r"(\w+)=(?:\S*,)?$", before):
+        field = action.inputs.find(value[1]) if action else None
+        return dict.fromkeys(choices_of(table, field), "") if field else {}
+    if action:
+        given = {fold(word.partition("=")[0]) for word in words}
+        targets = [who for who in fighters if who not in table.seating.out] if roles_of(action)[len(words) :] else []
+        inputs = {f"{one.name}=": one.notes.about or "" for one in _settings(action) if one.key not in given}
+        return dict.fromkeys(targets, "") | inputs | {"dice=": "Real dice, in the order that they are rolled."}
+    joining = [*program.characters] + ([] if before.endswith(":") else [who for who in kept if who not in fighters])
+    after = {
+        "add": fighters if words[-1] == "to" else joining,
+        "remove": fighters,
+        "players": [*fighters, "none"],
+        "initiative": [f"{who}=" for who in fighters if f"{who}=" not in before],
+        "show": kept,
+        "help": [*actions],
+    }
+    return dict.fromkeys(after.get(fold(words[0]), ()), "")
+
+
+def words_for(table: Table, text: str) -> tuple[int, dict[str, str]]:
+    """How much of `text` is the word being typed, and what that could become, each with a note."""
+    found = _BEFORE_THE_WORD.match(text)
+    before = found[0] if found else ""
+    begun = text[len(before) :]
+    offers = _offers(table, before).items()
+    return len(begun), {
+        inert(word): inert(shortened(note)) for word, note in offers if fold(word).startswith(fold(begun))
+    }
+
+
+def _usage(action: Action) -> str:
+    return " ".join([action.name, *(one.name.upper() for one in roles_of(action)[1:])])
+
+
+def help_lines(table: Table, action: Action | None) -> Iterator[str]:
+    sections: dict[str, list[tuple[str, str]]]
+    if action:
+        rows = [("", action.notes.about or "")]
+        for one in _settings(action):
+            choices = choices_of(table, one)
+            values = " | ".join(choices[:_MOST_LISTED] + ["..."] * (len(choices) > _MOST_LISTED))
+            usual = "..." if one.default is MISSING else as_source(one.default)
+            rows.append((f"{one.name}={usual}", "  ".join(filter(None, [values, one.notes.about]))))
+        sections = {_usage(action): rows}
+    else:
+        sections = {
+            "Commands": [
+                *COMMANDS.values(),
+                ("ACTION bo NAME=VALUE", "Act in this turn. `dice=12,80` gives real dice, and `choose=a,b` choices."),
+                ("ana: ACTION bo", "Act out of turn."),
+                ("ana.FIELD += d10", "Change a field; likewise -= and =."),
+            ],
+            "Actions": [(_usage(one), shortened(one.notes.about or "", 80)) for one in _actions(table).values()],
+            "Characters": [("", ", ".join(table.program.characters))],
+        }
+    for heading, rows in sections.items():
+        yield style(inert(heading), bold=True)
+        width = max(len(usage) for usage, _ in rows)
+        for usage, about in rows:
+            yield inert(f"  {f'{usage:{width}}  ' if usage else ''}{' '.join(about.split())}".rstrip())

@@ -1,0 +1,155 @@
+"""Results as JSON. The keys are a promise: add to them, but never rename or remove one."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from rulecast.base.problems import Problem
+from rulecast.language.model.printers import as_data
+
+if TYPE_CHECKING:
+    from rulecast.analysis.compare import Comparison
+    from rulecast.analysis.diff import Difference
+    from rulecast.engine.exact.odds import Assumption, Chosen, Odds
+    from rulecast.engine.task import Result
+    from rulecast.fight.story import Story, Turn
+    from rulecast.fight.tally import FightOdds
+    from rulecast.words.lines import Trace
+
+Data = dict[str, Any]
+
+
+def _ready(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _ready(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_ready(item) for item in value]
+    return str(value) if isinstance(value, Fraction) else value
+
+
+def to_json(data: Data) -> str:
+    """A fraction becomes text, such as "7/20". All is ASCII, so no character in it can steer a terminal."""
+    return json.dumps(_ready(data), indent=2).replace("\x7f", "\\u007f")
+
+
+def problems(found: Iterable[Problem]) -> Data:
+    keys = ("file", "line", "column", "severity", "code", "message", "hint")
+    return {"problems": [{key: getattr(problem, key) for key in keys} for problem in found]}
+
+
+def assumed(assumptions: Iterable[Assumption]) -> list[Data]:
+    return [one._asdict() for one in assumptions]
+
+
+def trace(lines: Trace) -> list[Data]:
+    return [line._asdict() for line in lines]
+
+
+def result(done: Result) -> Data:
+    data = {"results": done.results, "changes": done.changes, "dice": done.dice, "seed": done.seed}
+    return data | {"trace": trace(done.trace), "assumed": assumed(done.assumed)} | _given(done)
+
+
+def _given(done: Result) -> Data:
+    scene = done._played.scene
+    pairs = {
+        f"{scene.roles.get(who, who)}.{name}": [as_data(old), as_data(new)]
+        for who, name, old, new in scene.adjustments()
+    }
+    return {"given": pairs} if pairs else {}
+
+
+def _choices(found: Iterable[Chosen]) -> list[Data]:
+    return [
+        one._asdict() | {"options": [{"value": value, "share": share} for value, share in one.options.items()]}
+        for one in found
+    ]
+
+
+def odds(found: Odds) -> Data:
+    data: Data = {
+        "odds": {
+            name: [{"value": value, "exact": chance, "p": float(chance)} for value, chance in one.items()]
+            for name, one in found.items()
+        },
+        "mean": {name: mean for name, one in found.items() if (mean := one.mean) is not None},
+        "spread": {name: spread for name, one in found.items() if (spread := one.spread) is not None},
+        "cut_off": found.cut_off,
+        "refused": found.refused,
+        "assumed": assumed(found.assumed),
+    }
+    if found.usual is not None:
+        data |= {"usual": {"mean": found.usual}, "choices": _choices(found.choices)}
+    if found.given is not None:
+        data["given"] = found.given
+    if found.trials:
+        margins = {name: found.mean_margin(name) for name in data["mean"]}
+        data |= {"trials": found.trials, "seed": found.seed, "margin": found.margin, "mean_margin": margins}
+    return data
+
+
+def fight_odds(found: FightOdds) -> Data:
+    left = {}
+    for who, one in found.left.items():
+        fields = {name: [{"value": value, "p": p} for value, p in odds.items()] for name, odds in one.fields.items()}
+        left[who] = {"standing": one.standing, "fields": fields}
+    data: Data = {
+        key: getattr(found, key) for key in ("sides", "wins", "draw", "rounds", "refused", "lengths", "cut_off")
+    }
+    if found.trials:
+        data |= {key: getattr(found, key) for key in ("trials", "seed", "margin", "margins", "rounds_margin")}
+    if found.odds:
+        data["odds"] = {name: [{"value": key, "p": p} for key, p in one.items()] for name, one in found.odds.items()}
+        data["mean"] = found.mean
+    if usual := found.usual:
+        data["usual"] = {"wins": usual.wins, "draw": usual.draw} | ({"mean": usual.mean} if usual.odds else {})
+        data["choices"] = _choices(found.choices)
+    return data | {"falls": found.falls, "left": left, "assumed": assumed(found.assumed)}
+
+
+def story(told: Story) -> Data:
+    def turns(some: Iterable[Turn]) -> list[Data]:
+        return [turn._asdict() | {"trace": trace(turn.trace)} for turn in some]
+
+    log = [{"order": one.order, "initiative": one.initiative, "turns": turns(one.turns)} for one in told.log]
+    data: Data = {
+        key: getattr(told, key) for key in ("sides", "winner", "rounds", "refused", "standing", "left", "seed")
+    }
+    data |= {"start": turns(told.start)} if told.start else {}
+    return data | {"log": log, "assumed": assumed(told.assumed)}
+
+
+def _as_number(text: str) -> object:
+    return json.loads(text) if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?", text) else text
+
+
+def comparison(table: Comparison, *, ranked: bool = True) -> Data:
+    rows = []
+    for row in table.ranked() if ranked else table.rows:
+        approx = {name: float(mean) for name, mean in row.means.items()}
+        figures = {"mean": row.means, "approx": approx, **({"margin": row.margins} if table.trials else {})}
+        rows.append({"setting": row.setting, **figures, "refused": row.refused, "reason": row.reason})
+        rows[-1] |= {"best": row.best} if table.within else {}
+    data: Data = {
+        "vary": {axis.name: list(axis.values) for axis in table.axes},
+        "of": list(table.measures),
+        "rows": rows,
+    }
+    if match := table.match:
+        settings = [{name: _as_number(text) for name, text in row.setting.items()} for row in match.nearest]
+        data["match"] = {"target": float(match.target), "setting": settings[0] if settings else None}
+        data["match"] |= {"ties": settings[1:], "near": match.is_near, "yaml": match.house_rule}
+    return data | {"trials": table.trials, "seed": table.seed, "assumed": assumed(table.assumed)}
+
+
+def differences(found: Difference) -> Data:
+    changes, impacts, balance = found
+    return {
+        "changes": [change._asdict() | {"what": change.what} for change in changes],
+        "odds": [impact._asdict() | {"shifts": [shift._asdict() for shift in impact.shifts]} for impact in impacts],
+        "balance": [one._asdict() | {"figures": [moved._asdict() for moved in one.figures]} for one in balance],
+    }

@@ -1,0 +1,113 @@
+"""Numbers as people like to read them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Container, Mapping
+from fractions import Fraction
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rulecast.base.names import spoken, titled
+from rulecast.engine.exact.odds import ALMOST_CERTAIN, Chosen
+from rulecast.language.model.printers import in_words
+from rulecast.words.prose import series
+
+if TYPE_CHECKING:
+    from rulecast.fight.tally import FightOdds
+
+Chance = Fraction | float
+_TAIL = 5e-5  # less than this prints as 0.00%
+
+
+def percent(chance: Chance, places: int = 2, *, cut_off: float = 0.0) -> str:
+    """Only the impossible is 0%, and only the certain 100%. What was `cut_off` may hold any outcome."""
+    chance = chance or cut_off
+    least = 10.0**-places
+    if 0 < chance <= least / 200:
+        return f"<{least:.{places}f}%"
+    return f">{100 - least:.{places}f}%" if 1 - least / 200 <= chance < 1 else f"{float(chance):.{places}%}"
+
+
+def decimal(number: Chance) -> str:
+    return f"{float(number):,.3f}".rstrip("0").rstrip(".")
+
+
+def figure(number: Chance, is_chance: bool, cut_off: float = 0.0) -> str:
+    return percent(number, cut_off=cut_off) if is_chance else f"{float(number):,.{0 if number == int(number) else 3}f}"
+
+
+class Bar(NamedTuple):
+    label: str
+    chance: float
+    at_least: float | None
+
+
+def is_numbers(chances: Mapping[Any, Chance]) -> bool:
+    return all(isinstance(value, int | Fraction) and not isinstance(value, bool) for value in chances)
+
+
+def _rough(chance: Chance) -> float:
+    """A float that is 0 or 1 only if the chance is."""
+    return float(chance) if chance in (0, 1) else min(max(float(chance), sys.float_info.min), ALMOST_CERTAIN)
+
+
+def bars(chances: Mapping[Any, Chance], most: int) -> list[Bar]:
+    """One for each value, in order. If those are over `most`, thin tails and then neighbours are joined."""
+    items = [(value, _rough(chance)) for value, chance in chances.items()]
+    if not is_numbers(chances):
+        rest = sorted(items, key=lambda item: -item[1])[most - 1 :] if len(items) > most else []
+        hidden = {value for value, _ in rest}
+        shown = [Bar(spoken(in_words(value)), chance, None) for value, chance in items if value not in hidden]
+        return shown + ([Bar(f"{len(rest)} others", sum(chance for _, chance in rest), None)] if rest else [])
+    start, end = 0, len(items)
+    if len(items) > most:
+        start = sum(total < _TAIL for total in accumulate(chance for _, chance in items))
+        end -= sum(total < _TAIL for total in accumulate(chance for _, chance in reversed(items)))
+    size = -(-(end - start) // most) or 1
+    groups = [items[:start], *(items[at : min(at + size, end)] for at in range(start, end, size)), items[end:]]
+    groups = [group for group in groups if group]
+    totals = [sum(chance for _, chance in group) for group in groups]
+    at_least = [1.0, *(min(one, ALMOST_CERTAIN) for one in list(accumulate(reversed(totals[1:])))[::-1])]
+    totals = [min(one, ALMOST_CERTAIN) for one in totals] if len(groups) > 1 else totals
+    labels = [" to ".join(dict.fromkeys(spoken(in_words(group[at][0])) for at in (0, -1))) for group in groups]
+    return [Bar(*parts) for parts in zip(labels, totals, at_least, strict=True)]
+
+
+def typical(chances: Mapping[Any, float], places: int = 0) -> str:
+    """A field's mean, or its likeliest values."""
+    if is_numbers(chances):
+        return f"{decimal(round(sum(value * chance for value, chance in chances.items()), 2))} on average"
+    if all(isinstance(value, bool) for value in chances):
+        return percent(chances.get(True, 0.0), places)
+    return " / ".join(
+        f"{spoken(in_words(value))} {percent(chance, places)}" for value, chance in list(chances.items())[:3]
+    )
+
+
+def left_with(odds: FightOdds, who: str, *, verbose: bool = False) -> list[str]:
+    """How a winner is left: in the fields that put a fighter out, or in all."""
+    told = ((name, chances) for name, chances in odds.left[who].fields.items() if verbose or name in odds._vital)
+    return [f"{odds._labels[name]} {typical(chances)}" for name, chances in told if name in odds._labels]
+
+
+def within(margin: float, places: int = 2) -> str:
+    return "±" + percent(max(margin, 10.0 ** -(places + 2)), places)
+
+
+def choice_in_words(choice: Chosen, people: Container[str] = ()) -> tuple[str, str, str]:
+    """Which choice it is, the options that best play takes, and those that it never does."""
+    shares = sorted(choice.options.items(), key=lambda pair: -pair[1])
+    names = {value: titled(value) if value in people else spoken(in_words(value)) for value, _ in shares}
+    taken = ", ".join(f"{names[value]} {percent(share, 0)}" for value, share in shares if share)
+    never = ", ".join(names[value] for value, share in shares if not share)
+    return spoken(choice.step) + (f" ({titled(choice.by)})" if choice.by else ""), taken, never
+
+
+def best_in_words(odds: FightOdds) -> str:
+    assert odds.usual
+    side = odds._raised
+    name, verb = series([*map(titled, odds.sides[side])]), "win" if len(odds.sides[side]) > 1 else "wins"
+    usual, best = (percent(one.wins[side], cut_off=one.cut_off) for one in (odds.usual, odds))
+    both = any(one.by not in (None, *odds.sides[side]) for one in odds.choices)
+    return f"{name} {verb} {usual} of fights played as usual, and {best} played well{' by both sides' if both else ''}."

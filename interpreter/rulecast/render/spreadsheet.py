@@ -1,0 +1,81 @@
+"""CSV and workbooks in which no cell becomes a spreadsheet formula."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from rulecast.base.problems import argument_place
+
+if TYPE_CHECKING:
+    from rulecast.analysis.compare import Comparison
+
+_NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d+)?")
+# What a spreadsheet would run as a formula, or turn into a date, a time or a shorter number.
+_MISREAD = re.compile(r"\s*[-=+@＝＋－＠].*|[\t\r\n].*|\d+ ?[-/:] ?\d+([-/:]\d+)?|0\d+|\d{16,}|\d+[eE]\d+", re.DOTALL)
+
+
+_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_LONGEST_CELL = 32_767
+
+
+def guarded(cell: str) -> str:
+    """A leading apostrophe is how spreadsheets mark text. `unguarded` takes it off again."""
+    bare = cell.lstrip("'")
+    return f"'{cell}" if _MISREAD.fullmatch(bare) and not (bare[0] == "-" and _NUMBER.fullmatch(bare)) else cell
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and guarded(cell[1:]) == cell else cell
+
+
+def to_csv(rows: Iterable[Sequence[str]]) -> str:
+    written = io.StringIO()
+    csv.writer(written, lineterminator="\n").writerows([guarded(cell) for cell in row] for row in rows)
+    return written.getvalue()
+
+
+def comparison_csv(table: Comparison, *, ranked: bool) -> str:
+    margins = list(table.measures) if table.trials else []
+    axes = [*table.axes, *table.within]
+    rows = [[*(axis.name for axis in axes), *table.measures, *(f"{name} margin" for name in margins), "refused"]]
+    for row in table.ranked() if ranked else table.rows:
+        figures = [row.means.get(name) for name in table.measures] + [row.margins.get(name) for name in margins]
+        rows.append(
+            [
+                *((row.setting | (row.best or {})).get(axis.name, "") for axis in axes),
+                *("" if one is None else repr(float(one)) for one in figures),
+                row.reason or "",
+            ]
+        )
+    return to_csv(rows)
+
+
+def to_workbook(title: str, rows: Iterable[Sequence[str]]) -> bytes:
+    """Whole numbers are numbers. All else is text, in cells that keep what is typed into them as text too."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book, written = Workbook(write_only=True), io.BytesIO()
+    sheet = book.create_sheet(re.sub(r"\W", " ", title)[:31].strip() or "Sheet")
+
+    def cell_of(text: str) -> object:
+        if not text or re.fullmatch(r"0|-?[1-9][0-9]{0,14}", text):
+            return int(text) if text else None
+        text = _UNWRITABLE.sub(
+            lambda found: f"_x{ord(found[0]):04X}_", text if unguarded(text) == text else guarded(text)
+        )
+        if len(text) > _LONGEST_CELL:
+            message = f"a text is past the limit of {_LONGEST_CELL:,} characters that Excel has for a cell"
+            raise argument_place(title).error("limit", message, "export it as CSV")
+        cell = WriteOnlyCell(sheet, text)
+        cell.data_type, cell.number_format = "s", "@"
+        return cell
+
+    for row in [list(map(cell_of, row)) for row in rows]:
+        sheet.append(row)
+    book.save(written)
+    return written.getvalue()

@@ -1,0 +1,125 @@
+"""A ruleset and all that it extends, read and merged into one tree."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rulecast.base import limits
+from rulecast.base.files import read_source
+from rulecast.base.problems import Place, Problems, RulesError, Source, argument_place, whole_file
+from rulecast.source import schema
+from rulecast.source.kinds import kind_of_file
+from rulecast.source.locate import display_name, is_bundled, locate
+from rulecast.source.merge import merge_rulesets, remove_path
+from rulecast.source.nodes import Broken, Mapping, Scalar
+from rulecast.source.patches import Patch, apply_patches, take_patches
+from rulecast.source.yaml_tree import read_tree
+
+FORMAT = 1
+_OWN_KEYS = ("name", "about", "examples")
+
+
+@dataclass
+class Layers:
+    """The files of one ruleset, in the order in which they apply."""
+
+    problems: Problems
+    validate_bundled: bool = True
+    on_read: Callable[[str], None] = lambda path: None  # told of each file just before it is read
+    trees: list[Mapping] = field(default_factory=list)
+    sources: dict[str, Source] = field(default_factory=dict)
+    # Each name that was looked up, the folder it was looked for in, and the file that it led to.
+    lookups: list[tuple[str, str, str]] = field(default_factory=list)
+
+    def read(self, name: str) -> Mapping:
+        """The merged tree. Raises only if a file cannot be read at all."""
+        self._visit(name, Path(), argument_place(name), [])
+        return self._merged()
+
+    def read_text(self, source: Source, folder: Path) -> Mapping:
+        """The merged tree of a ruleset that is in no file yet."""
+        self._add(source, folder, [], validate=True)
+        return self._merged()
+
+    def _locate(self, name: str, folder: Path, place: Place, chain: str) -> Path:
+        return locate(name, folder, place, chain)
+
+    def _read(self, path: Path, place: Place | None) -> Source:
+        return read_source(path, display_name(path), place)
+
+    def _visit(self, name: str, folder: Path, place: Place, chain: list[Source]) -> Source:
+        names = [source.name for source in chain]
+        path = self._locate(name, folder, place, f" ({' -> '.join([*names, name])})" if chain else "")
+        real = str(path.resolve())
+        self.lookups.append((name, str(folder), real))
+        if any(source.path == real for source in chain):
+            loop = " -> ".join([*names, display_name(path)])
+            raise place.error("cycle", f"`extends` goes round in a circle: {loop}", "remove one `extends`")
+        if real in self.sources:
+            return self.sources[real]
+        if len(self.sources) >= limits.FILES:
+            raise place.error("limit", f"this is past the limit of {limits.FILES} files", "join some of them")
+        self.on_read(str(path))
+        source = self.sources[real] = self._read(path, place if chain else None)
+        # A ruleset can name any path, so nothing is quoted from a file that does not say it is one.
+        if kind_of_file(source.text) not in (("ruleset",) if chain else ("ruleset", "unmarked ruleset")):
+            place = place if chain else whole_file(source.name)
+            raise place.error("format", f"{source.name} is not a ruleset", "a ruleset starts with the line `format: 1`")
+        self._add(source, path.parent, chain, validate=self.validate_bundled or not is_bundled(path), asked_at=place)
+        return source
+
+    def _add(
+        self, source: Source, folder: Path, chain: list[Source], *, validate: bool, asked_at: Place | None = None
+    ) -> None:
+        found = Problems()
+        tree = read_tree(source, found)
+        if not isinstance(tree, Mapping) or (chain and "format" not in tree):
+            place = asked_at if chain and asked_at else whole_file(source.name)
+            raise place.error("format", f"{source.name} is not a ruleset", "start it with `format: 1`, unindented")
+        self.problems.add(*found.sorted())
+        check_format(tree, self.problems)
+        if validate:
+            schema.validate(tree, "ruleset", self.problems)
+        for parent in tree.items("extends"):
+            if not isinstance(parent, Scalar):
+                raise RulesError(self.problems.sorted())
+            extended = self._visit(parent.text, folder, parent.place, [*chain, source])
+            source.extends |= {extended, *extended.extends}
+        source.is_house_rule, source.about = bool(self.trees), tree.text("about")
+        self.trees.append(tree)
+
+    def _merged(self) -> Mapping:
+        merged: Mapping | None = None
+        patches: dict[str, list[Patch]] = {}
+        for tree in self.trees:
+            for path in tree.items("remove"):
+                if isinstance(path, Scalar):
+                    tree.source.removes.append(path.text)
+                    merged = remove_path(merged or tree.mapping(""), path, self.problems)
+                    patches = {name: kept for name, kept in patches.items() if name in merged.mapping("actions")}
+            merged = merge_rulesets(merged, take_patches(tree, patches))
+        assert merged is not None
+        own = self.trees[-1]
+        for key in ("extends", "remove", *(key for key in _OWN_KEYS if key not in own)):
+            merged.pairs.pop(key, None)
+        merged.source = own.source
+        actions = merged.mapping("actions")
+        for name, stacked in patches.items():
+            for patch in (one for one in stacked if one.kind == "instead" and not one.steps):
+                patch.step.source.removes.append(f"actions.{name}.step {patch.step.text}")
+            if stacked and isinstance(action := actions.get(name), Mapping):
+                actions.put(name, apply_patches(actions.key(name).text, action, stacked, self.problems))
+        return merged
+
+
+def check_format(tree: Mapping, problems: Problems) -> None:
+    node = tree.get("format")
+    if node is None or isinstance(node, Broken):
+        return  # the schema reports it
+    text = node.text.strip() if isinstance(node, Scalar) else ""
+    if text.isascii() and text.isdigit() and text.lstrip("0") not in ("", str(FORMAT)):
+        message = f"this file is in format {text[:20]}, and this Rulecast reads format {FORMAT}"
+        raise node.place.error("format", message, "upgrade Rulecast to open it")
+    if text != str(FORMAT):
+        problems.error(node.place, "format", f"`format` must be {FORMAT}", f"write `format: {FORMAT}`")
+        tree.put("format", Broken(node.source, node.line, node.column))
