@@ -129,7 +129,8 @@ def test_slow_work_shows_a_bar_and_ends_cleanly_at_ctrl_c(line):
 
 
 def imported_by(line):
-    code = "import sys; from rulecast.apps.cli.main import cli; cli(sys.argv[1:], standalone_mode=False); print(*sys.modules)"
+    code = "import sys; from rulecast.apps.cli.main import cli; cli(sys.argv[1:], standalone_mode=False)"
+    code += "; print(*sys.modules)"
     return set(
         subprocess.run(
             [sys.executable, "-c", code, *line.split()], capture_output=True, text=True, check=True

@@ -37,7 +37,7 @@ def test_a_pipe_that_closes_as_on_windows(run, monkeypatch):
 
 def test_the_classic_console_is_made_to_show_colour(write):
     write("colorama.py", "def just_fix_windows_console():\n    print('fixed')\n")
-    code = "import sys; from rulecast.cli import main; sys.platform = 'win32'; main._prepare_streams()"
+    code = "import sys; from rulecast.apps.cli import main; sys.platform = 'win32'; main._prepare_streams()"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "fixed\n"
 
 
