@@ -15,7 +15,7 @@ from rulecast.engine.exact.budget import Progress
 from rulecast.engine.exact.odds import Assumption
 from rulecast.engine.runtime.sources import new_seed
 from rulecast.engine.scene.given import Given
-from rulecast.engine.scene.kept import Kept, builder_for
+from rulecast.engine.scene.stored import StoredSheets, builder_for
 from rulecast.engine.task import Task
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.sampled import simulate_fight
@@ -37,7 +37,7 @@ class Method(NamedTuple):
     progress: Progress | None = None
     folder: Path | None = setup.HERE
     effort: float = 1
-    kept: Kept | None = None  # the characters of a state file
+    kept: StoredSheets | None = None  # the characters of a state file
 
 
 class Measurement(NamedTuple):

@@ -11,7 +11,7 @@ from rulecast.base import limits
 from rulecast.base.names import Names, fold, shortened, suggest
 from rulecast.base.problems import Place, Problems, argument_place
 from rulecast.engine.scene.given import Given, scalar
-from rulecast.engine.scene.kept import Kept, builder_for
+from rulecast.engine.scene.stored import StoredSheets, builder_for
 from rulecast.engine.task import Task
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Field, Program
@@ -36,7 +36,7 @@ def named(things: Names[T], name: str, what: str, place: Place | None = None) ->
 
 
 def action_task(
-    program: Program, name: str, given: Iterable[Given], folder: Path | None = HERE, kept: Kept | None = None
+    program: Program, name: str, given: Iterable[Given], folder: Path | None = HERE, kept: StoredSheets | None = None
 ) -> Task:
     action = named(program.actions, name, "action")
     return Task(builder_for(program, folder, kept).for_action(action, given, argument_place(name)), action)
@@ -56,7 +56,7 @@ def line_up_for(
     given: Iterable[Given],
     folder: Path | None = HERE,
     place: Place | None = None,
-    kept: Kept | None = None,
+    kept: StoredSheets | None = None,
 ) -> LineUp:
     """A side is names joined by commas, or a list of names."""
     from rulecast.fight.line_up import LineUp, fight_rules

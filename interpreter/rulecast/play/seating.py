@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rulecast.base.names import fold, suggest
-from rulecast.engine.scene.kept import Kept
+from rulecast.engine.scene.stored import StoredSheets
 from rulecast.fight.order import Position, Stage, Turns
 from rulecast.language.model.printers import source_parts
 from rulecast.language.model.values import CharacterId
@@ -39,7 +39,7 @@ class Seating:
     upkeep_dice: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, node: Mapping, kept: Kept) -> Seating:
+    def read(cls, node: Mapping, kept: StoredSheets) -> Seating:
         def who(name: Node) -> CharacterId:
             assert isinstance(name, Scalar)
             if (found := kept.find(name.text)) is None or kept.program.is_shared(found):

@@ -12,7 +12,7 @@ from rulecast.analysis.setup import named
 from rulecast.base.names import fold, suggest
 from rulecast.base.problems import Place, Problem, argument_place, whole_file
 from rulecast.engine.scene.given import Given
-from rulecast.engine.scene.kept import Kept, KeptBuilder
+from rulecast.engine.scene.stored import StoredSceneBuilder, StoredSheets
 from rulecast.engine.task import Result, Task
 from rulecast.language.model.printers import source_parts
 from rulecast.language.model.program import Action, Program
@@ -26,8 +26,8 @@ class State:
         self.file, self.tree, self.data = file, file.tree, file.data
         self.warnings: list[Problem] = []
 
-    def kept(self, program: Program) -> Kept:
-        kept = Kept(program, self.tree.mapping("characters"))
+    def kept(self, program: Program) -> StoredSheets:
+        kept = StoredSheets(program, self.tree.mapping("characters"))
         self.warnings = kept.warnings
         return kept
 
@@ -50,7 +50,7 @@ class State:
     ) -> Result:
         """Resolve an action on the kept characters, and log it."""
         kept = self.kept(program)
-        scene = KeptBuilder(kept, Path()).for_action(action, given, place)
+        scene = StoredSceneBuilder(kept, Path()).for_action(action, given, place)
         result = resolve(Task(scene, action))
         self.use_ruleset(ruleset)
         values = {key.text: as_written(value) for key, value in given}
@@ -167,7 +167,7 @@ def undo_in_file(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
         return State(file).undo(), file.data["characters"]
 
 
-def kept_in(path: Path, program: Program) -> Kept:
+def kept_in(path: Path, program: Program) -> StoredSheets:
     """The characters of a file that is only read."""
     return State(StateFile(path)).kept(program)
 

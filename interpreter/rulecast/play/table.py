@@ -15,7 +15,7 @@ from rulecast.engine.lower.steps import Lowering
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.runtime.sources import DiceSource
 from rulecast.engine.scene.given import Given, from_values, scalar
-from rulecast.engine.scene.kept import KeptBuilder
+from rulecast.engine.scene.stored import StoredSceneBuilder
 from rulecast.engine.task import Task
 from rulecast.fight.line_up import fight_rules
 from rulecast.fight.order import OrderOfPlay, Standing, Turns, stages_of
@@ -30,7 +30,7 @@ from rulecast.source.nodes import Node, Scalar
 News = tuple[Names, Names, Names]  # who is newly out, down, and up again
 
 
-class _Builder(KeptBuilder):
+class _Builder(StoredSceneBuilder):
     """The defender is among the enemies too, so one character may be named several times."""
 
     def character(self, node: Node, role: str) -> Sheet:

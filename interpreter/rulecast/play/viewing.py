@@ -130,7 +130,7 @@ def sheet_lines(state: State, scene: Scene, who: CharacterId, *, hidden: bool = 
 
 def state_lines(path: Path, name: str | None, *, hidden: bool) -> tuple[list[str], list[Problem]]:
     """The roster or one sheet, with warnings. Without rules that load, there is neither."""
-    from rulecast.engine.scene.kept import KeptBuilder
+    from rulecast.engine.scene.stored import StoredSceneBuilder
 
     state = State(StateFile(path))
     try:
@@ -139,7 +139,7 @@ def state_lines(path: Path, name: str | None, *, hidden: bool) -> tuple[list[str
             return [*roster(Table(state, program))], state.warnings
         kept = state.kept(program)
         who = kept.find(name) or CharacterId(name)
-        scene = KeptBuilder(kept, None).for_fight([[] if program.is_shared(who) else [scalar(who)]], [])[0]
+        scene = StoredSceneBuilder(kept, None).for_fight([[] if program.is_shared(who) else [scalar(who)]], [])[0]
         return [*sheet_lines(state, scene, who, hidden=hidden)], state.warnings
     except RulesError as error:
         message = f"the characters are shown as they are stored, since {error.problems[0].message}"

@@ -15,6 +15,7 @@ import click
 from rulecast import facade
 from rulecast.base.files import refuse_to_replace, write_atomically
 from rulecast.base.problems import Problem, inert
+from rulecast.engine.scene.stored import StoredSheets
 from rulecast.language.model.program import Program
 from rulecast.render import data
 from rulecast.render.data import to_json
@@ -50,7 +51,7 @@ def complain(problems: Iterable[Problem]) -> None:
     echo(map(coloured, problems), err=True)
 
 
-def kept_in(state: Path | None, program: Program) -> facade.Kept | None:
+def kept_in(state: Path | None, program: Program) -> StoredSheets | None:
     if state is None:
         return None
     kept = facade.kept_in(state, program)

@@ -109,7 +109,8 @@ class Roster:
         return sheet
 
     def _kept(self, name: str) -> Sheet | None:
-        return next((sheet for who, sheet in (self.kept or {}).items() if fold(who) == fold(name)), None)
+        sheets = self.kept or {}  # each is read from its file only when it is asked for
+        return next((sheets[who] for who in sheets if fold(who) == fold(name)), None)
 
     def start_from(self, sheet: Sheet, name: Scalar) -> None:
         character = self.program.characters.find(name.text)

@@ -14,7 +14,7 @@ from rulecast.language.model.values import CharacterId
 from rulecast.source.nodes import Mapping, Node
 
 
-class Kept:
+class StoredSheets:
     def __init__(self, program: Program, characters: Mapping) -> None:
         self.program = program
         self.sheets: dict[CharacterId, Sheet] = {}
@@ -65,10 +65,10 @@ def _character_id(name: Node) -> CharacterId:
     return CharacterId(canonical(getattr(name, "text", "")))
 
 
-class KeptBuilder(SceneBuilder):
+class StoredSceneBuilder(SceneBuilder):
     """A value that the rules can no longer read must be given anew, if its character takes part."""
 
-    def __init__(self, kept: Kept, folder: Path | None) -> None:
+    def __init__(self, kept: StoredSheets, folder: Path | None) -> None:
         super().__init__(kept.program, folder, kept.sheets)
         self.faults = kept.faults
         self._source = kept
@@ -85,5 +85,5 @@ class KeptBuilder(SceneBuilder):
         return scene
 
 
-def builder_for(program: Program, folder: Path | None, kept: Kept | None) -> SceneBuilder:
-    return SceneBuilder(program, folder) if kept is None else KeptBuilder(kept, folder)
+def builder_for(program: Program, folder: Path | None, kept: StoredSheets | None) -> SceneBuilder:
+    return SceneBuilder(program, folder) if kept is None else StoredSceneBuilder(kept, folder)
