@@ -13,7 +13,7 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from rulecast.base.problems import Problem, Problems, Refused, RulesError
-from rulecast.engine.exact.odds import NEVER, Assumption, Distribution, Odds, assumptions, chosen
+from rulecast.engine.exact.odds import NEVER, Assumption, Distribution, Odds, assumptions
 from rulecast.engine.lower.builder import Watch
 from rulecast.engine.lower.ir import Const, Operand, RestOn, Routine, instructions
 from rulecast.engine.lower.steps import Lowering
@@ -288,9 +288,9 @@ class Task:
             if best:
                 from rulecast.engine.exact.choices import best_play
 
-                frame, taken = best_play(routine, solver)
+                frame, taken = best_play(routine, solver, Fraction)
             else:
-                frame, taken = solver.solve(routine.body), {}
+                frame, taken = solver.solve(routine.body), []
             if not frame.weights:
                 assert solver.refusal
                 raise solver.refusal
@@ -314,7 +314,7 @@ class Task:
                 break
         for distribution in odds.values():
             distribution.cut_off = odds.cut_off
-        odds.refused, odds.assumed, odds.choices = refused, assumptions(solver.marks), chosen(taken)
+        odds.refused, odds.assumed, odds.choices = refused, assumptions(solver.marks), taken
         return odds
 
 

@@ -8,6 +8,7 @@ from fractions import Fraction
 from math import lcm
 
 from rulecast.engine.exact.frame import Frame
+from rulecast.engine.exact.odds import Chosen, Option, chosen
 from rulecast.engine.exact.solver import Solver
 from rulecast.engine.lower.ir import Block, Decide, If, Loop, Reg, Routine
 from rulecast.language.model.typed import Choose
@@ -15,7 +16,6 @@ from rulecast.language.model.values import CharacterId, Value
 
 Row = tuple[Value, ...]
 Rest = list[tuple[Block, int]]  # what is left to run: each block, from a place in it
-Taken = dict[tuple[Choose, CharacterId | None, Value], Fraction]
 _AT_ONCE = 2_000
 
 
@@ -32,12 +32,19 @@ class Outcomes:
 
 
 class Choice:
-    __slots__ = ("by", "options", "outcomes", "safe", "step")
+    __slots__ = ("by", "is_futile", "options", "outcomes", "safe", "step", "usual")
 
-    def __init__(self, step: Choose, options: Row, by: CharacterId | None) -> None:
-        self.step, self.options, self.by = step, options, by
+    def __init__(self, step: Choose, options: Row, by: CharacterId | None, usual: Value) -> None:
+        self.step, self.options, self.by, self.usual = step, options, by, usual
         self.outcomes: list[Outcomes] = []  # of each option
-        self.safe: list[int] | None = None  # the options after which the routine can surely be finished
+        self.safe: list[int] | None = None  # the options that best play may take
+        self.is_futile = False  # every option is sure to be refused
+
+    def settle(self) -> None:
+        """Once all later choices are settled. An option that is sure to be refused is allowed only as the usual one."""
+        futile = [not one.ends and all(later.is_futile for later, _ in one.choices) for one in self.outcomes]
+        self.is_futile = all(futile)
+        self.safe = [at for at, option in enumerate(self.options) if not futile[at] or option == self.usual] or [0]
 
 
 def _rests(block: Block, after: Rest) -> Iterator[tuple[Decide, Rest]]:
@@ -82,13 +89,17 @@ class Unfolding:
             for choice, _ in choices:
                 choice.outcomes = [next(following) for _ in choice.options]
         for choice in last_first(found, lambda one: one.safe is not None):
-            ways = enumerate(choice.outcomes)
-            choice.safe = [at for at, one in ways if not one.refused and all(later.safe for later, _ in one.choices)]
-        if stuck := next((choice for one in found for choice, _ in one.choices if not choice.safe), None):
-            message = f"every option of the step `{stuck.step.name or stuck.step.label}` can lead to a refusal"
-            hint = "add an option that is always allowed, or put the step under an `if`"
-            raise stuck.step.place.error("bad-value", message, hint)
+            choice.settle()
         return found
+
+    def barred(self) -> list[Option]:
+        """Each option that was on offer somewhere, and could not be taken there."""
+        return [
+            (choice.step, choice.by, option)
+            for choice in self._choices.values()
+            for at, option in enumerate(choice.options)
+            if at not in (choice.safe or ())
+        ]
 
     def _run(self, rest: Rest, registers: list[Reg], rows: Sequence[Row]) -> list[Outcomes]:
         # A first few show whether one row fans out too far to take many together.
@@ -130,40 +141,45 @@ class Unfolding:
         return found
 
 
-def best_play(routine: Routine, solver: Solver) -> tuple[Frame, Taken]:
-    """Chooses so as to raise the mean of the first output; of equal options, the first.
+def best_play(routine: Routine, solver: Solver, if_refused: Callable[[], Fraction]) -> tuple[Frame, list[Chosen]]:
+    """Chooses so as to raise the mean of the first output, which is `if_refused` for an attempt that did nothing.
 
-    Gives the outputs, and how often each option is taken. The refusals are left with the solver.
+    Of equal options it takes the first. Gives the outputs, and how it chooses. The refusals are left with the solver.
     """
-    (start,) = Unfolding(routine, solver).outcomes([], [()])
+    unfolding = Unfolding(routine, solver)
+    (start,) = unfolding.outcomes([], [()])
     best: dict[Choice, tuple[Fraction, int]] = {}
 
     def mean(one: Outcomes) -> Fraction:
         solver.budget.spend(60 * (1 + len(one.choices)) + len(one.ends))
         later = sum([best[choice][0] * weight for choice, weight in one.choices], Fraction(0))
-        return (later + sum([row[0] * weight for row, weight in one.ends])) / Fraction(one.scale)
+        refused = one.refused * if_refused() if one.refused else 0
+        return (later + refused + sum([row[0] * weight for row, weight in one.ends])) / Fraction(one.scale)
 
     for choice in last_first([start], best.__contains__):
         means = [(mean(choice.outcomes[at]), at) for at in choice.safe or ()]
-        best[choice] = max(means, key=lambda pair: pair[0], default=(Fraction(0), 0))
+        best[choice] = max(means, key=lambda pair: pair[0])
     ends: dict[Row, Fraction] = defaultdict(Fraction)
+    refusals: list[Fraction] = []
     reached: dict[Choice, Fraction] = defaultdict(Fraction)
 
     def follow(one: Outcomes, chance: Fraction) -> None:
         solver.budget.spend(60 * (len(one.choices) + len(one.ends)))
+        refusals.append(chance * one.refused / one.scale)
         for row, weight in one.ends:
             ends[row] += chance * weight / one.scale
         for choice, weight in one.choices:
             reached[choice] += chance * weight / one.scale
 
-    taken: Taken = {}
+    taken: dict[Option, Fraction] = {}
     follow(start, Fraction(1))
     for choice in (one for one in reversed(best) if one in reached):
         follow(choice.outcomes[best[choice][1]], reached[choice])
-        for at, option in enumerate(choice.options):
-            key = choice.step, choice.by, option
+        for at in choice.safe or ():
+            key = choice.step, choice.by, choice.options[at]
             taken[key] = taken.get(key, 0) + reached[choice] * (at == best[choice][1])
-    solver.refused = [Frame({}, [start.refused], start.scale)] if start.refused else []
+    refused = sum(refusals, Fraction(0))
+    solver.refused = [Frame({}, [refused.numerator], refused.denominator)] if refused else []
     scale = lcm(*[chance.denominator for chance in ends.values()])
     columns: dict[Reg, Sequence[Value]] = dict(zip(routine.outputs, zip(*ends, strict=True), strict=False))
-    return Frame(columns, [int(chance * scale) for chance in ends.values()], scale), taken
+    return Frame(columns, [int(chance * scale) for chance in ends.values()], scale), chosen(taken, unfolding.barred())

@@ -11,6 +11,7 @@ from rulecast.language.model.printers import as_data
 from rulecast.language.model.typed import Choose
 from rulecast.language.model.values import CharacterId, Mark, Value
 
+Option = tuple[Choose, CharacterId | None, Value]  # with its step, and who chooses
 NEVER = Fraction(0)
 ALMOST_CERTAIN = nextafter(1.0, 0.0)
 _Z = 1.959964  # standard deviations that hold 95%
@@ -29,21 +30,34 @@ class Assumption(NamedTuple):
 
 
 class Chosen(NamedTuple):
-    """How best play decides at one step: of the times that it comes up, the share in which each option is taken."""
+    """How best play decides at one step: of the times that it comes up, the share in which each option is taken.
+
+    The `barred` options were sure to be refused wherever they were on offer.
+    """
 
     step: str
     by: str | None
     options: dict[Any, float]
+    barred: tuple[Any, ...] = ()
 
 
-def chosen(taken: Mapping[tuple[Choose, CharacterId | None, Value], Any]) -> list[Chosen]:
-    """From how often each option that was on offer is taken."""
+def chosen(taken: Mapping[Option, Any], barred: Iterable[Option] = ()) -> list[Chosen]:
+    """From how often each option that was allowed is taken."""
     found: dict[tuple[Choose, CharacterId | None], dict[Any, Any]] = {}
     for (step, by, value), times in taken.items():
         options = found.setdefault((step, by), {})
         options[as_data(value)] = options.get(as_data(value), 0) + times
+    never: dict[tuple[Choose, CharacterId | None], dict[Any, None]] = {key: {} for key in found}
+    for step, by, value in barred:
+        if (step, by) in found and as_data(value) not in found[step, by]:
+            never[step, by][as_data(value)] = None
     return [
-        Chosen(step.name or step.label, by and str(by), {key: float(times / total) for key, times in options.items()})
+        Chosen(
+            step.name or step.label,
+            by and str(by),
+            {key: float(times / total) for key, times in options.items()},
+            tuple(never[step, by]),
+        )
         for (step, by), options in found.items()
         if (total := sum(options.values()))
     ]

@@ -81,10 +81,13 @@ class Assign(_Instruction):
 
 
 class Decide(Assign):
-    """Its value is the options and the chooser. Its target gets the offset of the one taken, or None for the usual."""
+    """Its target gets the offset of the option that is taken, or None to leave it to `usually`.
 
-    def __init__(self, target: Reg, options: Operand, chooser: Operand, step: Choose) -> None:
-        super().__init__(target, Apply(P.LISTING, (options, chooser)), may_fail=True)
+    Its value is the options, the chooser and, where a solver needs to know it beforehand, the usual option.
+    """
+
+    def __init__(self, target: Reg, options: Operand, chooser: Operand, usual: Operand, step: Choose) -> None:
+        super().__init__(target, Apply(P.LISTING, (options, chooser, usual)), may_fail=True)
         self.step = step
 
 

@@ -25,7 +25,7 @@ from rulecast.engine.lower.ir import (
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import FoldKind, Op
 from rulecast.language.model.printers import possessive
-from rulecast.language.model.program import Action, Field, Formula
+from rulecast.language.model.program import Action, Field, Formula, Program
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.model.values import MISSING, CharacterId
 from rulecast.language.semantics.operators import Site
@@ -38,6 +38,10 @@ _MOST_NESTED = 20
 
 def _may_stop(block: typed.Block) -> bool:
     return any(isinstance(step, typed.StopIf) for step in typed.walk_steps(block))
+
+
+def _can_refuse(program: Program) -> bool:
+    return any(isinstance(step, typed.Require) for action in program.actions.values() for step in action.all_steps())
 
 
 def _parts_of(action: Action) -> list[list[Expr]]:
@@ -267,8 +271,11 @@ class Lowering(CallLowering):
             return value
 
         def decided() -> Operand:
+            as_usual = first  # best play may take it, even if it is sure to be refused
+            if step.usually and not self.may_defer and _can_refuse(self.program):
+                as_usual = self.hold(self.storable(self.quietly(step.usually), step.usually.root.type))
             self.flush()
-            self.emit(Decide(at := Reg(), options, chooser, step))
+            self.emit(Decide(at := Reg(), options, chooser, as_usual, step))
             is_left = self.apply(P.EQUAL, at, NOTHING) if self.may_defer else FALSE
             return self.choose(is_left, usual, lambda: self.apply(P.AT, options, at))
 

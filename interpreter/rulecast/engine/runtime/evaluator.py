@@ -53,8 +53,8 @@ class Evaluator:
                 case ir.Observe():
                     self._observe(step)
                 case ir.Decide():
-                    decided = self.decider and self.decider(step.step, *self._value(step.value))
-                    self._registers[step.target] = decided
+                    options, chooser, _ = self._value(step.value)
+                    self._registers[step.target] = self.decider and self.decider(step.step, options, chooser)
                 case ir.Assign():
                     self._registers[step.target] = self._value(step.value)
                 case ir.RestOn():
