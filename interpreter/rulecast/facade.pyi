@@ -18,6 +18,7 @@ from rulecast.analysis.setup import (
     named as named,
     questions as questions,
 )
+from rulecast.api.loading import Follower as Follower, load as load
 from rulecast.editor.analysis import Analysis as Analysis
 from rulecast.editor.completion import completions as completions
 from rulecast.editor.findings import Finding as Finding, findings as findings
@@ -50,7 +51,6 @@ from rulecast.fight.story import play_fight as play_fight
 from rulecast.fight.tally import FightOdds as FightOdds
 from rulecast.language.cache import load_cached as load_cached
 from rulecast.language.check.literals import read_number as read_number
-from rulecast.language.loading import load_program as load_program, load_revision as load_revision
 from rulecast.play.completion import words_for as words_for
 from rulecast.play.evening import Evening as Evening
 from rulecast.play.state import (

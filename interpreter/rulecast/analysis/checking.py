@@ -2,26 +2,26 @@
 
 import gc
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from rulecast.analysis.dry_run import check_limits
+from rulecast.analysis.examples import check_examples
 from rulecast.analysis.hook import files_covered
 from rulecast.base.files import bundled, read_source
 from rulecast.base.problems import Problem, Problems, RulesError, argument_place
 from rulecast.engine.exact.budget import Progress, part_of
-from rulecast.language.loading import examined
-from rulecast.language.model.program import Program
+from rulecast.language.loading import Loaded, read_ruleset
 from rulecast.play.state import read_state
 from rulecast.source.kinds import kind_of_file
-from rulecast.source.layers import Layers
-from rulecast.source.nodes import Mapping
+from rulecast.source.loaders import Loader, Texts
 
 
 def is_state_file(name: str) -> bool:
     return os.path.isfile(name) and kind_of_file(read_source(Path(name)).text) == "state"
 
 
-def _is_ours(path: str) -> bool:
+def is_checkable(path: str) -> bool:
     """Characters and other tools' files lie beside rulesets and state files."""
     try:
         text = read_source(Path(path)).text
@@ -39,25 +39,32 @@ def _files_under(folder: str) -> Iterator[str]:
             for name in sorted(files)
             if name.lower().endswith((".yaml", ".yml")) and name[0] != "."
         ):
-            if _is_ours(path):
+            if is_checkable(path):
                 yield path
 
 
-def find_problems(name: str, progress: Progress | None = None) -> list[Problem]:
+def find_problems(name: str, progress: Progress | None = None, texts: Texts | None = None) -> list[Problem]:
     """Everything that `check` reports: errors, warnings, failed examples and breached bounds."""
-    layers = Layers(Problems())
-    return every_problem(layers, lambda: layers.read(name), progress)
+    return every_problem(read_ruleset(name, Loader(texts), lint=True, validate_bundled=True), progress)
 
 
-def every_problem(layers: Layers, read: Callable[[], Mapping], progress: Progress | None) -> list[Problem]:
-    def hold_to_bounds(program: Program) -> None:
-        if "balance" in program.tree:
+def every_problem(loaded: Loaded, progress: Progress | None = None, *, bounds: bool = True) -> list[Problem]:
+    """The checker's problems, and those that are found by running the rules."""
+    if not loaded.is_sound:
+        return list(loaded.problems)
+    program, problems = loaded.program, Problems()
+    problems.add(*loaded.problems)
+    try:
+        check_limits(program, problems)
+        check_examples(program, problems)
+        if bounds and "balance" in program.tree:
             from rulecast.analysis.balance import check_balance
 
             gc.enable()  # odds make garbage
-            check_balance(program, layers.problems, progress)
-
-    return examined(layers, read, hold_to_bounds)
+            check_balance(program, problems, progress)
+    except RulesError as error:
+        return list(error.problems)
+    return problems.sorted()
 
 
 def _problems_in(name: str, progress: Progress | None) -> list[Problem]:
@@ -72,7 +79,7 @@ def _problems_in(name: str, progress: Progress | None) -> list[Problem]:
 
 def paths_for_hook(staged: Sequence[str], *, strict: bool) -> list[str]:
     covered = dict.fromkeys([*staged, *files_covered(staged, strict=strict)])
-    return [path for path in covered if not os.path.isfile(path) or _is_ours(path)]
+    return [path for path in covered if not os.path.isfile(path) or is_checkable(path)]
 
 
 def check_paths(paths: Sequence[str], progress: Progress | None) -> tuple[list[Problem], int]:

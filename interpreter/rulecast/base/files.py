@@ -44,10 +44,18 @@ def read_bytes(path: Path, place: Place | None = None) -> bytes:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise place.error("file", f"cannot read {path}: {reason}", "check the path and its permissions") from None
-    if len(data) > limits.FILE_BYTES:
-        message = f"{path} is larger than the limit of {limits.FILE_BYTES:,} bytes"
-        raise place.error("limit", message, "split it into several files")
+    refuse_oversized(len(data), path, place)
     return data
+
+
+def refuse_oversized(size: int, name: str | Path, place: Place) -> None:
+    if size > limits.FILE_BYTES:
+        message = f"{name} is larger than the limit of {limits.FILE_BYTES:,} bytes"
+        raise place.error("limit", message, "split it into several files")
+
+
+def plain_lines(text: str) -> str:
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def decode(data: bytes, name: str) -> tuple[str, str]:
@@ -61,7 +69,7 @@ def decode(data: bytes, name: str) -> tuple[str, str]:
         before = text[: text.find("\ufffd")]
         place = Place(Source(name), before.count("\n") + 1, len(before) - before.rfind("\n"))
         raise place.error("encoding", "this is not text in one known encoding", "save the file as plain text, in UTF-8")
-    text = str(reading).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = plain_lines(str(reading))
     encoding = _ENCODINGS.get(reading.encoding, "utf-8")
     return text, "utf-8-sig" if encoding == "utf-8" and reading.bom else encoding
 

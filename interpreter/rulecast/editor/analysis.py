@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping as Texts
 from functools import cached_property
 from itertools import accumulate
@@ -10,38 +9,17 @@ from pathlib import Path
 
 from rulecast.analysis.checking import every_problem
 from rulecast.analysis.dry_run import check_limits
-from rulecast.base import limits
 from rulecast.base.problems import Place, Problem, Problems, Source
 from rulecast.editor.trials import settings_in_trials
 from rulecast.engine.exact.budget import Progress
 from rulecast.exchange.editor_schema import Schema, schema_for
 from rulecast.language.check.scope import Setting, watched
-from rulecast.language.loading import problems_of, program_so_far
+from rulecast.language.loading import read_ruleset
 from rulecast.language.model.program import empty_program
-from rulecast.source.layers import Layers
+from rulecast.source.loaders import Loader
 from rulecast.source.locate import display_name
-from rulecast.source.nodes import Mapping
 
 Span = tuple[int, int]  # of offsets into a buffer
-
-
-class _Buffers(Layers):
-    def __init__(self, texts: Texts[str, str]) -> None:
-        super().__init__(Problems(), validate_bundled=False)
-        self.texts = texts
-
-    def _read(self, path: Path, place: Place | None) -> Source:
-        if (real := os.path.realpath(path)) in self.texts:
-            return Source(display_name(path), self.texts[real], real)
-        return super()._read(path, place)
-
-    def tree_of(self, source: Source) -> Mapping:
-        assert source.path
-        if len(source.text) > limits.FILE_BYTES:
-            raise Place(source).error("limit", f"this is past the limit of {limits.FILE_BYTES:,} bytes", "split it")
-        self.sources[source.path] = source
-        self._add(source, Path(source.path).parent, [], validate=True)
-        return self._merged()
 
 
 class Analysis:
@@ -49,27 +27,27 @@ class Analysis:
 
     def __init__(self, path: str, texts: Texts[str, str], *, lint: bool = True) -> None:
         self.path, self.texts = path, texts
-        self.source = Source(os.path.basename(path), texts[path], path)
         self.settings: list[Setting] = []
-        layers, token = _Buffers(texts), watched.set((path, self.settings))
+        token = watched.set((path, self.settings))
         try:
-            self.program = program_so_far(layers, lambda: layers.tree_of(self.source), lint=lint)
+            self._loaded = loaded = read_ruleset(path, Loader(texts), lint=lint)
         finally:
             watched.reset(token)
-        self.is_sound = not layers.problems.errors
-        if self.program and self.is_sound and lint:
-            check_limits(self.program, layers.problems)
-        self.problems = problems_of(layers)
-        self.paths = {real for _, _, real in layers.lookups}
-        self.extended = {name: real for name, _, real in layers.lookups}
-        self.tree = next((tree for tree in layers.trees if tree.source is self.source), None)
+        self.program, self.tree, self.is_sound = loaded.so_far, loaded.own_tree, loaded.is_sound
+        self.source = self.tree.source if self.tree else Source(display_name(Path(path)), texts[path], path)
+        problems = Problems()
+        problems.add(*loaded.problems)
+        if self.is_sound and lint:
+            check_limits(loaded.program, problems)
+        self.problems = problems.sorted()
+        self.extended = {name: real for (name, _), real in loaded.files.lookups.items() if real}
+        self.paths = set(self.extended.values())
         if self.program and self.tree:
             self.settings += settings_in_trials(self.program, self.tree)
 
     def every_problem(self, progress: Progress) -> list[Problem]:
         """With the examples and the bounds, as `check` has them."""
-        layers, source = _Buffers(self.texts), Source(self.source.name, self.source.text, self.path)
-        return every_problem(layers, lambda: layers.tree_of(source), progress)
+        return every_problem(self._loaded, progress)
 
     @cached_property
     def schema(self) -> Schema:

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rulecast.analysis.checking import every_problem
 from rulecast.analysis.setup import named
 from rulecast.base.names import fold, listed, shortened, spoken
 from rulecast.base.problems import Place, Problem, Problems, RulesError, Source, argument_place, whole_file
@@ -23,9 +24,10 @@ from rulecast.exchange.lists import Choices, Listing
 from rulecast.exchange.range_tables import Settled, as_section, settled
 from rulecast.exchange.readers.files import STANDARD_INPUT, read_file
 from rulecast.language.check.notes import declared_name
-from rulecast.language.loading import find_problems_in_text, load_program
+from rulecast.language.loading import load_program, read_ruleset
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
+from rulecast.source.loaders import Loader
 from rulecast.source.locate import find, is_bundled
 from rulecast.source.nodes import Mapping, Node
 from rulecast.source.write import to_ruleset
@@ -154,8 +156,9 @@ def _imported(request: Request, said: list[str]) -> Imported:
     first_rows = {name: dict(islice(found.items(), _SHOWN_ROWS)) for name, found in rows.items()}
     text = to_ruleset(ruleset)
     del ruleset, rows, read, grids, drafts  # checking needs the room
-    if errors := [one for one in find_problems_in_text(text, request.out) if one.severity == "error"]:
-        raise RulesError(_traced_back(errors, Source(str(request.out), text), places, request.files[0]))
+    loaded = read_ruleset(str(request.out), Loader({str(request.out): text}), lint=True)
+    if errors := [one for one in every_problem(loaded, bounds=False) if one.severity == "error"]:
+        raise RulesError(_traced_back(errors, Source(os.path.normpath(request.out), text), places, request.files[0]))
     return Imported(text, first_rows)
 
 

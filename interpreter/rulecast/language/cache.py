@@ -6,11 +6,14 @@ import os
 import pickle
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-from rulecast.base.files import PACKAGE, SCHEMAS, fingerprint, read_bytes, write_atomically
+from rulecast.base.files import PACKAGE, SCHEMAS, write_atomically
 from rulecast.base.problems import RulesError
+from rulecast.language.loading import Loaded, read_ruleset
 from rulecast.language.model.program import Program
+from rulecast.source.loaders import Loader
 from rulecast.source.locate import find, is_bundled
 
 _MOST_ENTRIES = 100
@@ -19,19 +22,21 @@ _LARGEST_SOURCE = 300_000  # past this, storing an entry costs more than it is l
 
 
 def load_cached(name: str) -> Program:
-    entry = _entry(name)
+    return read_cached(name).program
+
+
+def read_cached(name: str) -> Loaded:
+    entry, loader = _entry(name), Loader()
     if entry:
         # Whatever is wrong with an entry, the files themselves are the answer.
         with contextlib.suppress(Exception):
-            if program := _fetch(entry):
-                return program
-    from rulecast.language.loading import load_layers
-
-    program, layers = load_layers(name)
-    if entry and sum(len(source.text) for source in layers.sources.values()) < _LARGEST_SOURCE:
-        with contextlib.suppress(OSError, RulesError, RecursionError):
-            _store(entry, pickle.dumps((layers.lookups, layers.sources, program), pickle.HIGHEST_PROTOCOL))
-    return program
+            if (stored := _fetch(entry)) and not stored.files.is_stale(loader):
+                return stored
+    loaded = read_ruleset(name, loader)
+    with contextlib.suppress(OSError, RulesError, RecursionError):
+        if entry and loaded.is_sound and sum(map(os.path.getsize, loaded.files.fingerprints)) < _LARGEST_SOURCE:
+            _store(entry, pickle.dumps(replace(loaded, own_tree=None), pickle.HIGHEST_PROTOCOL))
+    return loaded
 
 
 def _entry(name: str) -> Path | None:
@@ -60,7 +65,7 @@ def _stamps(folder: str) -> Iterator[tuple[str, int, int]]:
             yield from _stamps(one.path)
 
 
-def _fetch(entry: Path) -> Program | None:
+def _fetch(entry: Path) -> Loaded | None:
     if not entry.is_file():
         return None
     with entry.open("rb") as file:
@@ -69,16 +74,7 @@ def _fetch(entry: Path) -> Program | None:
         if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
             return None
         seal, payload = file.read(32), file.read()
-    if seal != _seal(payload):
-        return None
-    lookups, sources, program = pickle.loads(payload)
-    same_files = all(
-        (path := find(name, Path(folder))) and str(path.resolve()) == real for name, folder, real in lookups
-    )
-    same_text = same_files and all(
-        fingerprint(read_bytes(Path(real))) == source.fingerprint for real, source in sources.items()
-    )
-    return program if same_text and isinstance(program, Program) else None
+    return pickle.loads(payload) if seal == _seal(payload) else None
 
 
 def _store(entry: Path, payload: bytes) -> None:

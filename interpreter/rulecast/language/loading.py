@@ -1,78 +1,62 @@
 """From a ruleset's name or path to its checked program."""
 
-from collections.abc import Callable
-from pathlib import Path
+from dataclasses import dataclass
 
 from rulecast.base.memory import without_collection
-from rulecast.base.problems import Problem, Problems, RulesError, Source
-from rulecast.language.check.ruleset import check_ruleset
+from rulecast.base.problems import Problem, Problems, RulesError, whole_file
 from rulecast.language.model.program import Program
-from rulecast.source.layers import Layers
+from rulecast.source.loaders import FilesRead, Loader
 from rulecast.source.nodes import Mapping
-from rulecast.source.root_causes import root_causes
 
 
-def program_so_far(layers: Layers, read: Callable[[], Mapping], *, lint: bool) -> Program | None:
-    """As much as can be made out. It is fit to run only if `layers.problems` has no error."""
+@dataclass(frozen=True)
+class Loaded:
+    """What came of reading a ruleset, sound or not."""
+
+    so_far: Program | None  # as much as could be made out
+    problems: tuple[Problem, ...]
+    files: FilesRead
+    own_tree: Mapping | None = None  # of the named file, without what it extends
+
+    @property
+    def is_sound(self) -> bool:
+        return self.so_far is not None and not any(problem.severity == "error" for problem in self.problems)
+
+    @property
+    def program(self) -> Program:
+        """Fit to run. Raises RulesError."""
+        if self.so_far is None or not self.is_sound:
+            raise RulesError(self.problems)
+        return self.so_far
+
+
+def read_ruleset(name: str, loader: Loader, *, lint: bool = False, validate_bundled: bool = False) -> Loaded:
+    """`lint` looks for warnings too. The shipped files pass their schema in the tests, so it is usually skipped."""
+    # A ruleset from the cache needs neither YAML, the parser nor the checker.
+    from rulecast.language.check.ruleset import check_ruleset
+    from rulecast.source.layers import Layers
+    from rulecast.source.root_causes import root_causes
+
+    problems, program = Problems(), None
+    layers = Layers(loader, problems, validate_bundled)
     try:
         with without_collection():
-            return check_ruleset(read(), layers.problems, lint=lint)
+            program = check_ruleset(layers.read(name), problems, lint=lint)
     except RulesError as error:
-        layers.problems.add(*error.problems)
+        problems.add(*error.problems)
     except RecursionError:
-        place = next(iter(layers.trees[-1:] or [Mapping(Source("<input>"), 1, 1)])).place
-        layers.problems.error(place, "limit", "these rules are past the limit of nesting", "nest less deeply")
-    return None
+        place = layers.trees[-1].place if layers.trees else whole_file("<input>")
+        problems.error(place, "limit", "these rules are past the limit of nesting", "nest less deeply")
+    found = root_causes(problems.sorted(), layers.sources.values()) if problems.errors else problems.sorted()
+    return Loaded(program, tuple(found), layers.files, layers.own_tree)
 
 
-def problems_of(layers: Layers) -> list[Problem]:
-    found = layers.problems.sorted()
-    return root_causes(found, layers.sources.values()) if layers.problems.errors else found
-
-
-def _checked(layers: Layers, read: Callable[[], Mapping], *, lint: bool) -> Program:
-    program = program_so_far(layers, read, lint=lint)
-    if program is None or layers.problems.errors:
-        raise RulesError(problems_of(layers))
-    return program
-
-
-def load_layers(name: str, on_read: Callable[[str], None] = lambda path: None) -> tuple[Program, Layers]:
-    """With the files that it was read from. `on_read` is told of each just before it is read."""
-    # The shipped files pass their schema in the tests, and importing its validator would double a first run.
-    layers = Layers(Problems(), validate_bundled=False, on_read=on_read)
-    return _checked(layers, lambda: layers.read(name), lint=False), layers
+def load_program(name: str) -> Program:
+    return read_ruleset(name, Loader()).program
 
 
 def load_revision(name: str, revision: str) -> Program:
     """The ruleset, with the files that it extends, as git has them."""
-    from rulecast.source.revision import PastLayers
+    from rulecast.source.revision import RevisionLoader
 
-    layers = PastLayers(name, revision)
-    return _checked(layers, lambda: layers.read(name), lint=False)
-
-
-def load_program(name: str, on_read: Callable[[str], None] = lambda path: None) -> Program:
-    return load_layers(name, on_read)[0]
-
-
-def find_problems_in_text(text: str, path: Path) -> list[Problem]:
-    """The problems of a ruleset that is yet to be written to `path`."""
-    layers = Layers(Problems(), validate_bundled=False)
-    return examined(layers, lambda: layers.read_text(Source(str(path), text, str(path.resolve())), path.parent))
-
-
-def examined(
-    layers: Layers, read: Callable[[], Mapping], also: Callable[[Program], None] = lambda _: None
-) -> list[Problem]:
-    from rulecast.analysis.dry_run import check_limits
-    from rulecast.analysis.examples import check_examples
-
-    try:
-        program = _checked(layers, read, lint=True)
-        check_limits(program, layers.problems)
-        check_examples(program, layers.problems)
-        also(program)
-    except RulesError as error:
-        return list(error.problems)
-    return layers.problems.sorted()
+    return read_ruleset(name, RevisionLoader(name, revision)).program

@@ -1,15 +1,15 @@
 """A ruleset and all that it extends, read and merged into one tree."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rulecast.base import limits
-from rulecast.base.files import read_source
+from rulecast.base.files import fingerprint
 from rulecast.base.problems import Place, Problems, RulesError, Source, argument_place, whole_file
 from rulecast.source import schema
 from rulecast.source.kinds import kind_of_file
-from rulecast.source.locate import display_name, is_bundled, locate
+from rulecast.source.loaders import FilesRead, Loader
+from rulecast.source.locate import is_bundled
 from rulecast.source.merge import merge_rulesets, remove_path
 from rulecast.source.nodes import Broken, Mapping, Scalar
 from rulecast.source.patches import Patch, apply_patches, take_patches
@@ -23,58 +23,53 @@ _OWN_KEYS = ("name", "about", "examples")
 class Layers:
     """The files of one ruleset, in the order in which they apply."""
 
+    loader: Loader
     problems: Problems
-    validate_bundled: bool = True
-    on_read: Callable[[str], None] = lambda path: None  # told of each file just before it is read
+    validate_bundled: bool
     trees: list[Mapping] = field(default_factory=list)
     sources: dict[str, Source] = field(default_factory=dict)
-    # Each name that was looked up, the folder it was looked for in, and the file that it led to.
-    lookups: list[tuple[str, str, str]] = field(default_factory=list)
+    files: FilesRead = field(default_factory=FilesRead)
+    own_tree: Mapping | None = None
 
     def read(self, name: str) -> Mapping:
         """The merged tree. Raises only if a file cannot be read at all."""
         self._visit(name, Path(), argument_place(name), [])
+        self.own_tree = self.trees[-1]
         return self._merged()
 
-    def read_text(self, source: Source, folder: Path) -> Mapping:
-        """The merged tree of a ruleset that is in no file yet."""
-        self._add(source, folder, [], validate=True)
-        return self._merged()
-
-    def _locate(self, name: str, folder: Path, place: Place, chain: str) -> Path:
-        return locate(name, folder, place, chain)
-
-    def _read(self, path: Path, place: Place | None) -> Source:
-        return read_source(path, display_name(path), place)
+    def _read(self, path: Path, real: str, place: Place | None) -> Source:
+        self.files.fingerprints[real] = None
+        data = self.loader.read(path, place)
+        self.files.fingerprints[real] = fingerprint(data)
+        return Source(self.loader.name_of(path), self.loader.text_of(path, data), real)
 
     def _visit(self, name: str, folder: Path, place: Place, chain: list[Source]) -> Source:
         names = [source.name for source in chain]
-        path = self._locate(name, folder, place, f" ({' -> '.join([*names, name])})" if chain else "")
-        real = str(path.resolve())
-        self.lookups.append((name, str(folder), real))
+        self.files.lookups[name, str(folder)] = None
+        path = self.loader.locate(name, folder, place, f" ({' -> '.join([*names, name])})" if chain else "")
+        real = self.files.lookups[name, str(folder)] = self.loader.real_path(path)
         if any(source.path == real for source in chain):
-            loop = " -> ".join([*names, display_name(path)])
+            loop = " -> ".join([*names, self.loader.name_of(path)])
             raise place.error("cycle", f"`extends` goes round in a circle: {loop}", "remove one `extends`")
         if real in self.sources:
             return self.sources[real]
         if len(self.sources) >= limits.FILES:
             raise place.error("limit", f"this is past the limit of {limits.FILES} files", "join some of them")
-        self.on_read(str(path))
-        source = self.sources[real] = self._read(path, place if chain else None)
+        source = self.sources[real] = self._read(path, real, place if chain else None)
+        is_given = self.loader.is_in_memory(path)
         # A ruleset can name any path, so nothing is quoted from a file that does not say it is one.
-        if kind_of_file(source.text) not in (("ruleset",) if chain else ("ruleset", "unmarked ruleset")):
+        kinds = ("ruleset",) if chain else ("ruleset", "unmarked ruleset")
+        if not is_given and kind_of_file(source.text) not in kinds:
             place = place if chain else whole_file(source.name)
             raise place.error("format", f"{source.name} is not a ruleset", "a ruleset starts with the line `format: 1`")
-        self._add(source, path.parent, chain, validate=self.validate_bundled or not is_bundled(path), asked_at=place)
+        self._add(source, path.parent, chain, place, validate=self.validate_bundled or is_given or not is_bundled(path))
         return source
 
-    def _add(
-        self, source: Source, folder: Path, chain: list[Source], *, validate: bool, asked_at: Place | None = None
-    ) -> None:
+    def _add(self, source: Source, folder: Path, chain: list[Source], asked_at: Place, *, validate: bool) -> None:
         found = Problems()
         tree = read_tree(source, found)
         if not isinstance(tree, Mapping) or (chain and "format" not in tree):
-            place = asked_at if chain and asked_at else whole_file(source.name)
+            place = asked_at if chain else whole_file(source.name)
             raise place.error("format", f"{source.name} is not a ruleset", "start it with `format: 1`, unindented")
         self.problems.add(*found.sorted())
         check_format(tree, self.problems)

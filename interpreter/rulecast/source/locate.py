@@ -1,23 +1,26 @@
 """From a path or a bundled name to a ruleset's file."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
-from rulecast.base.files import RULESETS, bundled, in_folder
+from rulecast.base.files import RULESETS, bundled
 from rulecast.base.names import Suggestion, closest, fold, listed
 from rulecast.base.problems import Place
 
 
-def find(name: str, folder: Path) -> Path | None:
-    """A file in `folder` comes before a bundled ruleset of the same name."""
-    if os.path.isfile(path := in_folder(folder, name)):
-        return path
+def find(name: str, folder: Path, holds: Callable[[Path], bool] = os.path.isfile) -> Path | None:
+    """A file in `folder` comes before a bundled ruleset of the same name. A Windows path works everywhere."""
+    if holds(folder / name):
+        return folder / name
     name = name.replace("\\", "/")
+    if holds(folder / name):
+        return folder / name
     return next((shipped for known, shipped in bundled().items() if fold(known) == fold(name)), None)
 
 
-def locate(name: str, folder: Path, place: Place, chain: str = "") -> Path:
-    if path := find(name, folder):
+def locate(name: str, folder: Path, place: Place, chain: str, holds: Callable[[Path], bool]) -> Path:
+    if path := find(name, folder, holds):
         return path
     if os.path.lexists(folder / name):
         raise place.error("file", f"`{name}` is not an ordinary file{chain}", "give the path of a ruleset's file")

@@ -168,7 +168,7 @@ def diff_command(old: str, new: str | None, since: str | None, effort: float, as
     """
     if (new is None) == (since is None):
         raise click.UsageError("Give two rulesets, or one with --since REV.")
-    before = facade.load_cached(old) if since is None else facade.load_revision(old, since)
+    before = facade.load_cached(old) if since is None else facade.load(old, revision=since).program
     with output.progress_bar("Working out the odds") as progress:
         found = facade.diff(before, facade.load_cached(new or old), progress, effort)
     if as_json:
