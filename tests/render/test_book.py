@@ -139,3 +139,9 @@ def test_a_house_rules_book_says_what_it_takes_out(run, write):
 def test_narration_is_not_repeated_or_garbled(run, game):
     book = run(f"book {game} --format markdown").stdout.partition("## Worked")[0]
     assert not re.search(r"the the|\. the (attacker|defender)|only the left hand free|always Str", book)
+
+
+@pytest.mark.parametrize("arguments", ["-o x.pdf", "-o x.PDF --format html", "-o x.docx"])
+def test_an_ending_that_is_not_written_is_refused(run, scratch, arguments):
+    assert "open the HTML in a browser and print it" in run(f"book skirmish.yaml {arguments}", 1).stderr
+    assert not list(scratch.glob("x.*"))

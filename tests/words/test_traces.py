@@ -245,3 +245,21 @@ def test_in_brief_a_row_goes_by_its_name_and_nothing_is_said_twice(run):
     assert run(line.format("grapple", 20)).stdout.startswith(
         "Curly grapples Moe: head lock, damage 3, opponent's next roll -2. "
     )
+
+
+@pytest.mark.parametrize("damage", ["d6", "3"])
+def test_in_brief_an_action_that_befalls_others_keeps_its_title(rules, run, damage):
+    rules(f"""
+        sheet: {{hp: 9}}
+        actions:
+          grenade:
+            title: "{{attacker}} throws a grenade"
+            inputs: {{attacker: character, defender: character}}
+            steps: [{{do: wound, with: {{victim: defender, amount: {damage}}}}}]
+          wound:
+            title: "{{victim}} is wounded"
+            inputs: {{victim: character, amount: int}}
+            steps: [set: {{victim.hp: victim.hp - amount}}]
+    """)
+    said = run("resolve rules.yaml grenade --brief --seed 1").stdout
+    assert said.startswith("Attacker throws a grenade. Defender is wounded. Defender: hp 9 -> ")

@@ -8,10 +8,10 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from rulecast.base.english import series
 from rulecast.base.names import spoken, titled
 from rulecast.engine.exact.odds import ALMOST_CERTAIN, Chosen
 from rulecast.language.model.printers import in_words
-from rulecast.words.prose import series
 
 if TYPE_CHECKING:
     from rulecast.fight.tally import FightOdds

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from click import style
 
+from rulecast.base.english import series
 from rulecast.base.names import spoken, titled
 from rulecast.base.problems import inert
 from rulecast.engine.exact.odds import Assumption
 from rulecast.engine.task import Result
 from rulecast.language.model.printers import as_source, in_words
 from rulecast.words.lines import Line, Trace
-from rulecast.words.prose import series
 from rulecast.words.summary import change_lines
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 import re
 from typing import assert_never
 
+from rulecast.base.english import series as series
 from rulecast.base.names import fold, spoken, titled
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import AT_MOST_DICE, NEGATED, OF_SYMBOL, ROUNDING_FUNCTIONS, FoldKind, Op
@@ -33,10 +34,6 @@ _DICE_RULES = {
     "r": "rerolling {} every time",
     "ro": "rerolling {} once",
 }
-
-
-def series(words: list[str], last: str = "and") -> str:
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
 def literal(expr: typed.Literal) -> str:

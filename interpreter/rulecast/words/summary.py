@@ -108,9 +108,13 @@ def _row_name(run: ActionRun) -> str:
 
 def _in_brief(run: ActionRun, narrator: Narrator, changes: Sequence[Change]) -> list[tuple[str, str]]:
     """The title and the outcome of an action; or, if it only runs others, of each of those."""
-    inner = [part for one in _inner_actions(run.items) for part in _in_brief(one, narrator, changes)]
-    if inner and not (run.action.results and _rolls_itself(run.items)):
-        return inner
+    others = list(_inner_actions(run.items))
+    inner = [part for one in others for part in _in_brief(one, narrator, changes)]
+    rolls_itself = _rolls_itself(run.items)
+    if inner and not (run.action.results and rolls_itself):
+        # One that only leads to more deeds of the same character adds nothing to them. Any other is their cause.
+        only_leads = not rolls_itself and others[0].characters[:1] == run.characters[:1]
+        return inner if only_leads or run.action.notes.hidden else [(title_of(run), ""), *inner]
     # What the changes tell is not said twice.
     new_words, fields = [new for *_, new in changes if isinstance(new, Word)], {name for _, name, _, _ in changes}
     told = [

@@ -9,7 +9,9 @@ import click
 
 from rulecast import facade
 from rulecast.apps.cli import options, output
-from rulecast.base.problems import inert
+from rulecast.base.problems import argument_place, inert
+
+_ENDINGS = ("", ".html", ".htm", ".md", ".markdown")
 
 
 @click.command("book")
@@ -33,6 +35,9 @@ def book_command(
       rulecast book fallout --only weapons,hit_zones -o handout.html
       rulecast book fallout --only raider -o raider.html
     """
+    if out is not None and out.suffix.lower() not in _ENDINGS and (out.suffix.lower() == ".pdf" or not style):
+        hint = f"write `-o {out.stem}.html` or `.md`; for paper or a PDF, open the HTML in a browser and print it"
+        raise argument_place(str(out)).error("bad-value", f"a book is not written as `{out.suffix}`", hint)
     as_markdown = style == "markdown" if style else out is not None and out.suffix.lower() in (".md", ".markdown")
     program = facade.load_cached(ruleset)
     names = [name.strip() for text in only for name in text.split(",") if name.strip()]

@@ -8,13 +8,13 @@ from contextlib import suppress
 from itertools import groupby
 from random import Random
 
+from rulecast.base.english import series
 from rulecast.base.names import fold, spoken
 from rulecast.base.problems import Place, RulesError, argument_place
 from rulecast.engine.lower.ir import RollDice
 from rulecast.language.model.printers import face_in_words, in_words
 from rulecast.language.model.values import CharacterId, NamedDie
 from rulecast.language.semantics import dice
-from rulecast.words.prose import series
 
 
 def new_seed() -> int:
