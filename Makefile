@@ -39,7 +39,7 @@ $(BIN)/python:
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/.base: pyproject.toml | $(BIN)/python
-	$(BIN)/python $(INSTALL) --editable ".[lsp,web]"
+	$(BIN)/python $(INSTALL) --editable .
 	$(BIN)/python -m compileall -q interpreter
 	touch $@
 

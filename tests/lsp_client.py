@@ -12,12 +12,12 @@ CURSOR = "‸"
 
 
 class Client:
-    def __init__(self, command=(*RULECAST, "lsp"), settings=None):
-        self.server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    def __init__(self, command=(*RULECAST, "lsp"), settings=None, capabilities=None, stderr=None):
+        self.server = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=stderr)
         self.watchdog = threading.Timer(600, self.server.kill)
         self.watchdog.start()
         self.settings, self.count, self.versions, self.published = settings, 0, {}, []
-        self.ask("initialize", processId=os.getpid(), rootUri=Path.cwd().as_uri(), capabilities={})
+        self.ask("initialize", processId=os.getpid(), rootUri=Path.cwd().as_uri(), capabilities=capabilities or {})
         self.tell("initialized")
 
     def __enter__(self):

@@ -1,9 +1,7 @@
 # All that the front ends may use of the engine. `facade.py` reads this list.
 from rulecast.analysis.axes import every_value as every_value
 from rulecast.analysis.checking import (
-    check_paths as check_paths,
     is_state_file as is_state_file,
-    paths_for_hook as paths_for_hook,
 )
 from rulecast.analysis.compare import Comparison as Comparison, Question as Question, compare as compare
 from rulecast.analysis.diff import diff as diff
@@ -19,11 +17,6 @@ from rulecast.analysis.setup import (
     questions as questions,
 )
 from rulecast.api.loading import Follower as Follower, load as load
-from rulecast.editor.analysis import Analysis as Analysis
-from rulecast.editor.completion import completions as completions
-from rulecast.editor.findings import Finding as Finding, findings as findings
-from rulecast.editor.hover import definition as definition, hover as hover
-from rulecast.editor.outline import Heading as Heading, outline as outline
 from rulecast.engine.exact.budget import Progress as Progress, TooLarge as TooLarge
 from rulecast.engine.exact.odds import Odds as Odds
 from rulecast.engine.rolls import formula_task as formula_task, table_task as table_task
@@ -35,7 +28,6 @@ from rulecast.engine.runtime.sources import (
     read_dice as read_dice,
 )
 from rulecast.engine.scene.given import from_arguments as from_arguments, from_values as from_values
-from rulecast.engine.scene.kept import Kept as Kept
 from rulecast.engine.task import Result as Result, Task as Task
 from rulecast.exchange.editor_schema import schema_text as schema_text
 from rulecast.exchange.evidence import Told as Told
@@ -71,7 +63,6 @@ from rulecast.render.listing import (
 from rulecast.render.pages import TEMPLATES as TEMPLATES, render_book as render_book
 from rulecast.render.terminal import print_all as print_all
 from rulecast.render.verdict import match_sentence as match_sentence
-from rulecast.source.kinds import kind_of_file as kind_of_file
 from rulecast.source.nodes import as_written as as_written
 from rulecast.source.write import to_ruleset as to_ruleset
 from rulecast.words.describe import describe as describe, without_hidden as without_hidden

@@ -19,7 +19,7 @@ async function start(command) {
   // With nothing to read, a sound server ends at once.
   const fault = await new Promise((done) => execFile(command, ["lsp"], done).stdin.end());
   if (!fault) return client.start();
-  const words = `The program "${command}" did not start. In Rulecast's folder, run: pip install ".[lsp]". If it is \
+  const words = `The program "${command}" did not start. In Rulecast's folder, run "uv tool install ." to install it. If it is \
 installed already, give its place in the setting rulecast.path. Then reload the window.`;
   if (await window.showErrorMessage(words, "Open settings")) {
     commands.executeCommand("workbench.action.openSettings", "rulecast.path");
@@ -31,7 +31,6 @@ function notice(document) {
   const command = program();
   client = new LanguageClient("rulecast", "Rulecast", { command, args: ["lsp"] }, {
     documentSelector: [{ language: "yaml", scheme: "file" }, { language: "yaml", scheme: "untitled" }],
-    synchronize: { fileEvents: workspace.createFileSystemWatcher("**/*.{yaml,yml}") },
   });
   start(command);
 }

@@ -139,8 +139,8 @@ def imported_by(line):
 
 
 def test_a_repeated_resolve_imports_no_parser():
-    heavy = {"yaml", "lark", "charset_normalizer", "jsonschema", "rich", "jinja2", "flask"}
-    assert imported_by("resolve fallout attack") & heavy == {"yaml", "lark", "charset_normalizer"}
+    heavy = {"yaml", "lark", "chardet", "jsonschema", "rich", "jinja2", "flask"}
+    assert imported_by("resolve fallout attack") & heavy == {"yaml", "lark", "chardet"}
     assert imported_by("resolve fallout attack") & heavy == set()
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,10 +12,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from helpers import BIN, BUNDLED, ROOT
-from rulecast.analysis import hook
+from helpers import BIN, BUNDLED, ROOT, RULECAST
+from rulecast.apps.cli import hook
 
 GIT = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+HERO_IN_AN_EXAMPLE = "extends: fallout\nexamples: [{play: [{do: new_turn, with: {attacker: ../hero.yaml}}]}]"
 
 
 def call(*command, **more):
@@ -50,7 +52,8 @@ def test_an_installed_package_carries_all_that_it_needs(repository, way):
     assert "no problems" in call(rulecast, "check", "--strict", "skirmish.yaml", *BUNDLED)
     assert "<h1>Vampire" in call(rulecast, "book", "vampire")
     assert list(Path("env").glob("lib/*/site-packages/rulecast/apps/web/static/workbench.js"))
-    assert "[web]" in subprocess.run([rulecast, "serve", "fallout"], capture_output=True, text=True).stderr
+    call("env/bin/python", "-c", "import rulecast.apps.web.server")
+    assert call(rulecast, "lsp", stdin=subprocess.DEVNULL) == ""
 
 
 def test_the_hook_on_real_commits(repository, write, tmp_path):
@@ -100,6 +103,35 @@ def test_the_hook_on_real_commits(repository, write, tmp_path):
     assert "other/mine.yaml:2:10: error[file]" in commit()
     write("other/base.yaml", base + "actions: {a: {steps: [let: {idle: 1}]}}\n")
     assert "warning[unused-let]" in commit()
+
+
+@pytest.mark.parametrize("needed", ["extends: ../base.yaml", "extends: ../link.yaml", HERO_IN_AN_EXAMPLE])
+def test_the_hook_refuses_rules_that_need_an_untracked_file(write, run, needed):
+    call(*GIT, "init", "-q")
+    write("rulesets/mine.yaml", f"format: 1\n{needed}\n")
+    write("base.yaml", "format: 1\nextends: fallout\n")
+    write("hero.yaml", "ST: 9\n")
+    os.symlink("skirmish.yaml", "link.yaml")
+    call(*GIT, "add", "rulesets", "skirmish.yaml")
+    said = run("check --hook rulesets/mine.yaml", 1).stdout
+    assert "rulesets/mine.yaml:" in said and f"git add {re.search(r'[a-z]+[.]yaml', needed)[0]}" in said
+    call(*GIT, "add", ".")
+    run("check --hook rulesets/mine.yaml")
+
+
+@pytest.mark.parametrize(("folder", "option"), [(".", "-c ci/hooks.yaml"), ("ci", "--config=hooks.yaml")])
+def test_the_hook_keeps_to_the_configuration_that_pre_commit_was_given(write, tmp_path, folder, option):
+    (published,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    local = published | {"language": "system", "entry": f"{shlex.join(map(str, RULECAST))} check --hook"}
+    for name, more in (("ci/hooks.yaml", {"exclude": "draft"}), (".pre-commit-config.yaml", {})):
+        write(name, yaml.safe_dump({"repos": [{"repo": "local", "hooks": [local | more]}]}))
+    write("rulesets/draft.yaml", "format: 1\nrounding: dwon\n")
+    write("rulesets/mine.yaml", "format: 1\nextends: fallout\n")
+    call(*GIT, "init", "-q")
+    call(*GIT, "add", ".")
+    environment = os.environ | {"PRE_COMMIT_HOME": str(tmp_path / "hooks"), "PWD": os.path.abspath(folder)}
+    said = call(BIN / "pre-commit", "run", "--verbose", *option.split(), cwd=folder, env=environment)
+    assert "1 file checked: no problems" in said
 
 
 def test_the_rev_in_the_manual_draws_no_warning():

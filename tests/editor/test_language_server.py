@@ -2,7 +2,6 @@
 
 import re
 import subprocess
-import sys
 from pathlib import Path
 from random import Random
 
@@ -10,7 +9,7 @@ import pytest
 
 from helpers import ROOT
 from lsp_client import CURSOR, Client, covered
-from rulecast import facade
+from rulecast.api.editing import Document
 
 HEAD = "format: 1\nextends: fallout\n"
 WEAPONS = HEAD + "catalogs:\n  weapons:\n    entries:\n"
@@ -22,7 +21,7 @@ STEPS = HEAD + "actions:\n  attack:\n    before:\n      harm:\n"
 
 @pytest.fixture(scope="module")
 def client():
-    with Client() as started:
+    with Client(capabilities={"textDocument": {"completion": {"completionItem": {"snippetSupport": True}}}}) as started:
         yield started
 
 
@@ -160,7 +159,7 @@ def test_completion(client, text, offered, not_offered):
 def test_the_snippet_makes_a_sound_weapon(client, above):
     snippet = client.offers(above + CURSOR)["new entry in weapons"]["textEdit"]["newText"]
     filled = re.sub(r"\$\{\d+(?::([^}]*)|\|([^,|]*)[^}]*)\}", lambda stop: stop[1] or stop[2] or "", snippet)
-    assert "damage: " in filled
+    assert "damage: " in filled and filled != snippet
     client.type(above + filled.replace("\n", "\n" + above.rpartition("\n")[2]))
     assert client.problems() == []
 
@@ -232,13 +231,11 @@ def test_no_half_typed_buffer_breaks_anything(game, request):
     path, answers = str(Path("mine.yaml").resolve()), 0
     for _ in range(300 if request.config.getoption("hypothesis_profile") == "fuzz" else 15):
         typed, at = half_typed(text, random)
-        analysis = facade.Analysis(path, {path: typed})
-        assert all(
-            0 <= one.span[0] <= one.span[1] <= len(typed) for one in facade.findings(analysis, analysis.problems)
-        )
+        document = Document(path, typed)
+        assert all(0 <= one.span[0] <= one.span[1] <= len(typed) for one in document.findings())
         for offset in (at - 1, *(random.randrange(len(typed) + 1) for _ in range(10))):
-            answers += bool(facade.hover(analysis, offset)) + bool(facade.definition(analysis, offset))
-        answers += bool(facade.outline(analysis)) + bool(facade.completions(path, {path: typed}, at, None)[1])
+            answers += bool(document.hover(offset)) + bool(document.definition(offset))
+        answers += bool(document.outline()) + bool(document.completions(at)[1])
     assert answers > 15
 
 
@@ -253,7 +250,39 @@ def test_the_server_outlives_half_typed_buffers(client):
     assert client.problems() == []
 
 
-def test_without_the_extra_it_says_what_to_install():
-    script = "import sys; sys.modules['pygls'] = None; from rulecast.apps.cli.main import main; main()"
-    done = subprocess.run([sys.executable, "-c", script, "lsp"], capture_output=True, text=True)
-    assert done.returncode == 1 and 'pip install ".[lsp]"' in done.stderr
+def test_an_editor_without_snippets_gets_a_plain_weapon():
+    with Client() as plain:
+        offer = plain.offers(WEAPONS + "      " + CURSOR)["new entry in weapons"]
+        assert "insertTextFormat" not in offer and "$" not in offer["textEdit"]["newText"]
+        plain.type(WEAPONS + "      " + offer["textEdit"]["newText"])
+        assert plain.problems() == [] and "damage: " in offer["textEdit"]["newText"]
+
+
+def test_it_asks_to_be_told_of_files_and_sees_a_missing_base_arrive(write):
+    with Client(capabilities={"workspace": {"didChangeWatchedFiles": {"dynamicRegistration": True}}}) as watching:
+        (asked,) = watching.receive()["params"]["registrations"]
+        assert asked["method"] == "workspace/didChangeWatchedFiles"
+        assert "yaml" in asked["registerOptions"]["watchers"][0]["globPattern"]
+        watching.type("format: 1\nextends: base.yaml\n")
+        assert watching.problems()[0]["code"] == "file"
+        made = Path(write("base.yaml", HEAD)).resolve().as_uri()
+        watching.tell(asked["method"], changes=[{"uri": made, "type": 1}])
+        assert watching.problems(until=lambda found: not found) == []
+
+
+@pytest.mark.parametrize(("shuts_down", "status"), [(True, 0), (False, 1)])
+def test_it_ends_quietly_with_the_protocols_status(shuts_down, status):
+    with Client(stderr=subprocess.PIPE) as ending:
+        ending.type(HEAD)
+        if shuts_down:
+            ending.ask("shutdown")
+        ending.send(method="exit")
+        assert (ending.server.wait(60), ending.server.stderr.read()) == (status, b"")
+
+
+def test_a_document_gives_its_rules_and_knows_when_its_base_has_changed():
+    text, base = "format: 1\r\nextends: base.yaml\r\n", {"base.yaml": HEAD}
+    document = Document("mine.yaml", text, texts=base)
+    assert "attack" in document.rules().describe()["actions"]
+    assert not document.is_stale(base) and document.is_stale({"base.yaml": HEAD + "name: Other\n"})
+    assert Document("mine.yaml", text).rules() is None

@@ -131,7 +131,7 @@ def test_a_write_that_stops_half_way(run):
 KILLER = """
 import itertools, os, shutil, signal, sys
 from rulecast.apps.cli.main import cli
-import charset_normalizer, rulecast.play.state, rulecast.render.narration, jsonschema, filelock
+import chardet, rulecast.play.state, rulecast.render.narration, jsonschema, filelock
 
 for moment in itertools.count(1):
     shutil.copy("start.yaml", "table.yaml")

@@ -66,10 +66,10 @@ def test_encodings_and_line_ends(encoding, line_end):
     assert rulecast.load(path).table("places", 2).resolve().results["place"] == "Fuß"
 
 
-def test_a_file_of_mixed_encodings_is_not_guessed_at():
-    Path("a.yaml").write_bytes("format: 1\nname: Fuß und Hände\n".encode() + b"about: K\xf6rper\n")
+def test_a_damaged_file_is_refused_at_the_byte():
+    Path("a.yaml").write_bytes("format: 1\nname: Fuß und Hände\n".encode() + b"about: K\x81rper\n")
     problem = problem_of(rulecast.load, "a.yaml")
-    assert (problem.code, problem.line) == ("encoding", 3)
+    assert (problem.code, problem.line, problem.column) == ("encoding", 3, 9)
 
 
 def test_names_match_in_any_spelling(data):

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from rulecast.analysis.dry_run import check_limits
 from rulecast.analysis.examples import check_examples
-from rulecast.analysis.hook import files_covered
 from rulecast.base.files import bundled, read_source
 from rulecast.base.problems import Problem, Problems, RulesError, argument_place
 from rulecast.engine.exact.budget import Progress, part_of
@@ -75,11 +74,6 @@ def _problems_in(name: str, progress: Progress | None) -> list[Problem]:
     except RulesError as error:
         return list(error.problems)
     return []
-
-
-def paths_for_hook(staged: Sequence[str], *, strict: bool) -> list[str]:
-    covered = dict.fromkeys([*staged, *files_covered(staged, strict=strict)])
-    return [path for path in covered if not os.path.isfile(path) or is_checkable(path)]
 
 
 def check_paths(paths: Sequence[str], progress: Progress | None) -> tuple[list[Problem], int]:

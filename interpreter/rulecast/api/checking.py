@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from rulecast.analysis import checking
@@ -9,6 +10,7 @@ from rulecast.analysis.checking import is_checkable, is_state_file
 from rulecast.base.problems import Problem
 from rulecast.engine.exact.budget import Progress
 from rulecast.source.loaders import Texts
+from rulecast.source.tracking import reading_only
 
 __all__ = ["CheckReport", "check", "find_problems", "is_checkable", "is_state_file"]
 
@@ -31,7 +33,14 @@ def find_problems(
     return checking.find_problems(os.fspath(ruleset), progress, texts)
 
 
-def check(paths: Iterable[str | os.PathLike[str]], *, progress: Progress | None = None) -> CheckReport:
-    """Each path is a ruleset, a state file, a folder or a bundled name."""
-    problems, files = checking.check_paths([os.fspath(path) for path in paths], progress)
+def check(
+    paths: Iterable[str | os.PathLike[str]], *, tracked: Iterable[str] | None = None, progress: Progress | None = None
+) -> CheckReport:
+    """Each path is a ruleset, a state file, a folder or a bundled name.
+
+    With `tracked`, it is an error for any of them to need another file from under the current folder.
+    """
+    names = [os.fspath(path) for path in paths]
+    with nullcontext() if tracked is None else reading_only([*tracked, *names]):
+        problems, files = checking.check_paths(names, progress)
     return CheckReport(tuple(problems), files)

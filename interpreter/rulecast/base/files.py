@@ -3,27 +3,29 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import hashlib
 import os
+import shutil
 import stat
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rulecast.base import limits
 from rulecast.base.problems import Place, Source, whole_file
-
-if TYPE_CHECKING:
-    from charset_normalizer import CharsetMatch
 
 PACKAGE = Path(__file__).resolve().parent.parent
 # The wheel carries `rulesets` and `schemas` inside the package; a checkout has them at its top.
 _DATA = PACKAGE if (PACKAGE / "schemas").is_dir() else PACKAGE.parent.parent
 RULESETS = _DATA / "rulesets"
 SCHEMAS = _DATA / "schemas"
-_ENCODINGS = {"utf_8": "utf-8", "cp1252": "windows-1252"} | {
-    name: name.replace("_", "-") for name in ("utf_16", "utf_16_le", "utf_16_be", "utf_32")
-}
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "windows-1252")
+_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # seconds, for another program to let go of a file
+
+# It is told of each file that is about to be read, and of where that was asked for. It may refuse.
+before_reading: ContextVar[Callable[[Path, Place], None] | None] = ContextVar("before_reading", default=None)
 
 
 def bundled() -> dict[str, Path]:
@@ -39,6 +41,8 @@ def read_bytes(path: Path, place: Place | None = None) -> bytes:
         # A pipe or a device could block, or never end.
         if not stat.S_ISREG(path.stat().st_mode):
             raise place.error("file", f"{path} is not an ordinary file", "give the path of a file")
+        if watcher := before_reading.get():
+            watcher(path, place)
         with path.open("rb") as file:
             data = file.read(limits.FILE_BYTES + 1)
     except (OSError, ValueError) as error:
@@ -60,34 +64,16 @@ def plain_lines(text: str) -> str:
 
 def decode(data: bytes, name: str) -> tuple[str, str]:
     """The text of a file with plain line ends, and the encoding that it was saved in."""
-    from charset_normalizer import from_bytes  # slow to import, and a cached ruleset needs none of it
+    import chardet  # slow to start, and a cached ruleset needs none of it
 
-    readings = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=100, preemptive_behaviour=False)
-    reading = min(readings, key=_doubt, default=None)
-    if reading is None or (reading.encoding == "cp1252" and _is_mostly_utf8(data)):
-        text = data.decode("utf-8", "replace")
-        before = text[: text.find("\ufffd")]
-        place = Place(Source(name), before.count("\n") + 1, len(before) - before.rfind("\n"))
-        raise place.error("encoding", "this is not text in one known encoding", "save the file as plain text, in UTF-8")
-    text = plain_lines(str(reading))
-    encoding = _ENCODINGS.get(reading.encoding, "utf-8")
-    return text, "utf-8-sig" if encoding == "utf-8" and reading.bom else encoding
-
-
-def _doubt(reading: CharsetMatch) -> tuple[bool, int, int]:
-    """The library ranks readings as prose, and so takes UTF-8 that is full of signs for something else."""
-    text = str(reading)
-    return (
-        text.count("\0") > 3,
-        -len(text.encode("ascii", "ignore")),
-        [*_ENCODINGS, reading.encoding].index(reading.encoding),
-    )
-
-
-def _is_mostly_utf8(data: bytes) -> bool:
-    """Whole UTF-8 letters beside a stray byte mean a damaged or mixed file, which no one reading gets right."""
-    text = data.decode("utf-8", "replace")
-    return len(text) - len(text.encode("ascii", "ignore")) >= 2 * text.count("\ufffd")
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=limits.FILE_BYTES, no_match_encoding=None)
+    encoding = (found["encoding"] or "utf-8").lower().replace("ascii", "utf-8")
+    try:
+        return plain_lines(data.decode(encoding)), encoding
+    except UnicodeDecodeError as error:
+        lines = data[: error.start].decode(encoding, "replace").split("\n")
+        place, hint = Place(Source(name), len(lines), len(lines[-1]) + 1), "save the file as plain text, in UTF-8"
+        raise place.error("encoding", "this is not text in one known encoding", hint) from None
 
 
 def read_source(path: Path, name: str | None = None, place: Place | None = None) -> Source:
@@ -140,6 +126,7 @@ def write_together(files: Sequence[tuple[Path, bytes, bool]]) -> None:
             refuse_read_only(path)
             drafts.append((target.with_name(f".rulecast-{os.urandom(6).hex()}.tmp"), target))
             with drafts[-1][0].open("xb") as file:
+                _take_after(target, drafts[-1][0])
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
@@ -153,6 +140,8 @@ def write_together(files: Sequence[tuple[Path, bytes, bool]]) -> None:
         raise whole_file(str(path)).error("file", f"{path} already exists", hint) from None
     except OSError as error:
         hint = "nothing was changed; check the folder, its permissions and the free space"
+        if isinstance(error, _HeldOpen):
+            hint = "nothing was changed; close it there, or wait for OneDrive or the virus scanner, and try again"
         raise whole_file(str(path)).error("file", f"cannot write {path}: {error.strerror}", hint) from None
     finally:
         for leftover in (*made, *(draft for draft, _ in drafts)):
@@ -160,15 +149,41 @@ def write_together(files: Sequence[tuple[Path, bytes, bool]]) -> None:
                 leftover.unlink()
 
 
-def _publish(draft: Path, target: Path, *, overwrite: bool) -> None:
-    if overwrite:
-        with contextlib.suppress(FileNotFoundError):
-            draft.chmod(stat.S_IMODE(target.stat().st_mode))
-        draft.replace(target)
+def _take_after(target: Path, draft: Path) -> None:
+    """The new file gets the old one's group, owner, permissions and attributes, as far as this user may give them."""
+    if not target.exists():
         return
-    try:
-        os.link(draft, target)  # unlike a rename, this fails if the name was taken meanwhile
-    except OSError:
+    status = target.stat()
+    for user, group in ((-1, status.st_gid), (status.st_uid, -1)) if hasattr(os, "chown") else ():
+        with contextlib.suppress(OSError):
+            os.chown(draft, user, group)
+    with contextlib.suppress(OSError):  # not every file system has them
+        shutil.copystat(target, draft)
+        os.utime(draft)
+
+
+class _HeldOpen(OSError):
+    pass
+
+
+def _replace(draft: Path, target: Path) -> None:
+    """Windows refuses while any other program has either file open, as scanners do for a moment after each save."""
+    for wait in (0, *_WAITS):
+        time.sleep(wait)
+        try:
+            draft.replace(target)
+        except PermissionError as error:
+            if error.errno == errno.EPERM:
+                raise
+        else:
+            return
+    raise _HeldOpen(errno.EACCES, "another program is holding it open")
+
+
+def _publish(draft: Path, target: Path, *, overwrite: bool) -> None:
+    if not overwrite:
+        with contextlib.suppress(OSError, AttributeError):  # some file systems, and a browser, have no hard links
+            return os.link(draft, target)  # unlike a rename, this fails if the name was taken meanwhile
         if target.exists():
-            raise FileExistsError from None
-        draft.replace(target)  # the file system has no hard links
+            raise FileExistsError
+    return _replace(draft, target)

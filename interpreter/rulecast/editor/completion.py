@@ -3,31 +3,33 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping as Texts
+from collections.abc import Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
 from rulecast.base.names import fold
-from rulecast.editor.analysis import Analysis
+from rulecast.editor.checked_text import CheckedText
 from rulecast.editor.formulas import kind_of_thing, names_in, notes_on, of_any_type, parts_of, word_at
-from rulecast.editor.snippets import new_entry
+from rulecast.editor.snippets import new_entry, without_stops
 from rulecast.editor.spots import Route, Spot, closers, description_in, node_at, schemas_at, spot_at
 from rulecast.editor.trials import is_path, values_in_trial
 from rulecast.language.check.operations import FUNCTIONS
 from rulecast.language.check.scope import Setting
 from rulecast.language.model.program import Program
+from rulecast.source.loaders import Texts
 from rulecast.source.nodes import Mapping
 
 _MARKER = "qqqq"
 _MOST_OFFERED = 2_000
 
 
-class Offer(NamedTuple):
+class Completion(NamedTuple):
     label: str
     kind: Literal["key", "value", "name", "function", "snippet"]
     text: str
     detail: str = ""
     about: str = ""
+    snippet: str = ""  # the text with places to fill in, as the language server protocol writes them
 
 
 def _marked(text: str, start: int, offset: int) -> Iterator[tuple[str, int]]:
@@ -54,18 +56,19 @@ def _ancestors(above: str, line: str) -> str:
     return "".join(reversed(kept))
 
 
-def completions(path: str, texts: Texts[str, str], offset: int, last: Analysis | None) -> tuple[int, list[Offer]]:
-    """Where the word starts, and what it could be. `last` is the latest analysis that made out a program."""
-    text = texts[path]
+def completions(
+    path: str, text: str, others: Texts, offset: int, last: CheckedText | None
+) -> tuple[int, list[Completion]]:
+    """Where the word starts, and what it could be. `last` is the latest version that made out a program."""
     start = offset - len(re.split(r"\W", text[max(0, offset - 100) : offset])[-1])
     for marked, at in _marked(text, start, offset):
         spot = spot_at(marked, at)
         if spot is None or _MARKER not in spot.text or _runs_on(marked, spot, at):
             continue
-        analysis = Analysis(path, {**texts, path: marked}, lint=False)
-        if found := list(islice(_offers(analysis, last or analysis, spot, at), _MOST_OFFERED)):
+        checked = CheckedText(path, marked, others, lint=False)
+        if found := list(islice(_offers(checked, last or checked, spot, at), _MOST_OFFERED)):
             return start, list({one.label: one for one in reversed(found)}.values())[::-1]
-        if analysis.program and ":" in _line_at(marked, at):  # or else it may be a key that lacks its colon
+        if checked.program and ":" in _line_at(marked, at):  # or else it may be a key that lacks its colon
             break
     return start, []
 
@@ -79,53 +82,55 @@ def _line_at(text: str, at: int) -> str:
     return text[text.rfind("\n", 0, at) + 1 : (text + "\n").find("\n", at)]
 
 
-def _offers(analysis: Analysis, last: Analysis, spot: Spot, at: int) -> Iterator[Offer]:
-    known = analysis if analysis.program else last
-    if analysis.program and (found := analysis.setting_at(at)):
-        offers = _in_formula(analysis.program, *found)
+def _offers(checked: CheckedText, last: CheckedText, spot: Spot, at: int) -> Iterator[Completion]:
+    known = checked if checked.program else last
+    if checked.program and (found := checked.setting_at(at)):
+        offers = _in_formula(checked.program, *found)
         yield from (one for one in offers if one.kind != "function" or not is_path(spot.route))
         return
-    text = analysis.source.text
+    text = checked.source.text
     is_alone = _line_at(text, at).strip(" -") == _MARKER
     if spot.is_key or (is_alone and spot.text == _MARKER):
         has_colon = spot.is_key and re.match(r"\w*:(?! 0)", text[at:])
         route = spot.route[:-1] if spot.is_key else spot.route
-        for offer in _keys(known, analysis.tree, route):
+        for offer in _keys(known, checked.tree, route, at - text.rfind("\n", 0, at) - 1):
             yield offer._replace(text=offer.label) if has_colon and offer.kind == "key" else offer
     if not spot.is_key:
-        words = values_in_trial(known.program, analysis.tree, spot.route) if known.program and spot.route else []
-        yield from (Offer(word, "value", word) for word in words)
-        for schema in schemas_at(known.schema, analysis.tree, spot.route):
+        words = values_in_trial(known.program, checked.tree, spot.route) if known.program and spot.route else []
+        yield from (Completion(word, "value", word) for word in words)
+        for schema in schemas_at(known.schema, checked.tree, spot.route):
             words = [*schema.get("enum", ()), *schema.get("examples", ())]
             words += ["true", "false"] if schema.get("type") == "boolean" else []
-            yield from (Offer(str(word), "value", str(word)) for word in words)
+            yield from (Completion(str(word), "value", str(word)) for word in words)
 
 
-def _keys(known: Analysis, tree: Mapping | None, route: Route) -> Iterator[Offer]:
+def _keys(known: CheckedText, tree: Mapping | None, route: Route, indent: int) -> Iterator[Completion]:
     program, present = known.program, node_at(tree, route)
     taken = present.pairs.keys() if isinstance(present, Mapping) else set[str]()
     for catalog in program.catalogs.values() if program else ():
         home = ("catalogs", catalog.name, "entries")
         if len(route) <= 3 and [fold(str(step)) for step in route] == [fold(step) for step in home[: len(route)]]:
             if len(route) == 3 or fold(home[len(route)]) not in taken:
-                yield Offer(f"new entry in {catalog.name}", "snippet", new_entry(catalog, home[len(route) :]))
+                snippet = new_entry(catalog, home[len(route) :])
+                plain = without_stops(snippet).replace("\n", "\n" + " " * indent)
+                yield Completion(f"new entry in {catalog.name}", "snippet", plain, snippet=snippet)
             if len(route) == 3:
                 others = (name for name in catalog.members if fold(name) not in taken and name != _MARKER)
-                yield from (Offer(name, "key", f"{name}: ", "change this one") for name in others)
+                yield from (Completion(name, "key", f"{name}: ", "change this one") for name in others)
     if program and route[-1:] == ("with",) and isinstance(step := node_at(tree, route[:-1]), Mapping):
         action = program.actions.find(step.text("do") or "")
         for name, field in action.inputs.items() if action else ():
-            yield Offer(name, "key", f"{name}: ", str(field.type), field.notes.about or "")
+            yield Completion(name, "key", f"{name}: ", str(field.type), field.notes.about or "")
     for schema in schemas_at(known.schema, tree, route):
         for name in schema.get("properties", {}):
             if fold(name) not in taken and name != _MARKER:
                 about = description_in(schemas_at(known.schema, None, (*route, name))) or description_in(
                     [schema["properties"][name]]
                 )
-                yield Offer(name, "key", f"{name}: ", about=about)
+                yield Completion(name, "key", f"{name}: ", about=about)
 
 
-def _in_formula(program: Program, setting: Setting, at: int) -> Iterator[Offer]:
+def _in_formula(program: Program, setting: Setting, at: int) -> Iterator[Completion]:
     text = setting.scalar.text
     head = text[: at + len(_MARKER)]
     if setting.check is None and head.count("{") <= head.count("}"):
@@ -140,6 +145,6 @@ def _in_formula(program: Program, setting: Setting, at: int) -> Iterator[Offer]:
     for name, thing in (mention.choices if mention else names_in(program, setting.scope)).items():
         if name != _MARKER:
             typed_as = name if re.fullmatch(r"[^\W\d]\w*", name) else f'"{name}"'
-            yield Offer(name, "name", typed_as, kind_of_thing(thing), notes_on(thing).about or "")
+            yield Completion(name, "name", typed_as, kind_of_thing(thing), notes_on(thing).about or "")
     if not (mention and mention.is_field):
-        yield from (Offer(name, "function", name, usage.replace("`", "")) for name, usage in FUNCTIONS.items())
+        yield from (Completion(name, "function", name, usage.replace("`", "")) for name, usage in FUNCTIONS.items())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rulecast.base.names import closest
 from rulecast.base.problems import Problem
-from rulecast.editor.analysis import Analysis, Span
+from rulecast.editor.checked_text import CheckedText, Span
 
 
 class Finding(NamedTuple):
@@ -28,13 +28,13 @@ def _fix(text: str, span: Span, meant: str) -> tuple[Span, str]:
     return (start, end), meant
 
 
-def findings(analysis: Analysis, problems: list[Problem]) -> Iterator[Finding]:
+def findings(checked: CheckedText, problems: list[Problem]) -> Iterator[Finding]:
     """An error in an extended file shows at `extends`."""
-    text = analysis.source.text
+    text = checked.source.text
     for problem in problems:
         message = f"{problem.message}\n{problem.hint}".strip()
-        if problem.file == analysis.source.name and problem.excerpt in ("", analysis.source.line(problem.line)):
-            span = analysis.span(problem)
+        if problem.file == checked.source.name and problem.excerpt in ("", checked.source.line(problem.line)):
+            span = checked.span(problem)
             yield Finding(problem, span, message, _fix(text, span, problem.meant) if problem.meant else None)
         elif problem.severity == "error":
             found = re.search(r"^extends\b.*|\A.*", text[text.find("\nextends") + 1 :])

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from rulecast.base.names import fold
 from rulecast.base.problems import Place, Problems, RulesError, Source
-from rulecast.editor.analysis import Analysis
+from rulecast.editor.checked_text import CheckedText
 from rulecast.editor.formulas import Part, Thing, by_name, kind_of_thing, notes_on, parts_of, place_of, word_at
 from rulecast.editor.spots import Spot, description_in, node_at, schemas_at, spot_at
+from rulecast.engine.exact.odds import Distribution
 from rulecast.engine.rolls import add_result, row_chances
 from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.task import Task
@@ -20,27 +22,48 @@ from rulecast.language.check.operations import FUNCTIONS
 from rulecast.language.check.scope import Setting
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
-from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import Action, Program
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import Notes
-from rulecast.render import markdown
-from rulecast.render.figures import bars, decimal, is_numbers, percent
 from rulecast.source.nodes import Mapping
 from rulecast.source.parse.parser import BadFormula
 
 _EFFORT = 0.004  # a few hundredths of a second
 _PATCHES = ("before", "after", "instead")
-_MOST_BARS, _WIDEST_BAR = 12, 20
 
 
-def _described(name: str, thing: Thing) -> Iterator[str]:
+class Meaning(NamedTuple):
+    name: str
+    kind: str
+
+
+class Usage(NamedTuple):
+    """How a function is called."""
+
+    text: str
+
+
+class DiceOdds(NamedTuple):
+    written: str
+    chances: Distribution
+    reads_a_character: bool
+
+
+class RowChance(NamedTuple):
+    roll: str
+    chance: Fraction
+
+
+Remark = Meaning | Usage | DiceOdds | RowChance | str
+
+
+def _described(name: str, thing: Thing) -> Iterator[Remark]:
     notes = notes_on(thing)
-    yield f"**{markdown.escaped(name)}**: {markdown.escaped(kind_of_thing(thing))}"
-    yield from map(markdown.escaped, filter(None, [notes.about, notes.assumed and f"Assumed: {notes.assumed}"]))
+    yield Meaning(name, kind_of_thing(thing))
+    yield from filter(None, [notes.about, notes.assumed and f"Assumed: {notes.assumed}"])
 
 
-def _odds(program: Program, setting: Setting, part: Part) -> list[str]:
+def _odds(program: Program, setting: Setting, part: Part) -> list[DiceOdds]:
     """None for a part that needs what only play can give, or that takes too long."""
     inner = list(typed.walk(part.expr))
     needed = {one.key for one in inner if isinstance(one, typed.Local)}
@@ -54,37 +77,21 @@ def _odds(program: Program, setting: Setting, part: Part) -> list[str]:
     expr = typed.operation(part.expr, t.INT, Op.TOTAL, part.expr) if part.expr.type is t.POOL else part.expr
     add_result(action, "#value", Code(setting.scalar, expr))
     try:
-        chances = Task(SceneBuilder(program, None).for_action(action, [], action.place), action).odds(effort=_EFFORT)[
-            "#value"
-        ]
+        task = Task(SceneBuilder(program, None).for_action(action, [], action.place), action)
+        chances = task.odds(effort=_EFFORT)["#value"]
     except RulesError:
         return []
-    if len(chances) == 1:
-        return []
-    whose = " for a default character" if any(one.type is t.CHARACTER for one in inputs) else ""
-    written = markdown.escaped(" ".join(setting.scalar.text[part.syntax.start : part.syntax.end].split()))
-    if not is_numbers(chances):
-        return [f"{written} holds **{percent(chances[True], 1)}** of the time{whose}."]
-    found = bars(chances, _MOST_BARS)
-    tallest, widest = max(one.chance for one in found), max(len(one.label) for one in found)
-    chart = (
-        f"{one.label:>{widest}} {percent(one.chance, 1):>6} {'█' * round(_WIDEST_BAR * one.chance / tallest)}"
-        for one in found
-    )
-    span = f"{in_words(min(chances))} {'or more' if chances.cut_off else f'to {in_words(max(chances))}'}"
-    return [
-        f"{written} is **{span}**, mean **{decimal(chances.mean or 0)}**{whose}.",
-        "```text\n" + "\n".join(chart) + "\n```",
-    ]
+    written = " ".join(setting.scalar.text[part.syntax.start : part.syntax.end].split())
+    return [DiceOdds(written, chances, any(one.type is t.CHARACTER for one in inputs))] if len(chances) > 1 else []
 
 
-def _in_formula(analysis: Analysis, program: Program, setting: Setting, at: int) -> Iterator[str]:
+def _in_formula(checked: CheckedText, program: Program, setting: Setting, at: int) -> Iterator[Remark]:
     parts = parts_of(program, setting, setting.scalar.text)
     if mention := word_at(program, parts, at):
         if (thing := by_name(mention.choices, mention.name.name)) is not None:
             yield from _described(mention.name.name, thing)
         elif usage := FUNCTIONS.get(fold(mention.name.name)):
-            yield f"`{usage}`"
+            yield Usage(usage)
     around = [part for part in reversed(parts) if part.syntax.start <= at < part.syntax.end]
     if around and setting.check:  # with the rounding that the formula gets where it stands
         with suppress(RulesError, BadFormula), t.flows_kept_apart():
@@ -95,19 +102,18 @@ def _in_formula(analysis: Analysis, program: Program, setting: Setting, at: int)
         for part in around
         if any(typed.rolls(one) or isinstance(one, typed.Invoke) for one in typed.walk(part.expr))
     )
-    if analysis.is_sound:
+    if checked.is_sound:
         yield from next(filter(None, (_odds(program, setting, part) for part in islice(rolling, 6))), [])
 
 
-def _row_chance(analysis: Analysis, program: Program, spot: Spot) -> Iterator[str]:
+def _row_chance(checked: CheckedText, program: Program, spot: Spot) -> Iterator[Remark]:
     steps = [fold(str(step)) for step in spot.route]
-    if analysis.is_sound and len(steps) > 3 and (steps[0], steps[2]) == ("tables", "rows"):
+    if checked.is_sound and len(steps) > 3 and (steps[0], steps[2]) == ("tables", "rows"):
         table = program.tables.find(steps[1])
         chances = row_chances(program, table, _EFFORT) if table else {}
         if table and table.roll and chances:
-            plain = markdown.escaped(table.roll.text)
             for row in (one for one in table.rows if fold(one.key.text) == steps[3]):
-                yield f"This row comes up **{percent(chances[id(row)], 1)}** of the time on a plain {plain}."
+                yield RowChance(table.roll.text, chances[id(row)])
 
 
 def _declared(program: Program, spot: Spot) -> Thing | None:
@@ -140,27 +146,26 @@ def _declared(program: Program, spot: Spot) -> Thing | None:
     return found
 
 
-def hover(analysis: Analysis, offset: int) -> str:
-    """In Markdown."""
-    program, spot = analysis.program, spot_at(analysis.source.text, offset)
-    parts = list(_row_chance(analysis, program, spot)) if program and spot else []
-    if program and (found := analysis.setting_at(offset)):
-        parts += _in_formula(analysis, program, *found)
+def hover(checked: CheckedText, offset: int) -> list[Remark]:
+    program, spot = checked.program, spot_at(checked.source.text, offset)
+    parts = list(_row_chance(checked, program, spot)) if program and spot else []
+    if program and (found := checked.setting_at(offset)):
+        parts += _in_formula(checked, program, *found)
     elif spot and program and (thing := _declared(program, spot)) is not None:
         parts += _described(spot.text, thing)
     elif spot and spot.is_key and not parts:
-        about = description_in(schemas_at(analysis.schema, analysis.tree, spot.route))
-        parts += [markdown.escaped(about.replace("`", ""))]
-    return "\n\n".join(parts)
+        about = description_in(schemas_at(checked.schema, checked.tree, spot.route))
+        parts += [about.replace("`", "")]
+    return parts
 
 
-def definition(analysis: Analysis, offset: int) -> Place | None:
-    program, spot = analysis.program, spot_at(analysis.source.text, offset)
-    if spot and spot.route[:1] == ("extends",) and spot.text in analysis.extended:
-        return Place(Source(spot.text, path=analysis.extended[spot.text]))
+def definition(checked: CheckedText, offset: int) -> Place | None:
+    program, spot = checked.program, spot_at(checked.source.text, offset)
+    if spot and spot.route[:1] == ("extends",) and spot.text in checked.extended:
+        return Place(Source(spot.text, path=checked.extended[spot.text]))
     if program is None or spot is None:
         return None
-    if found := analysis.setting_at(offset):
+    if found := checked.setting_at(offset):
         mention = word_at(program, parts_of(program, found[0], found[0].scalar.text), found[1])
         thing = by_name(mention.choices, mention.name.name) if mention else None
         return None if thing is None else place_of(program, thing)
@@ -170,7 +175,7 @@ def definition(analysis: Analysis, offset: int) -> Place | None:
         return next((step.place for step in named), action.place if action else None)
     holder = node_at(program.tree, spot.route[:-1])
     key = holder.pairs.get(fold(spot.text), (None,))[0] if spot.is_key and isinstance(holder, Mapping) else None
-    if key and key.source is not analysis.source:  # what this changes
+    if key and key.source is not checked.source:  # what this changes
         return key.place
     if spot.route[-1:] == ("like",) and isinstance(others := node_at(program.tree, spot.route[:-2]), Mapping):
         return others.key(fold(spot.text)).place if fold(spot.text) in others else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from rulecast.editor.analysis import Analysis, Span
+from rulecast.editor.checked_text import CheckedText, Span
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence
 
 _OPENED = ("entries", "fields", "before", "after", "instead")
@@ -17,7 +17,7 @@ class Heading(NamedTuple):
     inside: list[Heading]
 
 
-def outline(analysis: Analysis) -> list[Heading]:
+def outline(checked: CheckedText) -> list[Heading]:
     def headings(node: Node | None, depth: int) -> list[Heading]:
         named: list[tuple[Scalar, list[Heading]]] = []
         found: list[Heading] = []
@@ -34,9 +34,9 @@ def outline(analysis: Analysis) -> list[Heading]:
             elif depth != 2 and (depth or not isinstance(value, Scalar)):
                 named.append((key, headings(value, depth + 1) if depth < 2 else []))
         for key, inside in named:
-            span = analysis.span(key.place)
+            span = checked.span(key.place)
             inside = [one for one in inside if one.span[0] >= span[0]]  # an alias leads back up the file
             found.append(Heading(key.text.strip() or "?", span, max([span[1], *(one.end for one in inside)]), inside))
         return sorted(found, key=lambda one: one.span)
 
-    return headings(analysis.tree, 0)
+    return headings(checked.tree, 0)

@@ -15,6 +15,12 @@ def _escaped(text: str) -> str:
     return re.sub(r"[$}\\]", r"\\\g<0>", text)
 
 
+def without_stops(snippet: str) -> str:
+    """For an editor that has no snippets: each place holds what it starts with."""
+    filled = re.sub(r"\$\{\d+(?::((?:\\.|[^}])*)|\|(\w+)[^}]*)\}", lambda stop: stop[1] or stop[2] or "", snippet)
+    return re.sub(r"\\(.)", r"\1", filled)
+
+
 def _fields(record: t.RecordType, samples: list[Map], stops: Iterator[int], depth: int) -> Iterator[str]:
     for name, field in record.fields.items():
         values = [one.values.get(name) for one in samples]

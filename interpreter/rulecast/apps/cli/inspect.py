@@ -1,4 +1,4 @@
-"""Commands that look at files: show and check."""
+"""Commands that look at files: show."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from rulecast import facade
 from rulecast.apps.cli import options, output
 from rulecast.base.files import bundled
 from rulecast.base.problems import inert
-from rulecast.render import data, findings
 
 
 def _show_state(path: Path, name: str | None, hidden: bool, as_json: bool) -> None:
@@ -64,31 +63,3 @@ def show_command(ruleset: str | None, name: str | None, merged: bool, hidden: bo
         return output.echo_json(found)
     shown = found if hidden else facade.without_hidden(found, name)
     return facade.print_all(facade.ruleset_listing(shown, ruleset, in_full=name is not None, program=program))
-
-
-@click.command("check")
-@click.argument("paths", nargs=-1, metavar="PATH...")
-@click.option("--strict", is_flag=True, help="Fail on warnings too.")
-@click.option("--format", "style", type=click.Choice(["text", "json", "github"]), default="text", help="Default: text.")
-@click.option("--hook", is_flag=True, help="For pre-commit: add every tracked file that the hook is set to cover.")
-@options.as_json
-def check_command(paths: tuple[str, ...], strict: bool, hook: bool, style: str, as_json: bool) -> None:
-    """Find the problems in rulesets, and run their examples.
-
-    PATH is a file, a folder or a bundled name.
-
-    \b
-    Examples:
-      rulecast check fallout
-      rulecast check boot-hill vampire --strict --format github
-    """
-    if not paths and not hook:
-        raise click.UsageError("Give a file, a folder or a bundled name.")
-    with output.progress_bar("Checking") as progress:
-        everything, files = facade.check_paths(facade.paths_for_hook(paths, strict=strict) if hook else paths, progress)
-    if as_json or style == "json":
-        output.echo_json(data.problems(everything))
-    else:
-        output.echo(findings.as_annotations(everything) if style == "github" else findings.as_text(everything, files))
-    if any(one.severity == "error" or (strict and one.severity == "warning") for one in everything):
-        raise click.exceptions.Exit(1)

@@ -25,14 +25,14 @@ _COMMANDS = {
     "compare": "balance",
     "diff": "balance",
     "show": "inspect",
-    "check": "inspect",
+    "check": "checking",
     "new": "authoring",
     "schema": "authoring",
     "import": "authoring",
     "export": "authoring",
     "book": "pages",
     "serve": "pages",
-    "lsp": "authoring",
+    "lsp": "checking",
 }
 _INTERRUPTED = 130
 

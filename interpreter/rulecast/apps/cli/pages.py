@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -57,10 +56,6 @@ def serve_command(ruleset: str, port: int | None, open_it: bool) -> None:
     Example:
       rulecast serve fallout --open
     """
-    if not find_spec("flask") or not find_spec("waitress"):
-        raise click.ClickException(
-            'The workbench needs the extra `web`. In Rulecast\'s folder, run: pip install ".[web]"'
-        )
     from rulecast.apps.web.server import listen
 
     server = listen(ruleset, port)

@@ -1,1 +1,1 @@
-"""The language server. It turns the protocol into calls of the facade."""
+"""The language server. It turns the protocol into calls of `api.editing`."""

@@ -1,8 +1,5 @@
-"""The open rulesets, and places in them as the protocol counts."""
+"""The open files, and places in them as the protocol counts."""
 
-from __future__ import annotations
-
-import os
 import re
 from bisect import bisect_right
 from itertools import accumulate
@@ -11,16 +8,19 @@ from lsprotocol import types as lsp
 from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
-from rulecast import facade
+from rulecast.api.editing import Document
 
 
-class Text:
-    """One version of a buffer."""
+def path_of(uri: str) -> str:
+    return to_fs_path(uri) or re.sub(r"\W", "_", uri)
 
-    def __init__(self, written: str, version: int | None, codec: PositionCodec) -> None:
-        self.text = re.sub("\r\n?", "\n", written).removeprefix("\ufeff")
-        self.version, self._codec = version, codec
-        self._lines = self.text.split("\n")
+
+class Buffer:
+    """One version of an open file. A change to it, or to what it extends, makes another."""
+
+    def __init__(self, uri: str, version: int | None, document: Document, codec: PositionCodec) -> None:
+        self.uri, self.version, self.document, self._codec = uri, version, document, codec
+        self._lines = document.text.split("\n")
         self._starts = [0, *accumulate(len(line) + 1 for line in self._lines)]
 
     def offset(self, position: lsp.Position) -> int:
@@ -30,17 +30,8 @@ class Text:
 
     def range(self, start: int, end: int) -> lsp.Range:
         def position(offset: int) -> lsp.Position:
-            line = bisect_right(self._starts, min(offset, len(self.text))) - 1
-            return lsp.Position(line, self._codec.client_num_units(self.text[self._starts[line] : offset]))
+            text = self.document.text
+            line = bisect_right(self._starts, min(offset, len(text))) - 1
+            return lsp.Position(line, self._codec.client_num_units(text[self._starts[line] : offset]))
 
         return lsp.Range(position(start), position(end))
-
-
-class Buffer:
-    def __init__(self, uri: str, text: Text) -> None:
-        self.uri, self.text = uri, text
-        self.path = os.path.realpath(to_fs_path(uri) or re.sub(r"\W", "_", uri))
-        self.is_ruleset = False  # once it is one, it stays one while it is half typed
-        self.checked: tuple[Text, facade.Analysis] | None = None
-        self.last_readable: facade.Analysis | None = None
-        self.edits = 0  # to it, or to what it extends

@@ -138,7 +138,10 @@ class Roster:
         except RulesError as error:
             found.add(*error.problems)
         self.problems = self.literals.problems = outer
-        if found.errors and name.source.path:  # a ruleset named this file, so none of it is quoted
+        is_about_its_text = any(one.file != name.source.name for one in found.sorted())
+        if (
+            found.errors and name.source.path and is_about_its_text
+        ):  # a ruleset named this file, so none of it is quoted
             hint = "give it to `rulecast resolve` to see what is wrong"
             outer.error(name.place, "file", f"`{name.text}` cannot be read as a character", hint)
         else:

@@ -1,8 +1,7 @@
-"""A buffer, checked with the other open buffers in place of their files."""
+"""A text that is being edited, checked with the other unsaved texts in place of their files."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping as Texts
 from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
@@ -16,38 +15,36 @@ from rulecast.exchange.editor_schema import Schema, schema_for
 from rulecast.language.check.scope import Setting, watched
 from rulecast.language.loading import read_ruleset
 from rulecast.language.model.program import empty_program
-from rulecast.source.loaders import Loader
+from rulecast.source.loaders import Loader, Texts
 from rulecast.source.locate import display_name
 
 Span = tuple[int, int]  # of offsets into a buffer
 
 
-class Analysis:
-    """`texts` has each open buffer by its real path. `program` is None if nothing could be made out."""
+class CheckedText:
+    """`path` is a real path. `program` is None if nothing could be made out."""
 
-    def __init__(self, path: str, texts: Texts[str, str], *, lint: bool = True) -> None:
-        self.path, self.texts = path, texts
+    def __init__(self, path: str, text: str, others: Texts, *, lint: bool = True) -> None:
         self.settings: list[Setting] = []
         token = watched.set((path, self.settings))
         try:
-            self._loaded = loaded = read_ruleset(path, Loader(texts), lint=lint)
+            self.loaded = loaded = read_ruleset(path, Loader({**others, path: text}), lint=lint)
         finally:
             watched.reset(token)
         self.program, self.tree, self.is_sound = loaded.so_far, loaded.own_tree, loaded.is_sound
-        self.source = self.tree.source if self.tree else Source(display_name(Path(path)), texts[path], path)
+        self.source = self.tree.source if self.tree else Source(display_name(Path(path)), text, path)
         problems = Problems()
         problems.add(*loaded.problems)
         if self.is_sound and lint:
             check_limits(loaded.program, problems)
         self.problems = problems.sorted()
         self.extended = {name: real for (name, _), real in loaded.files.lookups.items() if real}
-        self.paths = set(self.extended.values())
         if self.program and self.tree:
             self.settings += settings_in_trials(self.program, self.tree)
 
-    def every_problem(self, progress: Progress) -> list[Problem]:
+    def every_problem(self, progress: Progress | None) -> list[Problem]:
         """With the examples and the bounds, as `check` has them."""
-        return every_problem(self._loaded, progress)
+        return every_problem(self.loaded, progress)
 
     @cached_property
     def schema(self) -> Schema:
