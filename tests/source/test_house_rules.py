@@ -59,6 +59,70 @@ def test_an_entry_keeps_its_guess_for_the_values_that_are_not_changed(rules):
     assert [len(game.action("x").odds(f"c.e.{field}").assumed) for field in "ab"] == [0, 1]
 
 
+LISTS = """
+    types: {kind: [cut]}
+    constants: {steps: {type: list of int, value: [1]}}
+    sheet: {hp: 3, tags: {type: list of kind, default: [cut]}}
+    characters: {plain: {}, bare: {tags: []}, one: {tags: cut}, heir: {like: bare}}
+    catalogs: {tools: {fields: {marks: list of int}, entries: {saw: {marks: [2, 2]}}}}
+    actions:
+      wait: {inputs: {attacker: character}, steps: []}
+      hurt: {inputs: {attacker: character}, steps: [set: {attacker.hp: attacker.hp - 1}]}
+    fight: {round: wait, out: hp == 0}
+"""
+
+
+@pytest.fixture
+def adding(rules, house):
+    rules(LISTS, "lists.yaml")
+    return lambda text, **more: house(f"add: {{{text}}}\n", **{"extends": "lists.yaml"} | more)
+
+
+@pytest.mark.parametrize(
+    ("added", "who", "asked", "expected"),
+    [
+        ("constants.steps: [1, 3]", "plain", "sum(steps)", 5),
+        ("catalogs.tools.entries.saw.marks: 2", "plain", "sum(tools.saw.marks)", 6),
+        ("sheet.tags: [fire]", "plain", "attacker.tags == [cut, fire]", True),
+        ("characters.plain.tags: [fire]", "plain", "attacker.tags == [cut, fire]", True),
+        ("characters.one.tags: [fire]", "one", "attacker.tags == [cut, fire]", True),
+        ("characters.heir.tags: [fire]", "heir", "attacker.tags == [fire]", True),
+        ("characters.bare.tags: [fire]", "heir", "attacker.tags == [fire]", True),
+        ("characters.heir.tags: [fire]", "bare", "size(attacker.tags)", 0),
+    ],
+)
+def test_add_appends_to_what_is_written_or_inherited(adding, added, who, asked, expected):
+    game = adding(f"types.kind: [fire], {added}")
+    assert dict(game.action("wait", {"attacker": who}).odds(asked)[asked]) == {expected: 1}
+
+
+def test_add_to_a_fights_actions(adding):
+    assert adding("fight.round: hurt, fight.start: [hurt]").fight("plain", "bare").odds().rounds == 2
+
+
+def test_two_house_rules_may_add_one_member(adding):
+    adding("types.kind: [fire, acid]", name="first.yaml")
+    game = adding("types.kind: [Fire, cold]", extends="first.yaml")
+    assert list(game.program.types["kind"].members) == ["cut", "fire", "acid", "cold"]
+
+
+@pytest.mark.parametrize(
+    ("added", "code", "words"),
+    [
+        ("sheet.hp: [1]", "type", "`sheet.hp` is not a list"),
+        ("types: [a]", "type", "only appends to lists"),
+        ("types.knid: [a]", "unknown-name", "did you mean `kind`"),
+        ("characters.plian.tags: [cut]", "unknown-name", "did you mean `plain`"),
+        ("types.kind: [[a]]", "structure", "one value"),
+        ("actions.wait.steps: [{sya: hello}]", "unknown-key", "`say`"),
+        ("sheet.tags: [fire]", "unknown-name", "fire"),
+    ],
+)
+def test_a_wrong_add_is_placed(adding, added, code, words):
+    problem = problem_of(adding, added)
+    assert (problem.file, problem.line, problem.code) == ("house.yaml", 3, code) and words in str(problem)
+
+
 def test_remove(house):
     game = house(
         "remove: [catalogs.weapons.entries.Blunt sword, tables.places.rows.1 to 3]\n"

@@ -7,10 +7,11 @@ from rulecast.base import limits
 from rulecast.base.files import fingerprint
 from rulecast.base.problems import Place, Problems, RulesError, Source, argument_place, whole_file
 from rulecast.source import schema
+from rulecast.source.edits import add_to_path, remove_path
 from rulecast.source.kinds import kind_of_file
 from rulecast.source.loaders import FilesRead, Loader
 from rulecast.source.locate import is_bundled
-from rulecast.source.merge import merge_rulesets, remove_path
+from rulecast.source.merge import merge_rulesets
 from rulecast.source.nodes import Broken, Mapping, Scalar
 from rulecast.source.patches import Patch, apply_patches, take_patches
 from rulecast.source.yaml_tree import read_tree
@@ -93,9 +94,11 @@ class Layers:
                     merged = remove_path(merged or tree.mapping(""), path, self.problems)
                     patches = {name: kept for name, kept in patches.items() if name in merged.mapping("actions")}
             merged = merge_rulesets(merged, take_patches(tree, patches))
+            for path, more in tree.mapping("add"):
+                merged = add_to_path(merged, path, more, self.problems)
         assert merged is not None
         own = self.trees[-1]
-        for key in ("extends", "remove", *(key for key in _OWN_KEYS if key not in own)):
+        for key in ("extends", "remove", "add", *(key for key in _OWN_KEYS if key not in own)):
             merged.pairs.pop(key, None)
         merged.source = own.source
         actions = merged.mapping("actions")

@@ -132,7 +132,7 @@ def expand_row(row: Node, columns: Mapping) -> Node:
     return expanded
 
 
-def _row_names(rows: Mapping) -> dict[object, str]:
+def row_names(rows: Mapping) -> dict[object, str]:
     ranges = read_ranges([key.text for key, _ in rows])
     return {spans: name for name, spans in zip(rows.pairs, ranges, strict=True) if not isinstance(spans, BadRange)}
 
@@ -146,8 +146,8 @@ def _table(base: Node | None, over: Node) -> Node:
         return merged
     rows, new_rows = old_rows.copy(), over.mapping("rows")
     rows.incomplete |= new_rows.incomplete
-    inherited = _row_names(old_rows)
-    same_range = {name: inherited[spans] for spans, name in _row_names(new_rows).items() if spans in inherited}
+    inherited = row_names(old_rows)
+    same_range = {name: inherited[spans] for spans, name in row_names(new_rows).items() if spans in inherited}
     changed = set()
     for name, (key, row) in new_rows.pairs.items():
         name = name if name in old_rows else same_range.get(name, name)
@@ -211,32 +211,6 @@ def _with_cells_reordered(base: Mapping, over: Mapping) -> Mapping:
                 rows.pairs[label] = (key, row.replacing("value", moved) if isinstance(row, Mapping) else moved)
         base = base.replacing("tables", base.mapping("tables").replacing(name, table.replacing("rows", rows)))
     return base
-
-
-def remove_path(tree: Mapping, path: Scalar, problems: Problems) -> Mapping:
-    """`tree` without what a dotted path names."""
-
-    def without(mapping: Mapping, parts: list[str], parent: str) -> Mapping:
-        # A name may hold dots itself.
-        for used in range(len(parts), 0, -1):
-            name = fold(".".join(parts[:used]))
-            if parent == "rows" and not isinstance(spans := read_ranges([parts[0]])[0], BadRange):
-                name = name if name in mapping else _row_names(mapping).get(spans, name)
-            child = mapping.get(name)
-            if child is not None and used == len(parts):
-                smaller = mapping.copy()
-                del smaller.pairs[name]
-                return smaller
-            if isinstance(child, Mapping):
-                return mapping.replacing(name, without(child, parts[used:], name))
-        known = [key.text for key, _ in mapping]
-        hint = suggest(parts[0], known, "`remove` drops things from the files under `extends`")
-        if "steps" in mapping and fold(parts[0]) == "steps":
-            hint = f"to drop a step, give the action `instead: {{{parts[-1]}: []}}`"
-        problems.error(path.place, "unknown-name", f"there is no `{parts[0]}` to remove in `{path.text}`", hint)
-        return mapping
-
-    return without(tree, path.text.split(".")[:50], "")
 
 
 def resolve_likes(things: Mapping, problems: Problems) -> Mapping:

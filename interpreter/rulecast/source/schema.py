@@ -24,6 +24,15 @@ def load_schema(name: str) -> dict[str, Any]:
     return schema
 
 
+def allows_list(keys: list[str]) -> bool:
+    """Whether the format itself takes a list under these keys of a ruleset."""
+    schema = root = load_schema("ruleset")
+    for key in keys:
+        schema = schema.get("properties", {}).get(key) or schema.get("additionalProperties") or {}
+        schema = root["$defs"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+    return "items" in schema
+
+
 @cache
 def _validator(name: str) -> Any:
     from jsonschema import Draft202012Validator
