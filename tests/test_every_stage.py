@@ -1,12 +1,15 @@
 """Each operation and each step goes through every stage. One that is added without a case here fails."""
 
+from dataclasses import FrozenInstanceError
 from fractions import Fraction
 from typing import get_args
 
 import pytest
 
+import rulecast
 from rulecast.language.model import typed
 from rulecast.language.model.operations import FoldKind, Op
+from rulecast.language.semantics.definitions import DEFINITIONS
 
 # With `two`, a die that always shows 2, and `dice`, a pool that always shows 5, 2, 2: a formula and its value.
 OPERATIONS = {
@@ -113,7 +116,7 @@ def test_operation(kind, rules, run):
     formula, value = (OPERATIONS if isinstance(kind, Op) else FOLDS)[kind]
     ruleset = rules(RULES.replace("STEPS", f"{{set: {{x: '{formula}'}}}}"))
     steps = ruleset.program.actions["act"].all_steps()
-    parts = [part for step in steps for code in typed.codes_of(step) for part in typed.walk(code.root)]
+    parts = [part for step in steps for code in step.codes for part in typed.walk(code.root)]
     assert any(kind is (part.kind if isinstance(part, typed.Fold) else typed.operator_of(part)) for part in parts)
     assert value_in_each_runner(ruleset) == [value] * 3
     assert "5. x = " in run("book rules.yaml --format markdown").stdout
@@ -133,11 +136,16 @@ def test_step(kind, rules, run, data):
     assert len(data("diff other.yaml rules.yaml")["changes"]) == 1
 
 
-def test_a_loaded_ruleset_is_frozen(rules):
-    program = rules(RULES.replace("STEPS", "{set: {x: 1}}")).program
-    with pytest.raises(AttributeError, match="cannot change"):
-        program.actions["act"].inputs["maybe"].default = 5
-    with pytest.raises(AttributeError, match="cannot change"):
-        program.actions["act"].steps[0].name = "other"
-    with pytest.raises(AssertionError):
-        program.actions.add("more", program.actions["act"])
+def test_each_operation_is_defined():
+    assert set(DEFINITIONS) == set(Op)
+
+
+def test_a_loaded_ruleset_is_frozen():
+    program = rulecast.load("fallout").program
+    action, entry = program.actions["attack"], next(iter(program.catalogs["weapons"].members.values()))
+    for part, name in ((program, "rounding"), (action.steps[0], "name"), (action.inputs["attacker"], "default")):
+        with pytest.raises(FrozenInstanceError):
+            setattr(part, name, None)
+    for mapping in (program.actions, program.sheet.fields, action.inputs, entry.values, action.calls[0].given):
+        with pytest.raises(TypeError):
+            mapping["x"] = 1

@@ -87,16 +87,3 @@ def test_no_false_warning_of_a_miss_but_a_true_one_stays(problems, steps):
 def test_what_a_test_showed_is_forgotten_once_it_changes(problems):
     steps = '[let: {r: d6 if who.huge else d4}, set: {who.huge: false}, stop_if: who.huge, set: {n: "four[r].n"}]'
     assert [one.code for one in problems(f"{TABLES}      {steps}")] == ["past-end"]
-
-
-FADING = """
-sheet: {boost: 5, max_hp: {is: 10 + boost}, hp: {start: max_hp, max: max_hp}}
-actions: {fade: {inputs: {who: character}, steps: [set: {who.boost: 0%s}]}}
-"""
-
-
-@pytest.mark.parametrize(("mend", "notes", "changes"), [("", 1, None), (", who.hp: who.hp", 0, [15, 10])])
-def test_a_falling_maximum_gets_a_note_that_fails_nothing(problems, run, data, mend, notes, changes):
-    assert [one.severity for one in problems(FADING % mend)] == ["note"] * notes
-    assert ("`who.hp: who.hp`" in run("check mine.yaml --strict").stdout) == bool(notes)
-    assert data("resolve mine.yaml fade")["changes"].get("who.hp") == changes

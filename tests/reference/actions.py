@@ -135,7 +135,7 @@ def assign(target, formula, scope):
     match place:
         case s.Name(name=name):
             owner, store, field = None, scope.results, scope.result_fields[name]
-        case s.Member(field=s.Name(name=name)):
+        case s.Dotted(field=s.Name(name=name)):
             owner = evaluate(place.of, scope)
             store, field = scope.sheets[owner], scope.rules.sheet[name]
     if place is target:

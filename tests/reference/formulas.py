@@ -56,7 +56,7 @@ def evaluate(node, scope):
         case s.Name():
             value = look_up(node.name, scope)
             return call(value, [], scope) if isinstance(value, Formula) and not value.takes else value
-        case s.Group():
+        case s.Bracketed():
             return evaluate(node.inner, scope)
         case s.ListOf():
             return tuple(evaluate(item, scope) for item in node.items)
@@ -69,21 +69,21 @@ def evaluate(node, scope):
                 key=lambda pair: [sign * number(key) for key in (pair[1] if type(pair[1]) is tuple else pair[1:])]
             )
             return tuple(item for item, _ in found)
-        case s.Member():
+        case s.Dotted():
             return member(evaluate(node.of, scope), node.field.name, scope)
         case s.Index():
             return index(evaluate(node.of, scope), [evaluate(key, scope) for key in node.keys], scope)
-        case s.Call(of=s.Name(name="count" | "keep" | "reroll" as name), arguments=[s.Binary() as test, *most]):
+        case s.Called(of=s.Name(name="count" | "keep" | "reroll" as name), arguments=[s.Binary() as test, *most]):
             is_chain = isinstance(test.left, s.Binary) and test.left.operator in ("<", "<=", ">", ">=")
             signs = [test.left.operator, test.operator] if is_chain else [test.operator]
             parts = [test.left.left, test.left.right, test.right] if is_chain else [test.left, test.right]
             sides = [evaluate(part, scope) for part in parts]
             return tested(name, signs, sides, number(evaluate(most[0], scope)) if most else None, scope.dice)
-        case s.Call(of=s.Name(name="min" | "max" as name), arguments=[s.Each(by=by) as each]) if by:
+        case s.Called(of=s.Name(name="min" | "max" as name), arguments=[s.Each(by=by) as each]) if by:
             return evaluate(each, replace(scope, highest_first=each if name == "max" else None))[0]
-        case s.Call(of=s.Name(name=name)) if not any(name in names for names in namespaces(scope)):
+        case s.Called(of=s.Name(name=name)) if not any(name in names for names in namespaces(scope)):
             return built_in(name, [evaluate(argument, scope) for argument in node.arguments], scope.dice)
-        case s.Call():
+        case s.Called():
             formula = look_up(node.of.name, scope) if isinstance(node.of, s.Name) else evaluate(node.of, scope)
             return call(formula, [evaluate(argument, scope) for argument in node.arguments], scope)
         case s.Unary(operator="not"):
@@ -96,9 +96,9 @@ def evaluate(node, scope):
             return evaluate(node.left, scope) or evaluate(node.right, scope)
         case s.Binary():
             return operate(node.operator, evaluate(node.left, scope), evaluate(node.right, scope))
-        case s.Conditional():
+        case s.IfElse():
             return evaluate(node.then if evaluate(node.test, scope) else node.otherwise, scope)
-        case s.Dice():
+        case s.DiceTerm():
             return roll(node, scope)
     raise NotImplementedError(type(node).__name__)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import ItemsView, Iterable, Iterator, Mapping, ValuesView
 from itertools import islice
 from typing import TypeVar
 
@@ -95,22 +95,34 @@ def shortened(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
-class Names(dict[str, T]):
-    """Things by their declared name, found by any spelling of it."""
+class Names(Mapping[str, T]):
+    """Things by their declared name, found by any spelling of it. It is read-only."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._declared: dict[str, str] = {}
-        self.is_frozen = False
+    def __init__(self, things: Mapping[str, T] | Iterable[tuple[str, T]] = ()) -> None:
+        self._things = dict(things)
+        self._declared = {fold(name): name for name in self._things}
 
-    def add(self, name: str, thing: T) -> None:
-        assert not self.is_frozen, name
-        self[name] = thing
-        self._declared[fold(name)] = name
+    def __getitem__(self, name: str) -> T:
+        return self._things[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._things)
+
+    def __len__(self) -> int:
+        return len(self._things)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._things
+
+    def values(self) -> ValuesView[T]:
+        return self._things.values()
+
+    def items(self) -> ItemsView[str, T]:
+        return self._things.items()
 
     def declared(self, spelling: str) -> str | None:
         return self._declared.get(fold(spelling))
 
     def find(self, spelling: str) -> T | None:
         name = self._declared.get(fold(spelling))
-        return None if name is None else self[name]
+        return None if name is None else self._things[name]

@@ -27,7 +27,6 @@ ProblemCode = Literal[
     "empty-value",
     "encoding",
     "example-failed",
-    "falling-bound",
     "file",
     "format",
     "formula-syntax",

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, assert_never
 
 from rulecast.base.names import fold, shortened
 from rulecast.base.problems import Place, Problems
-from rulecast.language.check.expressions import Expressions, TooDeep
+from rulecast.language.check.checker import Checker, TooDeep
+from rulecast.language.check.expressions import infer
 from rulecast.language.check.scope import Binding, Scope, Setting
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.printers import as_source
@@ -29,7 +30,7 @@ class Part(NamedTuple):
     scope: Scope
 
 
-class _Keeper(Expressions):
+class _Keeper(Checker):
     parts: list[Part]
 
     def infer(self, node: s.Syntax, wanted: t.Type | None = None) -> Expr:
@@ -38,13 +39,13 @@ class _Keeper(Expressions):
         return expr
 
 
-def of_any_type(checker: Expressions, syntax: s.Syntax) -> Expr:
+def of_any_type(checker: Checker, syntax: s.Syntax) -> Expr:
     return checker.infer(syntax)
 
 
 def parts_of(program: Program, setting: Setting, text: str) -> list[Part]:
     """Inner parts come first. There are none if the text does not parse."""
-    keeper = _Keeper(program, Problems(), setting.scope, setting.scalar.reworded(text))
+    keeper = _Keeper(program, Problems(), setting.scope, setting.scalar.reworded(text), infer)
     keeper.parts = []
     with suppress(BadFormula, TooDeep, RecursionError), t.flows_kept_apart():
         for syntax in [parse(text)] if setting.check else parse_template(text):
@@ -63,7 +64,7 @@ def names_in(program: Program, scope: Scope) -> dict[str, Thing]:
     return found
 
 
-def members_of(program: Program, type: t.Type | None) -> dict[str, Any]:
+def members_of(program: Program, type: t.Type | None) -> Mapping[str, Any]:
     """The bare words that mean a value of this type."""
     type = type and t.innermost(type)
     if isinstance(type, t.Choice | t.Catalog):
@@ -71,7 +72,7 @@ def members_of(program: Program, type: t.Type | None) -> dict[str, Any]:
     return program.actions if t.is_rule(type, "action") else {}
 
 
-def fields_of(program: Program, owner: s.Syntax, parts: list[Part], scope: Scope) -> dict[str, Any]:
+def fields_of(program: Program, owner: s.Syntax, parts: list[Part], scope: Scope) -> Mapping[str, Any]:
     """What can follow a dot."""
     named = thing_named(program, owner.name, scope) if isinstance(owner, s.Name) else None
     if isinstance(named, t.Catalog):
@@ -93,7 +94,7 @@ def fields_of(program: Program, owner: s.Syntax, parts: list[Part], scope: Scope
     return program.sheet.fields if type is t.CHARACTER else type.fields if isinstance(type, t.RecordType) else {}
 
 
-def by_name(things: dict[str, Any], name: str) -> Any:
+def by_name(things: Mapping[str, Any], name: str) -> Any:
     return next((thing for known, thing in things.items() if fold(known) == fold(name)), None)
 
 
@@ -105,9 +106,9 @@ def thing_named(program: Program, name: str, scope: Scope) -> Thing | None:
 def _names(part: Part) -> Iterator[tuple[s.Name, s.Syntax | None]]:
     """Each name that the part has itself, with what it is a field of."""
     syntax = part.syntax
-    if isinstance(syntax, s.Member):
+    if isinstance(syntax, s.Dotted):
         yield syntax.field, syntax.of
-    inner = syntax.of if isinstance(syntax, s.Member | s.Index | s.Call) else syntax
+    inner = syntax.of if isinstance(syntax, s.Dotted | s.Index | s.Called) else syntax
     if isinstance(inner, s.Name):
         yield inner, None
 
@@ -116,7 +117,7 @@ class Mention(NamedTuple):
     """A name in a formula, and all that could stand in its place."""
 
     name: s.Name
-    choices: dict[str, Any]
+    choices: Mapping[str, Any]
     is_field: bool
 
 
@@ -126,7 +127,7 @@ def word_at(program: Program, parts: list[Part], offset: int) -> Mention | None:
             if name.start <= offset < name.end:
                 if owner:
                     return Mention(name, fields_of(program, owner, parts, part.scope), True)
-                members = members_of(program, part.wanted)
+                members = dict(members_of(program, part.wanted))
                 others = {key: one for key, one in names_in(program, part.scope).items() if key not in members}
                 is_member = isinstance(part.expr, typed.Literal) and isinstance(part.expr.value, Word | Entry | Action)
                 return Mention(name, members | others if is_member else members | names_in(program, part.scope), False)

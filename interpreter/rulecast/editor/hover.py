@@ -8,23 +8,22 @@ from fractions import Fraction
 from itertools import islice
 from typing import Any, NamedTuple
 
-from rulecast.base.names import fold
+from rulecast.base.names import Names, fold
 from rulecast.base.problems import Place, Problems, RulesError, Source
 from rulecast.editor.checked_text import CheckedText
 from rulecast.editor.formulas import Part, Thing, by_name, kind_of_thing, notes_on, parts_of, place_of, word_at
 from rulecast.editor.spots import Spot, description_in, node_at, schemas_at, spot_at
 from rulecast.engine.exact.odds import Distribution
-from rulecast.engine.rolls import add_result, row_chances
+from rulecast.engine.rolls import row_chances, with_result
 from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.task import Task
-from rulecast.language.check.expressions import Expressions
+from rulecast.language.check.expressions import checker_for
 from rulecast.language.check.operations import FUNCTIONS
 from rulecast.language.check.scope import Setting
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Action, Program
 from rulecast.language.model.typed import Code
-from rulecast.language.model.values import Notes
 from rulecast.source.nodes import Mapping
 from rulecast.source.parse.parser import BadFormula
 
@@ -71,11 +70,9 @@ def _odds(program: Program, setting: Setting, part: Part) -> list[DiceOdds]:
     inputs = [one.field for one in setting.scope if one.key in needed and one.field and one.kind == "input"]
     if len(inputs) < len(needed) or not (t.is_numeric(part.expr.type) or part.expr.type is t.BOOL):
         return []
-    action = Action("this", setting.scalar.place, Notes())
-    for field in inputs:
-        action.inputs.add(field.name, field)
+    action = Action("this", setting.scalar.place, inputs=Names((one.name, one) for one in inputs))
     expr = typed.operation(part.expr, t.INT, Op.TOTAL, part.expr) if part.expr.type is t.POOL else part.expr
-    add_result(action, "#value", Code(setting.scalar, expr))
+    action = with_result(action, "#value", Code(setting.scalar, expr))
     try:
         task = Task(SceneBuilder(program, None).for_action(action, [], action.place), action)
         chances = task.odds(effort=_EFFORT)["#value"]
@@ -95,7 +92,7 @@ def _in_formula(checked: CheckedText, program: Program, setting: Setting, at: in
     around = [part for part in reversed(parts) if part.syntax.start <= at < part.syntax.end]
     if around and setting.check:  # with the rounding that the formula gets where it stands
         with suppress(RulesError, BadFormula), t.flows_kept_apart():
-            checker = Expressions(program, Problems(), setting.scope, setting.scalar)
+            checker = checker_for(program, Problems(), setting.scope, setting.scalar)
             around.insert(0, around[0]._replace(expr=setting.check(checker, around[0].syntax)))
     rolling = (
         part

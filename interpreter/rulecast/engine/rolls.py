@@ -1,9 +1,10 @@
 """A lone formula, or one look at a table, dressed as an action so that it runs like one."""
 
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from rulecast.base.names import fold, spoken, suggest
+from rulecast.base.names import Names, fold, spoken, suggest
 from rulecast.base.problems import Place, Problems, RulesError
 from rulecast.engine.scene.given import Given, scalar
 from rulecast.engine.task import Task
@@ -25,15 +26,17 @@ from rulecast.source.ranges import spell
 _ROUNDINGS = ("down", "up", "nearest", "none")
 
 
-def add_result(action: Action, name: str, code: Code, label: str | None = None) -> None:
-    """Add a result, and the step that sets it."""
-    field = Field(name, code.root.type, action.place, Notes(label=label))
-    field.default = None
-    action.results.add(name, field)
-    action.needs_kinds |= typed.needs_kinds([code.root])
+def with_result(action: Action, name: str, code: Code, label: str | None = None) -> Action:
+    """With one more result, and the step that sets it."""
+    field = Field(name, code.root.type, action.place, Notes(label=label), default=None)
     target = Code(code.scalar, typed.Local(0, 0, field.type, field.key))
     place = code.scalar.place._replace(source=action.place.source)
-    action.steps += (typed.Set(None, Notes(), place, typed.Wording(), target, field, code),)
+    return replace(
+        action,
+        results=Names({**action.results, name: field}),
+        steps=(*action.steps, typed.Set(None, Notes(), place, typed.Wording(), target, field, code)),
+        needs_kinds=action.needs_kinds or typed.needs_kinds([code.root]),
+    )
 
 
 def formula_task(text: str, given: list[Given], rounding: str) -> Task:
@@ -44,6 +47,7 @@ def formula_task(text: str, given: list[Given], rounding: str) -> Task:
         )
     program, problems = empty_program("down" if rounding == "none" else rounding), Problems()
     literals = Literals(program, problems, loading=False)
+    constants: dict[str, Constant] = {}
     for key, node in given:
         items = (
             node.items if isinstance(node, Sequence) else split_at_commas(node) if isinstance(node, Scalar) else [node]
@@ -52,9 +56,10 @@ def formula_task(text: str, given: list[Given], rounding: str) -> Task:
         type: t.Type = t.BOOL if types == {t.BOOL} else t.INT if types <= {t.INT} else t.NUMBER
         type = t.ListType(type) if len(items) != 1 or isinstance(node, Sequence) else type
         name = declared_name(key, problems)
-        if program.constants.find(name):
+        if fold(name) in constants:
             problems.error(key.place, "duplicate", f"`{name}` is given twice", "remove one")
-        program.constants.add(name, Constant(name, type, literals.read(node, type, f"`{name}`"), Notes(), key.place))
+        constants[fold(name)] = Constant(name, type, literals.read(node, type, f"`{name}`"), Notes(), key.place)
+    program = replace(program, constants=Names((one.name, one) for one in constants.values()))
 
     def check(c: Any, syntax: Any) -> Any:
         expr = c.infer(syntax)
@@ -62,8 +67,7 @@ def formula_task(text: str, given: list[Given], rounding: str) -> Task:
 
     code = Formulas(program, problems).custom(scalar(text), Scope(), check)
     problems.raise_errors()
-    action = Action("the roll", code.scalar.place, Notes())
-    add_result(action, "value", code)
+    action = with_result(Action("the roll", code.scalar.place), "value", code)
     scene = Scene(program)
     for (key, _), constant in zip(given, program.constants.values(), strict=True):
         scene.constants[constant.name], scene.given[None, fold(constant.name)] = constant.value, key
@@ -73,9 +77,7 @@ def formula_task(text: str, given: list[Given], rounding: str) -> Task:
 def usual_roll_task(program: Program, table: Table) -> Task:
     """Its one result is `value`."""
     assert table.roll
-    action = Action(table.name, table.place, Notes())
-    add_result(action, "value", table.roll.body)
-    return Task(Scene(program), action)
+    return Task(Scene(program), with_result(Action(table.name, table.place), "value", table.roll.body))
 
 
 def row_chances(program: Program, table: Table, effort: float = 1) -> dict[int, Fraction]:
@@ -93,7 +95,7 @@ def row_chances(program: Program, table: Table, effort: float = 1) -> dict[int, 
 
 def table_task(program: Program, table: Table, roll: str | None, heading: str | None, place: Place) -> Task:
     """Its results are the columns. A table with a second axis and no `heading` gives `heading.column` for each."""
-    problems, action = Problems(), Action(table.name, place, Notes())
+    problems = Problems()
     formulas, scene = Formulas(program, problems), Scene(program)
     if roll is None and table.roll is None:
         hint = "give the number that was rolled, or a formula such as `2d6`"
@@ -103,8 +105,8 @@ def table_task(program: Program, table: Table, roll: str | None, heading: str | 
     else:
         with t.flows_kept_apart() as scene.flows:
             code = formulas.code(scalar(roll or ""), Scope(), t.INT)
-    action.needs_kinds = typed.needs_kinds([code.root])
-    action.steps = (typed.Let(None, Notes(), place, typed.Wording(), "#roll", "roll", code),)
+    rolling = typed.Let(None, Notes(), place, typed.Wording(), "#roll", "roll", code)
+    action = Action(table.name, place, steps=(rolling,), needs_kinds=typed.needs_kinds([code.root]))
     headings: dict[str, Any] = {"": None}
     if heading is not None and table.across is None:
         problems.error(
@@ -123,10 +125,11 @@ def table_task(program: Program, table: Table, roll: str | None, heading: str | 
         which, key = typed.Literal(0, 0, t.UNKNOWN, table), f"#{prefix}row"
         across = None if at is None else typed.Literal(0, 0, t.UNKNOWN, at)
         lookup = typed.Lookup(0, end, table.columns, which, typed.Local(0, 0, t.INT, "#roll"), across)
-        action.steps += (typed.Let(None, Notes(), place, typed.Wording(), key, "row", Code(code.scalar, lookup)),)
+        looking = typed.Let(None, Notes(), place, typed.Wording(), key, "row", Code(code.scalar, lookup))
+        action = replace(action, steps=(*action.steps, looking))
         for name, field in table.columns.fields.items():
             cell = Code(scalar(name), _read(typed.Local(0, 0, table.columns, key), field))
-            add_result(action, prefix + name, cell, spoken(prefix).replace(".", " ") + field.label)
+            action = with_result(action, prefix + name, cell, spoken(prefix).replace(".", " ") + field.label)
     return Task(scene, action)
 
 

@@ -33,7 +33,7 @@ def _change(name: str, old: Value, new: Value) -> str:
         parts = [f"{word} {nested(items)}" for word, items in (("loses", gone), ("gains", come)) if items]
         return f"{name} {' and '.join(parts) or 'in a new order'}"
     if isinstance(old, Map) and isinstance(new, Map) and not isinstance(new, Entry):
-        keys = [key for key in old.values | new.values if not equal(old.values.get(key), new.values.get(key))]
+        keys = [key for key in {**old.values, **new.values} if not equal(old.values.get(key), new.values.get(key))]
         parts = [_change(in_words(key), old.values.get(key), new.values.get(key)) for key in keys]
         return f"{name} ({', '.join(parts)})"
     return f"{name}{'' if is_number(old) else ':'} {nested(old)} -> {nested(new)}"

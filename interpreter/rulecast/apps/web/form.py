@@ -131,8 +131,7 @@ class Form:
     def add_constants(self) -> None:
         self.group("Constants", folded=not any(name in self.query for name in self.program.constants))
         for name, constant in self.program.constants.items():
-            declared = Field(name, constant.type, constant.place, constant.notes)
-            declared.default = constant.value
+            declared = Field(name, constant.type, constant.place, constant.notes, constant.value)
             self.add_field(name, declared)
 
     def given(self) -> dict[str, str]:

@@ -9,18 +9,12 @@ from math import lcm
 from rulecast.engine.lower.builder import Builder
 from rulecast.engine.lower.ir import Apply, Const, Operand, Reg, digits
 from rulecast.language.model.operations import Op
+from rulecast.language.semantics.definitions import primitive_of
 from rulecast.language.semantics.operators import Site
-from rulecast.language.semantics.primitives import OF_OPERATION, P, Primitive
+from rulecast.language.semantics.primitives import P, Primitive
 
 # An operand, and whether it is sure to be whole.
 Term = tuple[Operand, bool]
-_CHECKED = {
-    "+": P.CHECKED_ADD,
-    "-": P.CHECKED_SUBTRACT,
-    "*": P.CHECKED_MULTIPLY,
-    "/": P.CHECKED_DIVIDE,
-    "%": P.CHECKED_REMAINDER,
-}
 _SIMPLE = {"+": P.ADD, "-": P.SUBTRACT}
 _SHORT = 24  # digits; no sum of such numbers reaches the limit
 _SMALL = 10**6  # a factor below this cannot grow a number fast enough to need a check
@@ -57,7 +51,7 @@ def _is_small(operand: Operand) -> bool:
     return isinstance(operand, Const) and abs(operand.value.numerator) < _SMALL and operand.value.denominator < _SMALL
 
 
-def calculate(b: Builder, symbol: str, left: Term, right: Term, site: Site) -> Operand:
+def calculate(b: Builder, symbol: Op, left: Term, right: Term, site: Site) -> Operand:
     length = digits(left[0]) + digits(right[0]) if symbol in "*/" else max(digits(left[0]), digits(right[0]))
     if length <= _SHORT and not (isinstance(left[0], Const) and isinstance(right[0], Const)):
         if symbol in _SIMPLE and left[1] and right[1] and not isinstance(right[0], Const):
@@ -66,7 +60,7 @@ def calculate(b: Builder, symbol: str, left: Term, right: Term, site: Site) -> O
             left, right = right, left
         if (quick := _in_whole_numbers(b, symbol, left, right)) is not None:
             return quick
-    checked = b.attempt(_CHECKED[symbol], left[0], right[0], Const(site))
+    checked = b.attempt(primitive_of(symbol), left[0], right[0], Const(site))
     if isinstance(checked, Reg):
         checked.digits = length
     return checked
@@ -88,7 +82,7 @@ def _in_whole_numbers(b: Builder, symbol: str, left: Term, right: Term) -> Opera
 
 def compare(b: Builder, symbol: Op, left: Term, right: Term) -> Operand:
     aligned = None if left[1] and right[1] else _aligned(b, left, right)
-    return b.apply(OF_OPERATION[symbol], *(aligned[:2] if aligned else (left[0], right[0])))
+    return b.apply(primitive_of(symbol), *(aligned[:2] if aligned else (left[0], right[0])))
 
 
 def rounded(b: Builder, rounding: str, term: Term) -> Operand:

@@ -1,12 +1,14 @@
 """Emits instructions, working out on the spot whatever does not depend on dice."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Final
+from enum import IntEnum
+from typing import Any
 
 from rulecast.base import limits
 from rulecast.base.problems import Place, RulesError
 from rulecast.engine.lower import ir
 from rulecast.engine.lower.ir import Apply, Block, Const, Event, Instruction, Operand, Reg, digits
+from rulecast.language.model import types as t
 from rulecast.language.model.values import Marks, Value
 from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P, Primitive
@@ -14,12 +16,12 @@ from rulecast.language.semantics.primitives import P, Primitive
 TRUE, FALSE, NOTHING, ZERO, ONE = Const(True), Const(False), Const(None), Const(0), Const(1)
 
 
-class Watch:
-    """How much the program tells of its own workings. An Enum would be slow to look up at every node."""
+class Watch(IntEnum):
+    """How much the program tells of its own workings."""
 
-    NOTHING: Final = 0
-    MARKS: Final = 1
-    TRACE: Final = 2
+    NOTHING = 0
+    MARKS = 1
+    TRACE = 2
 
 
 class Unreachable(Exception):
@@ -37,6 +39,7 @@ class Builder:
         self.has_loops = False
         self.depth = 0
         self.for_odds = False  # nobody sees the order of dice, and what spares work may take their place
+        self.purpose = ""  # what the dice being rolled are for
         self.narrating = False  # no result rests on what narration reads
 
     @property
@@ -79,10 +82,24 @@ class Builder:
             target.among = items.value if type(items.value) is tuple else None
         return target
 
-    def _reads_new_dice(self, operand: Operand) -> bool:
+    def reads_new_dice(self, operand: Operand) -> bool:
         """If so, holding it lets exact odds forget the dice before they are set beside anything else."""
         last = self.block[-1] if self.for_odds and self.block else None
         return type(last) is ir.Assign and any(one.pool for one in last.reads) and last.target in operand.reads
+
+    def look(self, primitive: Primitive, *operands: Operand, pool: bool = False) -> Operand:
+        """A look at a pool is an instruction of its own, for exact odds to recognise."""
+        return self.hold(self.apply(primitive, *operands), pool=pool)
+
+    def storable(self, value: Operand, type: t.Type) -> Operand:
+        """Only a register that is known to hold a pool may hold dice that have not been looked at."""
+        return self.apply(P.PUT_AWAY, value) if type is t.POOL else value
+
+    def roll(self, dice: Operand, site: Site) -> Reg:
+        self.emit(ir.RollDice(pool := Reg(pool=True), dice, site, self.purpose))
+        if isinstance(dice, Const) and not dice.value.explode:
+            pool.size = dice.value.size - sum(dice.value.dropped(dice.value.size))
+        return pool
 
     def variable(self, start: Operand) -> Reg:
         self.assign(register := Reg(mutable=True), start)
@@ -117,7 +134,7 @@ class Builder:
             self.emit(ir.RestOn(Const(self._marks)))
             self._marks = ()
 
-    def _nested(self, build: Callable[[], object]) -> tuple[Block, bool]:
+    def nested(self, build: Callable[[], object]) -> tuple[Block, bool]:
         """The block that `build` emits, and whether play can reach its end."""
         self.flush()
         outer, self.block = self.block, []
@@ -135,12 +152,12 @@ class Builder:
         if isinstance(test, Const):
             (then if test.value else otherwise)()
             return
-        if type(test) is Apply and self._reads_new_dice(test):
+        if type(test) is Apply and self.reads_new_dice(test):
             test = self.hold(test)
         before = dict(self._known)
-        then_block, then_ends = self._nested(then)
+        then_block, then_ends = self.nested(then)
         after_then, self._known = self._known, before
-        otherwise_block, otherwise_ends = self._nested(otherwise)
+        otherwise_block, otherwise_ends = self.nested(otherwise)
         self.emit(ir.If(test, then_block, otherwise_block))
         if then_ends and otherwise_ends:
             self._known = dict(self._known.items() & after_then.items())
@@ -193,8 +210,8 @@ class Builder:
         self.has_loops = True
         self._known, steps = {}, self.steps
         tests: list[Operand] = []
-        head, _ = self._nested(lambda: tests.append(test()))
-        block, _ = self._nested(body)
+        head, _ = self.nested(lambda: tests.append(test()))
+        block, _ = self.nested(body)
         self._loops -= 1
         self._known = {}
         self.emit(loop := ir.Loop(head, tests[0] if tests else FALSE, block, max(1, self.steps - steps), place))

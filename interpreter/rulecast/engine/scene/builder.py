@@ -11,12 +11,12 @@ from rulecast.engine.scene.extras import left_out
 from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.paths import Paths, parts_of, path_hint, take
 from rulecast.engine.scene.roster import Roster
-from rulecast.engine.scene.sheet_formulas import bounds, evaluate
+from rulecast.engine.scene.sheet_formulas import bounds, evaluate, read_by_bounds
 from rulecast.language.check.literals import derived_fault, range_hint
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import source_parts
 from rulecast.language.model.program import SHARED, Action, Field, Formula, Program
-from rulecast.language.model.sheets import Scene, Sheet
+from rulecast.language.model.sheets import Scene, Sheet, Subject
 from rulecast.language.model.values import BROKEN, MISSING, CharacterId, Map, Marks, Value, characters_in
 from rulecast.language.semantics import operators as ops
 from rulecast.source.nodes import Node, Scalar
@@ -29,6 +29,7 @@ class SceneBuilder(Roster):
         super().__init__(program, folder, kept)
         self.outside_bounds: list[tuple[CharacterId, Field]] = []  # among the kept values
         self._adjustments: dict[tuple[CharacterId, str], list[Adjustment]] = {}
+        self._moved: set[Subject] = set()  # the fields that were given, or that followed their bounds
         self._extras: list[Field] = []
         self._paths = Paths(self.scene, self.literals)
         self._deep: list[tuple[Sheet, Field, list[Scalar], Given]] = []  # they wait until the sheets are filled
@@ -232,6 +233,7 @@ class SceneBuilder(Roster):
             self.problems.note(given.value.place, "bad-value", message, f"to add to it, write `{given.name}+={amount}`")
         sheet.values[field.name], sheet.marks[field.name] = value, ()
         self.given[sheet.who, field.name] = given.value.place
+        self._moved.add((sheet.who, field.name))
         if sheet.who in self.program.characters:
             self.scene.homes[given.key] = ("characters", sheet.who, field.name), source_parts(value)
         return None
@@ -287,6 +289,7 @@ class SceneBuilder(Roster):
                 done[old] = self._paths.change(old, field, path, given, home)
             if done[old] != old:
                 sheet.values[field.name], self.given[sheet.who, field.name] = done[old], given.value.place
+                self._moved.add((sheet.who, field.name))
 
     def _adjust(self, sheet: Sheet, field: Field) -> None:
         old = value = sheet.values[field.name]
@@ -299,13 +302,27 @@ class SceneBuilder(Roster):
         self.problems.raise_errors()
         sheet.values[field.name] = value
         if value != old:
-            self.scene.adjusted[sheet.who, field.name] = old
+            self.scene.adjusted.setdefault((sheet.who, field.name), old)
+            self._moved.add((sheet.who, field.name))
+
+    def _follow(self, sheet: Sheet, field: Field) -> None:
+        """A value that the character came with goes along with a bound that a given value has moved."""
+        subject, old = (sheet.who, field.name), sheet.values[field.name]
+        if subject in self._moved or (new := ops.held(old, *bounds(self.scene, sheet.who, field))) == old:
+            return
+        if any(one in self._moved or one[0] is None for one in read_by_bounds(self.scene, sheet.who, field)):
+            sheet.values[field.name] = new
+            self._moved.add(subject)
+            if self.kept and sheet.who in self.kept:
+                self.scene.adjusted[subject] = old
 
     def _settle(self, sheet: Sheet, field: Field) -> None:
         name = field.name
         place = self.given.get((sheet.who, name))
+        if name in sheet.values:
+            self._follow(sheet, field)
         if place is None and self.kept and name in self.kept.get(sheet.who, Sheet(sheet.who, named=False)).values:
-            # Play may have moved a bound past what was kept, or a hand may have changed it.
+            # A hand may have changed the file, or the rules.
             if ops.held(sheet.values[name], *bounds(self.scene, sheet.who, field)) != sheet.values[name]:
                 self.outside_bounds.append((sheet.who, field))
             return

@@ -64,13 +64,10 @@ def _put(holder: Value, keys: Keys, value: Value) -> Value:
     """A copy of `holder`, in which the new value rests on none of the old one's guesses."""
     if not keys:
         return value
-    changed = Record(holder.type) if isinstance(holder, Record) else Map({})
-    old = holder if isinstance(holder, Map) else changed
-    changed.values = {**old.values, keys[0]: _put(old.values.get(keys[0]), keys[1:], value)}
-    changed.marks = {key: marks for key, marks in old.marks.items() if key != keys[0] or keys[1:]}
-    if isinstance(changed, Record) and isinstance(old, Record):
-        changed.notes = old.notes
-    return changed
+    old = holder if isinstance(holder, Map) else Map()
+    values = {**old.values, keys[0]: _put(old.values.get(keys[0]), keys[1:], value)}
+    marks = {key: marks for key, marks in old.marks.items() if key != keys[0] or keys[1:]}
+    return Record(values, marks, type=old.type, notes=old.notes) if isinstance(old, Record) else Map(values, marks)
 
 
 def _gives(node: Node | None, keys: Keys) -> bool:

@@ -12,7 +12,7 @@ from rulecast.language.check.literals import Literals
 from rulecast.language.model import types as t
 from rulecast.language.model.program import SHARED, Field, Program
 from rulecast.language.model.sheets import Scene, Sheet
-from rulecast.language.model.values import MISSING, CharacterId, Record, Value, characters_in
+from rulecast.language.model.values import MISSING, CharacterId, Value, characters_in
 from rulecast.source.commas import split_at_commas
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence, unwrapped
 
@@ -150,7 +150,7 @@ class Roster:
     def _fill(self, sheet: Sheet, node: Mapping) -> None:
         if isinstance(like := node.get("like"), Scalar):
             self.start_from(sheet, like)
-        given = self.literals.fill(Record(self.program.sheet), node, sheet.who, node, partial=True)
+        given = self.literals.record(self.program.sheet, node, sheet.who, node, partial=True)
         for name, value in given.values.items():
             sheet.values[name], sheet.marks[name] = value, given.marks.get(name, ())
             self.given[sheet.who, name] = (node.get(fold(name)) or node).place

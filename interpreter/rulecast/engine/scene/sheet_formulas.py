@@ -2,11 +2,11 @@
 
 from rulecast.engine.lower.builder import Watch
 from rulecast.engine.lower.ir import Const
-from rulecast.engine.lower.steps import Lowering
+from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.language.model import typed
 from rulecast.language.model.program import Field, Formula
-from rulecast.language.model.sheets import Scene
+from rulecast.language.model.sheets import Scene, Subject
 from rulecast.language.model.values import CharacterId, Marks, Value
 
 
@@ -24,3 +24,10 @@ def evaluate(scene: Scene, formula: Formula, who: CharacterId) -> tuple[Value, M
 
 def bounds(scene: Scene, who: CharacterId, field: Field) -> list[Value]:
     return [evaluate(scene, one, who)[0] if isinstance(one, Formula) else one for one in (field.low, field.high)]
+
+
+def read_by_bounds(scene: Scene, who: CharacterId, field: Field) -> set[Subject]:
+    earlier, scene.read = scene.read, set()
+    bounds(scene, who, field)
+    found, scene.read = scene.read, earlier | scene.read
+    return found

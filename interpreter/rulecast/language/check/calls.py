@@ -93,7 +93,7 @@ def _likely(name: str, others: list[str]) -> str | None:
     return next(shortened, None) or closest(name, others)
 
 
-class Graph:
+class UseGraph:
     """Follows every use of one rule by another, once."""
 
     def __init__(self, problems: Problems) -> None:

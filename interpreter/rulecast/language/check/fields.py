@@ -8,8 +8,9 @@ from rulecast.base.names import Names, Suggestion, canonical, fold, shortened, s
 from rulecast.language.check.literals import Literals, formula_scalar, read_number
 from rulecast.language.check.notes import declared_name, declared_notes, flag, notes_of
 from rulecast.language.model import types as t
+from rulecast.language.model.frozen import complete
 from rulecast.language.model.program import Field, Formula, broken_field
-from rulecast.language.model.values import BROKEN, Value
+from rulecast.language.model.values import BROKEN, MISSING, Value
 from rulecast.source.nodes import Broken, Mapping, Node, Scalar, unwrapped
 
 _SIMPLE: dict[str, t.Type] = {str(type): type for type in (t.INT, t.NUMBER, t.BOOL, t.TEXT, t.CHARACTER, t.POOL)}
@@ -51,14 +52,15 @@ class Fields:
         self.problems = literals.problems
         self._later: list[tuple[Field, Mapping, bool]] = []
 
-    def declare(self, into: Names[Field], node: Node | None, *, holds: str = "data") -> bool:
-        """Add a mapping's fields, and say whether some were unreadable. `holds` is data, sheet or arguments."""
+    def declare(self, node: Node | None, *, holds: str = "data") -> tuple[Names[Field], bool]:
+        """A mapping's fields, and whether some were unreadable. `holds` is data, sheet or arguments."""
         if not isinstance(node, Mapping):
-            return node is not None
-        for key, declaration in node:
-            field = self._field(key, declaration, holds) if isinstance(declaration, Mapping) else broken_field(key)
-            into.add(canonical(key.text), field)
-        return node.incomplete
+            return Names(), node is not None
+        fields = (
+            (canonical(key.text), self._field(key, one, holds) if isinstance(one, Mapping) else broken_field(key))
+            for key, one in node
+        )
+        return Names(fields), node.incomplete
 
     def _field(self, key: Scalar, node: Mapping, holds: str) -> Field:
         errors = self.problems.errors
@@ -80,13 +82,12 @@ class Fields:
             hint = "characters can be on the sheet, or be inputs, results and arguments"
             self.problems.error(key.place, "type", f"`{name}` cannot hold a character", hint)
             type = t.UNKNOWN
-        field = Field(name, type, key.place, declared_notes(node, name, self.problems))
-        field.expected = flag(node, "expected", self.problems)
-        if isinstance(type, t.Maybe) or type is t.UNKNOWN or node.incomplete:
-            field.default = None
+        default = None if isinstance(type, t.Maybe) or type is t.UNKNOWN or node.incomplete else MISSING
+        notes = declared_notes(node, name, self.problems)
+        field = Field(name, type, key.place, notes, default, expected=flag(node, "expected", self.problems))
         if holds == "sheet":
-            field.start = self._sheet_formula(field, node, "start", type)
-            field.derived = self._sheet_formula(field, node, "is", type)
+            start, derived = (self._sheet_formula(field, node, one, type) for one in ("start", "is"))
+            complete(field, start=start, derived=derived)
         self._later.append((field, node, holds == "sheet"))
         return field
 
@@ -99,7 +100,7 @@ class Fields:
             message = f"`{field.name}` cannot have both `{key}` and `{clash}`"
             self.problems.error(node.key(key).place, "structure", message, "remove one of them")
         if (scalar := formula_scalar(node.get(key))) is None:
-            field.default = None
+            complete(field, default=None)
             return None
         subject = field.name if key == "is" else f"{key} of {field.name}"
         formula = Formula(
@@ -170,8 +171,8 @@ class Fields:
         return t.RuleType(kind, takes, t.TEXT if kind == "template" else self.returns(owner))
 
     def arguments(self, owner: Mapping) -> tuple[Field, ...]:
-        takes: Names[Field] = Names()
-        self.program.incomplete |= self.declare(takes, owner.get("takes"), holds="arguments")
+        takes, unreadable = self.declare(owner.get("takes"), holds="arguments")
+        complete(self.program, incomplete=self.program.incomplete or unreadable)
         return tuple(takes.values())
 
     def returns(self, owner: Mapping) -> t.Type:
@@ -179,14 +180,11 @@ class Fields:
 
     def finish(self) -> None:
         for field, node, on_sheet in self._later:
-            field.low, field.high = (self._bound(field, node, key, on_sheet) for key in ("min", "max"))
-            if (
-                isinstance(field.low, int | Fraction)
-                and isinstance(field.high, int | Fraction)
-                and field.low > field.high
-            ):
+            low, high = (self._bound(field, node, key, on_sheet) for key in ("min", "max"))
+            if isinstance(low, int | Fraction) and isinstance(high, int | Fraction) and low > high:
                 self.problems.error(node.key("min").place, "out-of-range", "`min` is above `max`", "swap them")
-                field.low = field.high = None
+            else:
+                complete(field, low=low, high=high)
         # A record's default is filled in from the defaults of the record's own fields, so those come first.
         declarations = {field: node for field, node, _ in self._later}
         while declarations:
@@ -206,7 +204,8 @@ class Fields:
             bounds = [
                 one for key in ("min", "max") if (one := declaration.get(key)) and node.source in one.source.extends
             ]
-            field.default, field.default_marks = self.literals.field_value(node, field, field.name, *bounds[-1:])
+            default, marks = self.literals.field_value(node, field, field.name, *bounds[-1:])
+            complete(field, default=default, default_marks=marks)
 
     def _bound(self, field: Field, node: Mapping, key: str, on_sheet: bool) -> Value:
         scalar, type = formula_scalar(node.get(key)), t.required(field.type)
@@ -218,8 +217,8 @@ class Fields:
         if on_sheet and read_number(scalar.text) is None:
             return self._sheet_formula(field, node, key, type)
         bound, marks = self.literals.marked(node.pairs[key][1], type, f"{key} of {field.name}")
-        field.notes = field.notes._replace(
-            marks=field.notes.marks + tuple(one for one in marks if one.kind == "assumed")
-        )
-        field.bound_marks += tuple(one for one in marks if one.kind != "assumed")
+        guesses = tuple(one for one in marks if one.kind == "assumed")
+        origins = tuple(one for one in marks if one not in guesses)
+        complete(field, notes=field.notes._replace(marks=field.notes.marks + guesses))
+        complete(field, bound_marks=field.bound_marks + origins)
         return None if bound is BROKEN else bound

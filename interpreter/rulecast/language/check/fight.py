@@ -31,8 +31,7 @@ def read_fight(literals: Literals) -> FightRules | None:
     together = _actions(node, "together", literals, among=round)
     limit, notes = _DEFAULT_ROUNDS, notes_of(node, "fight")
     if written := node.get("limit"):
-        rounds = Field("limit", t.INT, written.place)
-        rounds.low = 1
+        rounds = Field("limit", t.INT, written.place, low=1)
         limit, marks = literals.field_value(written, rounds, "limit")
         if isinstance(limit, int) and limit > limits.ROUNDS:
             problems.error(written.place, "limit", f"this is past the limit of {limits.ROUNDS:,} rounds", "give fewer")

@@ -1,16 +1,17 @@
 """From the scalar that holds a formula or a template to checked code."""
 
-import re
 from collections.abc import Callable
 
 from rulecast.base import limits
 from rulecast.base.problems import Problems
-from rulecast.language.check.expressions import Expressions, TooDeep
+from rulecast.language.check.checker import Checker, TooDeep
+from rulecast.language.check.expressions import checker_for
 from rulecast.language.check.literals import formula_scalar
 from rulecast.language.check.notes import assumption
-from rulecast.language.check.scope import Scope, formula_scope, note_setting, watched
+from rulecast.language.check.scope import Scope, formula_scope, note_setting
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.operations import CONVERSIONS, MIRRORED, ROUNDING_FUNCTIONS, Op
+from rulecast.language.model.frozen import complete
+from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Formula, Program
 from rulecast.language.model.typed import Code, Expr, Literal, Operation
 from rulecast.source.nodes import Node, Scalar, Sequence
@@ -18,28 +19,13 @@ from rulecast.source.parse.parser import BadFormula, parse, parse_template
 from rulecast.source.parse.syntax import Syntax
 from rulecast.source.quoting import with_quoted
 
-Check = Callable[[Expressions, Syntax], Expr]
-_WHOLE_NUMBER = re.compile(r"(?:^|(?<=[-+*/(\[,<>= ]))[0-9]+(?![0-9.])")
-_QUOTES = re.compile("[\"'“]")
-# The parts whose checks never look at a number's value. A formula with any other part is checked for itself.
-_DIGIT_BLIND: set[object] = {
-    Literal,
-    typed.Local,
-    typed.ConstantRead,
-    typed.FieldRead,
-    typed.Member,
-    typed.Conditional,
-    typed.Roll,
-}
-_DIGIT_BLIND |= {typed.Invoke, *"+-*/", Op.NEGATE, Op.MIN, Op.MAX, *ROUNDING_FUNCTIONS, *MIRRORED, *CONVERSIONS}
-_UNKNOWN = Literal(0, 0, t.UNKNOWN, None)
+Check = Callable[[Checker, Syntax], Expr]
 
 
 class Formulas:
     def __init__(self, program: Program, problems: Problems) -> None:
         self.program = program
         self.problems = problems
-        self._checked: dict[tuple[object, ...], Code] = {}
 
     def code(self, node: Node, scope: Scope, wanted: t.Type | None) -> Code:
         """A formula of the `wanted` type, or of any."""
@@ -52,11 +38,11 @@ class Formulas:
                 self.problems.error(
                     node.place, "structure", "a formula is wanted here", "write a list on one line: `[a, b]`"
                 )
-            return Code(Scalar(node.source, node.line, node.column, ""), _UNKNOWN)
+            return typed.unchecked(Scalar(node.source, node.line, node.column, ""))
         found = Problems()
         note_setting(scalar, scope, check)
         root = self._guarded(
-            scalar, found, lambda: check(Expressions(self.program, found, scope, scalar), parse(scalar.text))
+            scalar, found, lambda: check(checker_for(self.program, found, scope, scalar), parse(scalar.text))
         )
         if found.errors and _meant_as_text(scalar, wanted, found):
             mended = (
@@ -74,7 +60,7 @@ class Formulas:
 
     def template(self, node: Node, scope: Scope) -> Code:
         scalar = formula_scalar(node) or Scalar(node.source, node.line, node.column, "")
-        c = Expressions(self.program, self.problems, scope, scalar)
+        c = checker_for(self.program, self.problems, scope, scalar)
         note_setting(scalar, scope, None)
 
         def piece(part: Syntax | str) -> Expr:
@@ -95,35 +81,16 @@ class Formulas:
         except (TooDeep, RecursionError):
             message = f"this formula is past the limit of {limits.FORMULA_DEPTH} operations inside one another"
             problems.error(scalar.place, "limit", message, "split it up with `let` or named formulas")
-        return _UNKNOWN
+        return typed.unchecked(scalar).root
 
     def finish(self, formula: Formula) -> None:
-        """In a long catalog most formulas differ only in their numbers, so each shape is checked once."""
-        text = formula.text
-        if not formula.is_template and not _QUOTES.search(text):
-            text = _WHOLE_NUMBER.sub(lambda number: "0" * len(number[0]), text)
-        key = (text, formula.takes, formula.returns, formula.is_template)
-        if key in self._checked:
-            formula.shape = self._checked[key]
-            if watched.get():
-                check = None if formula.is_template else _expecting(formula.returns)
-                note_setting(formula.scalar, formula_scope(formula.takes), check)
-            return
-        errors, scope = self.problems.errors, formula_scope(formula.takes)
-        if formula.is_template:
-            formula.shape = self.template(formula.scalar, scope)
-        else:
-            formula.shape = self.code(formula.scalar, scope, formula.returns)
-        if self.problems.errors == errors and (formula.is_template or _is_digit_blind(formula.shape.root)):
-            self._checked[key] = formula.shape
+        scalar, scope = formula.scalar, formula_scope(formula.takes)
+        body = self.template(scalar, scope) if formula.is_template else self.code(scalar, scope, formula.returns)
+        complete(formula, body=body)
 
 
 def _expecting(wanted: t.Type | None) -> Check:
     return lambda c, syntax: c.expect(syntax, wanted) if wanted else c.infer(syntax)
-
-
-def _is_digit_blind(root: Expr) -> bool:
-    return all((typed.operator_of(part) or type(part)) in _DIGIT_BLIND for part in typed.walk(root))
 
 
 def _meant_as_text(scalar: Scalar, wanted: t.Type | None, found: Problems) -> bool:

@@ -18,7 +18,6 @@ from rulecast.language.model.values import (
     Map,
     Marks,
     NamedDie,
-    Notes,
     Pool,
     Record,
     Rolled,
@@ -31,7 +30,6 @@ from rulecast.source.quoting import with_quoted, write_this
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+|\d+ ?/ ?0*[1-9]\d*)", re.ASCII)
 _NOTHING = re.compile(r"n/?a|n\.a\.?|[-–—]+|nil|nothing|no|special|x", re.IGNORECASE)  # as charts print it
 _OWN_KEYS = NOTE_KEYS | {"like"}
-_NO_NOTES = Notes()
 
 
 def read_number(text: str) -> int | Fraction | None:
@@ -71,11 +69,12 @@ class Literals:
     ) -> None:
         self.program = program
         self.problems = problems
-        self.loading = loading  # otherwise the program is finished, and must not be changed
+        self.loading = loading  # a ruleset's own characters must be whole
         self.name_character = name_character or self._ready_made
         self.as_stored = False  # the values are as Rulecast wrote them
         self.formulas: list[Formula] = []
         self.rules: list[tuple[t.RuleType, Value]] = []
+        self.numbers: dict[Field, set[Value]] = {}  # those that records hold in each field
 
     def error(self, node: Node, code: ProblemCode, message: str, hint: str) -> Value:
         self.problems.error(node.place, code, message, hint)
@@ -154,7 +153,7 @@ class Literals:
         if isinstance(node, Mapping) and isinstance(type, t.MapType):
             return self._map(node, type, subject)
         if isinstance(node, Mapping) and isinstance(type, t.RecordType) and not isinstance(type, t.Catalog):
-            return self.fill(Record(type), node, subject, node)
+            return self.record(type, node, subject, node)
         if t.is_rule(type, "formula") and (scalar := formula_scalar(node)):
             return self._scalar(scalar, type, subject)
         if isinstance(node, Mapping) and node.incomplete:
@@ -234,14 +233,10 @@ class Literals:
         elif type.kind == "table":
             rule = self._member(node, self.program.tables, "the tables", self.program.incomplete)
         else:
-            rule = Formula(subject, node, type.takes, type.returns, _NO_NOTES)
-            rule.is_template = type.kind == "template"
+            rule = Formula(subject, node, type.takes, type.returns, is_template=type.kind == "template")
             self.formulas.append(rule)
         if rule is not BROKEN:
-            if self.loading:
-                type.members.append(rule)
-            else:
-                self.rules.append((type, rule))
+            self.rules.append((type, rule))
         return rule
 
     def _list(self, node: Node, item: t.Type, subject: str) -> Value:
@@ -261,9 +256,7 @@ class Literals:
     def _face(self, node: Node, subject: str) -> Value:
         if not isinstance(node, Sequence):
             return BROKEN if (face := self.read(node, t.INT, subject)) is BROKEN else (face, None)
-        known: Names[str] = Names()
-        for symbol in self.program.symbols:
-            known.add(symbol, symbol)
+        known = Names((symbol, symbol) for symbol in self.program.symbols)
         words = (one if isinstance(one, Scalar) else Scalar(*one.place[:3], "") for one in node.items)
         symbols = tuple(self._member(one, known, "the symbols", self.program.incomplete) for one in words)
         return BROKEN if BROKEN in symbols else (1, NamedDie("", (symbols,)))
@@ -282,25 +275,27 @@ class Literals:
         return cards
 
     def _map(self, node: Mapping, type: t.MapType, subject: str) -> Value:
-        result = Map({})
+        values: dict[Value, Value] = {}
+        marked: dict[Value, Marks] = {}
         for key_node, value_node in node:
             key = self.read(key_node, type.key, f"a key of {subject}")
             value, marks = self.marked(value_node, type.item, f"{subject}.{key_node.text}")
-            if key in result.values and key is not BROKEN:
+            if key in values and key is not BROKEN:
                 self.error(key_node, "duplicate", f"`{key_node.text}` is given twice", "remove one")
-            result.values[key] = value
+            values[key] = value
             if marks:
-                result.marks[key] = marks
-        return result
+                marked[key] = marks
+        return Map(values, marked)
 
-    def fill(self, record: Record, node: Mapping, subject: str, at: Node, *, partial: bool = False) -> Record:
-        """Read a mapping's values into `record`. With `partial`, what is not given stays out."""
-        fields = record.type.fields
-        record.notes = notes_of(node, subject)
+    def record(self, type: t.RecordType, node: Mapping, subject: str, at: Node, *, partial: bool = False) -> Record:
+        """A mapping's values. With `partial`, what is not given stays out."""
+        fields, notes = type.fields, notes_of(node, subject)
+        values: dict[str, Value] = {}
+        marked: dict[str, Marks] = {}
         given: dict[str, tuple[str, Node]] = {}
         # A slip in what an entry is `like` is reported there.
         doubtful = node.incomplete or "like" in node
-        nested = set() if node.pairs.keys() <= fields.keys() else self._misplaced(record.type, node, subject)
+        nested = set() if node.pairs.keys() <= fields.keys() else self._misplaced(type, node, subject)
         doubtful |= bool(nested)
         for folded, (key, value) in node.pairs.items():
             if folded in nested:
@@ -309,8 +304,8 @@ class Literals:
             if name is None and folded in NOTE_KEYS:
                 if not isinstance(value, Scalar | Broken):
                     self.error(value, "structure", f"`{folded}` should be text", "put it in quotes")
-            elif name is None and not (folded == "like" and (partial or isinstance(record.type, t.Catalog))):
-                name = self._unknown_field(key, record.type, node)
+            elif name is None and not (folded == "like" and (partial or isinstance(type, t.Catalog))):
+                name = self._unknown_field(key, type, node)
                 doubtful |= name is None
             if name is not None:
                 given[name] = (folded, value)
@@ -320,15 +315,14 @@ class Literals:
                 self.error(node.key(given[name][0]), "read-only", *derived_fault(field))
             elif name in given:
                 folded, value = given[name]
-                record.values[name], marks = self.field_value(value, field, f"{subject}.{name}")
+                values[name], marks = self.field_value(value, field, f"{subject}.{name}")
                 # A house rule's `changed` values escape the guess that the whole carried.
-                marks += () if folded in node.changed else record.notes.marks
-                self._keep(record, field, marks)
+                marked[name] = marks + (() if folded in node.changed else notes.marks)
             elif field.default is MISSING and not (field.start or field.derived):
                 missing.append(name)
             elif not partial:
-                record.values[name] = field.default
-                self._keep(record, field, field.default_marks + record.notes.marks)
+                values[name] = field.default
+                marked[name] = field.default_marks + notes.marks
                 if field.expected and not doubtful:
                     hint = "add it" + (
                         f"; if it has none on purpose, write `{name}: none`" if field.default is None else ""
@@ -337,7 +331,10 @@ class Literals:
         if missing and not doubtful and (self.loading or not partial):
             hint = "add " + ", ".join(f"`{name}` ({t.described(fields[name].type)})" for name in missing)
             self.error(at, "missing", f"`{subject}` has no {listed(missing)}", f"{hint}, or give the field a default")
-        return record
+        for name, value in values.items():
+            if t.innermost(fields[name].type) in (t.INT, t.NUMBER):
+                self.numbers.setdefault(fields[name], set()).update(numbers_in(value))
+        return Record(values, {name: marks for name, marks in marked.items() if marks}, type=type, notes=notes)
 
     def _misplaced(self, type: t.RecordType, node: Mapping, subject: str) -> set[str]:
         """Report the keys that belong inside one of the fields, and give them."""
@@ -368,12 +365,6 @@ class Literals:
             self.error(found[0][0], "unknown-name", message, hint)
             return {fold(key.text) for key, _ in found}
         return set()
-
-    def _keep(self, record: Record, field: Field, marks: Marks) -> None:
-        if marks:
-            record.marks[field.name] = marks
-        if self.loading and t.innermost(field.type) in (t.INT, t.NUMBER):
-            field.numbers.update(numbers_in(record.values[field.name]))
 
     def _unknown_field(self, key: Scalar, type: t.RecordType, node: Mapping) -> str | None:
         """Report a key that is no field, and give the field that it probably stands for."""

@@ -4,10 +4,9 @@ import re
 
 from rulecast.base.names import NOTE_KEYS, canonical, fold, is_reserved, shortened
 from rulecast.base.problems import Problems
-from rulecast.language.model.values import Mark, Marks, Notes
+from rulecast.language.model.values import NO_NOTES, Mark, Marks, Notes
 from rulecast.source.nodes import BOOLEANS, Mapping, Node, Scalar, Sequence, is_wrapped
 
-_NO_NOTES = Notes()
 _NAME = re.compile(r"[^\W\d][^\s\x00-/:-@\[-^`{-¿×÷−–—≤≥≠“”’]*")
 
 
@@ -42,7 +41,7 @@ def origin(node: Node | None, subject: str) -> Marks:
 def notes_of(node: Node | None, subject: str, value: Node | None = None) -> Notes:
     """The notes that `node` carries. `value` is the part of it that a house rule may have supplied."""
     if not isinstance(node, Mapping) or (value is None and node.pairs.keys().isdisjoint(NOTE_KEYS)):
-        return _NO_NOTES
+        return NO_NOTES
     marks = assumption(node, subject) + origin(value, subject)
     if value is not node and is_wrapped(value):
         marks += assumption(value, subject)

@@ -5,39 +5,21 @@ from typing import assert_never
 
 from rulecast.base.names import fold
 from rulecast.language.check import pools
-from rulecast.language.check.conversions import Checker
+from rulecast.language.check.checker import Checker
 from rulecast.language.check.notes import declared_name
 from rulecast.language.check.scope import Scope
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import OPS, FoldKind, Op
 from rulecast.language.model.program import DIE, SET
 from rulecast.language.model.typed import Expr, literal, operation
+from rulecast.language.semantics.definitions import DEFINITIONS
 from rulecast.source.nodes import Scalar
 from rulecast.source.parse import syntax as s
 
-FUNCTIONS = {
-    "abs": "abs(x)",
+FUNCTIONS = {str(op): one.usage for op, one in DEFINITIONS.items() if one.usage} | {
     "all": "all(test for item in list)",
     "any": "any(test for item in list)",
-    "ceil": "ceil(x)",
-    "clamp": "clamp(x, low, high)",
-    "count": "count(dice >= 6)",
-    "each_die": "each_die(dice)",
-    "floor": "floor(x)",
-    "highest": "highest(dice)` or `highest(dice, 2)",
-    "keep": "keep(dice >= 6)",
-    "lowest": "lowest(dice)` or `lowest(dice, 2)",
-    "max": "max(a, b)",
-    "min": "min(a, b)",
-    "pick": "pick(list)",
-    "pool": "pool(d8, 2d6)",
-    "ranked": "ranked(dice)",
-    "reroll": "reroll(dice == 1)` or `reroll(dice < 6, 3)",
-    "round": "round(x)",
-    "sets": "sets(dice)",
-    "size": "size(list)",
     "sum": "sum(number for item in list)",
-    "without": "without(list, item)",
 }
 _FACES = {"F": (-1, 0, 1), "66": tuple(10 * tens + ones for tens in range(1, 7) for ones in range(1, 7))}
 _LISTS_OF_DICE: dict[str, t.Type] = {"ranked": t.INT, "sets": SET, "each_die": DIE}
@@ -45,7 +27,7 @@ _RULE_GROUPS = {"!": "explode", "!!": "explode", "e": "explode", "r": "reroll", 
 
 
 def infer(
-    c: Checker, node: s.Unary | s.Binary | s.Conditional | s.ListOf | s.Each | s.Dice, wanted: t.Type | None
+    c: Checker, node: s.Unary | s.Binary | s.IfElse | s.ListOf | s.Each | s.DiceTerm, wanted: t.Type | None
 ) -> Expr:
     match node:
         case s.Unary(operator="not"):
@@ -72,7 +54,7 @@ def infer(
             return _membership(c, node)
         case s.Binary():
             return _arithmetic(c, node, wanted)
-        case s.Conditional():
+        case s.IfElse():
             test = c.expect(node.test, t.BOOL)
             type, (then, otherwise) = _alike(c, node, [node.then, node.otherwise], wanted)
             return typed.Conditional(node.start, node.end, type, typed.ChoiceKind.IF, test, then, otherwise)
@@ -80,7 +62,7 @@ def infer(
             return _list(c, node, _item_wanted(wanted))
         case s.Each():
             return _fold(c, node, node, FoldKind.LIST, _item_wanted(wanted))
-        case s.Dice():
+        case s.DiceTerm():
             return _dice(c, node)
     assert_never(node)
 
@@ -143,10 +125,14 @@ def _equality(c: Checker, node: s.Binary) -> Expr:
 
 def _items_written(node: s.Syntax) -> list[s.Syntax]:
     """Of a list, or of each that a conditional may give."""
-    if isinstance(node, s.Conditional):
+    if isinstance(node, s.IfElse):
         return _items_written(node.then) + _items_written(node.otherwise)
     return (
-        _items_written(node.inner) if isinstance(node, s.Group) else [*node.items] if isinstance(node, s.ListOf) else []
+        _items_written(node.inner)
+        if isinstance(node, s.Bracketed)
+        else [*node.items]
+        if isinstance(node, s.ListOf)
+        else []
     )
 
 
@@ -183,7 +169,7 @@ def items_of(c: Checker, node: s.Syntax, wanted: t.Type | None = None, *, faces:
 
 
 def _membership(c: Checker, node: s.Binary) -> Expr:
-    if c.is_bare_word(node.left) or not isinstance(node.right, s.ListOf | s.Conditional | s.Group):
+    if c.is_bare_word(node.left) or not isinstance(node.right, s.ListOf | s.IfElse | s.Bracketed):
         among, type = items_of(c, node.right)
         item = c.infer(node.left, type)
     else:
@@ -220,7 +206,7 @@ def _arithmetic(c: Checker, node: s.Binary, wanted: t.Type | None) -> Expr:
     )
 
 
-def _dice(c: Checker, node: s.Dice) -> Expr:
+def _dice(c: Checker, node: s.DiceTerm) -> Expr:
     count = c.expect(node.count, t.INT) if node.count else typed.Literal(node.start, node.start, t.INT, 1, implied=True)
     if isinstance(node.die, tuple):
         die = operation(node, t.ListType(t.INT), Op.LIST, *(c.expect(face, t.INT) for face in node.die))
@@ -276,12 +262,12 @@ def position(c: Checker, node: s.Index, of: Expr, item: t.Type) -> Expr:
     return operation(node, item, Op.POSITION, of, at)
 
 
-def _over_list(c: Checker, node: s.Call, kind: FoldKind) -> Expr:
+def _over_list(c: Checker, node: s.Called, kind: FoldKind) -> Expr:
     wanted = t.BOOL if kind in (FoldKind.ANY, FoldKind.ALL) else t.NUMBER
     argument = node.arguments[0]
     argument = (
         argument.inner
-        if isinstance(argument, s.Group) and isinstance(argument.inner, s.Each) and not argument.inner.by
+        if isinstance(argument, s.Bracketed) and isinstance(argument.inner, s.Each) and not argument.inner.by
         else argument
     )
     if isinstance(argument, s.Each):
@@ -297,9 +283,9 @@ def _over_list(c: Checker, node: s.Call, kind: FoldKind) -> Expr:
     return typed.Fold(node.start, node.end, result, kind, "#item", over, item, None)
 
 
-def _count(c: Checker, node: s.Call) -> Expr:
+def _count(c: Checker, node: s.Called) -> Expr:
     test = node.arguments[0]
-    while isinstance(test, s.Group):
+    while isinstance(test, s.Bracketed):
         test = test.inner
     if isinstance(test, s.Each):
         if isinstance(test.item, s.Name) and fold(test.item.name) == fold(test.variable.name):
@@ -317,7 +303,7 @@ def _count(c: Checker, node: s.Call) -> Expr:
     return pools.tested(c, node, Op.COUNT)
 
 
-def call(c: Checker, node: s.Call, name: str) -> Expr:
+def call(c: Checker, node: s.Called, name: str) -> Expr:
     arguments = node.arguments
     if len(arguments) == 1 and name == "count":
         return _count(c, node)
@@ -339,14 +325,14 @@ def call(c: Checker, node: s.Call, name: str) -> Expr:
         return operation(node, t.ListType(_LISTS_OF_DICE[name]), OPS[name], c.numbered(c.expect(arguments[0], t.POOL)))
     if len(arguments) == 1 and name == "pool":
         return _one_pool(c, node, arguments[0])
-    if (op := OPS.get(name)) and op.signature.gives is not t.UNKNOWN and op not in (Op.COUNT, Op.KEEP, Op.REROLL):
-        takes, _, fewest, repeats = op.signature
-        if len(arguments) >= (len(takes) if fewest is None else fewest) and (repeats or len(arguments) <= len(takes)):
+    if (op := OPS.get(name)) and (one := DEFINITIONS[op]).means and one.gives is not t.UNKNOWN:
+        fewest = len(one.takes) if one.fewest is None else one.fewest
+        if len(arguments) >= fewest and (one.repeats or len(arguments) <= len(one.takes)):
             return _by_signature(c, node, op, arguments)
     return c.error(node, "type", f"`{name}` cannot take {len(arguments)} values", f"write `{FUNCTIONS[name]}`")
 
 
-def _one_pool(c: Checker, node: s.Call, argument: s.Syntax) -> Expr:
+def _one_pool(c: Checker, node: s.Called, argument: s.Syntax) -> Expr:
     if isinstance(argument, s.Each):
         return _fold(c, node, argument, FoldKind.POOL, t.POOL)
     given = c.present(c.infer(argument, t.ListType(t.POOL)))
@@ -358,11 +344,11 @@ def _one_pool(c: Checker, node: s.Call, argument: s.Syntax) -> Expr:
 
 def _by_signature(c: Checker, node: s.Syntax, op: Op, arguments: Sequence[s.Syntax]) -> Expr:
     """A number that is left out is 1."""
-    takes, gives, _, repeats = op.signature
+    takes, gives = DEFINITIONS[op].takes, DEFINITIONS[op].gives
     operands = [c.expect(argument, takes[min(at, len(takes) - 1)]) for at, argument in enumerate(arguments)]
     if op in (Op.HIGHEST, Op.LOWEST):
         c.numbered(operands[0])
-    if not repeats:
+    if not DEFINITIONS[op].repeats:
         operands += [typed.Literal(node.end, node.end, t.INT, 1, implied=True) for _ in takes[len(arguments) :]]
     if gives is t.NUMBER:
         gives = next((one for one in (t.UNKNOWN, t.NUMBER) if any(part.type is one for part in operands)), t.INT)

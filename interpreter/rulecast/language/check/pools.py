@@ -4,15 +4,17 @@ import re
 from math import inf
 from typing import TypeGuard
 
-from rulecast.base.names import fold, suggest
+from rulecast.base.names import Names, fold, suggest
 from rulecast.base.problems import Problems
-from rulecast.language.check.conversions import Checker
+from rulecast.language.check.checker import Checker
 from rulecast.language.check.notes import declared_name, notes_of
 from rulecast.language.model import typed, types as t
+from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import AT_MOST_DICE, MIRRORED, OF_SYMBOL, OPS, Op
 from rulecast.language.model.program import Constant, Program, SymbolDie
 from rulecast.language.model.typed import Expr, literal, operation
 from rulecast.language.model.values import NamedDie, Word
+from rulecast.language.semantics.definitions import DEFINITIONS
 from rulecast.source.nodes import Mapping, Scalar, Sequence
 from rulecast.source.parse import syntax as s
 
@@ -23,10 +25,10 @@ def is_comparison(node: s.Syntax) -> TypeGuard[s.Binary]:
     return isinstance(node, s.Binary) and node.operator in (*MIRRORED, "in", "not in")
 
 
-def tested(c: Checker, node: s.Call, op: Op) -> Expr:
+def tested(c: Checker, node: s.Called, op: Op) -> Expr:
     """A `count`, a `keep` or a `reroll`."""
     test = node.arguments[0]
-    while isinstance(test, s.Group):
+    while isinstance(test, s.Bracketed):
         test = test.inner
     is_chain = is_comparison(test) and is_comparison(test.left)
     if not is_comparison(test) or (
@@ -55,7 +57,7 @@ def tested(c: Checker, node: s.Call, op: Op) -> Expr:
     pairs = (
         part for sign, one in tests for part in (typed.Literal(one.start, one.start, t.TEXT, str(sign), True), one)
     )
-    return operation(node, op.signature.gives, op, dice, *pairs)
+    return operation(node, DEFINITIONS[op].gives, op, dice, *pairs)
 
 
 def _is_dice(expr: Expr) -> bool:
@@ -65,9 +67,13 @@ def _is_dice(expr: Expr) -> bool:
 def _die_by_die(c: Checker, test: s.Syntax, op: Op) -> str | None:
     """The working form of a test that joins several comparisons."""
     first = test
-    while isinstance(first, s.Group | s.Unary) or (isinstance(first, s.Binary) and first.operator in ("and", "or")):
+    while isinstance(first, s.Bracketed | s.Unary) or (isinstance(first, s.Binary) and first.operator in ("and", "or")):
         first = (
-            first.inner if isinstance(first, s.Group) else first.operand if isinstance(first, s.Unary) else first.left
+            first.inner
+            if isinstance(first, s.Bracketed)
+            else first.operand
+            if isinstance(first, s.Unary)
+            else first.left
         )
     if not isinstance(first, s.Binary) or first.operator not in (*MIRRORED, "in", "not in"):
         return None
@@ -77,7 +83,7 @@ def _die_by_die(c: Checker, test: s.Syntax, op: Op) -> str | None:
     return f"write `count({each} for {name} in {dice})`" if op is Op.COUNT else None
 
 
-def symbol(c: Checker, node: s.Member, pool: Expr) -> Expr:
+def symbol(c: Checker, node: s.Dotted, pool: Expr) -> Expr:
     known, name = c.program.symbols, node.field.name
     found = next((one for one in known if fold(one) == fold(name)), None)
     if found is None and not c.program.die_type.incomplete:
@@ -109,6 +115,7 @@ def most_items(c: Checker, expr: Expr) -> float:
 
 def declare_dice(program: Program, problems: Problems) -> None:
     spellings: dict[str, str] = {}
+    dice: dict[str, SymbolDie] = {}
     for key, node in program.tree.mapping("dice"):
         name, faces = declared_name(key, problems), []
         if not isinstance(node, Mapping) or not isinstance(node.get("faces"), Sequence):
@@ -116,12 +123,13 @@ def declare_dice(program: Program, problems: Problems) -> None:
                 problems.error(
                     key.place, "missing", f"the die `{name}` has no faces", "list them: `[[], [hit], [hit, hit]]`"
                 )
-            program.die_type.incomplete = True
+            complete(program.die_type, incomplete=True)
         for face in node.items("faces") if isinstance(node, Mapping) else ():
             words = [one for one in (face.items if isinstance(face, Sequence) else [face]) if isinstance(one, Scalar)]
             for number in (one for one in words if one.text.lstrip("-+").isdecimal()):
                 hint = "a die of numbers needs no name: write `d[0, 0, 1, 2]` in a formula"
                 problems.error(number.place, "bad-name", f"`{number.text}` cannot be a symbol", hint)
             faces.append(tuple(spellings.setdefault(fold(one.text), declared_name(one, problems)) for one in words))
-        program.dice.add(name, SymbolDie(NamedDie(name, tuple(faces)), notes_of(node, f"the {name} die"), key.place))
-        program.die_type.members.add(name, Word(name))
+        dice[name] = SymbolDie(NamedDie(name, tuple(faces)), notes_of(node, f"the {name} die"), key.place)
+    complete(program, dice=Names(dice))
+    complete(program.die_type, members=Names((name, Word(name)) for name in dice))

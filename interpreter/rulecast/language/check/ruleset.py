@@ -5,25 +5,26 @@ from collections.abc import Iterator
 from rulecast.base.names import Names, canonical, fold
 from rulecast.base.problems import Problems
 from rulecast.language.check import tables
-from rulecast.language.check.calls import Graph, check_inputs
+from rulecast.language.check.bounds import find_followers
+from rulecast.language.check.calls import UseGraph, check_inputs
 from rulecast.language.check.fields import BUILT_IN_TYPES, Fields, implied_type
 from rulecast.language.check.fight import read_fight
 from rulecast.language.check.formulas import Formulas
 from rulecast.language.check.literals import Literals
 from rulecast.language.check.notes import assumption, declared_name, declared_notes, notes_of, origin
 from rulecast.language.check.pools import declare_dice
-from rulecast.language.check.ranges.bounds import note_falling_bounds
 from rulecast.language.check.ranges.intervals import of
 from rulecast.language.check.ranges.lookups import check_lookups
 from rulecast.language.check.ranges.numbers import Numbers
+from rulecast.language.check.ranges.work import check_work
 from rulecast.language.check.scope import formula_scope
 from rulecast.language.check.steps import Steps
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.frozen import building
+from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import SHARED, Action, Character, Constant, Field, Program, Table
+from rulecast.language.model.program import SHARED, Action, Character, Constant, Field, Formula, Program, Table
 from rulecast.language.model.uses import Rule, sheet_formulas
-from rulecast.language.model.values import BROKEN, Entry, Record, Word
+from rulecast.language.model.values import BROKEN, Entry, Record, Value, Word
 from rulecast.source.merge import resolve_likes
 from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence
 
@@ -32,8 +33,7 @@ _SECTIONS = ("types", "dice", "constants", "sheet", "shared", "characters", "cat
 
 def check_ruleset(tree: Mapping, problems: Problems, *, lint: bool) -> Program:
     """The program, which is only fit to run if `problems` gained no error. `lint` looks for warnings too."""
-    with building():
-        return _Checker(tree, problems).run(lint)
+    return _RulesetChecker(tree, problems).run(lint)
 
 
 def _whole(node: Node) -> Mapping:
@@ -45,7 +45,7 @@ def _whole(node: Node) -> Mapping:
     return stand_in
 
 
-class _Checker:
+class _RulesetChecker:
     def __init__(self, tree: Mapping, problems: Problems) -> None:
         self.tree = tree
         self.problems = problems
@@ -58,23 +58,24 @@ class _Checker:
     def run(self, lint: bool) -> Program:
         program, tree = self.program, self.tree
         unreadable = any(isinstance(tree.get(key), Broken) or tree.mapping(key).incomplete for key in _SECTIONS)
-        program.incomplete = program.sheet.incomplete = program.shared.incomplete = tree.incomplete or unreadable
-        program.rounding = tree.text("rounding") or "down"
-        program.rounding_marks = assumption(tree.get("rounding"), "rounding") + origin(tree.get("rounding"), "rounding")
+        for part in (program, program.sheet, program.shared):
+            complete(part, incomplete=tree.incomplete or unreadable)
+        marks = assumption(tree.get("rounding"), "rounding") + origin(tree.get("rounding"), "rounding")
+        complete(program, rounding=tree.text("rounding") or "down", rounding_marks=marks)
         declare_dice(program, self.problems)
         self._name_things()
         self._declare_fields()
         self.fields.finish()
         self._read_values()
-        program.fight = read_fight(self.literals)
+        complete(program, fight=read_fight(self.literals))
         self._check_clashes()
         for formula in self.literals.formulas:
             self.formulas.finish(formula)
         narration: list[typed.Code] = []
         for name, _, node in self._section("formulas"):
             if (reads := node.get("reads")) and (named := program.formulas.get(name)):
-                named.reads = self.formulas.template(reads, formula_scope(named.takes))
-                narration.append(named.reads)
+                narration.append(self.formulas.template(reads, formula_scope(named.takes)))
+                complete(named, reads=narration[-1])
         for name, _, node in self._section("actions"):
             steps = Steps(program.actions[name], self.formulas)
             steps.check(node)
@@ -83,82 +84,92 @@ class _Checker:
         self._check_tables()
         if lint and not self.problems.errors:
             check_lookups(program, self.literals.formulas, self.problems)
-            note_falling_bounds(program, self.problems)
-        program.warnings = [problem for problem in self.problems.sorted() if problem.severity == "warning"]
+            check_work(program, self.literals.formulas, self.problems)
+        complete(program, warnings=tuple(one for one in self.problems.sorted() if one.severity == "warning"))
         return program
 
     def _section(self, key: str) -> Iterator[tuple[str, Scalar, Mapping]]:
         return ((canonical(name.text), name, _whole(node)) for name, node in self.tree.mapping(key))
 
     def _name_things(self) -> None:
-        program, problems = self.program, self.problems
+        problems = self.problems
+        types: dict[str, t.Choice | t.RecordType] = {}
         for key, node in self.tree.mapping("types"):
             name = declared_name(key, problems)
-            program.types.add(name, t.RecordType(name) if isinstance(node, Mapping) else self._choice(name, node))
-        for name, key, node in self._section("catalogs"):
-            catalog = t.Catalog(declared_name(key, problems))
-            catalog.notes = notes_of(node, name)
-            entries = node.mapping("entries")
-            catalog.incomplete = node.incomplete or entries.incomplete or isinstance(node.get("entries"), Broken)
-            for title, entry in resolve_likes(entries, problems):
-                member = Entry(catalog, declared_name(title, problems, member=True), title.text)
-                catalog.members.add(member.name, member)
-                self.data.append((member, _whole(entry), member.name, title))
-            program.catalogs.add(name, catalog)
+            types[name] = t.RecordType(name) if isinstance(node, Mapping) else self._choice(name, node)
+        catalogs = {name: self._catalog(key, node) for name, key, node in self._section("catalogs")}
+        characters = {}
         for key, node in resolve_likes(self.tree.mapping("characters"), problems):
-            character = Character(declared_name(key, problems, member=True), Record(program.sheet), key.place)
-            program.characters.add(character.name, character)
-            self.data.append((character.given, _whole(node), character.name, key))
+            name = declared_name(key, problems, member=True)
+            characters[name] = Character(name, Record(type=self.program.sheet), key.place)
+            self.data.append((characters[name].given, _whole(node), name, key))
+        tables, actions = {}, {}
         for name, key, node in self._section("tables"):
-            program.tables.add(
-                name, Table(declared_name(key, problems), key.place, declared_notes(node, name, problems))
-            )
+            notes = declared_notes(node, name, problems)
+            tables[name] = Table(declared_name(key, problems), key.place, notes, t.RecordType(f"row of {name}"))
         for name, key, node in self._section("actions"):
-            program.actions.add(
-                name, Action(declared_name(key, problems), key.place, declared_notes(node, name, problems))
-            )
+            actions[name] = Action(declared_name(key, problems), key.place, declared_notes(node, name, problems))
+        complete(self.program, types=Names(types), catalogs=Names(catalogs), characters=Names(characters))
+        complete(self.program, tables=Names(tables), actions=Names(actions))
+
+    def _catalog(self, key: Scalar, node: Mapping) -> t.Catalog:
+        name, entries, members = declared_name(key, self.problems), node.mapping("entries"), {}
+        incomplete = node.incomplete or entries.incomplete or isinstance(node.get("entries"), Broken)
+        catalog = t.Catalog(name, incomplete=incomplete, notes=notes_of(node, name))
+        for title, entry in resolve_likes(entries, self.problems):
+            member = Entry(type=catalog, name=declared_name(title, self.problems, member=True), title=title.text)
+            members[member.name] = member
+            self.data.append((member, _whole(entry), member.name, title))
+        complete(catalog, members=Names(members))
+        return catalog
 
     def _choice(self, name: str, node: Node) -> t.Choice:
-        choice = t.Choice(name)
         items = node.items if isinstance(node, Sequence) else [node]
-        for item in items:
-            if not isinstance(item, Scalar):
-                choice.incomplete = True
-            elif choice.members.find(item.text):
+        members: dict[str, Word] = {}
+        for item in (one for one in items if isinstance(one, Scalar)):
+            if fold(item.text) in members:
                 self.problems.error(item.place, "duplicate", f"`{item.text}` is in `{name}` twice", "remove one")
             else:
-                member = declared_name(item, self.problems, member=True)
-                choice.members.add(member, Word(member))
-        return choice
+                members[fold(item.text)] = Word(declared_name(item, self.problems, member=True))
+        is_whole = all(isinstance(one, Scalar) for one in items)
+        return t.Choice(name, Names((str(word), word) for word in members.values()), not is_whole)
+
+    def _declare_record(self, record: t.RecordType, node: Node | None) -> None:
+        fields, unreadable = self.fields.declare(node)
+        complete(record, fields=fields, incomplete=record.incomplete or unreadable)
 
     def _declare_fields(self) -> None:
         program, declare = self.program, self.fields.declare
         for name, _, node in self._section("types"):
             if isinstance(record := program.types[name], t.RecordType):
-                record.incomplete = declare(record.fields, node)
+                self._declare_record(record, node)
         for name, _, node in self._section("catalogs"):
-            program.catalogs[name].incomplete |= declare(program.catalogs[name].fields, node.get("fields"))
-        declare(program.sheet.fields, self.tree.get("sheet"), holds="sheet")
-        declare(program.shared.fields, self.tree.get("shared"), holds="arguments")
+            self._declare_record(program.catalogs[name], node.get("fields"))
+        complete(program.sheet, fields=declare(self.tree.get("sheet"), holds="sheet")[0])
+        complete(program.shared, fields=declare(self.tree.get("shared"), holds="arguments")[0])
         for name, _, node in self._section("tables"):
             table = program.tables[name]
             tables.declare_table(table, node, self.fields)
-            table.roll = self.literals.declared_formula(node, "roll", f"roll of {name}", (), t.INT)
-        for name, key, node in self._section("formulas"):
-            if "is" not in node and not node.incomplete:
-                self.problems.error(key.place, "missing", f"the formula `{name}` has no `is`", "add `is: ...`")
-            formula = self.literals.declared_formula(
-                node, "is", declared_name(key, self.problems), self.fields.arguments(node), self.fields.returns(node)
-            )
-            if formula:
-                formula.notes = declared_notes(node, name, self.problems, node.get("is"))
-                program.formulas.add(name, formula)
-            program.incomplete |= formula is None or node.incomplete
+            complete(table, roll=self.literals.declared_formula(node, "roll", f"roll of {name}", (), t.INT))
+        formulas = {name: self._named_formula(name, key, node) for name, key, node in self._section("formulas")}
+        complete(program, formulas=Names((name, one) for name, one in formulas.items() if one))
         for name, _, node in self._section("actions"):
-            action = program.actions[name]
-            action.incomplete = node.incomplete | declare(action.inputs, node.get("inputs"), holds="arguments")
-            action.incomplete |= declare(action.results, node.get("results"), holds="arguments")
+            inputs, results = (declare(node.get(key), holds="arguments") for key in ("inputs", "results"))
+            incomplete = node.incomplete or inputs[1] or results[1]
+            complete(program.actions[name], inputs=inputs[0], results=results[0], incomplete=incomplete)
         self.constant_types = {name: self._constant_type(key, node) for name, key, node in self._section("constants")}
+
+    def _named_formula(self, name: str, key: Scalar, node: Mapping) -> Formula | None:
+        if "is" not in node and not node.incomplete:
+            self.problems.error(key.place, "missing", f"the formula `{name}` has no `is`", "add `is: ...`")
+        formula = self.literals.declared_formula(
+            node, "is", declared_name(key, self.problems), self.fields.arguments(node), self.fields.returns(node)
+        )
+        if formula:
+            complete(formula, notes=declared_notes(node, name, self.problems, node.get("is")))
+        if formula is None or node.incomplete:
+            complete(self.program, incomplete=True)
+        return formula
 
     def _constant_type(self, key: Scalar, node: Mapping) -> t.Type:
         value = node.get("value")
@@ -173,18 +184,26 @@ class _Checker:
         return type
 
     def _read_values(self) -> None:
-        program = self.program
+        program, constants = self.program, {}
         for name, key, node in self._section("constants"):
             type, written = self.constant_types[name], node.get("value")
             value, marks = self.literals.marked(written, type, name) if written else (BROKEN, ())
             notes = declared_notes(node, name, self.problems)
             notes = notes._replace(marks=notes.marks + marks)
-            constant = Constant(declared_name(key, self.problems), type, value, notes, key.place)
-            program.constants.add(name, constant)
+            constants[name] = Constant(declared_name(key, self.problems), type, value, notes, key.place)
+        complete(program, constants=Names(constants))
         for record, node, name, key in self.data:
-            self.literals.fill(record, node, name, key, partial=record.type is program.sheet)
+            read = self.literals.record(record.type, node, name, key, partial=record.type is program.sheet)
+            complete(record, values=read.values, marks=read.marks, notes=read.notes)
         for name, _, node in self._section("tables"):
             tables.read_rows(program.tables[name], node, self.literals)
+        for field, numbers in self.literals.numbers.items():
+            complete(field, numbers=frozenset(numbers))
+        members: dict[t.RuleType, list[Value]] = {}
+        for holder, rule in self.literals.rules:
+            members.setdefault(holder, []).append(rule)
+        for holder, rules in members.items():
+            complete(holder, members=tuple(rules))
 
     def _check_clashes(self) -> None:
         program = self.program
@@ -212,13 +231,14 @@ class _Checker:
                         self.problems.error(field.place, "duplicate", message, "give one of them another name")
 
     def _check_uses(self, narration: list[typed.Code]) -> None:
-        program, graph = self.program, Graph(self.problems)
+        program, graph = self.program, UseGraph(self.problems)
         check_inputs(program, self.problems)
         fields = [*program.sheet.fields.values(), *program.shared.fields.values()]
         rules: list[Rule] = [*fields, *program.actions.values(), *self.literals.formulas]
         for rule in rules:
             graph.visit(rule)
-        program.start_order = [rule for rule in graph.order if isinstance(rule, Field)]
+        complete(program, start_order=tuple(rule for rule in graph.order if isinstance(rule, Field)))
+        find_followers(program)
         for formula in (formula for field in fields for formula in sheet_formulas(field)):
             graph.forbid_dice(formula.body, "a formula on the sheet", "roll in an action, and `set` the field there")
         if program.fight and program.fight.down:
@@ -226,15 +246,16 @@ class _Checker:
         for code in narration:
             graph.forbid_dice(code, "narration", "roll it in a `let` step first, and use that name")
         steps = [step for action in program.actions.values() for step in action.all_steps()]
-        roots = {code.root for step in steps if not isinstance(step, typed.Say) for code in typed.codes_of(step)}
-        roots |= {formula.shape.root for formula in self.literals.formulas}
+        roots = {code.root for step in steps if not isinstance(step, typed.Say) for code in step.codes}
+        roots |= {formula.body.root for formula in self.literals.formulas}
         loops = (step.over.root for step in steps if isinstance(step, typed.ForEach | typed.Choose))
-        program.shows_key_order = any(
-            isinstance(over, typed.Operation) and over.operator is Op.KEYS for over in loops
-        ) or any(typed.shows_key_order(part) for root in roots for part in typed.walk(root))
-        program.needs_kinds = bool(program.dice) or typed.needs_kinds([*roots, *(code.root for code in narration)])
-        changed = {step.field for step in steps if isinstance(step, typed.Set)}
-        program.changing = frozenset(field.name for field in fields if field in changed)
+        shows_key_order = any(typed.operator_of(over) is Op.KEYS for over in loops) or any(
+            typed.shows_key_order(part) for root in roots for part in typed.walk(root)
+        )
+        needs_kinds = bool(program.dice) or typed.needs_kinds([*roots, *(code.root for code in narration)])
+        changed = {one for step in steps if isinstance(step, typed.Set) for one in (step.field, *step.field.followers)}
+        changing = frozenset(field.name for field in fields if field in changed)
+        complete(program, shows_key_order=shows_key_order, needs_kinds=needs_kinds, changing=changing)
 
     def _check_tables(self) -> None:
         sound = not self.problems.errors

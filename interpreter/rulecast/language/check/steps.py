@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Literal, assert_never, get_args
 
 from rulecast.base import limits
-from rulecast.base.names import canonical, closest, fold, shortened, suggest
+from rulecast.base.names import Names, canonical, closest, fold, shortened, suggest
 from rulecast.base.problems import Place
-from rulecast.language.check.expressions import Expressions, shared_fields
+from rulecast.language.check.checker import Checker
+from rulecast.language.check.expressions import shared_fields
 from rulecast.language.check.formulas import Formulas
 from rulecast.language.check.literals import derived_fault
 from rulecast.language.check.notes import declared_name, declared_notes
@@ -16,6 +17,7 @@ from rulecast.language.check.options import options_of
 from rulecast.language.check.pools import fixed_number, most_items
 from rulecast.language.check.scope import Binding, Scope
 from rulecast.language.model import typed, types as t
+from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Action, Field, broken_field
 from rulecast.language.model.typed import Block, Code, Expr, Step
@@ -59,7 +61,7 @@ class Steps:
         self.problems = formulas.problems
         self.narration: list[Code] = []  # which may roll no dice
         self._lets: list[Binding] = []
-        self._outcomes: list[tuple[Binding, dict[str, tuple[str, t.Type]]]] = []
+        self._outcomes: list[tuple[Binding, typed.Do]] = []
         self._doubtful = False  # a step was unreadable, so what it used or set is unknown
         self._names: dict[str, Node] = {}
         self._subject = action.name  # what an assumption on a step with no name is about
@@ -71,9 +73,9 @@ class Steps:
             found = (
                 one.name for kinds in ((t.INT, t.NUMBER), (t.BOOL,)) for one in results.values() if one.type in kinds
             )
-            self.action.main_result = next(found, None)
+            complete(self.action, main_result=next(found, None))
         elif name := results.declared(named.text):
-            self.action.main_result = name
+            complete(self.action, main_result=name)
         elif not self.action.incomplete:
             message = f"`{shortened(named.text)}` is not a result of `{self.action.name}`"
             self.problems.error(named.place, "unknown-name", message, suggest(named.text, results))
@@ -81,17 +83,18 @@ class Steps:
     def check(self, node: Mapping) -> None:
         action, errors = self.action, self.problems.errors
         if (title := node.get("title")) is not None:
-            action.title = self._narration(title, action_scope(action))
+            complete(action, title=self._narration(title, action_scope(action)))
         self._read_main_result(node.get("main_result"))
         if "steps" not in node and not node.incomplete:
             others = [name for name in self.program.actions if name != action.name]
             meant = closest(action.name, others)
             hint = f"did you mean to change `{meant}`?" if meant else "add `steps`"
             self.problems.error(action.place, "missing", f"the action `{action.name}` has no steps", hint)
-        action.steps = self._block(node.items("steps"), action_scope(action))
-        action.end = self._block(node.mapping("after").items("end"), action_scope(action))
-        for binding, outcome in self._outcomes:
-            outcome |= {name: (result.key, result.type) for name, result in binding.results.items() if result.used}
+        complete(action, steps=self._block(node.items("steps"), action_scope(action)))
+        complete(action, end=self._block(node.mapping("after").items("end"), action_scope(action)))
+        for binding, step in self._outcomes:
+            used = ((name, (result.key, result.type)) for name, result in binding.results.items() if result.used)
+            complete(step, outcome=Names(used))
         if self.problems.errors == errors and not self._doubtful:
             self._warn_of_unused()
             self._check_results_are_set()
@@ -143,9 +146,10 @@ class Steps:
                     yield typed.Let(*head, binding.key, binding.name, checked)
                     head = _for_the_rest(head)
             case "set":
-                for key, formula in node.mapping("set"):
+                values = list(node.mapping("set"))
+                for key, formula in values:
                     target, field = self._target(key, scope)
-                    yield typed.Set(*head, target, field, code(formula, scope, target.root.type))
+                    yield typed.Set(*head, target, field, code(formula, scope, target.root.type), key is values[-1][0])
                     head = _for_the_rest(head)
             case "if":
                 test = code(value, scope, t.BOOL)
@@ -276,7 +280,7 @@ class Steps:
             counts = [typed.Local(0, 0, t.INT, key := Scope(scope).bind("draws", t.INT, name.place).key)]
             yield typed.Let(*_for_the_rest(head), key, "draws", count)
 
-        def check(c: Expressions, syntax: Syntax) -> Expr:
+        def check(c: Checker, syntax: Syntax) -> Expr:
             deck = c.infer(syntax)
             if not isinstance(deck.type, t.ListType):
                 message = f"`{c.text(deck)}` is {t.described(deck.type)}, not a deck"
@@ -311,7 +315,7 @@ class Steps:
     def _target(self, key: Scalar, scope: Scope) -> tuple[Code, Field]:
         field = broken_field(key)
 
-        def check(c: Expressions, syntax: Syntax) -> Expr:
+        def check(c: Checker, syntax: Syntax) -> Expr:
             nonlocal field
             target = c.infer(syntax, t.NONE)
             if home := self._home(target):
@@ -350,18 +354,13 @@ class Steps:
                 field = known[0].inputs.find(closest(key.text, free) or "") or broken_field(key)
             wanted = field.type if field else t.UNKNOWN if type is t.UNKNOWN else None
             given[fold(field.name if field else key.text)] = self.formulas.code(formula, scope, wanted)
-        outcome: dict[str, tuple[str, t.Type]] = {}
+        step = typed.Do(*head, action, Names(given), Names())
         if isinstance(name := node.get("as"), Scalar):
             unknown = type is t.UNKNOWN or any(callee.incomplete for callee in callees)
             binding = self._bind(name, t.UNKNOWN, scope, "let" if unknown else "outcome")
-            for result in shared_fields(binding.name, list(map(_results, callees)), every=bool(known)).fields.values():
+            results = [t.RecordType(callee.name, callee.results) for callee in callees]
+            for result in shared_fields(binding.name, results, every=bool(known)).fields.values():
                 one = Binding(result.name, f"{binding.key}.{result.name}", result.type, name.place, "let")
                 binding.results[fold(result.name)] = one
-            self._outcomes.append((binding, outcome))
-        return typed.Do(*head, action, given, outcome)
-
-
-def _results(action: Action) -> t.RecordType:
-    record = t.RecordType(action.name)
-    record.fields = action.results
-    return record
+            self._outcomes.append((binding, step))
+        return step

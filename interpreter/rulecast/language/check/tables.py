@@ -1,6 +1,7 @@
 """Range tables: their rows, and the gaps and overlaps between them."""
 
 import itertools
+from dataclasses import replace
 
 from rulecast.base.names import listed, shortened
 from rulecast.base.problems import Problems
@@ -9,6 +10,7 @@ from rulecast.language.check.literals import Literals
 from rulecast.language.check.notes import assumption
 from rulecast.language.check.ranges.intervals import Interval
 from rulecast.language.model import types as t
+from rulecast.language.model.frozen import complete
 from rulecast.language.model.program import Row, Table
 from rulecast.language.model.values import Mark, Record
 from rulecast.source.commas import rejoined
@@ -20,18 +22,19 @@ from rulecast.source.ranges import BadRange, Span, Spans, read_ranges
 
 def declare_table(table: Table, node: Mapping, fields: Fields) -> None:
     problems = fields.problems
-    table.columns.incomplete = fields.declare(table.columns.fields, node.get("columns")) or node.incomplete
-    table.incomplete = node.incomplete or not isinstance(node.get("rows"), Mapping) or node.mapping("rows").incomplete
+    columns, unreadable = fields.declare(node.get("columns"))
+    complete(table.columns, fields=columns, incomplete=unreadable or node.incomplete)
+    incomplete = node.incomplete or not isinstance(node.get("rows"), Mapping) or node.mapping("rows").incomplete
     for key in ("columns", "rows"):
         if not node.mapping(key).pairs and not node.incomplete and not isinstance(node.get(key), Broken):
             hint = "add `columns: {result: text}`" if key == "columns" else "add `rows`, such as `1-3: Miss`"
             problems.error(table.place, "missing", f"the table `{table.name}` has no {key}", hint)
-            table.incomplete = table.columns.incomplete = True
+            complete(table.columns, incomplete=(incomplete := True))
     across = node.get("across")
     if isinstance(across, Scalar):
         choice = fields.type_of(across, node.mapping(""))
         if isinstance(choice, t.Choice):
-            table.across = choice
+            complete(table, across=choice)
         elif choice is not t.UNKNOWN:
             hint = "name a choice from `types`, or list ranges such as `[1-2, 3-4, 5+]`"
             problems.error(across.place, "type", f"`{choice}` cannot be a table's second axis", hint)
@@ -39,9 +42,9 @@ def declare_table(table: Table, node: Mapping, fields: Fields) -> None:
         keys = [item for item in across.items if isinstance(item, Scalar)]
         headings = _ranges(keys, problems)
         if len(keys) == len(across.items) and None not in headings:
-            table.across = tuple(spans for spans in headings if spans)
-            check_coverage(list(zip(table.across, keys, strict=True)), None, problems, "heading")
-    table.incomplete |= across is not None and table.across is None
+            complete(table, across=(ranges := tuple(spans for spans in headings if spans)))
+            check_coverage(list(zip(ranges, keys, strict=True)), None, problems, "heading")
+    complete(table, incomplete=incomplete or (across is not None and table.across is None))
 
 
 def _ranges(keys: list[Scalar], problems: Problems) -> list[Spans | None]:
@@ -56,7 +59,7 @@ def read_rows(table: Table, node: Mapping, literals: Literals) -> None:
     rows = node.mapping("rows")
     if "across" in node and table.across is None:
         return
-    ranges = _ranges([key for key, _ in rows], literals.problems)
+    ranges, found = _ranges([key for key, _ in rows], literals.problems), []
     for spans, (folded, (key, row)) in zip(ranges, rows.pairs.items(), strict=True):
         subject = f"{table.name}[{key.text}]"
         cells = [row] if table.across is None else _cells(table, row, literals.problems)
@@ -65,9 +68,8 @@ def read_rows(table: Table, node: Mapping, literals: Literals) -> None:
         if key.source.is_house_rule:
             marks += (Mark("house rule", subject, "", key.source.name, key.line),)
         if spans:
-            table.rows.append(Row(spans, records, marks, key))
-        table.incomplete |= spans is None
-    table.index()
+            found.append(Row(spans, records, marks, key))
+    complete(table, rows=tuple(found), incomplete=table.incomplete or None in ranges)
 
 
 def _cells(table: Table, row: Node, problems: Problems) -> list[Node]:
@@ -82,17 +84,15 @@ def _cells(table: Table, row: Node, problems: Problems) -> list[Node]:
 
 
 def _cell(table: Table, node: Node, columns: Mapping, subject: str, at: Node, literals: Literals) -> Record:
-    record = Record(table.columns)
     if isinstance(node, Sequence):
         node = Sequence(node.source, node.line, node.column, rejoined(node.items, literals.problems))
     cell = expand_row(node, columns)
     if isinstance(cell, Mapping):
-        literals.fill(record, cell, subject, at)
+        record = literals.record(table.columns, cell, subject, at)
         # The row says which file it came from, once for all its values.
-        record.marks = {
-            name: tuple(one for one in marks if one.kind == "assumed") for name, marks in record.marks.items()
-        }
-    elif isinstance(cell, Sequence) and not table.columns.incomplete:
+        guesses = {name: tuple(one for one in marks if one.kind == "assumed") for name, marks in record.marks.items()}
+        return replace(record, values=dict(record.values), marks=guesses)
+    if isinstance(cell, Sequence) and not table.columns.incomplete:
         extra = len(cell.items) - len(table.columns.fields)
         hint = f"the columns are {listed(table.columns.fields)}"
         types = [field.type for field in table.columns.fields.values()]
@@ -105,7 +105,7 @@ def _cell(table: Table, node: Node, columns: Mapping, subject: str, at: Node, li
         literals.problems.error(
             cell.place, "structure", f"this row has {extra} more values than there are columns", hint
         )
-    return record
+    return Record(type=table.columns)
 
 
 def has_holes(table: Table) -> bool:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
 from rulecast.base.names import Names, canonical, fold, titled
 from rulecast.base.problems import Place, Problem, Source, whole_file
-from rulecast.language.model.frozen import Part
-from rulecast.language.model.typed import Block, Code, Do, Step, renumbered, walk_steps
+from rulecast.language.model.typed import Block, Code, Do, Step, unchecked, walk_steps
 from rulecast.language.model.types import (
     CHARACTER,
     INT,
@@ -26,6 +26,7 @@ from rulecast.language.model.types import (
 )
 from rulecast.language.model.values import (
     MISSING,
+    NO_NOTES,
     CharacterId,
     Entry,
     Marks,
@@ -36,31 +37,36 @@ from rulecast.language.model.values import (
     characters_in,
 )
 from rulecast.source.nodes import Mapping, Node, Scalar
-from rulecast.source.ranges import Spans, spell
+from rulecast.source.ranges import Span, Spans, spell
 
-_NO_NOTES = Notes()
+_UNCHECKED = unchecked(Scalar(Source(""), 1, 1, ""))
 SHARED = CharacterId("shared")  # the fields that are nobody's are held on a sheet of this name
 
 
-class Field(Part):
+@dataclass(frozen=True, eq=False, repr=False)
+class Field:
     """A field of the sheet, a record or a catalog; a column; an input, a result or an argument."""
 
-    expected = False  # leaving it out of an entry is likely a slip, though it has a default
+    name: str
+    type: Type
+    place: Place
+    notes: Notes = NO_NOTES
     default: Value = MISSING
     default_marks: Marks = ()
+    expected: bool = False  # leaving it out of an entry is likely a slip, though it has a default
     low: Value = None  # a number or, on the sheet, a Formula
     high: Value = None
     bound_marks: Marks = ()  # which house rules gave the bounds
     start: Formula | None = None
     derived: Formula | None = None
+    numbers: frozenset[Value] = frozenset()  # those that the ruleset's records hold here
+    followers: tuple[Field, ...] = ()  # whose bounds it can move, each after those that its own bounds read
+    moves_others: bool = False  # they may be on anyone's sheet
 
-    def __init__(self, name: str, type: Type, place: Place, notes: Notes = _NO_NOTES) -> None:
-        self.name = name
-        self.key = fold(name)  # of the Local that stands for an input, a result or an argument
-        self.type = type
-        self.place = place
-        self.notes = notes
-        self.numbers: set[Value] = set()  # those that the ruleset's records hold here
+    @cached_property
+    def key(self) -> str:
+        """Of the Local that stands for an input, a result or an argument."""
+        return fold(self.name)
 
     @property
     def default_characters(self) -> list[str]:
@@ -88,28 +94,22 @@ class Constant(NamedTuple):
     place: Place
 
 
-class Formula(Part):
+@dataclass(frozen=True, eq=False, repr=False)
+class Formula:
     """A named formula, the value of a formula or template field, or a formula on the sheet."""
 
-    shape: Code  # checked, but perhaps with the numbers of another formula that is otherwise the same
-    is_template = False
+    name: str
+    scalar: Scalar
+    takes: tuple[Field, ...]
+    returns: Type
+    notes: Notes = NO_NOTES
+    is_template: bool = False
+    body: Code = _UNCHECKED
     reads: Code | None = None  # the author's wording
-
-    def __init__(self, name: str, scalar: Scalar, takes: tuple[Field, ...], returns: Type, notes: Notes) -> None:
-        self.name = name
-        self.scalar = scalar
-        self.takes = takes
-        self.returns = returns
-        self.notes = notes
 
     @property
     def text(self) -> str:
         return self.scalar.text
-
-    @cached_property
-    def body(self) -> Code:
-        root = self.shape.root
-        return Code(self.scalar, root if self.shape.text == self.text else renumbered(root, self.text))
 
 
 class Row(NamedTuple):
@@ -119,31 +119,28 @@ class Row(NamedTuple):
     key: Scalar
 
 
-class Table(Part):
-    def __init__(self, name: str, place: Place, notes: Notes) -> None:
-        self.name = name
-        self.place = place
-        self.notes = notes
-        self.columns = RecordType(f"row of {name}")
-        self.roll: Formula | None = None
-        self.across: Choice | tuple[Spans, ...] | None = None
-        self.rows: list[Row] = []
-        self.incomplete = False
-        self._lows: list[float] = []
-        self._spans: list[tuple[float, Row]] = []
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    name: str
+    place: Place
+    notes: Notes
+    columns: RecordType
+    roll: Formula | None = None
+    across: Choice | tuple[Spans, ...] | None = None
+    rows: tuple[Row, ...] = ()
+    incomplete: bool = False
 
     @property
     def title(self) -> str:
         return self.notes.label or titled(self.name)
 
-    def index(self) -> None:
-        ordered = sorted(((span, row) for row in self.rows for span in row.spans), key=lambda pair: pair[0])
-        self._lows = [span.low for span, _ in ordered]
-        self._spans = [(span.high, row) for span, row in ordered]
+    @cached_property
+    def _in_order(self) -> tuple[tuple[Span, Row], ...]:
+        return tuple(sorted(((span, row) for row in self.rows for span in row.spans), key=lambda pair: pair[0]))
 
     def row_for(self, roll: float) -> Row | None:
-        at = bisect_right(self._lows, roll) - 1
-        return self._spans[at][1] if at >= 0 and roll <= self._spans[at][0] else None
+        at = bisect_right(self._in_order, roll, key=lambda pair: pair[0].low) - 1
+        return self._in_order[at][1] if at >= 0 and roll <= self._in_order[at][0].high else None
 
     @property
     def headings(self) -> list[str]:
@@ -151,23 +148,22 @@ class Table(Part):
 
     @property
     def ends(self) -> tuple[float, float]:
-        return self._lows[0], max(high for high, _ in self._spans)
+        return self._in_order[0][0].low, max(span.high for span, _ in self._in_order)
 
 
-class Action(Part):
-    incomplete = False
-    title: Code | None = None
-    main_result: str | None = None
+@dataclass(frozen=True, eq=False, repr=False)
+class Action:
+    name: str
+    place: Place
+    notes: Notes = NO_NOTES
+    inputs: Names[Field] = field(default_factory=Names)
+    results: Names[Field] = field(default_factory=Names)
     steps: Block = ()
     end: Block = ()
-    needs_kinds = False  # of one that is no part of a program
-
-    def __init__(self, name: str, place: Place, notes: Notes) -> None:
-        self.name = name
-        self.place = place
-        self.notes = notes
-        self.inputs: Names[Field] = Names()
-        self.results: Names[Field] = Names()
+    title: Code | None = None
+    main_result: str | None = None
+    incomplete: bool = False
+    needs_kinds: bool = False  # of one that is no part of a program
 
     def all_steps(self) -> Iterator[Step]:
         return walk_steps(self.steps + self.end)
@@ -185,17 +181,13 @@ class SymbolDie(NamedTuple):
 
 class _BuiltInRecord(RecordType):
     def __init__(self, name: str, *fields: str) -> None:
-        super().__init__(name)
-        for field in fields:
-            self.fields.add(field, Field(field, INT, whole_file("")))
+        super().__init__(name, Names((one, Field(one, INT, whole_file(""))) for one in fields))
 
     def __reduce__(self) -> str:
         return self.name.upper()  # so that a cached program has this very one
 
     def of(self, *values: int) -> Record:
-        record = Record(self)
-        record.values = dict(zip(self.fields, values, strict=True))
-        return record
+        return Record(dict(zip(self.fields, values, strict=True)), type=self)
 
 
 SET, DIE = _BuiltInRecord("set", "width", "height"), _BuiltInRecord("die", "face", "sides")
@@ -229,34 +221,43 @@ class FightRules(NamedTuple):
         return list(dict.fromkeys([*self.start, *self.before_round, *self.round]))
 
 
-class Program(Part):
-    rounding = "down"
+@dataclass(frozen=True, eq=False, repr=False)
+class Program:
+    tree: Mapping
+    rounding: str = "down"
     rounding_marks: Marks = ()
+    types: Names[Choice | RecordType] = field(default_factory=Names)
+    dice: Names[SymbolDie] = field(default_factory=Names)
+    die_type: Choice = field(default_factory=lambda: Choice("die"))  # its members are the names of those
+    constants: Names[Constant] = field(default_factory=Names)
+    sheet: RecordType = field(default_factory=lambda: RecordType("sheet"))
+    shared: RecordType = field(default_factory=lambda: RecordType(SHARED))
+    characters: Names[Character] = field(default_factory=Names)
+    catalogs: Names[Catalog] = field(default_factory=Names)
+    tables: Names[Table] = field(default_factory=Names)
+    formulas: Names[Formula] = field(default_factory=Names)
+    actions: Names[Action] = field(default_factory=Names)
     fight: FightRules | None = None
-    changing: frozenset[str] = frozenset()  # sheet fields that some step sets
-    shows_key_order = False  # some rule can tell in which order a map's keys were set
-    needs_kinds = False  # some rule can tell which kind of die shows a face
-    incomplete = False  # a section was unreadable, so an unknown name is no news
+    start_order: tuple[Field, ...] = ()  # sheet fields, each after those that its formulas read
+    changing: frozenset[str] = frozenset()  # sheet fields that some step sets, or that follow one
+    shows_key_order: bool = False  # some rule can tell in which order a map's keys were set
+    needs_kinds: bool = False  # some rule can tell which kind of die shows a face
+    incomplete: bool = False  # a section was unreadable, so an unknown name is no news
+    warnings: tuple[Problem, ...] = ()
 
-    def __init__(self, tree: Mapping) -> None:
-        self.tree = tree
-        self.name = tree.text("name") or tree.source.name
-        self.about = tree.text("about")
-        files = [tree.source, *sorted(tree.source.extends, key=lambda source: source.name)]
-        self.abouts = [source.about for source in files if source.about]  # its own, then its games'
-        self.types: Names[Choice | RecordType] = Names()
-        self.dice: Names[SymbolDie] = Names()
-        self.die_type = Choice("die")  # its members are the names of those
-        self.constants: Names[Constant] = Names()
-        self.sheet = RecordType("sheet")
-        self.shared = RecordType(SHARED)
-        self.characters: Names[Character] = Names()
-        self.catalogs: Names[Catalog] = Names()
-        self.tables: Names[Table] = Names()
-        self.formulas: Names[Formula] = Names()
-        self.actions: Names[Action] = Names()
-        self.start_order: list[Field] = []  # sheet fields, each after those that its formulas read
-        self.warnings: list[Problem] = []
+    @property
+    def name(self) -> str:
+        return self.tree.text("name") or self.source.name
+
+    @property
+    def about(self) -> str | None:
+        return self.tree.text("about")
+
+    @property
+    def abouts(self) -> list[str]:
+        """Its own, then its games'."""
+        files = [self.source, *sorted(self.source.extends, key=lambda source: source.name)]
+        return [source.about for source in files if source.about]
 
     def is_shared(self, who: str) -> bool:
         return who == SHARED and bool(self.shared.fields)
@@ -264,8 +265,8 @@ class Program(Part):
     def fields_of(self, who: str) -> Names[Field]:
         return (self.shared if self.is_shared(who) else self.sheet).fields
 
-    def is_on_a_sheet(self, field: Field) -> bool:
-        return field in (self.sheet.fields.get(field.name), self.shared.fields.get(field.name))
+    def is_on_a_sheet(self, one: Field) -> bool:
+        return one in (self.sheet.fields.get(one.name), self.shared.fields.get(one.name))
 
     @property
     def symbols(self) -> list[str]:
@@ -309,12 +310,8 @@ class Program(Part):
 
 def empty_program(rounding: str = "down") -> Program:
     """The program that a lone formula runs in."""
-    program = Program(Mapping(Source("<input>"), 1, 1))
-    program.rounding = rounding
-    return program
+    return Program(Mapping(Source("<input>"), 1, 1), rounding)
 
 
 def broken_field(key: Scalar) -> Field:
-    field = Field(key.text, UNKNOWN, key.place)
-    field.default = None
-    return field
+    return Field(key.text, UNKNOWN, key.place, default=None)

@@ -3,60 +3,78 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, NamedTuple, assert_never
+from typing import TYPE_CHECKING, NamedTuple
 
+from rulecast.base.names import Names
 from rulecast.base.problems import Place
 from rulecast.language.model.operations import CONVERSIONS, ROLLING, FoldKind, Op
-from rulecast.language.model.types import Flow, Type, holds_maps
+from rulecast.language.model.types import UNKNOWN, Flow, Type, holds_maps
 from rulecast.language.model.values import Marks, Notes, Value
 from rulecast.source.nodes import Scalar
-from rulecast.source.parse.syntax import Node, node
+from rulecast.source.parse.syntax import Spanned
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a formula reads fields, and a field holds formulas
     from rulecast.language.model.program import Constant, Field
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class _Expr:
     start: int
     end: int
     type: Type
 
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return ()
 
-@node
+
+@dataclass(frozen=True, eq=False)
 class Literal(_Expr):
     value: Value
     implied: bool = False  # the formula does not spell it out
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Local(_Expr):
     key: str  # tells apart two `let`s of one name
     implied: bool = False  # the character of a bare field's name
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class ConstantRead(_Expr):
     constant: Constant
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class FieldRead(_Expr):
     of: Expr
     field: Field
 
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return (self.of,)
 
-@node
+
+@dataclass(frozen=True, eq=False)
 class Member(_Expr):
     of: Expr
     field: Field
 
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return (self.of,)
 
-@node
+
+@dataclass(frozen=True, eq=False)
 class Operation(_Expr):
     operator: Op
     operands: tuple[Expr, ...]
+
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return self.operands
 
 
 class ChoiceKind(Enum):
@@ -66,7 +84,7 @@ class ChoiceKind(Enum):
     UNLESS_NONE = auto()
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Conditional(_Expr):
     """`and`, `or` and the conversion of something that may be none are choices too."""
 
@@ -75,6 +93,10 @@ class Conditional(_Expr):
     then: Expr
     otherwise: Expr
 
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return self.test, self.then, self.otherwise
+
 
 class DiceRule(NamedTuple):
     kind: str
@@ -82,27 +104,39 @@ class DiceRule(NamedTuple):
     amount: Expr
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Roll(_Expr):
     count: Expr
     die: Expr  # a number of sides, or a list of faces
     rules: tuple[DiceRule, ...]
 
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return self.count, self.die, *(rule.amount for rule in self.rules)
 
-@node
+
+@dataclass(frozen=True, eq=False)
 class Invoke(_Expr):
     formula: Expr
     arguments: tuple[Expr, ...]
 
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return self.formula, *self.arguments
 
-@node
+
+@dataclass(frozen=True, eq=False)
 class Lookup(_Expr):
     table: Expr
     roll: Expr
     heading: Expr | None
 
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return self.table, self.roll, *filter(None, [self.heading])
 
-@node
+
+@dataclass(frozen=True, eq=False)
 class Fold(_Expr):
     kind: FoldKind
     key: str
@@ -111,15 +145,19 @@ class Fold(_Expr):
     only: Expr | None
     by: Expr | None = None
 
+    @property
+    def children(self) -> tuple[Expr, ...]:
+        return self.over, self.item, *filter(None, [self.only, self.by])
+
 
 Expr = Literal | Local | ConstantRead | FieldRead | Member | Operation | Conditional | Roll | Invoke | Lookup | Fold
 
 
-def literal(at: Node | Expr, type: Type, value: Value) -> Expr:
+def literal(at: Spanned | Expr, type: Type, value: Value) -> Expr:
     return Literal(at.start, at.end, type, value)
 
 
-def operation(at: Node | Expr, type: Type, operator: Op, *operands: Expr) -> Expr:
+def operation(at: Spanned | Expr, type: Type, operator: Op, *operands: Expr) -> Expr:
     return Operation(at.start, at.end, type, operator, operands)
 
 
@@ -154,14 +192,10 @@ def is_implied(expr: Expr) -> bool:
 
 
 def walk(root: Expr) -> Iterator[Expr]:
-    waiting: list[Any] = [root]
+    waiting = [root]
     while waiting:
         yield (expr := waiting.pop())
-        for part in () if type(expr) is Literal else vars(expr).values():
-            if isinstance(part, _Expr):
-                waiting.append(part)
-            elif type(part) is tuple:
-                waiting += [item.amount if isinstance(item, DiceRule) else item for item in part]
+        waiting += expr.children
 
 
 def shows_key_order(expr: Expr) -> bool:
@@ -170,21 +204,6 @@ def shows_key_order(expr: Expr) -> bool:
         is_ordered = expr.kind in (FoldKind.LIST, FoldKind.POOL) or expr.by is not None
         return is_ordered and operator_of(expr.over) is Op.KEYS
     return operator_of(expr) is Op.TEMPLATE and any(holds_maps(part.type) for part in walk(expr))
-
-
-def renumbered(expr: Expr, text: str) -> Expr:
-    """The same formula, with the whole numbers that stand at the same places in `text`."""
-    if isinstance(expr, Literal):
-        written = text[expr.start : expr.end]
-        is_number = written.removeprefix("-").isdecimal()
-        return Literal(expr.start, expr.end, expr.type, int(written), expr.implied) if is_number else expr
-
-    def part(old: Any) -> Any:
-        if isinstance(old, DiceRule):
-            return old._replace(amount=part(old.amount))
-        return renumbered(old, text) if isinstance(old, Expr) else tuple(map(part, old)) if type(old) is tuple else old
-
-    return type(expr)(**{name: part(old) for name, old in vars(expr).items()})
 
 
 class Code(NamedTuple):
@@ -203,6 +222,11 @@ class Code(NamedTuple):
         return self.scalar.place_of(expr.start, expr.end)
 
 
+def unchecked(scalar: Scalar) -> Code:
+    """Stands for a formula that is yet to be checked, or that could not be."""
+    return Code(scalar, Literal(0, 0, UNKNOWN, None))
+
+
 class Wording(NamedTuple):
     """What an author says of a step, for the trace and the rulebook."""
 
@@ -210,69 +234,123 @@ class Wording(NamedTuple):
     by: Code | None = None  # whose dice it rolls
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class _Step:
     name: str | None
     notes: Notes
     place: Place
     wording: Wording
 
+    @property
+    def codes(self) -> tuple[Code, ...]:
+        """Its own formulas, without its wording."""
+        return ()
 
-@node
+    @property
+    def children(self) -> Block:
+        return ()
+
+
+@dataclass(frozen=True, eq=False)
 class Let(_Step):
     key: str
     label: str
     value: Code
 
+    @property
+    def codes(self) -> tuple[Code, ...]:
+        return (self.value,)
 
-@node
+
+@dataclass(frozen=True, eq=False)
 class Set(_Step):
     target: Code  # a Local, a FieldRead, or an ITEM on one of them
     field: Field
     value: Code
+    is_last: bool = True  # of the values in one `set`: fields follow their bounds once all are set
+
+    @property
+    def codes(self) -> tuple[Code, ...]:
+        return self.target, self.value
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Branch(_Step):
     test: Code
     then: Block
     otherwise: Block
 
+    @property
+    def codes(self) -> tuple[Code, ...]:
+        return (self.test,)
 
-@node
+    @property
+    def children(self) -> Block:
+        return self.then + self.otherwise
+
+
+@dataclass(frozen=True, eq=False)
 class Require(_Step):
     test: Code
     message: Code | None
 
+    @property
+    def codes(self) -> tuple[Code, ...]:
+        return self.test, *filter(None, [self.message])
 
-@node
+
+@dataclass(frozen=True, eq=False)
 class StopIf(_Step):
     test: Code
     message: Code | None
 
+    @property
+    def codes(self) -> tuple[Code, ...]:
+        return self.test, *filter(None, [self.message])
 
-@node
+
+@dataclass(frozen=True, eq=False)
 class Do(_Step):
     action: Code
-    given: dict[str, Code]  # by folded name
-    outcome: dict[str, tuple[str, Type]]  # the key and type of each result that `as` names, by folded name
+    given: Names[Code]  # by folded name
+    outcome: Names[tuple[str, Type]]  # the key and type of each result that `as` names, by folded name
+
+    @property
+    def codes(self) -> tuple[Code, ...]:
+        return self.action, *self.given.values()
 
 
-@node
+@dataclass(frozen=True, eq=False)
 class Repeat(_Step):
     times: Code
     test: Code | None
     steps: Block
 
+    @property
+    def codes(self) -> tuple[Code, ...]:
+        return self.times, *filter(None, [self.test])
 
-@node
+    @property
+    def children(self) -> Block:
+        return self.steps
+
+
+@dataclass(frozen=True, eq=False)
 class ForEach(_Step):
     key: str
     over: Code
     steps: Block
 
+    @property
+    def codes(self) -> tuple[Code, ...]:
+        return (self.over,)
 
-@node
+    @property
+    def children(self) -> Block:
+        return self.steps
+
+
+@dataclass(frozen=True, eq=False)
 class Choose(_Step):
     key: str
     label: str
@@ -280,40 +358,48 @@ class Choose(_Step):
     by: Code | None
     usually: Code | None
 
+    @property
+    def codes(self) -> tuple[Code, ...]:
+        return self.over, *filter(None, [self.by, self.usually])
 
-@node
+
+@dataclass(frozen=True, eq=False)
 class Group(_Step):
     """Steps that share a name and notes."""
 
     steps: Block
 
+    @property
+    def children(self) -> Block:
+        return self.steps
 
-@node
+
+@dataclass(frozen=True, eq=False)
 class Say(_Step):
     text: Code
+
+    @property
+    def codes(self) -> tuple[Code, ...]:
+        return (self.text,)
 
 
 Step = Let | Set | Branch | Require | StopIf | Do | Repeat | ForEach | Choose | Group | Say
 Block = tuple[Step, ...]
 
 
-def steps_inside(step: Step) -> Block:
-    match step:
-        case Branch():
-            return step.then + step.otherwise
-        case Repeat() | ForEach() | Group():
-            return step.steps
-        case Let() | Set() | Require() | StopIf() | Do() | Choose() | Say():
-            return ()
-    assert_never(step)
-
-
 def walk_steps(block: Block) -> Iterator[Step]:
     for step in block:
         yield step
-        yield from walk_steps(steps_inside(step))
+        yield from walk_steps(step.children)
 
 
-def codes_of(step: Step) -> list[Code]:
-    given = list(step.given.values()) if isinstance(step, Do) else []
-    return [part for part in vars(step).values() if isinstance(part, Code)] + given
+def may_stop(block: Block) -> bool:
+    return any(isinstance(step, StopIf) for step in walk_steps(block))
+
+
+def steps_inside(step: Step) -> Block:
+    return step.children
+
+
+def codes_of(step: Step) -> tuple[Code, ...]:
+    return step.codes

@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Literal
 
 from rulecast.base.names import Names
-from rulecast.language.model.frozen import Part
-from rulecast.language.model.values import Entry, Notes, Value, Word
+from rulecast.language.model.frozen import complete
+from rulecast.language.model.values import NO_NOTES, Entry, Notes, Value, Word
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a record's type lists its fields, and each field has a type
     from rulecast.language.model.program import Field
 
 
@@ -34,37 +35,36 @@ class Simple(Enum):
 INT, NUMBER, BOOL, TEXT, CHARACTER, POOL, NONE, NOTHING, UNKNOWN = Simple
 
 
-class Choice(Part):
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.members: Names[Word] = Names()
-        self.incomplete = False
+@dataclass(frozen=True, eq=False, repr=False)
+class Choice:
+    name: str
+    members: Names[Word] = field(default_factory=Names)
+    incomplete: bool = False
 
     def __str__(self) -> str:
         return self.name
 
 
-class RecordType(Part):
-    def __init__(self, name: str, *, loose: bool = False) -> None:
-        self.name = name
-        self.fields: Names[Field] = Names()
-        self.incomplete = False
-        self.loose = loose  # a row of a table that is only known in play
+@dataclass(frozen=True, eq=False, repr=False)
+class RecordType:
+    name: str
+    fields: Names[Field] = field(default_factory=Names)
+    incomplete: bool = False
+    loose: bool = False  # a row of a table that is only known in play
 
     def __str__(self) -> str:
         return self.name
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Catalog(RecordType):
-    def __init__(self, name: str) -> None:
-        super().__init__(name)
-        self.members: Names[Entry] = Names()
-        self.notes = Notes()
+    members: Names[Entry] = field(default_factory=Names)
+    notes: Notes = NO_NOTES
 
 
+@dataclass(frozen=True, eq=False)
 class ListType:
-    def __init__(self, item: Type) -> None:
-        self.item = item
+    item: Type
 
     def __str__(self) -> str:
         return f"list of {self.item}"
@@ -83,18 +83,18 @@ class DeckType(ListType):
         return tuple(sorted(cards, key=order.__getitem__))
 
 
+@dataclass(frozen=True, eq=False)
 class MapType:
-    def __init__(self, key: Type, item: Type) -> None:
-        self.key = key
-        self.item = item
+    key: Type
+    item: Type
 
     def __str__(self) -> str:
         return f"map of {self.key} to {self.item}"
 
 
+@dataclass(frozen=True, eq=False)
 class Maybe:
-    def __init__(self, item: Type) -> None:
-        self.item = item
+    item: Type
 
     def __str__(self) -> str:
         return f"{self.item} or none"
@@ -103,15 +103,15 @@ class Maybe:
 RuleKind = Literal["formula", "template", "action", "table"]
 
 
-class RuleType(Part):
+@dataclass(frozen=True, eq=False, repr=False)
+class RuleType:
     """The type of a field that holds a rule. It knows which rules can end up there."""
 
-    def __init__(self, kind: RuleKind, takes: Sequence[Field] = (), returns: Type = INT) -> None:
-        self.kind = kind
-        self.takes = tuple(takes)
-        self.returns = returns
-        self.members: list[Value] = []
-        self.fed_by: list[RuleType] = []
+    kind: RuleKind
+    takes: tuple[Field, ...] = ()
+    returns: Type = INT
+    members: tuple[Value, ...] = ()
+    fed_by: tuple[RuleType, ...] = ()
 
     def __str__(self) -> str:
         return self.kind
@@ -205,7 +205,7 @@ def flow(actual: Type, wanted: Type) -> None:
     source, target = innermost(actual), innermost(wanted)
     if isinstance(source, RuleType) and isinstance(target, RuleType) and source is not target:
         if (apart := _flows_apart.get()) is None:
-            target.fed_by.append(source)
+            complete(target, fed_by=(*target.fed_by, source))
         else:
             apart.append((source, target))
         flow(source.returns, target.returns)

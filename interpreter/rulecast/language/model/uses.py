@@ -17,8 +17,8 @@ def sheet_formulas(field: Field) -> list[Formula]:
 
 def codes_in(rule: Rule) -> list[Code]:
     if isinstance(rule, Action):
-        return [code for step in rule.all_steps() for code in typed.codes_of(step)]
-    return [Code(rule.scalar, rule.shape.root)] if isinstance(rule, Formula) else []
+        return [code for step in rule.all_steps() for code in step.codes]
+    return [rule.body] if isinstance(rule, Formula) else []
 
 
 @lru_cache(maxsize=1024)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from rulecast.base.names import spoken
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # a record knows its type, and a catalog's type lists its entries
     from rulecast.language.model.types import RecordType
 
 Value = Any
@@ -54,6 +57,9 @@ class Notes(NamedTuple):
     @property
     def assumed(self) -> str | None:
         return next((mark.text for mark in self.marks if mark.kind == "assumed"), None)
+
+
+NO_NOTES = Notes()
 
 
 class Word(str):
@@ -137,6 +143,7 @@ def dice_of(pool: Sequence[int]) -> Sequence[Die]:
     return pool.dice if isinstance(pool, Rolled) else [(face, None) for face in pool]
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Map:
     """An immutable mapping. `marks` holds, by key, what reading that value rests on.
 
@@ -144,10 +151,11 @@ class Map:
     them may be merged. The language's own `==` is `equal`.
     """
 
-    def __init__(self, values: dict[Any, Value], marks: dict[Any, Marks] | None = None) -> None:
-        self.values = values
-        self.marks = marks or {}
-        self._hash: int | None = None
+    values: Mapping[Any, Value] = field(default_factory=dict)
+    marks: Mapping[Any, Marks] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        vars(self).update(values=MappingProxyType(self.values), marks=MappingProxyType(self.marks))
 
     def _all_of_it(self) -> tuple[object, ...]:
         return list(self.values.items()), self.marks
@@ -157,34 +165,40 @@ class Map:
             isinstance(other, Map) and type(other) is type(self) and self._all_of_it() == other._all_of_it()
         )
 
+    @cached_property
+    def _hash(self) -> int:
+        return hash(tuple(self.values.items()))
+
     def __hash__(self) -> int:
-        if self._hash is None:
-            self._hash = hash(tuple(self.values.items()))
         return self._hash
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_hash": None}  # text hashes differently in another process
+        state = {**vars(self), "values": dict(self.values), "marks": dict(self.marks)}
+        state.pop("_hash", None)  # text hashes differently in another process
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Record(Map):
     """Values by field: a record, or a table's row."""
 
-    def __init__(self, type: RecordType) -> None:
-        super().__init__({})
-        self.type = type
-        self.notes = Notes()
+    type: RecordType
+    notes: Notes = NO_NOTES
 
     def _all_of_it(self) -> tuple[object, ...]:
         return self.values, self.marks, self.type, self.notes.marks
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Entry(Record):
     """A catalog's entry. It equals only itself."""
 
-    def __init__(self, type: RecordType, name: str, title: str) -> None:
-        super().__init__(type)
-        self.name = name
-        self.title = title
+    name: str
+    title: str
 
     def __eq__(self, other: object) -> bool:
         return self is other

@@ -22,6 +22,7 @@ from rulecast.language.model.values import MISSING, CharacterId, Entry, Map, Rec
 
 _ARTICLE = re.compile(r"(?<![\w'])[aA] $")
 _VOWEL = re.compile(r"(?!uni|us[eu]|eu|one\b)[aeiou]", re.IGNORECASE)
+WRITTEN_OUT = 50  # a loop over a fixed list of up to this many items is no loop at all
 Number = int | Fraction
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,
@@ -121,9 +122,9 @@ def with_item(mapping: Map, key: Value, value: Value, site: Site) -> Map:
 def with_item_sorted(mapping: Map, key: Value, value: Value, site: Site) -> Map:
     """For odds in which nothing looks at the order of keys, so that it holds no outcomes apart."""
     changed = with_item(mapping, key, value, site)
-    if key not in mapping.values:
-        changed.values = dict(sorted(changed.values.items(), key=lambda item: str(as_data(item[0]))))
-    return changed
+    if key in mapping.values:
+        return changed
+    return Map(dict(sorted(changed.values.items(), key=lambda item: str(as_data(item[0])))), dict(changed.marks))
 
 
 def join(first: tuple[Value, ...], second: tuple[Value, ...], site: Site) -> tuple[Value, ...]:

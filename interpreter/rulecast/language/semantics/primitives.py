@@ -6,7 +6,7 @@ from enum import Enum, unique
 from fractions import Fraction
 from typing import Any
 
-from rulecast.language.model.operations import ROUNDINGS, Op, members_of
+from rulecast.language.model.operations import MIRRORED, ROUNDINGS
 from rulecast.language.model.values import equal
 from rulecast.language.semantics import choices, operators as ops, pools
 from rulecast.language.semantics.dice import Hand, make_dice, one_card
@@ -123,10 +123,10 @@ class Primitive(Enum):
     NEAREST = (ROUNDINGS["nearest"],)
 
 
+P = Primitive
 # What exact odds can work out of a pool without listing every roll.
-P = members_of(Primitive)
 LOOKS = frozenset(
     {P.TOTAL, P.TOTAL_IS, P.COUNT, P.POOL_SIZE, P.HIGHEST, P.LOWEST, P.SCORE, P.BEST_SCORE, P.NTH, P.SETS}
 )
 LOOKS |= {P.KINDS, P.TO_REROLL, P.PAIRED}
-OF_OPERATION = {one: Primitive[one.name] for one in Op if one.name in Primitive.__members__}
+OF_OPERATION = {one: Primitive[one.name] for one in MIRRORED}

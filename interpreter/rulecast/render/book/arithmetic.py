@@ -15,7 +15,7 @@ _SILENT = CONVERSIONS - {Op.TO_INT}
 
 
 def rounds(formula: Formula) -> bool:
-    return operator_of(formula.shape.root) is Op.TO_INT
+    return operator_of(formula.body.root) is Op.TO_INT
 
 
 class Arithmetic(Words):

@@ -374,4 +374,4 @@ def _formulas_in(records: Iterable[Map]) -> Iterator[Formula]:
 
 
 def _is_of_a_character(formula: Formula) -> bool:
-    return any(isinstance(part, typed.FieldRead) for part in typed.walk(formula.shape.root))
+    return any(isinstance(part, typed.FieldRead) for part in typed.walk(formula.body.root))

@@ -88,7 +88,7 @@ class _Build(Transformer[Token, Any]):
         return s.Name(_start(token), _end(token), str(token))
 
     def group(self, children: list[Any]) -> s.Syntax:
-        return s.Group(_start(children[0]), _end(children[2]), children[1])
+        return s.Bracketed(_start(children[0]), _end(children[2]), children[1])
 
     def items(self, children: list[s.Syntax]) -> tuple[s.Syntax, ...]:
         return tuple(children)
@@ -100,27 +100,27 @@ class _Build(Transformer[Token, Any]):
 
     def member(self, children: list[Any]) -> s.Syntax:
         of, token = children
-        return s.Member(of.start, _end(token), of, s.Name(_start(token), _end(token), str(token)))
+        return s.Dotted(of.start, _end(token), of, s.Name(_start(token), _end(token), str(token)))
 
     def index(self, children: list[Any]) -> s.Syntax:
         return s.Index(children[0].start, _end(children[3]), children[0], children[2])
 
     def call(self, children: list[Any]) -> s.Syntax:
         of, _, inside, close = children
-        return s.Call(of.start, _end(close), of, (inside,) if isinstance(inside, s.Each) else inside or ())
+        return s.Called(of.start, _end(close), of, (inside,) if isinstance(inside, s.Each) else inside or ())
 
     def unary(self, children: list[Any]) -> s.Syntax:
         return s.Unary(_start(children[0]), children[1].end, _operator(children[0]), children[1])
 
     def binary(self, children: list[Any]) -> s.Syntax:
         left, token, right = children
-        if isinstance(left, s.Dice) and left.end == _start(token) and token[0] in "<>≤≥=":
+        if isinstance(left, s.DiceTerm) and left.end == _start(token) and token[0] in "<>≤≥=":
             _refuse_threshold(left, token)
         return s.Binary(left.start, right.end, _operator(token), left, right)
 
     def conditional(self, children: list[s.Syntax]) -> s.Syntax:
         then, test, otherwise = children
-        return s.Conditional(then.start, otherwise.end, test, then, otherwise)
+        return s.IfElse(then.start, otherwise.end, test, then, otherwise)
 
     def die(self, children: list[Any]) -> tuple[int, int, object]:
         token = children[0]
@@ -139,16 +139,16 @@ class _Build(Transformer[Token, Any]):
 
     def dice(self, children: list[Any]) -> s.Syntax:
         count, (start, end, die), *modifiers = children
-        return s.Dice(
+        return s.DiceTerm(
             count.start if count else start, modifiers[-1].end if modifiers else end, count, die, (*modifiers,)
         )
 
     def list(self, children: Any) -> s.Syntax:
         start, inside, end = _start(children[0]), children[1], _end(children[2])
-        return s.Group(start, end, inside) if isinstance(inside, s.Each) else s.ListOf(start, end, inside or ())
+        return s.Bracketed(start, end, inside) if isinstance(inside, s.Each) else s.ListOf(start, end, inside or ())
 
 
-def _refuse_threshold(dice: s.Dice, token: Token) -> None:
+def _refuse_threshold(dice: s.DiceTerm, token: Token) -> None:
     if dice.modifiers and dice.modifiers[-1].kind[0] == "!":
         hint = f"to explode on a threshold, write `e{token}`; to compare the sum, put a space before `{token}`"
         raise BadFormula("formula-syntax", dice.end - 1, _end(token), f"`!{token}` could mean two things", hint)

@@ -2,57 +2,38 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeVar, dataclass_transform
-
-T = TypeVar("T")
 
 
-@dataclass_transform(frozen_default=True, eq_default=False)
-def node(cls: type[T]) -> type[T]:
-    """As a frozen dataclass. Making thirty real ones would take a ninth of `resolve`'s start-up."""
-    names = [name for base in reversed(cls.__mro__) for name in vars(base).get("__annotations__", ())]
-    defaults = {name: getattr(cls, name, None) for name in names}
-
-    def fill(self: T, *values: object, **named: object) -> None:
-        vars(self).update(defaults)
-        vars(self).update(zip(names, values, strict=False), **named)
-
-    def refuse(self: T, name: str, value: object) -> None:
-        raise AttributeError(f"a node cannot change: {cls.__name__}.{name}")
-
-    cls.__init__, cls.__setattr__ = fill, refuse  # type: ignore[assignment]
-    return cls
-
-
-@node
-class Node:
+@dataclass(frozen=True, eq=False)
+class Spanned:
     start: int
     end: int
 
 
-@node
-class Value(Node):
+@dataclass(frozen=True, eq=False)
+class Value(Spanned):
     value: int | Fraction | str | bool | None
 
 
-@node
-class Name(Node):
+@dataclass(frozen=True, eq=False)
+class Name(Spanned):
     name: str
 
 
-@node
-class Group(Node):
+@dataclass(frozen=True, eq=False)
+class Bracketed(Spanned):
     inner: Syntax
 
 
-@node
-class ListOf(Node):
+@dataclass(frozen=True, eq=False)
+class ListOf(Spanned):
     items: tuple[Syntax, ...]
 
 
-@node
-class Each(Node):
+@dataclass(frozen=True, eq=False)
+class Each(Spanned):
     item: Syntax
     variable: Name
     over: Syntax
@@ -60,56 +41,56 @@ class Each(Node):
     by: Syntax | None
 
 
-@node
-class Member(Node):
+@dataclass(frozen=True, eq=False)
+class Dotted(Spanned):
     of: Syntax
     field: Name
 
 
-@node
-class Index(Node):
+@dataclass(frozen=True, eq=False)
+class Index(Spanned):
     of: Syntax
     keys: tuple[Syntax, ...]
 
 
-@node
-class Call(Node):
+@dataclass(frozen=True, eq=False)
+class Called(Spanned):
     of: Syntax
     arguments: tuple[Syntax, ...]
 
 
-@node
-class Unary(Node):
+@dataclass(frozen=True, eq=False)
+class Unary(Spanned):
     operator: str
     operand: Syntax
 
 
-@node
-class Binary(Node):
+@dataclass(frozen=True, eq=False)
+class Binary(Spanned):
     operator: str
     left: Syntax
     right: Syntax
 
 
-@node
-class Conditional(Node):
+@dataclass(frozen=True, eq=False)
+class IfElse(Spanned):
     test: Syntax
     then: Syntax
     otherwise: Syntax
 
 
-@node
-class Modifier(Node):
+@dataclass(frozen=True, eq=False)
+class Modifier(Spanned):
     kind: str  # kh kl dh dl ! !! e r ro
     comparison: str
     amount: Syntax | None
 
 
-@node
-class Dice(Node):
+@dataclass(frozen=True, eq=False)
+class DiceTerm(Spanned):
     count: Syntax | None
     die: str | Syntax | tuple[Syntax, ...]  # `%`, `F` or `66`; a number of sides; or the faces
     modifiers: tuple[Modifier, ...]
 
 
-Syntax = Value | Name | Group | ListOf | Each | Member | Index | Call | Unary | Binary | Conditional | Dice
+Syntax = Value | Name | Bracketed | ListOf | Each | Dotted | Index | Called | Unary | Binary | IfElse | DiceTerm

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import partial, reduce
 from math import inf
 from typing import Any, NamedTuple
 
@@ -21,6 +22,14 @@ class Interval(NamedTuple):
     values: frozenset[Any] | None = None
     dice: Interval | None = None  # of a pool or a list: how many it holds
     die: Interval | None = None  # of a pool: what one die shows
+
+    @property
+    def size(self) -> Interval:
+        return self.dice or Interval(0, inf)
+
+    @property
+    def face(self) -> Interval:
+        return self.die or ANY
 
     def meets(self, span: Span) -> bool:
         if self.values is not None:
@@ -55,6 +64,7 @@ def bounded(low: Any, high: Any) -> Interval:
 
 
 def either(*intervals: Interval) -> Interval:
+    """With none, it may be anything."""
     if all(interval.values is not None for interval in intervals):
         joined = of(value for interval in intervals for value in interval.values or ())
     else:
@@ -122,3 +132,9 @@ def pool(dice: Interval, die: Interval) -> Interval:
         for _ in range(dice.high):
             total = combine("+", total, die)
     return total._replace(dice=dice, die=die)
+
+
+def joined(*pools: Interval) -> Interval:
+    add, pools = partial(combine, "+"), pools or (ANY,)
+    size = reduce(add, (one.size for one in pools))
+    return reduce(add, pools)._replace(dice=size, die=either(*(one.face for one in pools)))

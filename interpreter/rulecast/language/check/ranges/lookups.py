@@ -7,7 +7,7 @@ from rulecast.base.problems import Place, Problem, Problems
 from rulecast.language.check.ranges import intervals as r
 from rulecast.language.check.ranges.intervals import Interval
 from rulecast.language.check.ranges.numbers import MOST_CALLS, Numbers
-from rulecast.language.check.ranges.paths import Paths
+from rulecast.language.check.ranges.paths import PathNumbers
 from rulecast.language.model.program import Formula, Program, Table
 from rulecast.source.ranges import Span, Spans
 
@@ -20,7 +20,7 @@ def check_lookups(program: Program, formulas: list[Formula], problems: Problems)
     if numbers.cut_corners and found:
         found = _warnings(Numbers(program), formulas)
     if misses := {(one.file, one.line, one.column) for one in found if one.code == "past-end"}:
-        real = [one for one in _warnings(Paths(program), formulas) if (one.file, one.line, one.column) in misses]
+        real = [one for one in _warnings(PathNumbers(program), formulas) if (one.file, one.line, one.column) in misses]
         found = [one for one in found if one.code != "past-end"] + [one for one in real if one.code == "past-end"]
     problems.add(*found)
 

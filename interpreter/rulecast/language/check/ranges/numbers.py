@@ -1,7 +1,5 @@
 """Follows the range of each number through the rules, and notes what each look-up can ask of its table."""
 
-import operator
-from functools import reduce
 from math import inf
 from typing import Any, assert_never
 
@@ -15,13 +13,13 @@ from rulecast.language.model.operations import (
     MIRRORED,
     NEGATED,
     OPS,
-    ROUNDING_FUNCTIONS,
     ROUNDINGS,
     FoldKind,
     Op,
 )
 from rulecast.language.model.program import DIE, SET, Action, Field, Formula, Program, Table
 from rulecast.language.model.typed import Code, Expr
+from rulecast.language.semantics.definitions import DEFINITIONS
 
 # What is known of each local by its key, and of a character's field by (local's key, field's name).
 Known = dict[Any, Interval]
@@ -132,64 +130,11 @@ class Numbers:
                     return Interval(0, over.dice.high if over.dice else inf)
                 return r.pool(Interval(0, inf), item) if expr.kind is FoldKind.SUM else item
             case typed.Operation():
-                return self._operation(expr.operator, [self.value(operand, known) for operand in expr.operands])
+                operands = [self.value(operand, known) for operand in expr.operands]
+                if expr.operator is Op.TO_INT:
+                    return r.each(ROUNDINGS[self.program.rounding], *operands)
+                return DEFINITIONS[expr.operator].range(*operands)
         assert_never(expr)
-
-    def _operation(self, name: Op, operands: list[Interval]) -> Interval:
-        first = operands[0] if operands else ANY
-        dice, die = first.dice or Interval(0, inf), first.die or ANY
-        match name:
-            case Op.ADD | Op.SUBTRACT | Op.MULTIPLY | Op.DIVIDE | Op.REMAINDER | Op.MIN | Op.MAX:
-                return reduce(lambda a, b: r.combine(name, a, b), operands)
-            case Op.TOTAL | Op.PRESENT | Op.ITEM | Op.DIFFERENCE | Op.POSITION | Op.WITHOUT | Op.PICK:
-                return first
-            case Op.DRAW | Op.DISCARD | Op.TO_DECK:
-                return first
-            case Op.RANGE:
-                return Interval(first.low, max(first.low, operands[1].high))
-            case Op.KEEP | Op.REROLL:
-                return r.pool(Interval(0, dice.high), die) if name is Op.KEEP else r.pool(dice, die)
-            case Op.SYMBOL:
-                return Interval(0, inf)
-            case Op.SETS | Op.EACH_DIE:
-                return ANY
-            case Op.NEGATE:
-                return r.each(operator.neg, first)
-            case Op.ABS:
-                return r.either(first, r.each(operator.neg, first)).within(0, inf)
-            case Op.FLOOR | Op.CEIL | Op.ROUND | Op.TO_INT:
-                return r.each(ROUNDINGS[ROUNDING_FUNCTIONS.get(name, self.program.rounding)], first)
-            case Op.CLAMP:
-                return r.combine("max", operands[1], r.combine("min", first, operands[2]))
-            case Op.LIST | Op.JOIN:
-                return r.either(*operands) if operands else ANY
-            case Op.DICE | Op.RANKED:
-                return die
-            case Op.COUNT | Op.SIZE:
-                return Interval(0, dice.high if name is Op.COUNT else inf)
-            case Op.POOL_SIZE:
-                return dice
-            case Op.HIGHEST | Op.LOWEST:
-                return r.pool(r.combine("min", dice, operands[1]), die)
-            case Op.POOL_OF:
-                operands = operands or [ANY]
-                total = reduce(lambda a, b: r.combine("+", a, b), operands)
-                size = reduce(lambda a, b: r.combine("+", a, b), (one.dice or Interval(0, inf) for one in operands))
-                return total._replace(dice=size, die=r.either(*(one.die or ANY for one in operands)))
-            case (
-                Op.EQUAL
-                | Op.UNEQUAL
-                | Op.BELOW
-                | Op.AT_MOST
-                | Op.ABOVE
-                | Op.AT_LEAST
-                | Op.IN
-                | Op.NOT
-                | Op.TEMPLATE
-                | Op.KEYS
-            ):
-                return ANY
-        assert_never(name)
 
     def _roll(self, roll: typed.Roll, known: Known) -> Interval:
         dice, die = self.value(roll.count, known), self.value(roll.die, known)
@@ -259,8 +204,8 @@ class Numbers:
             if isinstance(step, typed.Group):
                 known = self.block(step.steps, known, stops)
                 continue
-            found = [self.code(code, known) for code in typed.codes_of(step)]
-            self._code = typed.codes_of(step)[0]
+            found = [self.code(code, known) for code in step.codes]
+            self._code = step.codes[0]
             match step:
                 case typed.Let() | typed.Choose():
                     known[step.key] = found[0]
@@ -299,7 +244,7 @@ class Numbers:
         )
 
     def _loop(self, loop: typed.Repeat | typed.ForEach, known: Known, stops: list[Known]) -> Known:
-        over = self.code(typed.codes_of(loop)[0], known)
+        over = self.code(loop.codes[0], known)
         for step in typed.walk_steps(loop.steps):
             known = self.forget(step, known)
         inner = dict(known)
@@ -320,7 +265,8 @@ class Numbers:
             }
         if not isinstance(step, typed.Set):
             return known
-        known = {key: one for key, one in known.items() if isinstance(key, str) or key[1] != step.field.name}
+        changed = {one.name for one in (step.field, *step.field.followers)}
+        known = {key: one for key, one in known.items() if isinstance(key, str) or key[1] not in changed}
         if not self.program.is_on_a_sheet(step.field):
             known[step.field.key] = self.declared(step.field)
         return known

@@ -31,7 +31,7 @@ def _may_hold(comparison: str, left: Interval, right: Interval) -> bool:
     return bool(below and above if comparison == "==" else below if "<" in comparison else above)
 
 
-class Paths(Numbers):
+class PathNumbers(Numbers):
     """Here a truth value, a choice's member and a table each stand as a number too."""
 
     def _form(self, expr: Expr, reads: set[str]) -> Any:
@@ -155,7 +155,7 @@ class Paths(Numbers):
         if isinstance(step, typed.Group):
             yield from self._follow(step.steps, [known], stops)
             return
-        self._code = typed.codes_of(step)[0]
+        self._code = step.codes[0]
         match step:
             case typed.Let():
                 for path, value in self._outcomes(step.value, known, room):
@@ -206,6 +206,7 @@ class Paths(Numbers):
         elif isinstance(step, typed.Set):
             on_sheet = self.program.is_on_a_sheet(step.field)
             changed = {_ANY_FIELD, step.field.name} if on_sheet else {step.field.key}
+            changed |= {one.name for one in step.field.followers}
         else:
             return known
         kept = {key: one for key, one in known.items() if isinstance(key, str) or changed.isdisjoint(key[1])}

@@ -1,10 +1,14 @@
-"""The part of checking a formula that makes a value fit where it stands, or says why it cannot."""
+"""What every check of a formula needs: what its names mean, and how a value is made to fit where it stands."""
 
-from abc import ABC, abstractmethod
+from __future__ import annotations
 
+from collections.abc import Callable
+from typing import assert_never
+
+from rulecast.base import limits
 from rulecast.base.names import listed, shortened
 from rulecast.base.problems import ProblemCode, Problems
-from rulecast.language.check.scope import Scope
+from rulecast.language.check.scope import Binding, Scope
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Program
@@ -12,17 +16,29 @@ from rulecast.language.model.typed import Expr, Operation, literal, operation
 from rulecast.source.nodes import Scalar
 from rulecast.source.parse import syntax as s
 
-Located = s.Node | Expr
+Located = s.Spanned | Expr
 
 
-class Checker(ABC):
-    """Checks the formula in one scalar."""
+class TooDeep(Exception):
+    pass
 
-    def __init__(self, program: Program, problems: Problems, scope: Scope, scalar: Scalar) -> None:
+
+class Checker:
+    """Checks the formula in one scalar. `rule` gives the meaning of one node, and comes back here for its parts."""
+
+    def __init__(
+        self,
+        program: Program,
+        problems: Problems,
+        scope: Scope,
+        scalar: Scalar,
+        rule: Callable[[Checker, s.Syntax, t.Type | None], Expr],
+    ) -> None:
         self.program = program
         self.problems = problems
         self.scope = scope
         self.scalar = scalar
+        self._rule = rule
         self._depth = 0
 
     def text(self, at: Located) -> str:
@@ -34,6 +50,73 @@ class Checker(ABC):
     def error(self, at: Located, code: ProblemCode, message: str, hint: str) -> Expr:
         self.problems.error(self.scalar.place_of(at.start, at.end), code, message, hint)
         return literal(at, t.UNKNOWN, None)
+
+    def infer(self, node: s.Syntax, wanted: t.Type | None = None) -> Expr:
+        """`wanted` only settles what a bare word means; the result may have another type."""
+        self._depth += 1
+        try:
+            if self._depth > limits.FORMULA_DEPTH:
+                raise TooDeep
+            expr = self._rule(self, node, wanted)
+        finally:
+            self._depth -= 1
+        template = t.required(expr.type)
+        if not isinstance(template, t.RuleType) or template.kind != "template" or template.takes:
+            return expr
+        if wanted is t.NONE or t.is_rule(wanted, "template"):
+            return expr
+        text = typed.Invoke(expr.start, expr.end, t.TEXT, self.present(expr), ())
+        return self._unless_none(expr, text) if isinstance(expr.type, t.Maybe) else text
+
+    def resolve(self, node: s.Name) -> Expr | None:
+        """What a bare name means where no particular type is wanted."""
+        program, name = self.program, node.name
+        if binding := self.scope.find(name, self.scalar.source):
+            return self.local(node, binding)
+        if self.scope.owner and (field := program.sheet.fields.find(name)):
+            owner = self.present(typed.Local(node.start, node.start, self.scope.owner.type, self.scope.owner.key, True))
+            return typed.FieldRead(node.start, node.end, field.type, owner, field)
+        if constant := program.constants.find(name):
+            return typed.ConstantRead(node.start, node.end, constant.type, constant)
+        if table := program.tables.find(name):
+            return literal(node, t.RuleType("table", members=(table,)), table)
+        if catalog := program.catalogs.find(name):
+            return literal(node, t.ListType(catalog), tuple(catalog.members.values()))
+        if formula := program.formulas.find(name):
+            return literal(node, t.RuleType("formula", formula.takes, formula.returns, (formula,)), formula)
+        return None
+
+    def local(self, node: s.Syntax, binding: Binding) -> Expr:
+        binding.used = True
+        if binding.kind == "outcome":
+            hint = f"name one of them: {listed(f'{binding.name}.{one.name}' for one in binding.results.values())}"
+            return self.error(node, "type", f"`{binding.name}` is all the results of an action", hint)
+        return typed.Local(node.start, node.end, binding.type, binding.key)
+
+    def member_of(self, node: s.Syntax, name: str, wanted: t.Type) -> Expr | None:
+        wanted = t.required(wanted)
+        if isinstance(wanted, t.Choice | t.Catalog) and (member := wanted.members.find(name)) is not None:
+            return literal(node, wanted, member)
+        if t.is_rule(wanted, "action") and (action := self.program.actions.find(name)):
+            return literal(node, t.RuleType("action", members=(action,)), action)
+        return None
+
+    def is_bare_word(self, node: s.Syntax) -> bool:
+        """Whether this can only be understood once it is known what type is wanted."""
+        match node:
+            case s.Name():
+                return self.scope.find(node.name, self.scalar.source) is None and self.resolve(node) is None
+            case s.Bracketed():
+                return self.is_bare_word(node.inner)
+            case s.ListOf():
+                return all(map(self.is_bare_word, node.items))
+            case s.IfElse():
+                return self.is_bare_word(node.then) and self.is_bare_word(node.otherwise)
+            case s.Value():
+                return node.value is None or isinstance(node.value, str)
+            case s.Each() | s.Dotted() | s.Index() | s.Called() | s.Unary() | s.Binary() | s.DiceTerm():
+                return False
+        assert_never(node)
 
     def expect(self, node: s.Syntax, wanted: t.Type) -> Expr:
         return self.convert(self.infer(node, wanted), wanted)
@@ -117,11 +200,3 @@ class Checker(ABC):
         if isinstance(wanted, t.Choice | t.Catalog):
             return f"choose from {listed(wanted.members)}"
         return f"give {t.described(wanted)}"
-
-    @abstractmethod
-    def infer(self, node: s.Syntax, wanted: t.Type | None = None) -> Expr:
-        """`wanted` only settles what a bare word means; the result may have another type."""
-
-    @abstractmethod
-    def is_bare_word(self, node: s.Syntax) -> bool:
-        """Whether this can only be understood once it is known what type is wanted."""

@@ -1,31 +1,40 @@
-"""Lowers formulas. Every call is written out, and a field that no step changes is a constant."""
+"""One routine as it is being lowered: who is in it, and its formulas.
 
-from collections.abc import Callable, Sequence
+Every call is written out, and a field that no step changes is a constant.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
-from typing import assert_never
+from typing import Literal, assert_never
 
 from rulecast.base import limits
 from rulecast.base.names import fold
-from rulecast.base.problems import Place
-from rulecast.engine.lower.builder import NOTHING, Watch
-from rulecast.engine.lower.folds import FoldLowering
-from rulecast.engine.lower.ir import Const, Event, Observe, Operand, Reg
+from rulecast.base.problems import Place, Source
+from rulecast.engine.lower import liveness
+from rulecast.engine.lower.builder import NOTHING, Builder, Unreachable, Watch
+from rulecast.engine.lower.folds import FoldLowering, each
+from rulecast.engine.lower.ir import Apply, Const, Event, Observe, Operand, Reg, Routine
+from rulecast.engine.lower.operations import Operations, operands_needed
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.program import Action, Field, Formula, Row
-from rulecast.language.model.sheets import Scene
+from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.model.values import CharacterId, Entry, Value
 from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P
 from rulecast.source.nodes import Scalar
 
+_NO_CODE = typed.unchecked(Scalar(Source(""), 1, 1, ""))
+_SIMPLE = (typed.Literal, typed.Local, typed.ConstantRead)
 
-class FormulaLowering(FoldLowering):
+
+class Lowering(Builder):
     def __init__(self, scene: Scene, watch: int, questions: Sequence[Code] = (), *, for_odds: bool = False) -> None:
-        super().__init__(scene.program, watch)
+        super().__init__(watch)
+        self.program = scene.program
         self.for_odds = for_odds
         given = [*questions, *(one.body for _, one in scene.rules if isinstance(one, Formula))]
-        self.needs_kinds |= bool(given) and typed.needs_kinds(code.root for code in given)
+        self.needs_kinds = scene.program.needs_kinds or typed.needs_kinds(code.root for code in given)
         self.flows = [*scene.flows, *(flow for code in questions for flow in code.flows)]
         self.shows_key_order = (
             watch != Watch.MARKS
@@ -43,7 +52,45 @@ class FormulaLowering(FoldLowering):
         self.unset: dict[Operand, Field] = {}  # results with no default
         self.given_inputs: dict[Operand, str] = {}
         self.calls: list[Formula | Action] = []
+        self.locals: dict[str, Operand] = {}
+        self.characters_held: tuple[Operand, ...] = ()  # by the inputs, results and names that are in scope
+        self.repeats = False  # the routine runs again on what it leaves
+        self.deciders: Collection[CharacterId] | Literal["all"] = ()  # whose choices are not simply the usual ones
+        self.may_defer = True  # a decider may leave a choice to `usually`
+        self.on_set: Callable[[Operand, Field], None] | None = None  # told whose field a step sets
+        self.operations = Operations(self, scene.program)
+        self._code = _NO_CODE
         self._size = 0
+
+    def routine(self, build: Callable[[], Iterable[Operand]], place: Place) -> Routine:
+        """The routine whose outputs `build` gives. It has none if it cannot end."""
+        try:
+            try:
+                outputs = [one if isinstance(one, Reg) else self.variable(one) for one in list(build())]
+            except Unreachable:
+                outputs = []
+            self.flush()
+            return liveness.finish(self.block, outputs, has_loops=self.has_loops)
+        except RecursionError:
+            raise place.error(
+                "limit", "these rules are past the limit of nesting", "use fewer steps in one another"
+            ) from None
+
+    def admit(self, sheets: Iterable[Sheet], *, known: bool = True) -> None:
+        """Give registers to the fields that can change. Unless `known`, they are the routine's inputs."""
+        for sheet in sheets:
+            self.cast[sheet.who] = sheet
+            self.present = [*(self.present or ()), sheet.who]
+            for name, value in sheet.values.items():
+                if name in self.program.changing:
+                    register = self.fields[sheet.who, name] = (
+                        self.variable(Const(value)) if known else Reg(mutable=True)
+                    )
+                    register.name = f"{self.scene.roles.get(sheet.who, sheet.who)}.{name}"
+
+    def holding(self, type: t.Type, operand: Operand) -> None:
+        if t.innermost(type) is t.CHARACTER:
+            self.characters_held += (operand,)
 
     def grow(self, place: Place) -> None:
         self._size += 1
@@ -105,10 +152,35 @@ class FormulaLowering(FoldLowering):
         self.emit(Observe(Event.TERM, self.depth, (self._code, expr), (value,)))
         return value
 
+    def values(self, exprs: Iterable[Expr]) -> list[Operand]:
+        """Left to right. Each is finished before later dice are drawn, so exact odds can forget its dice."""
+        operands: list[Operand] = []
+        for expr in exprs:
+            if operands and type(operands[-1]) is Apply and type(expr) not in _SIMPLE:
+                operands[-1] = self.hold(operands[-1])
+            operands.append(self.value(expr))
+        if operands[1:] and operands[0].reads and type(last := operands[-1]) is Apply and self.reads_new_dice(last):
+            operands[-1] = self.hold(last)
+        return operands
+
+    def site(self, expr: Expr) -> Const:
+        return Const(Site(self._code, expr))
+
+    def each(
+        self, over: Operand, key: str, body: Callable[[], object], go_on: Callable[[], Operand], place: Place
+    ) -> None:
+        """Run `body` with `key` bound to each item, for as long as `go_on` holds."""
+
+        def one_pass(item: Operand) -> None:
+            self.locals[key] = item
+            body()
+
+        each(self, over, self.operations.ranked, one_pass, go_on, place)
+
     def _lowered(self, expr: Expr) -> Operand:
         match expr:
             case typed.Operation():
-                return self.operation(expr)
+                return self.operations.lowered(expr, self.values(operands_needed(expr)), Site(self._code, expr))
             case typed.Local():
                 return self._local(expr)
             case typed.FieldRead():
@@ -128,7 +200,8 @@ class FormulaLowering(FoldLowering):
             case typed.Lookup():
                 return self._lookup(expr)
             case typed.Fold():
-                return self.fold(expr)
+                site = Site(self._code, expr)
+                return FoldLowering(self, self.operations, self.value, self.locals, site).lowered(expr)
         assert_never(expr)
 
     def _local(self, expr: typed.Local) -> Operand:
@@ -236,7 +309,7 @@ class FormulaLowering(FoldLowering):
             )
             die = self.apply(P.AT, Const({name: one.die for name, one in self.program.dice.items()}), named)
         dice = self.attempt(P.MAKE_DICE, size, die, self.apply(P.LISTING, *rules), self.site(expr))
-        return self.roll(self.apply(P.REMEMBERED, dice) if self.needs_kinds else dice, expr)
+        return self.roll(self.apply(P.REMEMBERED, dice) if self.needs_kinds else dice, Site(self._code, expr))
 
     def candidates(self, type: t.Type) -> list[Value]:
         assert isinstance(type, t.RuleType)
