@@ -95,3 +95,11 @@ def test_the_interpreter_names_no_game():
     sources = [path for path in Path(rulecast.__file__).parent.rglob("*.py") if path.parent.name != "cli"]
     assert len(sources) > 50
     assert [path.name for path in sources if words.search(path.read_text(encoding="utf-8"))] == []
+
+
+def test_a_natural_20_on_a_death_save_leaves_the_turn_to_use():
+    fight = rulecast.load("srd5").fight(["champion", "healer"], ["sentry"], {"champion.hp": 0, "healer.spell_slots": 0})
+    rounds = (fight.play(seed, rounds=1).log[0] for seed in range(150))
+    told = (" ".join(str(turn.trace) for turn in one.turns if turn.fighter == "champion") for one in rounds)
+    came_round = [text for text in told if "comes round" in text]
+    assert came_round and all("Champion attacks Sentry" in text for text in came_round)
