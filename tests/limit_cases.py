@@ -55,6 +55,11 @@ CASES = {
     ),
     "WORKBOOK_BYTES": ("50,000,000 bytes", {"a.xlsx": workbook}, "import a.xlsx -o b.yaml"),
     "WORKBOOK_CELLS": ("1,000,000 cells", {"a.xlsx": workbook}, "import a.xlsx -o b.yaml"),
+    "RECORD_CELLS": (
+        "5,000,000 cells",
+        {"a.json": lambda: "".join(f'{{"name": "a", "key {at}": 1}}\n' for at in range(3_000))},
+        "import a.json -o b.yaml",
+    ),
     "FILES": ("100 files", chain(99), CHECK),
     "NESTING": ("50 levels", "format: 1\nname: " + "[" * 5_000, CHECK),
     "YAML_VALUES": ("1,000,000 values in one file", lambda: "format: 1\nname:\n" + "- []\n" * 340_000, CHECK),

@@ -8,10 +8,8 @@ from hypothesis import given, strategies as st
 
 import rulecast
 from helpers import ROOT, TESTS
+from rulecast.api.exchange import ImportRequest, import_files
 from rulecast.exchange.editor_schema import schema_for
-from rulecast.exchange.evidence import Told
-from rulecast.exchange.importing import Request, imported
-from rulecast.exchange.lists import Choices
 from rulecast.render.pages import render_book
 from rulecast.source.ranges import BadRange, read_range, read_ranges, spell
 
@@ -129,6 +127,8 @@ SHEETS = [
     "d4 Find\n1 Rope, long\nand old 3 Key\n2 Lamp 4 Gem\n",
     "Chance,Find,,\n50%,Rope,3,Key\n50%,Lamp,4,Gem\n",
     "d6,1-3,4-6\nFind,Rope,Gem\n",
+    "Name,might,hp,weapon,Note\nRat,1 (weak),n/a,staff,1d4 bite\nBat,2,3,short sword,Cr40\n",
+    '{"foes": [{"name": "Rat", "might": 1, "bite": [{"name": "a", "dice": "1d4"}]}, {"name": "Bat", "hp": null}]}',
     '{"colLabels": ["d2", "A"], "rows": [[1, "{@dice d4}"], [{"roll": {"exact": 2}}, "b"]]}',
     '{"name": "T", "formula": "1d2", "results": [{"range": [1, 1], "text": "a"}, {"range": [2, 2], "text": "b"}]}',
 ]
@@ -139,7 +139,5 @@ def test_any_import(text):
     file = Path("sheet.json" if text.startswith("{") else "sheet.txt")
     file.write_text(text, encoding="utf-8")
     with suppress(rulecast.RulesError):
-        choices = Choices({}, {}, []), Told()
-        ruleset = imported(Request([file], Path("out.yaml"), None, "skirmish.yaml", *[None] * 7, *choices), []).text
-        Path("out.yaml").write_text(ruleset, encoding="utf-8")
+        import_files(ImportRequest([file], out="out.yaml", extends="skirmish.yaml")).write(force=True)
         assert not [problem for problem in rulecast.find_problems("out.yaml") if problem.severity == "error"]

@@ -6,6 +6,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rulecast.api.exchange import (
+        Exported,
+        Imported,
+        ImportRequest,
+        Starter,
+        editor_schema,
+        export,
+        import_files,
+        new_house_rule,
+    )
     from rulecast.api.rules import Action, Fight, Formula, Roll, Ruleset, find_problems, formula, load
     from rulecast.base.problems import Problem, Refused, RulesError
     from rulecast.engine.exact.odds import Distribution, Odds
@@ -16,9 +26,12 @@ if TYPE_CHECKING:
 __all__ = [
     "Action",
     "Distribution",
+    "Exported",
     "Fight",
     "FightOdds",
     "Formula",
+    "ImportRequest",
+    "Imported",
     "Odds",
     "Problem",
     "Refused",
@@ -26,10 +39,15 @@ __all__ = [
     "Roll",
     "RulesError",
     "Ruleset",
+    "Starter",
     "Story",
+    "editor_schema",
+    "export",
     "find_problems",
     "formula",
+    "import_files",
     "load",
+    "new_house_rule",
 ]
 
 
@@ -37,7 +55,8 @@ def __getattr__(name: str) -> Any:
     # The command line imports this package too, and should not pay for what it does not use.
     if name not in __all__:
         raise AttributeError(f"module 'rulecast' has no attribute {name!r}")
-    globals()[name] = found = getattr(import_module("rulecast.api.rules"), name)
+    areas = (import_module(f"rulecast.api.{area}") for area in ("rules", "exchange"))
+    globals()[name] = found = next(getattr(area, name) for area in areas if hasattr(area, name))
     return found
 
 

@@ -29,13 +29,6 @@ from rulecast.engine.runtime.sources import (
 )
 from rulecast.engine.scene.given import from_arguments as from_arguments, from_values as from_values
 from rulecast.engine.task import Result as Result, Task as Task
-from rulecast.exchange.editor_schema import schema_text as schema_text
-from rulecast.exchange.evidence import Told as Told
-from rulecast.exchange.importing import Request as Request, imported as imported
-from rulecast.exchange.lists import Choices as Choices
-from rulecast.exchange.readers.delimited import SEPARATORS as SEPARATORS
-from rulecast.exchange.writers.exporting import exported as exported
-from rulecast.exchange.writers.starter import write_starter as write_starter
 from rulecast.fight.line_up import LineUp as LineUp
 from rulecast.fight.sampled import local_workers as local_workers, simulate_fight as simulate_fight
 from rulecast.fight.solving.solved import solve_fight as solve_fight

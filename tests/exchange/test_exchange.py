@@ -145,12 +145,12 @@ def test_nothing_is_overwritten_unasked(write, run):
     for line in (
         "import a.csv -o",
         "export fallout weapons --format csv -o",
-        "book fallout -o",
         "schema fallout -o",
         "new --extends fallout",
     ):
         assert "--force" in run(f"{line} skirmish.yaml", 1).stderr
-    assert rulecast.load("skirmish.yaml").name == "Skirmish"
+    assert "--force" in run(f"book fallout -o {write('a.html', 'mine')}", 1).stderr
+    assert rulecast.load("skirmish.yaml").name == "Skirmish" and Path("a.html").read_text() == "mine"
 
 
 def test_a_weapon_list_into_a_game(bring_in):

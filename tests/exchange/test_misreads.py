@@ -2,24 +2,6 @@
 
 import pytest
 
-import rulecast
-
-
-@pytest.fixture
-def read(write, run):
-    """The ruleset, and what was said of it."""
-
-    def imported(name, text, options=""):
-        said = run(f"import {write(name, text)} -o out.yaml --force {options}").stdout
-        return rulecast.load("out.yaml"), said
-
-    return imported
-
-
-@pytest.fixture
-def refusal(write, run):
-    return lambda name, text, options="": run(f"import {write(name, text)} --dry-run {options}", 1).stderr
-
 
 def chances(game, table="a"):
     return {value: str(chance) for value, chance in game.table(table).odds()["result"].items()}
@@ -225,3 +207,80 @@ def test_a_list_that_has_lost_its_names(options, refusal):
     assert "add a column headed `Name`" in refusal(
         "a.csv", "Cost,Swing AP,Swing damage\n4,3,1D6+ST\n9,2,1D4\n", options
     )
+
+
+def entries(game, catalog="a"):
+    return {name: one["values"] for name, one in game.describe(catalog)["catalogs"][catalog]["entries"].items()}
+
+
+@pytest.mark.parametrize(
+    "ranges", [["10/30", "6/18", "4/12"], ["5/10/20", "20/40/80", "3/6/12"], ["5/10/20", "-", "30"]]
+)
+@pytest.mark.parametrize("top", ["Name,Range,Harm\n", "Weapon,Reach,Harm\n", ""])
+def test_how_far_a_weapon_reaches_is_neither_a_chance_nor_a_roll(top, ranges, read):
+    rows = "".join(f"{name},{far},1d6\n" for name, far in zip(["Bow", "Sling", "Dart"], ranges, strict=True))
+    assert [next(iter(values.values())) for values in entries(read("a.csv", top + rows)[0]).values()] == ranges
+
+
+@pytest.mark.parametrize("cells", [("50%", "30%", "20%"), ("1/2", "1/4", "1/4")])
+def test_figures_that_happen_to_add_up_are_asked_about(cells, refusal):
+    text = "Weapon,Crit,Harm\nBow,{},1d6\nAxe,{},1d8\nDart,{},1d4\n".format(*cells)
+    assert "--weights Crit or --catalog NAME" in refusal("a.csv", text)
+
+
+def test_names_are_not_taken_from_a_column_that_repeats_more_than_another(refusal):
+    text = "Maker,Gear,Heat\nGuild,Rod,1\nGuild,Pike,0\nGuild,Sling,0\nCrown,Pike,2\nCrown,Rod,3\n"
+    assert "--map name='Gear'" in refusal("a.csv", text)
+
+
+def test_a_list_and_the_table_beside_it_stay_apart(read):
+    text = "Name,Tons,,roll,hits\nSpark,1,,1-2,1\nTar,2,,3-6,2\nAsh,5,,,\n"
+    game, said = read("a.csv", text)
+    assert chances(game) == {1: "1/3", 2: "2/3"} and "not keyed by rolls: `Name`" in said
+    assert entries(read("a.csv", text, "--catalog a")[0]) == {
+        "Spark": {"tons": 1},
+        "Tar": {"tons": 2},
+        "Ash": {"tons": 5},
+    }
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Tons,,Name,Soak\nSpark,1,,Mail,4\nTar,2,,Hide,1\n",
+        "Name,Tons,,Armour,Soak\nSpark,1,,Mail,4\nTar,2,,Hide,1\nAsh,3\nSalt,4\n",
+    ],
+)
+def test_two_lists_side_by_side_are_not_fused(text, read, refusal):
+    assert "2 tables" in refusal("a.csv", text)
+    assert entries(read("a.csv", text, "--pick 2")[0]) == {"Mail": {"soak": 4}, "Hide": {"soak": 1}}
+
+
+def test_a_blank_column_inside_one_list_parts_nothing(read):
+    game, _ = read("a.csv", "Name,Tons,,Heat,Note\nSpark,1,,2,old\nTar,2,,3,\n")
+    assert entries(game)["Spark"] == {"tons": 1, "heat": 2, "note": "old"}
+
+
+@pytest.mark.parametrize(("name", "gap"), [("a.tsv", "\t"), ("a.txt", "\t"), ("a.csv", ",")])
+def test_names_that_start_with_digits_are_no_rolls(name, gap, read):
+    text = "Pistol|P|1d6\n1 Hand maul|M|2d6\n1 Hand hook|M|1d6\n2 Hand maul|M|3d6\n2 Hand hook|M|2d6\n"
+    assert list(entries(read(name, text.replace("|", gap))[0]))[:3] == ["Pistol", "1_Hand_maul", "1_Hand_hook"]
+
+
+def test_advice_names_a_column_that_could_fill_the_field(refusal):
+    said = refusal("a.csv", "name,costGp,damageDice,damageType\nSpade,1,1d6,slashing\n", "--extends srd5")
+    assert "--map cost=costGp" in said and "=damageDice" not in said
+
+
+@pytest.mark.parametrize("top", ["Name,Cost", "d12,Find"])
+def test_every_spoilt_cell_is_found_in_one_run(top, refusal):
+    rows = "".join(f"{'Axe ' * (top[0] == 'N')}{at},#REF!\n" for at in range(1, 13))
+    said = refusal("a.csv", f"{top}\n{rows}", "--catalog a" * (top[0] == "N"))
+    assert "a.csv:2:" in said and "11 more like it, on line 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13\n" in said
+
+
+def test_all_that_is_left_out_of_markdown_is_stated(read):
+    text = "---\na: b\n---\n# A\n\nRoll twice at night.\n\n| d2 | Foe |\n|-|-|\n| 1-2 | Rat |\n\n"
+    text += "- Rope\n- Lamp\n\n> Quoted\n\n| Only |\n|-|\n| One |\n\n    code\n"
+    said = read("a.md", text)[1]
+    assert "front matter" in said and "text that starts on line 6, 12, 15, 21\n" in said and "only one column" in said

@@ -163,6 +163,12 @@ def foundry(formula, *ranges, **more):
         ("{1d2,1d4}kl", [1, 1], 2, "5/8"),
         ("1d4min2", [2, 2], 4, "1/2"),
         ("floor(1d6/2)", [0, 0], 3, "1/6"),
+        ("1d6xo", [1, 7], 12, "31/36"),  # any of 1 to 5, or a 6 and then a 1
+        ("2d6kh0", [1, 1], 6, "1/36"),
+        ("2d6dl0", [1, 1], 6, "1/36"),
+        ("{1d2,1d4}kl0", [1, 1], 2, "5/8"),
+        ("3d6cs>4df", [-3, -3], 3, "8/27"),  # all three fail
+        ("2d6cs>3df<5", [-2, -2], 2, "4/9"),  # a 4 is both, and then counts as a failure
         ("1d101", [1, 25], 100, "1/4"),
         ("2d4", [2, 2], 3, "1/3"),  # all over 3 is rolled again
     ],
@@ -173,7 +179,7 @@ def test_foundrys_dice(formula, first, last, rope, bring_in):
     assert ("again outside" in said) == (formula in ("1d101", "2d4"))
 
 
-@pytest.mark.parametrize("formula", ["1d6xo", "1d6r1x", "1d6+@luck", "1d6/2", "1d6ms>2"])
+@pytest.mark.parametrize("formula", ["2d6xokh", "1d6r1x", "1d6+@luck", "1d6/2", "1d6ms>2"])
 def test_a_foundry_roll_with_no_equal_is_refused(formula, write, run):
     assert (
         "no equal" in run(f"import {write('a.json', json.dumps(foundry(formula, [1, 3], [4, 6])))} --dry-run", 1).stderr
@@ -345,6 +351,9 @@ def test_a_dry_run_of_what_is_pasted_shows_the_first_rows(run, scratch):
         ("{2d6,1d12}kl", "min(2d6, 1d12)"),
         ("3W6", "3d6"),
         ("W20", "d20"),
+        ("3T6", "3d6"),
+        ("2k6+1", "2d6+1"),
+        ("2к10", "2d10"),
         ("5d10x", "5d10!"),
         ("5d10x>8", "5d10e>8"),
         ("8d6min2", "sum(max(die, 2) for die in 8d6)"),

@@ -1,242 +1,203 @@
-"""A list of things in a spreadsheet, as entries for a game's catalog or for a new one."""
+"""A list as entries of a catalog, or as ready-made characters."""
 
 import copy
 import re
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from rulecast.base.names import NOTE_KEYS, closest, fold, listed, shortened, suggest
-from rulecast.base.problems import Place, argument_place
+from rulecast.base.names import closest, fold, listed, suggest
+from rulecast.base.problems import Place, Problems, argument_place
 from rulecast.exchange import cells
 from rulecast.exchange.cells import Path
-from rulecast.exchange.columns import column_type, is_blank, name_from, tidied, words_of
-from rulecast.exchange.grids import Line, date_fault, is_date, span_of
-from rulecast.exchange.lists import Choices, Column, Listing
-from rulecast.exchange.numbers import drop_unit, plain_numbers
+from rulecast.exchange.columns import column_type, is_blank, name_from, tidied
+from rulecast.exchange.grids import ListCell, numbered, refuse_spoilt
+from rulecast.exchange.lists import ListColumn, Listing
+from rulecast.exchange.matching import (
+    Filled,
+    ceiling_of,
+    follow,
+    headed_by,
+    likely_maps,
+    match,
+    needed_in,
+    paths_in,
+    unused,
+)
+from rulecast.exchange.numbers import plain_numbers, without_unit
+from rulecast.exchange.printed import read_as_printed, take_asides
+from rulecast.exchange.request import ImportRequest
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
-from rulecast.language.model.values import MISSING
 
 
-class Entries(NamedTuple):
-    """Parts of a ruleset, and where in the spreadsheet each path under `entries` came from."""
+class ListSections(NamedTuple):
+    """Parts of a ruleset, the entries among them, and the cell that each path in those parts came from."""
 
     sections: dict[str, Any]
-    places: dict[Path, Place]
+    entries: dict[str, Any]
+    place_of: Callable[[Path], Place | None]
 
 
-def _paths(type: t.Type, above: Path = ()) -> Iterator[Path]:
-    inner = t.required(type)
-    keys: Iterable[str] = inner.fields if isinstance(inner, t.RecordType) else ()
-    if isinstance(inner, t.MapType) and isinstance(inner.key, t.Choice | t.Catalog):
-        keys = inner.key.members
-    for key in list(keys)[:50]:
-        name, below = cells.step(inner, key) or (key, t.TEXT)
-        yield from _paths(below, (*above, name)) if cells.has_parts(below) and len(above) < 3 else [(*above, name)]
+def sections_from(listing: Listing, game: Program, record: t.RecordType, request: ImportRequest) -> ListSections:
+    notes, section = listing.notes, cells.section_of(record)
+    old = {fold(name): values for name, values in cells.written_entries(game, record).items()}
+    names = [name if fold(name) in old or isinstance(record, t.Catalog) else _sayable(name) for name in listing.names]
+    has_new = any(fold(name) not in old for name in names)
+    matched = match(listing, record, request)
+    for path in list(matched) if has_new else ():
+        if (ceiling := ceiling_of(record, path)) and ceiling not in matched:
+            matched[ceiling] = matched.pop(path)  # or else it would be cut down to the usual most
+    new_columns = _new_columns(listing, record, matched, request)
+    taken = [*(one.column for one in matched.values()), *new_columns.values()]
+    refuse_spoilt(listing.lines, {listing.key: "", **{column.at: column.heading for column in taken}})
+    read_as_printed(record, matched, {fold(name) for name in game.sheet.fields}, notes)
+    _report_columns(listing, record, matched, new_columns, has_new)
+    fields = _field_types(listing, record, matched, new_columns, are_optional=bool(old))
+    entries, removed = {}, []
+    for row, name in enumerate(names):
+        values = {path: _value(column.cells[row], type) for path, (column, type) in matched.items()}
+        values |= {(field,): _new_value(column.cells[row], fields[field]) for field, column in new_columns.items()}
+        # A house rule cannot blank one value, so such an entry is removed and given again.
+        whole = copy.deepcopy(old.get(fold(name), {}))
+        is_cleared = cells.clear_blanks(whole, values)
+        entries[name] = cells.with_values(whole if is_cleared else {}, values)
+        removed += [".".join([*section, name])] if is_cleared else []
+    _report_rows(listing, record, matched, names, set(old))
+    if isinstance(record, t.Catalog):
+        own: dict[str, Any] = {"catalogs": {record.name: ({"fields": fields} if fields else {}) | {"entries": entries}}}
+    else:
+        own = {"sheet": fields, "characters": entries}
+    sections = {"remove": removed, "types": _grown_choices(matched, notes), **own}
+    lines = {fold(name): line for name, line in zip(names, listing.lines, strict=True)}
+    columns = {tuple(map(fold, path)): one.column.at for path, one in matched.items()}
+
+    def place_of(path: Path) -> Place | None:
+        name, *inside = path[len(section) :] or [""]
+        at = columns.get(tuple(inside)) if inside else listing.key
+        return lines[name].place(at) if path[0] == section[0] and name in lines and at is not None else None
+
+    return ListSections({key: part for key, part in sections.items() if part}, entries, place_of)
 
 
-def _follow(catalog: t.Catalog, dotted: str) -> tuple[Path, t.Type] | None:
-    path: list[str] = []
-    type: t.Type = catalog
-    for key in dotted.split("."):
-        found = cells.step(type, key) if not path or cells.has_parts(type) or fold(key) in NOTE_KEYS else None
-        if found is None:
-            return None
-        path.append(found[0])
-        type = found[1]
-    return tuple(path), type
+def _sayable(name: str) -> str:
+    """Commas part the fighters of a side."""
+    return " ".join(name.replace(",", " ").split())
 
 
-def _field(catalog: t.Catalog, dotted: str) -> tuple[Path, t.Type]:
-    if found := _follow(catalog, dotted):
-        return found
-    raise argument_place(dotted).error(
-        "unknown-name", f"`{dotted}` is not a field of `{catalog}`", suggest(dotted, map(".".join, _paths(catalog)))
+def _value(cell: str, type: t.Type) -> Any:
+    return None if not cell or (is_blank(cell) and t.required(type) is not t.TEXT) else cells.from_cell(cell, type)
+
+
+def _new_value(cell: str, type: str) -> Any:
+    return _value(cell, t.ListType(t.TEXT)) if type.startswith("list") else tidied(str(cell), type)
+
+
+def _new_columns(
+    listing: Listing, record: t.RecordType, matched: dict[Path, Filled], request: ImportRequest
+) -> dict[str, ListColumn]:
+    """Those that become fields, by name. A game's sheet gains none unasked, nor does a part of another column."""
+    known, asked = [".".join(path) for path in paths_in(record)], dict[ListColumn, str]()
+    for dotted in (one for one in (*request.maps, *request.sets) if one != "name" and not follow(record, one)):
+        if dotted in request.sets or "." in dotted or closest(dotted, known):
+            hint = suggest(dotted, known, "add a column for it")
+            raise argument_place(dotted).error("unknown-name", f"`{dotted}` is not a field of `{record}`", hint)
+        asked[listing.named(request.maps[dotted])] = dotted
+    asked |= {listing.named(heading): heading for heading in request.keeps if heading != "all"}
+    takes_all = isinstance(record, t.Catalog) or not record.fields or "all" in request.keeps
+    wholes = {one.heading for one in listing.columns} if listing.is_records else set()
+    given = {found[0] for dotted in (*request.maps, *request.sets) if (found := follow(record, dotted))}
+    new: dict[str, ListColumn] = {}
+    for column in unused(listing, matched):
+        if (found := headed_by(record, column)) and found[0] not in given and column not in asked:
+            hint = "rename one, or leave it out with --skip"
+            raise listing.header.place(column.at).error("duplicate", f"two columns are `{'.'.join(found[0])}`", hint)
+        is_part = any(column.heading[:at] in wholes for at, letter in enumerate(column.heading) if letter == ".")
+        if column in asked or (takes_all and not is_part and any(column.cells)):
+            new[name_from(asked.get(column, column.heading), "column", [*record.fields, *new])] = column
+    return new
+
+
+def _report_columns(
+    listing: Listing, record: t.RecordType, matched: dict[Path, Filled], new: dict[str, ListColumn], has_new: bool
+) -> None:
+    """Raises if a field that must be given has no column."""
+    notes, filled, rest = listing.notes, {path[0] for path in matched}, unused(listing, matched)
+    options = list(likely_maps(record, matched, rest))
+    missing = [name for name in record.fields if name in needed_in(record) - filled]
+    if has_new and (missing or not (matched or new)):
+        message = f"no column gives {listed(missing)}, which `{record}` needs" if missing else "no column fits a field"
+        wanted = [".".join(path) for path in paths_in(record) if path[0] in missing or not missing]
+        maps = " or ".join(option for name, option in options if name in missing or not missing)
+        hint = f"head columns {listed(wanted)};\nor say which fills a field, with {maps or '--map FIELD=COLUMN'};"
+        raise listing.header.fault(0, message, f"{hint}\nor give one value for all with --set FIELD=VALUE")
+    for path, (column, _) in matched.items():
+        if fold(column.heading) != fold(".".join(path)) and column.heading != "--set":
+            notes.append(f"column {column.heading} fills {'.'.join(path)}")
+    notes += [f"if that is what it holds, add {option}" for _, option in options]
+    if left_out := [one.heading for one in rest if one not in new.values() and any(one.cells)]:
+        tops = listed(dict.fromkeys(re.sub(r"\..*", ".*", heading) for heading in left_out), 60)
+        notes.append(f"columns left out, as they fit no field: {tops}; to add one as a field, give --keep COLUMN")
+    usual = [path[0] for path in paths_in(record) if path[0] not in filled and not ceiling_of(record, path)]
+    if usual and has_new and not isinstance(record, t.Catalog):
+        notes.append(f"no column gives these, so each has the game's usual: {listed(dict.fromkeys(usual), 30)}")
+
+
+def _field_types(
+    listing: Listing, record: t.RecordType, matched: dict[Path, Filled], new: dict[str, ListColumn], are_optional: bool
+) -> dict[str, str]:
+    """Of the new fields. The numbers in all columns are made plain first, since they share a decimal mark."""
+    for column in new.values() if not isinstance(record, t.Catalog) else ():
+        _as_figures(column, listing.notes)
+    numbers = [*(column for column, type in matched.values() if t.required(type) in (t.INT, t.NUMBER)), *new.values()]
+    plain_numbers(
+        [(one.heading, one.cells) for one in numbers], [line.place() for line in listing.lines], listing.notes
     )
+    types = {}
+    for name, column in new.items():
+        is_list = any(isinstance(cell, ListCell) or cells.ESCAPED_SEMICOLON in cell for cell in column.cells)
+        type = "list of text or none" if is_list else column_type(column.cells, formulas=True)
+        types[name] = f"{type.removesuffix(' or none')} or none" if are_optional else type
+        listing.notes.append(f"new field {name} ({types[name]})")
+    return types
 
 
-def _match(sheet: Listing, catalog: t.Catalog, choices: Choices) -> dict[Path, tuple[Column, t.Type]]:
-    """Columns by the field that they fill: as told, then by name, then by the words in the name."""
-    matched: dict[Path, tuple[Column, t.Type]] = {}
-    maps = {dotted: heading for dotted, heading in choices.maps.items() if dotted != "name"}
-    for dotted, heading in maps.items():
-        path, type = _field(catalog, dotted)
-        matched[path] = sheet.named(heading), type
-    for dotted, value in choices.sets.items():
-        path, type = _field(catalog, dotted)
-        matched[path] = Column(f"--set {dotted}", sheet.key, [value] * len(sheet.lines)), type
-
-    def free() -> list[Column]:
-        return [one for one in sheet.columns if all(one is not used for used, _ in matched.values())]
-
-    for column in free():
-        if found := _follow(catalog, column.heading) or _follow(catalog, "_".join(words_of(column.heading))):
-            if (
-                found[0] in matched
-                and matched[found[0]][0] in sheet.columns
-                and found[0] not in {_field(catalog, one)[0] for one in maps}
-            ):
-                raise sheet.header.place(column.at).error(
-                    "duplicate", f"two columns are `{'.'.join(found[0])}`", "rename or remove one"
-                )
-            matched.setdefault(found[0], (column, found[1]))
-    for path in sorted(
-        (path for path in _paths(catalog) if path not in matched), key=lambda path: -len(words_of(" ".join(path)))
-    ):
-        type, words = _field(catalog, ".".join(path))[1], set(words_of(" ".join(path[-2:])))
-        # Beyond a path's own words, only a column of dice may have more: `DamageDice` for `dice`.
-        near = [
-            one
-            for one in free()
-            if words == set(words_of(one.heading))
-            or (words < set(words_of(one.heading)) and t.is_rule(type, "formula"))
-        ]
-        if len(near) == 1:
-            matched[path] = near[0], type
-            sheet.said.append(f"column {near[0].heading} fills {'.'.join(path)}")
-    return matched
+def _as_figures(column: ListColumn, notes: list[str]) -> None:
+    """Rules work with a character's fields, so one that is numbers throughout, but for remarks and a unit, is those."""
+    trial, problems, trial_notes = ListColumn(column.heading, column.at, column.lines), Problems(), list[str]()
+    remarks = dict.fromkeys(aside.words for aside in take_asides(trial, t.NUMBER))
+    figures = without_unit(trial, problems, trial_notes)
+    if not problems.errors and column_type([one.replace(",", "") for one in figures]).startswith(("int", "number")):
+        column.cells = figures
+        notes += trial_notes + ([f"left off {column.heading}: {listed(remarks)}"] if remarks else [])
 
 
-def _place(sheet: Listing, column: Column, row: int) -> Place:
-    return sheet.lines[row].place(column.at)
+def _report_rows(
+    listing: Listing, record: t.RecordType, matched: dict[Path, Filled], names: list[str], old: set[str]
+) -> None:
+    notes, known = listing.notes, old & set(map(fold, names))
+    for path, (column, type) in matched.items():
+        rows = zip(column.cells, names, listing.lines, strict=True)
+        blanks = [line.number for cell, name, line in rows if is_blank(cell) and (cell or fold(name) not in old)]
+        if blanks and not (path[1:] or isinstance(type, t.Maybe | t.ListType) or type is t.TEXT):
+            notes.append(f"{column.heading} has no value on {numbered(blanks)}, so `{path[0]}` is the game's usual")
+    if renamed := [name for name, written in zip(names, listing.names, strict=True) if name != written]:
+        notes.append(f"named without their commas, which would part a side: {listed(renamed, 3)}")
+    what = f"entries for `{record}`" if isinstance(record, t.Catalog) else "characters"
+    notes.append(f"{len(names)} {what}" + (f", of which {len(known)} are already in the game" if known else ""))
+    if known and old - known:
+        notes.append(f"not in the spreadsheet, and left as they are: {listed(sorted(old - known))}")
 
 
-def _refuse_range(cell: str, line: Line, at: int) -> None:
-    """Older games give damage as `2-8`, which as a formula is -6."""
-    span = span_of(cell) if re.fullmatch(r"\d+ ?[-‐‑‒–—−] ?\d+", cell) else None
-    if span and span.low < span.high:
-        low, high = int(span.low), int(span.high)
-        dice = f"{low}d{high // low}" if low and high % low == 0 else f"1d{high - low + 1}{low - 1:+}"
-        hint = f"write the dice that are meant, such as `{dice}`"
-        raise line.place(at).error("import", f"`{cell}` is a range, but as a formula it is {low - high}", hint)
-
-
-def _tidy_figures(sheet: Listing, matched: dict[Path, tuple[Column, t.Type]]) -> None:
-    """A date or a range would be taken for a sum, and a number has no unit."""
-    for column, type in matched.values():
-        if t.is_numeric(t.required(type)) or t.is_rule(type, "formula"):
-            for cell, line in zip(column.cells, sheet.lines, strict=True):
-                if is_date(cell):
-                    raise line.place(column.at).error("date-range", *date_fault(cell))
-                if t.is_rule(type, "formula"):
-                    _refuse_range(cell, line, column.at)
-        if t.required(type) in (t.INT, t.NUMBER):
-            drop_unit(column.heading, column.cells, partial(_place, sheet, column), sheet.said)
-
-
-def _grow_choices(matched: dict[Path, tuple[Column, t.Type]], said: list[str]) -> dict[str, list[str]]:
+def _grown_choices(matched: dict[Path, Filled], notes: list[str]) -> dict[str, list[str]]:
     """Choices, with the members that the spreadsheet adds. One that looks like a slip is left for `check` to report."""
     grown: dict[str, list[str]] = {}
     for column, type in matched.values():
-        choice = t.innermost(type)
-        if isinstance(choice, t.Choice) and not cells.has_parts(type):
-            values = (
-                cells.from_cell(cell, type) for cell in column.cells if not is_blank(cell) and cell.lower() != "none"
-            )
-            words = [
-                word
-                for value in values
-                for word in (value if isinstance(value, list) else [value])
-                if isinstance(word, str)
-            ]
+        if isinstance(choice := t.innermost(type), t.Choice) and not cells.has_parts(type):
+            values = (_value(cell, type) for cell in column.cells if cell.lower() != "none")
+            words = [word for value in values for word in (value if isinstance(value, list) else [value])]
             known = grown.get(choice.name, list(choice.members))
-            new = {
-                fold(word): word
-                for word in words
-                if fold(word) not in map(fold, known) and not closest(word, choice.members)
-            }
-            if new:
-                grown[choice.name] = [*known, *new.values()]
-                said.append(f"added to `{choice.name}`: {listed(new.values(), 30)}")
+            new = {fold(word): word for word in words if isinstance(word, str) and fold(word) not in map(fold, known)}
+            if added := [word for word in new.values() if not closest(word, choice.members)]:
+                grown[choice.name] = [*known, *added]
+                notes.append(f"added to `{choice.name}`: {listed(added, 30)}")
     return grown
-
-
-def entries_from(
-    sheet: Listing, game: Program | None, catalog: t.Catalog, choices: Choices, said: list[str]
-) -> Entries:
-    matched = _match(sheet, catalog, choices)
-    old = cells.written_entries(game, catalog) if game and game.catalogs.find(catalog.name) else {}
-    old_names = {fold(name): name for name in old}
-    _require_columns(sheet, catalog, matched, any(fold(name) not in old_names for name in sheet.names))
-    _tidy_figures(sheet, matched)
-    as_written = [column for column, type in matched.values() if t.required(type) not in (t.INT, t.NUMBER)]
-    numbers = {one.heading: one.cells for one in sheet.columns if one not in as_written}
-    plain_numbers(numbers, [line.place() for line in sheet.lines], said)
-    new_fields: dict[str, tuple[Column, str]] = {}
-    for column in sheet.columns:
-        if any(column.cells) and all(column is not used for used, _ in matched.values()):
-            is_list = any(cells.ESCAPED_SEMICOLON in cell for cell in column.cells)
-            type = "list of text or none" if is_list else column_type(column.cells, formulas=True)
-            name = name_from(column.heading, "column", [*catalog.fields, *new_fields])
-            new_fields[name] = column, type if not old or type.endswith(" or none") else f"{type} or none"
-            meant = closest(column.heading, (".".join(path) for path in _paths(catalog) if path not in matched))
-            said.append(
-                f"new field {name} ({new_fields[name][1]})"
-                + (f"; if it is `{meant}`, add --map {meant}={column.heading!r}" if meant else "")
-            )
-    entries, removed, places = {}, [], dict[Path, Place]()
-    for at, (name, line) in enumerate(zip(sheet.names, sheet.lines, strict=True)):
-        before = old.get(old_names.get(fold(name), ""), {})
-        own, whole, cleared = dict[str, Any](), copy.deepcopy(before), False
-        places[(fold(name),)] = line.place(sheet.key)
-        values = {
-            path: None
-            if not (cell := one.cells[at]) or (is_blank(cell) and t.required(type) is not t.TEXT)
-            else cells.from_cell(cell, type)
-            for path, (one, type) in matched.items()
-        }
-        for path, value in values.items():
-            places[(fold(name), *map(fold, path))] = line.place(matched[path][0].at)
-            cleared |= (
-                value is None
-                and not any(other[: len(path)] == path and one is not None for other, one in values.items())
-                and cells.clear(whole, path)
-            )
-        for field, (column, type) in new_fields.items():
-            is_list = type.startswith("list") and bool(column.cells[at])
-            values[field,] = (
-                cells.from_cell(column.cells[at], t.ListType(t.TEXT)) if is_list else tidied(column.cells[at], type)
-            )
-        for path, value in values.items():
-            for entry in (own, whole) if value is not None else ():
-                cells.put(entry, path, copy.deepcopy(value))
-        # A house rule cannot blank one value, so such an entry is removed and given again.
-        entries[name] = whole if cleared else own
-        removed += [f"catalogs.{catalog.name}.entries.{name}"] if cleared else []
-    changed = sum(fold(name) in old_names for name in entries)
-    said.append(
-        f"{len(entries)} entries for `{catalog.name}`"
-        + (f", of which {changed} are already in the game" if changed else "")
-    )
-    if absent := [name for name in old if (fold(name),) not in places] if changed else []:
-        said.append(f"not in the spreadsheet, and left as they are: {listed(absent)}")
-    fields = {"fields": {name: type for name, (_, type) in new_fields.items()}} if new_fields else {}
-    sections = {
-        "remove": removed,
-        "types": _grow_choices(matched, said),
-        "catalogs": {catalog.name: fields | {"entries": entries}},
-    }
-    return Entries({key: section for key, section in sections.items() if section}, places)
-
-
-def _require_columns(
-    sheet: Listing, catalog: t.Catalog, matched: dict[Path, tuple[Column, t.Type]], has_new: bool
-) -> None:
-    missing = [
-        name
-        for name, field in catalog.fields.items()
-        if field.default is MISSING and all(path[0] != name for path in matched)
-    ]
-    if missing and has_new:
-        wanted = [".".join(path) for path in _paths(catalog) if path[0] in missing]
-        example = shortened(
-            next(
-                (one.heading for one in sheet.columns if any(re.search(r"\dd\d", cell) for cell in one.cells)), "COLUMN"
-            )
-        )
-        hint = (
-            f"head columns {listed(wanted)};\nor say which fills a field with `--map {wanted[-1]}={example}`, "
-            "and give one value for all with `--set FIELD=VALUE`"
-        )
-        raise sheet.header.place().error("import", f"no column gives {listed(missing)}, which `{catalog}` needs", hint)

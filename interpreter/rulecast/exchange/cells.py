@@ -1,12 +1,13 @@
-"""A catalog's entries as flat rows, and back. A column is a dotted path, such as `attacks.swing.damage`."""
+"""Entries and characters as flat rows, and back. A column is a dotted path, such as `attacks.swing.damage`."""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from rulecast.base.names import NOTE_KEYS, fold
+from rulecast.base.names import NOTE_KEYS, Names, fold
 from rulecast.base.problems import Problems
+from rulecast.exchange.grids import ListCell
 from rulecast.language.check.literals import read_number
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
@@ -15,12 +16,23 @@ from rulecast.source.nodes import NONE_WORDS, Quoted, as_written
 
 Path = tuple[str, ...]
 ESCAPED_SEMICOLON = "\\59\\"  # as some tools write it between the items of a list
-_LIST_SEPARATOR = re.compile(re.escape(ESCAPED_SEMICOLON) + r"|[,;|\n]")
+_LIST_SEPARATOR = re.compile(re.escape(ESCAPED_SEMICOLON) + r"|[,;|\n](?![^()]{0,100}\))")
 
 
-def written_entries(program: Program, catalog: t.Catalog) -> dict[str, dict[str, Any]]:
+def section_of(record: t.RecordType) -> Path:
+    """Where its entries stand in a ruleset. Those of the sheet are the characters."""
+    return ("catalogs", record.name, "entries") if isinstance(record, t.Catalog) else ("characters",)
+
+
+def members_in(program: Program, record: t.RecordType) -> Names[Any]:
+    return record.members if isinstance(record, t.Catalog) else program.characters
+
+
+def written_entries(program: Program, record: t.RecordType) -> dict[str, dict[str, Any]]:
     """Each entry's values as its designer wrote them, with what it is `like` filled in."""
-    entries = program.tree.mapping("catalogs").mapping(fold(catalog.name)).mapping("entries")
+    entries = program.tree
+    for key in section_of(record):
+        entries = entries.mapping(fold(key))
     written = {key.text: as_written(node) for key, node in resolve_likes(entries, Problems())}
     return {name: {key: value for key, value in entry.items() if key != "like"} for name, entry in written.items()}
 
@@ -32,7 +44,7 @@ def step(type: t.Type | None, key: str) -> tuple[str, t.Type] | None:
         members = inner.key.members if isinstance(inner.key, t.Choice | t.Catalog) else None
         name = members.declared(key) if members is not None else key
         return (name, inner.item) if name else None
-    if isinstance(inner, t.RecordType) and (field := inner.fields.find(key)):
+    if isinstance(inner, t.RecordType) and (field := inner.fields.find(key)) and not field.derived:
         return field.name, field.type
     return (fold(key), t.TEXT) if fold(key) in NOTE_KEYS else None
 
@@ -74,17 +86,18 @@ def _cell(value: Any, type: t.Type) -> str:
         if t.required(type) in (t.INT, t.NUMBER) and isinstance(number := read_number(value), int):
             return str(number)
         return json.dumps(value, ensure_ascii=False) if isinstance(value, Quoted) or _needs_quotes(value) else value
-    simple = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    is_words = isinstance(value, list) and all(isinstance(item, str) for item in value)
     if (
-        simple
+        is_words
         and value
-        and not any(
-            _LIST_SEPARATOR.search(item) or _needs_quotes(item) or item[0] == "[" or item.lower() in NONE_WORDS
-            for item in value
-        )
+        and not any(_needs_quotes(one) or one[0] == "[" or one.lower() in NONE_WORDS for one in value)
     ):
-        return ", ".join(value)
+        return ", ".join(value) if _items(", ".join(value)) == value else json.dumps(value, ensure_ascii=False)
     return json.dumps(value, ensure_ascii=False)
+
+
+def _items(cell: str) -> list[str]:
+    return [item.strip() for item in _LIST_SEPARATOR.split(cell) if item.strip()]
 
 
 def from_cell(cell: str, type: t.Type) -> Any:
@@ -98,31 +111,44 @@ def from_cell(cell: str, type: t.Type) -> Any:
         except (ValueError, RecursionError):
             cell = cell.strip("[]")
     if (isinstance(inner, t.ListType) or inner is t.POOL) and cell.lower() not in NONE_WORDS:
-        return [item.strip() for item in _LIST_SEPARATOR.split(cell) if item.strip()]
-    return cell.lower() if inner is t.BOOL else cell
+        return list(map(str, cell.items)) if isinstance(cell, ListCell) else _items(cell)
+    return cell.lower() if inner is t.BOOL else str(cell)
 
 
-def key_in(data: dict[str, Any], name: str) -> str:
+def with_values(entry: dict[str, Any], values: dict[Path, Any]) -> dict[str, Any]:
+    for path, value in values.items():
+        if value is not None:
+            _put(entry, path, value)
+    return entry
+
+
+def clear_blanks(entry: dict[str, Any], values: dict[Path, Any]) -> bool:
+    """Take out what the blank cells stand for, unless others give parts of it. Says whether anything was there."""
+    given = {path[:end] for path, value in values.items() if value is not None for end in range(1, len(path) + 1)}
+    cleared = [path for path in values if path not in given and _clear(entry, path)]
+    return bool(cleared)
+
+
+def _key_in(data: dict[str, Any], name: str) -> str:
     return next((key for key in data if fold(key) == fold(name)), name)
 
 
-def put(data: dict[str, Any], path: Path, value: Any) -> None:
-    key = key_in(data, path[0])
+def _put(data: dict[str, Any], path: Path, value: Any) -> None:
+    key = _key_in(data, path[0])
     old = data.get(key)
     if len(path) > 1:
         if not isinstance(old, dict):
             data[key] = {"value": old} if old is not None and path[1] in NOTE_KEYS else {}
-        put(data[key], path[1:], value)
+        _put(data[key], path[1:], value)
     elif isinstance(old, dict) and old and old.keys() <= NOTE_KEYS | {"value"} and not isinstance(value, dict):
         old["value"] = value
     else:
         data[key] = value
 
 
-def clear(data: dict[str, Any], path: Path) -> bool:
-    """Take out what a blank cell stands for, and say whether anything was there."""
-    key = key_in(data, path[0])
-    if key not in data or (len(path) > 1 and not (isinstance(data[key], dict) and clear(data[key], path[1:]))):
+def _clear(data: dict[str, Any], path: Path) -> bool:
+    key = _key_in(data, path[0])
+    if key not in data or (len(path) > 1 and not (isinstance(data[key], dict) and _clear(data[key], path[1:]))):
         return False
     if len(path) == 1 or not data[key]:
         del data[key]

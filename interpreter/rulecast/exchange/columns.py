@@ -8,7 +8,7 @@ from rulecast.base.names import NOTE_KEYS, fold, is_reserved
 from rulecast.language.check.literals import read_number
 
 BLANKS = frozenset({"", "-", "–", "—", "n/a"})
-_DICE = re.compile(r"\d* ?d ?(\d+|%)( ?[-+−] ?\d+)?", re.IGNORECASE)
+DICE = r"\d* ?d ?(?:\d+|%)(?: ?[-+−] ?(?:\d*d)?\d+)*"
 
 
 def words_of(heading: str) -> list[str]:
@@ -30,6 +30,17 @@ def is_blank(cell: str) -> bool:
     return cell.lower() in BLANKS
 
 
+def is_figure(cell: str) -> bool:
+    """A number or dice, perhaps with a unit or a remark in brackets. Two words after it make it a name."""
+    starts = re.match(r"([-+−$€£]|[A-Za-z]?Cr)?\s?\d|[dD]\d+\b", cell)
+    return starts is not None and not re.match(r"[^(]*? [^\W\d]+ [^\W\d]", cell)
+
+
+def is_dice(cell: str) -> bool:
+    """Whether it has any."""
+    return re.search(r"(?<![^\W\d])[dD][\d%]", cell) is not None
+
+
 def _number(cell: str) -> int | Fraction | None:
     """Not a code such as `007`, nor a pair such as `20/60`."""
     is_pair = "/" in cell and not re.fullmatch(r"1/[2348]|2/3|3/4", cell)
@@ -44,7 +55,7 @@ def column_type(cells: Sequence[str], *, formulas: bool = False) -> str:
         type = "int" if all(isinstance(number, int) for number in numbers) else "number"
     elif filled and all(cell.lower() in ("true", "false") for cell in filled):
         type = "bool"
-    elif filled and formulas and all(_DICE.fullmatch(cell) or cell.isdigit() for cell in filled):
+    elif filled and formulas and all(re.fullmatch(rf"(?i){DICE}|\d+", cell) for cell in filled):
         type = "formula"
     else:
         return "text or none" if "" in cells else "text"

@@ -49,9 +49,8 @@ def by_weights(draft: Draft, cells: list[str], why: str) -> Draft:
     weights = []
     for cell, row in zip(cells, draft.rows, strict=True):
         if (weight := weight_of(cell)) is None:
-            raise row.place.error(
-                "import", f"`{shortened(cell)}` is not a weight", "give a number, or a chance such as `25%`"
-            )
+            hint = "give a number, or a chance such as `25%`"
+            raise row.place.error("import", f"`{shortened(cell)}` is not a weight", hint)
         weights.append(weight)
     total, place = sum(weights), draft.rows[0].place
     if not total or (all("%" in cell for cell in cells) and not adds_up(cells)):

@@ -1,7 +1,6 @@
 """The general JSON Schema, taught one game's fields, choices and step names, for completion in an editor."""
 
 import copy
-import json
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
@@ -21,6 +20,7 @@ from rulecast.words.prose import kind_of
 Schema = dict[str, Any]
 _SCALAR = ["string", "number", "boolean", "null"]
 _NOTES: Schema = {note: {"$ref": f"#/$defs/{note}"} for note in ("about", "source", "assumed")}
+_ENDS = {"start": "The start of the action.", "end": "The end, even after a stop."}
 _MOST_OFFERED = 500
 _WHOLE = r"[-+−–]?(\d+(\.0*)?|\d+ ?/ ?\d+)"
 _NUMBER = r"[-+−–]?(\d+\.?\d*|\.\d+|\d+ ?/ ?\d+)"
@@ -53,20 +53,18 @@ def _object(properties: Schema, more: Schema | None = None) -> Schema:
 
 def _offered(names: Iterable[str]) -> Schema:
     """Any name is allowed, since the file itself may declare more."""
-    return (
-        {"anyOf": [{"enum": some}, {"type": _SCALAR}]} if (some := list(names)[:_MOST_OFFERED]) else {"type": _SCALAR}
-    )
+    some = list(names)[:_MOST_OFFERED]
+    return {"anyOf": [{"enum": some}, {"type": _SCALAR}]} if some else {"type": _SCALAR}
 
 
-class _Writer:
+class _SchemaWriter:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.definitions: Schema = {}
 
     def fields(self, fields: Names[Field], more: Schema | None = None) -> Schema:
-        return _object(
-            {name: self.field(field) for name, field in fields.items() if not field.derived}, _NOTES | (more or {})
-        )
+        given = {name: self.field(field) for name, field in fields.items() if not field.derived}
+        return _object(given, _NOTES | (more or {}))
 
     def field(self, field: Field) -> Schema:
         bounds = {"minimum": field.low, "maximum": field.high}
@@ -131,57 +129,44 @@ def _add_names(schema: Schema, program: Program) -> None:
 
 
 def schema_for(program: Program) -> Schema:
-    schema, writer = load_schema("ruleset"), _Writer(program)
+    schema, writer = load_schema("ruleset"), _SchemaWriter(program)
     schema["title"] = f"Rulecast: {program.name}"
     sections = schema["properties"]
     _add_names(schema, program)
 
     def known(section: str, name: str, about: str | None) -> Schema:
         """A copy of the general schema for one of a section's members, to be made more exact."""
-        own: Schema = copy.deepcopy(sections[section]["additionalProperties"]) | (
-            {"description": about} if about else {}
-        )
+        own: Schema = copy.deepcopy(sections[section]["additionalProperties"])
+        own |= {"description": about} if about else {}
         sections[section].setdefault("properties", {})[name] = own
         return own
 
-    like = "Another one to start from."
-    sections["characters"]["additionalProperties"] = writer.fields(
-        program.sheet.fields, {"like": {"description": like} | _offered(program.characters)}
-    )
+    def entry(record: t.RecordType, names: Iterable[str]) -> Schema:
+        return writer.fields(record.fields, {"like": {"description": "Another one to start from."} | _offered(names)})
+
+    sections["characters"]["additionalProperties"] = entry(program.sheet, program.characters)
     for name, catalog in program.catalogs.items():
-        entry = writer.fields(catalog.fields, {"like": {"description": like} | _offered(catalog.members)})
         entries = known("catalogs", name, catalog.notes.about)["properties"]["entries"]
-        entries["additionalProperties"] = entry
+        entries["additionalProperties"] = entry(catalog, catalog.members)
     for name, table in program.tables.items():
         rows = known("tables", name, table.notes.about)["properties"]["rows"]
         if table.across is None:
-            rows["additionalProperties"] = writer.fields(table.columns.fields, {"value": {}}) | {
-                "type": ["object", "array", *_SCALAR]
-            }
+            row = writer.fields(table.columns.fields, {"value": {}})
+            rows["additionalProperties"] = row | {"type": ["object", "array", *_SCALAR]}
     for name, action in program.actions.items():
         steps = {step.name: step.notes.about for step in reversed(list(walk_steps(action.steps))) if step.name}
         patches = known("actions", name, action.notes.about)["properties"]
-        for kind in ("before", "after", "instead"):
-            places = steps | (
-                {} if kind == "instead" else {"start": "The start of the action.", "end": "The end, even after a stop."}
-            )
+        for kind, places in (("before", steps | _ENDS), ("after", steps | _ENDS), ("instead", steps)):
             patches[kind]["properties"] = {
                 step: {"description": about or titled(step), "$ref": "#/$defs/steps"} for step, about in places.items()
             }
-    for section, things in (
-        ("constants", program.constants),
-        ("formulas", program.formulas),
-        ("sheet", program.sheet.fields),
-    ):
-        for name, thing in things.items():
-            general = f"#/properties/{section}/additionalProperties"
-            sections[section].setdefault("properties", {})[name] = {
-                "description": thing.notes.about or titled(name),
-                "$ref": general,
-            }
+    declared: dict[str, Names[Any]] = {
+        "constants": program.constants,
+        "formulas": program.formulas,
+        "sheet": program.sheet.fields,
+    }
+    for section, things in declared.items():
+        general, own = f"#/properties/{section}/additionalProperties", sections[section].setdefault("properties", {})
+        own |= {name: {"description": one.notes.about or titled(name), "$ref": general} for name, one in things.items()}
     schema["$defs"] |= writer.definitions
     return schema
-
-
-def schema_text(program: Program) -> str:
-    return json.dumps(schema_for(program), indent=2) + "\n"

@@ -1,14 +1,15 @@
 """What a grid's columns look like, and so which of them holds the rolls or the weights."""
 
 import re
+from collections.abc import Collection
 from itertools import pairwise, takewhile
-from typing import NamedTuple
+from math import gcd
 
-from rulecast.base.names import suggest
+from rulecast.base.names import fold, suggest
 from rulecast.base.problems import RulesError, argument_place
 from rulecast.exchange.columns import words_of
 from rulecast.exchange.drafts import adds_up, weight_of
-from rulecast.exchange.grids import Line, follows, looks_like_range, span_of
+from rulecast.exchange.grids import GridLine, follows, looks_like_range, span_of
 from rulecast.exchange.rolls import heading_die, is_roll_heading
 from rulecast.source.ranges import Span
 
@@ -20,38 +21,26 @@ _CHANCE_WORDS = {"chance", "chances", "probability", "odds", "likelihood", "freq
 _FROM, _TO = {"min", "from", "low", "minimum", "start"}, {"max", "to", "high", "maximum", "end"}
 
 
-class Told(NamedTuple):
-    """What the user said of the columns, each by its heading or its number."""
-
-    rolls: str | None = None
-    weights: str | None = None
-    has_header: bool | None = None
-    wants_list: bool = False  # a game is extended, so a column of names is likely to be its weapons
-
-
-class Column:
+class GridColumn:
     """Its cells from the first that is a number or a range. `heading` is the one above that."""
 
-    def __init__(self, lines: list[Line], at: int) -> None:
-        filled = [
-            line
-            for line in lines
-            if line.cell(at) not in NO_ROLL and len(line.cells) > 1 and words_of(line.cell(0)) not in TOTALS
-        ]
+    def __init__(self, lines: list[GridLine], at: int) -> None:
+        rows = (line for line in lines if len(line.cells) > 1 and line.cell(at) not in NO_ROLL)
+        filled = [line for line in rows if words_of(line.cell(0)) not in TOTALS]
         cells = [line.cell(at) for line in filled]
-        first = next(
-            (n for n, cell in enumerate(cells) if looks_like_range(cell) or weight_of(cell) is not None), len(cells)
-        )
+        figures = (n for n, cell in enumerate(cells) if looks_like_range(cell) or weight_of(cell) is not None)
+        first = next(figures, len(cells))
         self.at, self.lines, self.cells = at, filled[first:], cells[first:]
-        self.heading = next(
-            (cell for cell in cells[:first] if is_roll_heading(cell)), cells[first - 1] if first else ""
-        )
-        self.has_names = any(words_of(cell) == ["name"] for cell in cells[:1])
+        self.top = cells[0] if first else ""
+        self.heading = next(filter(is_roll_heading, cells[:first]), cells[first - 1] if first else "")
         self.spans = [span for span in map(span_of, self.cells) if span]
-        keyed = len(self.spans) if len(self.spans) == len(self.cells) else sum(map(looks_like_range, self.cells))
+        # What is not a range, such as `5/10/20`, counts as a spoilt one only where rolls are to be expected.
+        may_be_spoilt = len(self.spans) < len(self.cells) and (at == 0 or heading_die(self.heading))
+        keyed = sum(map(looks_like_range, self.cells)) if may_be_spoilt else len(self.spans)
         if at and first > 1 and not is_roll_heading(cells[0]) and heading_die(self.heading) and heading_die(cells[1]):
             self.heading = cells[0]  # the dice are values, as in a column of damage that has a flat 1
-        self.is_keyed = keyed > 0 and (2 * keyed >= len(cells) or is_roll_heading(self.heading))
+        is_expected = is_roll_heading(self.heading) and (at == 0 or words_of(self.heading) != ["range"])
+        self.is_keyed = keyed > 0 and (2 * keyed >= len(cells) or is_expected)
         self.is_headed = self.is_keyed and is_roll_heading(self.heading)
 
     @property
@@ -78,38 +67,32 @@ def is_run(spans: list[Span]) -> bool:
     return 3 * sum(follows(*pair) for pair in pairwise(spans)) >= 2 * (len(spans) - 1)
 
 
-def columns_of(lines: list[Line]) -> list[Column]:
-    return [Column(lines, at) for at in range(max((len(line.cells) for line in lines), default=0))]
+def columns_of(lines: list[GridLine]) -> list[GridColumn]:
+    return [GridColumn(lines, at) for at in range(max((len(line.cells) for line in lines), default=0))]
 
 
-def are_two_ends(low: Column, high: Column) -> bool:
+def are_two_ends(low: GridColumn, high: GridColumn) -> bool:
     """Whether two columns side by side are where each row's range starts and ends."""
-    if _FROM & set(words_of(low.heading)) and _TO & set(words_of(high.heading)):
-        return low.is_keyed and (
-            low.at == 0 or is_run([Span(a.low, b.high) for a, b in zip(low.spans, high.spans, strict=False)])
-        )
     pairs = [Span(a.low, b.high) for a, b in zip(low.spans, high.spans, strict=False)]
+    if _FROM & set(words_of(low.heading)) and _TO & set(words_of(high.heading)):
+        return low.is_keyed and (low.at == 0 or is_run(pairs))
     is_unheaded = not high.heading or high.heading == low.heading
     tile = len(pairs) == len(low.cells) > 1 and all(follows(*pair) for pair in pairwise(pairs))
     return is_unheaded and tile and not low.is_run and not low.has_ranges and not high.has_ranges
 
 
-def named_column(columns: list[Column], headings: list[str], name: str) -> Column:
+def named_column(columns: list[GridColumn], headings: list[str], name: str) -> GridColumn:
     for column, heading in zip(columns, [*headings, *[""] * len(columns)], strict=False):
-        if (
-            name == str(column.at + 1)
-            or words_of(name) in (words_of(column.heading), words_of(heading))
-            or name == heading
-        ):
+        if name in (str(column.at + 1), heading) or words_of(name) in (words_of(column.heading), words_of(heading)):
             return column
     hint = suggest(name, list(filter(None, headings)), "give its number")
     raise argument_place(name).error("unknown-name", f"there is no column `{name}`", hint)
 
 
-def alternatives(columns: list[Column], rolls: Column) -> list[Column]:
+def alternatives(columns: list[GridColumn], rolls: GridColumn) -> list[GridColumn]:
     """The columns beside this one that hold other rolls for the same results, such as one for each terrain."""
 
-    def is_alike(one: Column) -> bool:
+    def is_alike(one: GridColumn) -> bool:
         return one.is_run and (one.is_headed or one.has_ranges) and one.spans[:1] != [] and one.spans[0].low <= 3
 
     found = [*takewhile(is_alike, reversed(columns[: rolls.at])), *takewhile(is_alike, columns[rolls.at + 1 :])]
@@ -117,60 +100,66 @@ def alternatives(columns: list[Column], rolls: Column) -> list[Column]:
     return sorted(found, key=lambda one: one.at) if len(found) + 1 < len(columns) and not is_paired else []
 
 
-def _two_readings(column: Column, message: str, options: list[str]) -> RulesError:
-    return column.lines[0].place(column.at).error("import", message, f"say which, with {' or '.join(options)}")
+def _two_readings(column: GridColumn, message: str, options: list[str]) -> RulesError:
+    return column.lines[0].fault(column.at, message, f"say which, with {' or '.join(options)}")
 
 
-def weight_column(columns: list[Column], told: Told) -> Column | None:
+def is_plainly_a_list(columns: list[GridColumn], fields: Collection[str]) -> bool:
+    """Whether its headings are `Name` or a game's `fields`, and no die or word for rolls heads a column."""
+    known = sum(2 if fold(one.top) == "name" else fold(one.top) in fields for one in columns)
+    is_rolled = any(one.is_headed and (one.at == 0 or one.is_run) and fold(one.heading) != "range" for one in columns)
+    return bool(fields) and known > 1 and not is_rolled and not any(_says_chance(one) for one in columns[:1])
+
+
+def _says_chance(column: GridColumn) -> bool:
+    return column.heading == "%" or not _CHANCE_WORDS.isdisjoint(words_of(column.heading))
+
+
+def _are_chances(cells: list[str]) -> bool:
+    """Nobody writes a chance as `10/30` beside `6/18`: fractions are in their lowest terms, or out of one number."""
+    found = [re.fullmatch(r"(\d{1,9}) ?/ ?(\d{1,9})", cell) for cell in cells]
+    pairs = [(int(one[1]), int(one[2])) for one in found if one]
+    are_plain = all(gcd(*pair) == 1 for pair in pairs) or len({whole for _, whole in pairs}) == 1
+    return len(cells) > 1 and are_plain and all(re.search(r"%|\d ?(/|in) ?\d", cell) for cell in cells)
+
+
+def weight_column(columns: list[GridColumn], is_for_a_game: bool) -> GridColumn | None:
     if any(column.is_headed or (column.has_ranges and column.is_run) for column in columns):
         return None
     first = next((column for column in columns if not column.is_index), None)
-    for column in columns:
-        words = set(words_of(column.heading))
-        if not column.cells or not any(column.cells) or weight_of(column.cells[0]) is None:
-            continue
-        is_chances = all(re.search(r"%|\d ?(/|in) ?\d", cell) for cell in column.cells)
-        if is_chances and (column is first or adds_up(column.cells)) and len(column.cells) > 1:
-            return column
-        if (words & _CHANCE_WORDS and len(words) == 1) or column.heading == "%":
-            if column is first or len(columns) == 2:
+    for column in (one for one in columns if one.cells and weight_of(one.cells[0]) is not None):
+        words, options = words_of(column.heading), [f"--weights {column.name}", "--catalog NAME"]
+        if _are_chances(column.cells) and (column is first or adds_up(column.cells)):
+            if column is first or _says_chance(column) or len(columns) == 2:
                 return column
-        elif words in ({"weight"}, {"weights"}) and not told.wants_list:
+            raise _two_readings(column, "these add up to 1, so they could be how likely each row is", options)
+        if _says_chance(column) and len(words) < 2 and (column is first or len(columns) == 2):
+            return column
+        if words in (["weight"], ["weights"]) and not is_for_a_game:
             if column is first:
                 return column
             if len(columns) == 2 and not columns[0].is_keyed:
-                message = f"`{column.heading}` could be how likely each row is, or how heavy"
-                raise _two_readings(column, message, [f"--weights {column.name}", "--catalog NAME"])
+                raise _two_readings(
+                    column, f"`{column.heading}` could be how likely each row is, or how heavy", options
+                )
     return None
 
 
-def _has_words(columns: list[Column]) -> bool:
+def _has_words(columns: list[GridColumn]) -> bool:
     below_header = columns[0].lines
     return any(re.search(r"[^\W\d]{3}", cell) for line in below_header for cell in line.cells) or not below_header
 
 
-def roll_column(columns: list[Column], told: Told) -> Column | None:
+def roll_column(columns: list[GridColumn]) -> GridColumn | None:
     """One that is headed by a die; else one of ranges that follow one another; else the first, if it counts up."""
     paired = {high.at for low, high in pairwise(columns) if are_two_ends(low, high)}
-    headed = [
-        column
-        for column in columns
-        if column.is_headed and (column.at == 0 or column.is_run or column.at + 1 in paired)
-    ]
+    headed = [one for one in columns if one.is_headed and (one.at == 0 or one.is_run or one.at + 1 in paired)]
     ranged = [one for one in columns if (one.is_run and one.has_ranges and len(one.spans) > 1) or one.at + 1 in paired]
-    first = next(
-        (
-            one
-            for one in columns
-            if not (one.is_index and (one.spans[0].low == 0 or any(other.at == 1 for other in ranged)))
-        ),
-        None,
-    )
+    is_before_ranges = any(one.at == 1 for one in ranged)
+    first = next((one for one in columns if not (one.is_index and (one.spans[0].low == 0 or is_before_ranges))), None)
     found = headed[0] if headed else first if first and first.is_keyed else next(iter(ranged), None)
-    if found is None or (told.wants_list and not headed and any(one.has_names for one in columns)):
-        return None
-    has_names = any(one.has_names for one in columns)
-    if has_names and not headed and len(set(found.spans)) < len(found.spans):
+    has_names = any(fold(one.top) == "name" for one in columns)
+    if found is None or (has_names and not headed and len(set(found.spans)) < len(found.spans)):
         return None  # such as the level of each thing in a list
     if found is not first and words_of(found.heading) == ["range"]:
         options = [f"--rolls {found.name}", "--catalog NAME"]
@@ -180,20 +169,15 @@ def roll_column(columns: list[Column], told: Told) -> Column | None:
         each = sorted({found, *rivals, *alternatives(columns, found)}, key=lambda one: one.at)
         message = "the rolls could be in " + " or in ".join(f"`{one.heading or one.name}`" for one in each)
         raise _two_readings(found, message, [f"--rolls {one.name}" for one in each])
-    is_in_step = any(follows(*pair) for pair in pairwise(found.spans))
-    if (
-        not (headed or found.has_ranges or is_in_step)
-        and len(found.spans) > 1
-        and not has_names
-        and not _has_words(columns)
-    ):
+    are_rolls = headed or found.has_ranges
+    is_in_step = len(found.spans) < 2 or any(follows(*pair) for pair in pairwise(found.spans))
+    if not (are_rolls or is_in_step or has_names or _has_words(columns)):
         hint = f"add a column headed `Name`; or, if they are rolls, give --rolls {found.name}"
-        raise found.lines[0].place(found.at).error("import", "these rows have neither names nor rolls", hint)
+        raise found.lines[0].fault(found.at, "these rows have neither names nor rolls", hint)
     rises = sum(b.low > a.low for a, b in pairwise(found.spans))
     counts_down = len(found.spans) > 5 and is_run(found.spans[::-1])
-    if not (headed or found.has_ranges or counts_down) and 2 * rises < len(found.spans) - 1:
+    if not (are_rolls or counts_down) and 2 * rises < len(found.spans) - 1:
         options = [f"--rolls {found.name}", f"--weights {found.name}", "--catalog NAME"]
-        raise _two_readings(
-            found, "these numbers do not count up, so they could be rolls, weights or a plain column", options
-        )
+        message = "these numbers do not count up, so they could be rolls, weights or a plain column"
+        raise _two_readings(found, message, options)
     return found

@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rulecast.base.names import shortened
-from rulecast.base.problems import Place, Source
+from rulecast.base.problems import Place, Problems, RulesError, Source
+from rulecast.base.spreadsheet_text import unguarded
 from rulecast.exchange.columns import words_of
-from rulecast.render.spreadsheet import unguarded
 from rulecast.source.ranges import BadRange, Span, read_range
 
 # Within a cell's text: what another table is known by, and the words for it.
@@ -20,12 +20,23 @@ _SIGNS = {"up to": "<=", "at most": "<=", "at least": ">="}
 _SIGNS |= dict.fromkeys(["less than", "under", "below"], "<") | dict.fromkeys(["more than", "over", "above"], ">")
 
 
-class Date(str):
+class DateCell(str):
     """A cell that a workbook holds as a date or a time."""
 
 
-class Uncalculated(str):
+class UncalculatedCell(str):
     """A workbook's formula that has no value."""
+
+
+class ListCell(str):
+    """A cell that is known to be a list, whatever its items hold."""
+
+    items: list[str]
+
+    def __new__(cls, items: list[str]) -> "ListCell":
+        cell = super().__new__(cls, ", ".join(items))
+        cell.items = items
+        return cell
 
 
 def link(target: str, words: str) -> str:
@@ -36,7 +47,7 @@ def unlinked(cell: str) -> str:
     return LINK.sub(r"\2", cell) if "\ue000" in cell else cell
 
 
-class Line(NamedTuple):
+class GridLine(NamedTuple):
     """A row that is not blank."""
 
     source: Source
@@ -55,41 +66,55 @@ class Line(NamedTuple):
             start = found + len(cell) if (found := text.find(cell, start)) >= 0 else start
         return Place(self.source, self.number, max(text.find(self.cell(at), start), 0) + 1, len(self.cell(at)))
 
-    def value(self, at: int, heading: str = "") -> str:
-        """A cell that is to be imported. Raises if a spreadsheet spoilt it."""
-        cell = self.cell(at)
-        if isinstance(cell, Date) and _DATE_WORDS.isdisjoint(words_of(heading)):
-            raise self.place(at).error("date-range", *date_fault(cell))
-        if isinstance(cell, Uncalculated):
-            hint = "open the workbook in a spreadsheet and save it again"
-            raise self.place(at).error("import", f"`{shortened(cell)}` is a formula that has no value yet", hint)
-        if _ERROR.fullmatch(cell):
-            raise self.place(at).error(
-                "import", f"`{cell}` is a spreadsheet's error", "mend its formula, or type the value"
-            )
-        return str(cell)
+    def fault(self, at: int, message: str, hint: str) -> RulesError:
+        return self.place(at).error("import", message, hint)
 
 
 class Grid(NamedTuple):
     title: str
-    lines: list[Line]
+    lines: list[GridLine]
     id: str = ""  # by which other tables link to it
     has_header: bool | None = None  # if its format says
     too_wide: str = "give the extra column a heading"  # what to do about a row with too many cells
     context: str = ""  # the text that leads up to it, nearest first
+    gaps: tuple[int, ...] = ()  # the columns that a blank one stood before
+    is_records: bool = False  # so no row is a remark, and a dotted heading may be part of another column
+
+
+def numbered(lines: Iterable[int], most: int = 20) -> str:
+    numbers = list(map(str, dict.fromkeys(lines)))
+    return f"line {', '.join(numbers[:most])}" + (f" and {len(numbers) - most:,} more" if numbers[most:] else "")
+
+
+def refuse_spoilt(lines: Iterable[GridLine], headings: dict[int, str]) -> None:
+    """Raises, with all of them, if a spreadsheet spoilt any cells in these columns."""
+    problems = Problems()
+    for line, at in ((line, at) for line in lines for at in headings):
+        cell = line.cell(at)
+        if isinstance(cell, DateCell) and _DATE_WORDS.isdisjoint(words_of(headings[at])):
+            problems.error(line.place(at), "date-range", *date_fault(cell))
+        elif isinstance(cell, UncalculatedCell):
+            hint = "open the workbook in a spreadsheet, recalculate it and save it again"
+            problems.error(line.place(at), "import", f"`{shortened(cell)}` is a formula that has no value yet", hint)
+        elif _ERROR.fullmatch(cell):
+            hint = "mend its formula, or type the value"
+            problems.error(line.place(at), "import", f"`{cell}` is a spreadsheet's error", hint)
+    problems.raise_errors()
 
 
 def grid_of(title: str, source: Source, rows: Iterable[tuple[int, list[str]]]) -> Grid:
     """Without blank rows, and without the columns that are blank throughout."""
     tidy = [(number, [unguarded(one.strip()) if type(one) is str else one for one in cells]) for number, cells in rows]
     used = sorted({at for _, cells in tidy for at, cell in enumerate(cells) if cell})
-    lines = [
-        Line(source, number, [cells[at] for at in used if at < len(cells)]) for number, cells in tidy if any(cells)
-    ]
-    for line in lines:
-        while not line.cells[-1]:
-            line.cells.pop()
-    return Grid(title, lines)
+    filled = [(number, [cells[at] for at in used if at < len(cells)]) for number, cells in tidy if any(cells)]
+    gaps = tuple(at for at in range(1, len(used)) if used[at] - used[at - 1] > 1)
+    return Grid(title, [GridLine(source, number, trimmed(cells)) for number, cells in filled], gaps=gaps)
+
+
+def trimmed(cells: list[str]) -> list[str]:
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def date_fault(cell: str) -> tuple[str, str]:

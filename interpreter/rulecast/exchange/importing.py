@@ -1,173 +1,63 @@
-"""From a designer's own file to a ruleset that passes `check`."""
+"""From a designer's own files to a ruleset that passes `check`."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from rulecast.analysis.checking import every_problem
-from rulecast.analysis.setup import named
-from rulecast.base.names import fold, listed, shortened, spoken
+from rulecast.base.names import fold, listed, shortened, spoken, suggest
 from rulecast.base.problems import Place, Problem, Problems, RulesError, Source, argument_place, whole_file
 from rulecast.engine.scene.given import scalar
-from rulecast.exchange.catalogs import entries_from
+from rulecast.exchange import cells
+from rulecast.exchange.catalogs import sections_from
 from rulecast.exchange.columns import name_from
 from rulecast.exchange.drafts import Draft
-from rulecast.exchange.evidence import Told
-from rulecast.exchange.finding import drafts_in, rejoined
+from rulecast.exchange.finding import apart, drafts_in, rejoined
+from rulecast.exchange.grids import Grid, numbered
 from rulecast.exchange.links import Links
-from rulecast.exchange.lists import Choices, Listing
-from rulecast.exchange.range_tables import Settled, as_section, settled
-from rulecast.exchange.readers.files import STANDARD_INPUT, read_file
+from rulecast.exchange.lists import Listing, with_header
+from rulecast.exchange.matching import best_fit, match, ranked_catalogs
+from rulecast.exchange.range_tables import RangeTable, as_section, range_table
+from rulecast.exchange.readers.files import read_file
+from rulecast.exchange.request import ImportRequest
 from rulecast.language.check.notes import declared_name
-from rulecast.language.loading import load_program, read_ruleset
+from rulecast.language.loading import read_ruleset
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Program
+from rulecast.language.model.program import Program, empty_program
 from rulecast.source.loaders import Loader
-from rulecast.source.locate import find, is_bundled
+from rulecast.source.locate import name_from_file
 from rulecast.source.nodes import Mapping, Node
 from rulecast.source.write import to_ruleset
 from rulecast.source.yaml_tree import read_tree
 
-_MOST_PROBLEMS, _SHOWN_ROWS = 20, 5
+Rows = dict[str, dict[str, Any]]  # of each table or catalog
+_MOST_PROBLEMS, _SHOWN_ROWS, _MOST_TRIES = 20, 5, 6
 
 
-class Request(NamedTuple):
-    files: Sequence[Path]
-    out: Path
-    name: str | None
-    extends: str | None
-    catalog: str | None
-    pick: str | None
-    roll: str | None
-    overlap: str | None
-    skip_bad: bool
-    separator: str | None
-    encoding: str | None
-    choices: Choices
-    told: Told
-
-    @property
-    def stem(self) -> str:
-        return "pasted" if self.files[0] == STANDARD_INPUT else self.files[0].stem
-
-    @property
-    def place(self) -> Place:
-        return whole_file(str(self.files[0]))
-
-
-class Imported(NamedTuple):
-    text: str  # of the ruleset
-    first_rows: dict[str, dict[str, Any]]  # of each table or catalog
-
-
-def extends_from(out: Path, game: str) -> str:
-    """How a file at `out` names a ruleset that the user named from here."""
-    path = find(game, Path())
-    if path is None or (is_bundled(path) and not os.path.isfile(game)):
-        return game
+def imported(request: ImportRequest, game: Program | None, notes: list[str]) -> tuple[str, Rows]:
+    """The ruleset's text, and its first rows. What was inferred is added to `notes`."""
     try:
-        return Path(os.path.relpath(path.resolve(), out.resolve().parent)).as_posix()
-    except ValueError:  # on Windows, no relative path leads to another drive
-        return path.resolve().as_posix()
-
-
-def main_catalog(program: Program) -> t.Catalog | None:
-    """The first one that a character or an action can hold: a game's weapons."""
-    fields = [
-        *program.sheet.fields.values(),
-        *(field for action in program.actions.values() for field in action.inputs.values()),
-    ]
-    held = {t.innermost(field.type) for field in fields}
-    return next((one for one in program.catalogs.values() if one in held), next(iter(program.catalogs.values()), None))
-
-
-def _picked(titles: list[str], pick: str | None, place: Place, *, just_one: bool) -> list[int]:
-    choices = "; ".join(f"{number} {shortened(title, 40)}".strip() for number, title in enumerate(titles[:60], 1))
-    found = list(range(len(titles)))
-    if pick:
-        exact = [at for at in found if pick == str(at + 1)] or [at for at in found if fold(pick) == fold(titles[at])]
-        found = exact or [at for at in found if fold(pick) in fold(titles[at])]
-    if not found or (len(found) > 1 and (just_one or pick)):
-        message = f"`{pick}` is not one table of this file" if pick else f"this file has {len(titles)} tables"
-        raise place.error("import", message, f"choose one with --pick, by number or title: {choices}")
-    return found
-
-
-def imported(request: Request, said: list[str]) -> Imported:
-    """What was inferred is added to `said`."""
-    try:
-        return _imported(request, said)
+        return _Import(request, game or empty_program(), notes).run()
     except RulesError as error:
-        raise RulesError(_one_for_each_cause(error.problems)) from None
+        causes = _by_cause(error.problems)[:_MOST_PROBLEMS]
+        raise RulesError(_with_those_like_it(first, others) for first, *others in causes) from None
 
 
-def _one_for_each_cause(problems: Sequence[Problem]) -> list[Problem]:
+def _by_cause(problems: Sequence[Problem]) -> list[list[Problem]]:
     alike: dict[tuple[str, str], list[Problem]] = {}
     for problem in problems:
         alike.setdefault((problem.code, re.sub(r"`[^`]*`|[-\d]+", "", problem.message)), []).append(problem)
-    found = []
-    for first, *others in list(alike.values())[:_MOST_PROBLEMS]:
-        lines = ", ".join(list(dict.fromkeys(str(one.line) for one in others))[:10])
-        more = f"\n{len(others):,} more like it, on line {lines}{' and on' if len(others) > 10 else ''}"
-        found.append(replace(first, hint=first.hint + more) if others else first)
-    return found
+    return list(alike.values())
 
 
-def _imported(request: Request, said: list[str]) -> Imported:
-    game = load_program(request.extends) if request.extends else None
-    if request.name:
-        problems = Problems()
-        declared_name(scalar(request.name), problems)
-        problems.raise_errors()
-    read = [read_file(file, request.separator, request.encoding, said) for file in request.files]
-    grids = [grid for found, _ in read for grid in found if any(len(line.cells) > 1 for line in grid.lines)]
-    drafts = [draft for _, found in read for draft in found]
-    if not request.catalog and not any(request.choices):
-        keyed = [drafts_in(grid, request.told._replace(wants_list=game is not None)) for grid in grids]
-        lists = [grid for grid, found in zip(grids, keyed, strict=True) if not found]
-        if not any(request.pick and fold(request.pick) == fold(grid.title) for grid in lists):
-            drafts += rejoined(draft for found in keyed for draft in found)
-        if drafts and lists:
-            titles = listed(grid.title or f"line {grid.lines[0].number}" for grid in lists)
-            said.append(f"left out, as they are not keyed by rolls: {titles}; import one with --catalog NAME --pick")
-    if not drafts and not grids:
-        raise request.place.error(
-            "import", "no table was found", "it needs two columns or more: rolls or names, and then results"
-        )
-    ruleset: dict[str, Any] = {"format": 1}
-    ruleset |= {"extends": extends_from(request.out, request.extends)} if request.extends else {}
-    ruleset["name"] = spoken(request.stem)
-    places: dict[tuple[str, ...], Place] = {}
-    if drafts:
-        ruleset["tables"] = _tables(request, drafts, game, said)
-        rows = {name: table["rows"] for name, table in ruleset["tables"].items()}
-    else:
-        grid = grids[_picked([one.title for one in grids], request.pick, request.place, just_one=True)[0]]
-        catalog = _catalog(request, game)
-        listing = Listing(grid, catalog, request.choices, request.told.has_header, said)
-        entries = entries_from(listing, game, catalog, request.choices, said)
-        ruleset, places = ruleset | entries.sections, entries.places
-        rows = {catalog.name: ruleset["catalogs"][catalog.name]["entries"]}
-    first_rows = {name: dict(islice(found.items(), _SHOWN_ROWS)) for name, found in rows.items()}
-    text = to_ruleset(ruleset)
-    del ruleset, rows, read, grids, drafts  # checking needs the room
-    loaded = read_ruleset(str(request.out), Loader({str(request.out): text}), lint=True)
-    if errors := [one for one in every_problem(loaded, bounds=False) if one.severity == "error"]:
-        raise RulesError(_traced_back(errors, Source(os.path.normpath(request.out), text), places, request.files[0]))
-    return Imported(text, first_rows)
-
-
-def _catalog(request: Request, game: Program | None) -> t.Catalog:
-    name = request.catalog or request.name
-    if game and request.catalog and not request.name:
-        return named(game.catalogs, request.catalog, "catalog")
-    known = game and (game.catalogs.find(name) if name else main_catalog(game))
-    return known or t.Catalog(name or name_from(request.stem, "catalog"))
+def _with_those_like_it(first: Problem, others: list[Problem]) -> Problem:
+    more = f"\n{len(others):,} more like it, on {numbered(one.line for one in others)}"
+    return replace(first, hint=first.hint + more) if others else first
 
 
 def _titles(drafts: list[Draft]) -> list[str]:
@@ -181,59 +71,177 @@ def _titles(drafts: list[Draft]) -> list[str]:
     return titles
 
 
-def _tables(request: Request, drafts: list[Draft], game: Program | None, said: list[str]) -> dict[str, Any]:
-    links, titles = Links(drafts), _titles(drafts)
-    is_one_tree = len(drafts) > 1 and not request.pick and len(links.reached([0])) == len(drafts)
-    picked = [0] if is_one_tree else _picked(titles, request.pick, request.place, just_one=bool(request.name))
-    tables: dict[int, tuple[str, Settled]] = {}
-    notes: dict[int, list[str]] = {}
-    names, faults = list[str](), list[tuple[str, RulesError]]()
-    for at in links.reached(picked):
-        title = "" if re.fullmatch(r"(?i)sheet ?\d*", titles[at]) else titles[at]
-        name = (at == picked[0] and request.name) or name_from(title or request.stem, "table", names)
-        if game and game.tables.find(name):
-            raise argument_place(name).error(
-                "duplicate", f"`{game.name}` already has a table `{name}`", "give another name with --as"
-            )
-        names.append(name)
-        try:
-            tables[at] = (
-                name,
-                settled(drafts[at], request.roll if at in picked else None, request.overlap, notes.setdefault(at, [])),
-            )
-        except RulesError as error:
-            faults.append((name, error))
-    if faults and not (request.skip_bad and tables):
-        rest = f"\nto bring in the other {len(tables)} of the {len(names)} tables, add --skip-bad" if tables else ""
-        problems = [problem for _, error in faults for problem in error.problems]
-        raise RulesError([replace(problems[0], hint=problems[0].hint + rest), *problems[1:]])
-    look_ups = links.look_ups(tables, notes)
-    for at, (name, _) in tables.items():
-        said += [f"table `{name}`", *(f"  {note}" for note in notes[at])]
-    said += [
-        f"left out: table `{name}`, since on line {error.problems[0].line} {error.problems[0].message}"
-        for name, error in faults
-    ]
-    return {name: as_section(table, look_ups[at]) for at, (name, table) in tables.items()}
+def _labels(grids: list[Grid]) -> str:
+    return listed(grid.title or f"line {grid.lines[0].number}" for grid in grids)
 
 
-def _traced_back(
-    errors: list[Problem], written: Source, places: dict[tuple[str, ...], Place], file: Path
-) -> list[Problem]:
-    """Problems in the ruleset that was not written, each moved to the cell that it came from."""
-    by_line: dict[int, Place] = {}
+@dataclass(frozen=True)
+class _Import:
+    request: ImportRequest
+    game: Program  # an empty one, if none is extended
+    notes: list[str]
 
-    def visit(node: Node, path: tuple[str, ...], place: Place) -> None:
-        by_line[node.line] = place
-        for name, (key, value) in node.pairs.items() if isinstance(node, Mapping) else ():
-            here = places.get((*path, name)[3:], place)
-            visit(value, (*path, name), here)
-            by_line[key.line] = here
+    @property
+    def stem(self) -> str:
+        return "pasted" if self.request.files[0] == "-" else Path(self.request.files[0]).stem
 
-    visit(read_tree(written, Problems()), (), whole_file(str(file)))
-    moved = []
-    for error in errors:
-        place = by_line[max(line for line in by_line if line <= error.line)] if error.file == written.name else None
-        skip = "\nor leave the column or the row out with --skip" if error.code in ("type", "missing") else ""
-        moved.append(place.problem(error.code, error.message, error.hint + skip) if place else error)
-    return moved
+    @property
+    def place(self) -> Place:
+        return whole_file(str(self.request.files[0]))
+
+    @property
+    def fields(self) -> set[str]:
+        return {fold(name) for record in (self.game.sheet, *self.game.catalogs.values()) for name in record.fields}
+
+    def run(self) -> tuple[str, Rows]:
+        request, notes, loader = self.request, self.notes, Loader(self.request.texts)
+        if request.name:
+            declared_name(scalar(request.name), problems := Problems())
+            problems.raise_errors()
+        read = [read_file(str(file), loader.read(Path(file), None), request, notes) for file in request.files]
+        every = [part for found, _ in read for grid in found if grid.lines for part in apart(grid)]
+        grids = [grid for grid in every if any(len(line.cells) > 1 for line in grid.lines)]
+        if narrow := [grid for grid in every if all(len(line.cells) == 1 for line in grid.lines)]:
+            notes.append(f"left out, as there is only one column: {_labels(narrow)}")
+        keyed = [
+            drafts_in(grid, request, self.fields) if grids[1:] or not request.is_for_a_list else [] for grid in grids
+        ]
+        lists = [grid for grid, found in zip(grids, keyed, strict=True) if not found]
+        drafts = [draft for _, found in read for draft in found]
+        if not request.is_for_a_list and not any(fold(request.pick or "") == fold(grid.title) != "" for grid in lists):
+            drafts += rejoined(draft for found in keyed for draft in found)
+        if drafts:
+            hint = "import one with --catalog NAME --pick TITLE"
+            notes += [f"left out, as they are not keyed by rolls: {_labels(lists)}; {hint}"] if lists else []
+            tables = self._tables(drafts)
+            return self._checked({"tables": tables}, {name: table["rows"] for name, table in tables.items()})
+        if not grids:
+            hint = "it needs two columns or more: rolls or names, and then results"
+            raise self.place.error("import", "no table was found", hint)
+        if len(lists) == 1 < len(grids) and not request.pick:
+            notes.append(f"left out, as they are keyed by rolls: {_labels([one for one in grids if one not in lists])}")
+            return self._sound_rows(lists[0])
+        return self._sound_rows(grids[self._picked([one.title for one in grids], just_one=True)[0]])
+
+    def _picked(self, titles: list[str], *, just_one: bool) -> list[int]:
+        pick, found = self.request.pick, list(range(len(titles)))
+        choices = "; ".join(f"{number} {shortened(title, 40)}".strip() for number, title in enumerate(titles[:60], 1))
+        if pick:
+            exact = [at for at in found if pick == str(at + 1)] or [
+                at for at in found if fold(pick) == fold(titles[at])
+            ]
+            found = exact or [at for at in found if fold(pick) in fold(titles[at])]
+        if not found or (len(found) > 1 and (just_one or pick)):
+            message = f"`{pick}` is not one table of this file" if pick else f"this file has {len(titles)} tables"
+            raise self.place.error("import", message, f"choose one with --pick, by number or title: {choices}")
+        return found
+
+    def _sound_rows(self, grid: Grid) -> tuple[str, Rows]:
+        """A list. With `skip_bad`, it is tried again without the rows that a fault points to."""
+        grid = with_header(grid, self.fields, self.request.header, self.notes)
+        for _ in range(_MOST_TRIES if self.request.skip_bad else 0):
+            count = len(self.notes)
+            try:
+                return self._list(grid)
+            except RulesError as error:
+                del self.notes[count:]
+                # Records may share a line, but then each has one column for all its cells.
+                why = {(one.line, one.column * grid.is_records): one for one in reversed(error.problems)}
+                faults = [why.get((line.number, line.place().column * grid.is_records)) for line in grid.lines[1:]]
+                if all(faults) or not any(faults):
+                    raise
+                for first, *others in _by_cause(list(filter(None, faults))):
+                    lines = numbered([first.line, *(one.line for one in others)])
+                    self.notes.append(f"left out: {lines}, since on line {first.line} {first.message}")
+                sound = [line for line, fault in zip(grid.lines[1:], faults, strict=True) if not fault]
+                grid = grid._replace(lines=[grid.lines[0], *sound])
+        return self._list(grid)
+
+    def _list(self, grid: Grid) -> tuple[str, Rows]:
+        records = (self.game.sheet, *self.game.catalogs.values())
+        members = {fold(name) for record in records for name in cells.members_in(self.game, record)}
+        listing = Listing(grid, self.fields, members, self.request, self.notes)
+        record = self._destination(listing)
+        sections, entries, place_of = sections_from(listing, self.game, record, self.request)
+        return self._checked(
+            sections, {record.name if isinstance(record, t.Catalog) else "characters": entries}, place_of
+        )
+
+    def _destination(self, listing: Listing) -> t.RecordType:
+        """The catalog that was named, or else wherever the columns fit best. The sheet stands for the characters."""
+        request, game = self.request, self.game
+        name = request.catalog or request.name
+        if known := game.catalogs.find(name or ""):
+            return known
+        if fold(request.catalog or "") == "characters":
+            return game.sheet
+        if request.catalog and request.extends and not request.name:
+            hint = suggest(request.catalog, [*game.catalogs, "characters"])
+            raise argument_place(request.catalog).error("unknown-name", f"there is no catalog `{name}`", hint)
+        best, *rivals = best_fit(listing, game, request)
+        fitting = len(match(listing, best, request))
+        is_sheet = best is game.sheet and 2 * fitting > len(listing.columns)
+        if request.catalog or (request.name and not is_sheet) or not (fitting or game.catalogs):
+            return t.Catalog(name or name_from(self.stem, "catalog"))
+        options = [f"--catalog {'characters' if one is game.sheet else one.name}" for one in (best, *rivals)]
+        if rivals and best is not ranked_catalogs(game)[0]:
+            message = "these columns fit several parts of the game equally well"
+            raise listing.header.fault(0, message, f"say which, with {' or '.join(options)}")
+        self.notes.extend(f"the columns fit `{best}`, and would fit as well with {one}" for one in options[1:])
+        return best
+
+    def _tables(self, drafts: list[Draft]) -> dict[str, Any]:
+        request, links, titles = self.request, Links(drafts), _titles(drafts)
+        is_one_tree = len(drafts) > 1 and not request.pick and len(links.reached([0])) == len(drafts)
+        picked = [0] if is_one_tree else self._picked(titles, just_one=bool(request.name))
+        tables: dict[int, tuple[str, RangeTable]] = {}
+        notes: dict[int, list[str]] = {}
+        names, faults = list[str](), dict[str, RulesError]()
+        for at in links.reached(picked):
+            title = "" if re.fullmatch(r"(?i)sheet ?\d*", titles[at]) else titles[at]
+            names.append(name := (at == picked[0] and request.name) or name_from(title or self.stem, "table", names))
+            if self.game.tables.find(name):
+                message = f"`{self.game.name}` already has a table `{name}`"
+                raise argument_place(name).error("duplicate", message, "give another name with --as")
+            try:
+                roll = request.roll if at in picked else None
+                tables[at] = name, range_table(drafts[at], roll, request.overlap, notes.setdefault(at, []))
+            except RulesError as error:
+                faults[name] = error
+        if faults and not (request.skip_bad and tables):
+            rest = f"\nto bring in the other {len(tables)} of the {len(names)} tables, add --skip-bad" if tables else ""
+            first, *others = (problem for error in faults.values() for problem in error.problems)
+            raise RulesError([replace(first, hint=first.hint + rest), *others])
+        look_ups = links.look_ups(tables, notes)
+        for at, (name, _) in tables.items():
+            self.notes.extend([f"table `{name}`", *(f"  {note}" for note in notes[at])])
+        for name, first in ((name, error.problems[0]) for name, error in faults.items()):
+            self.notes.append(f"left out: table `{name}`, since on line {first.line} {first.message}")
+        return {name: as_section(table, look_ups[at]) for at, (name, table) in tables.items()}
+
+    def _checked(
+        self, sections: dict[str, Any], rows: Rows, place_of: Callable[[cells.Path], Place | None] = lambda path: None
+    ) -> tuple[str, Rows]:
+        """Problems in the ruleset are each moved to the cell that they came from."""
+        request, out = self.request, os.path.normpath(self.request.out)
+        extends = {"extends": name_from_file(Path(out), request.extends)} if request.extends else {}
+        text = to_ruleset({"format": 1, **extends, "name": spoken(self.stem), **sections})
+        loaded = read_ruleset(out, Loader({**request.texts, out: text}), lint=True)
+        errors = [one for one in every_problem(loaded, bounds=False) if one.severity == "error"]
+        if not errors:
+            return text, {name: dict(islice(found.items(), _SHOWN_ROWS)) for name, found in rows.items()}
+        del loaded  # the second tree needs the room
+        places: dict[int, Place] = {}
+
+        def visit(node: Node, path: cells.Path, place: Place) -> None:
+            for name, (key, value) in node.pairs.items() if isinstance(node, Mapping) else ():
+                places[key.line] = place_of((*path, name)) or place
+                visit(value, (*path, name), places[key.line])
+
+        visit(read_tree(Source(out, text), Problems()), (), self.place)
+        for at, error in enumerate(errors):
+            line = next((line for line in range(error.line, 0, -1) if line in places), None)
+            skip = "\nor leave out the column or the row with --skip, or each such row with --skip-bad"
+            hint = error.hint + (skip if error.code in ("type", "missing") else "")
+            errors[at] = places[line].problem(error.code, error.message, hint) if line and error.file == out else error
+        raise RulesError(errors)

@@ -6,7 +6,7 @@ from rulecast.base import limits
 from rulecast.base.names import fold, listed
 from rulecast.exchange.drafts import Draft
 from rulecast.exchange.grids import LINK
-from rulecast.exchange.range_tables import Settled
+from rulecast.exchange.range_tables import RangeTable
 
 
 class Links:
@@ -36,7 +36,7 @@ class Links:
         return found
 
     def look_ups(
-        self, tables: dict[int, tuple[str, Settled]], notes: dict[int, list[str]]
+        self, tables: dict[int, tuple[str, RangeTable]], notes: dict[int, list[str]]
     ) -> dict[int, dict[str, str]]:
         """For each table, the template that rolls each link. One that would go round in a circle stays words."""
         found: dict[int, dict[str, str]] = {}

@@ -21,13 +21,12 @@ def _sharing(draft: Draft, members: tuple[int, ...], rolls: Span, overlap: str |
         return members
     if overlap is None:
         message = f"`{rows[-1].key}` and `{rows[0].key}` (line {rows[0].place.line}) both cover {rolls}"
-        raise rows[-1].place.error(
-            "overlap", message, "mend one, or say which counts with --overlap first, last or both"
-        )
+        hint = "mend one, or say which counts with --overlap first, last or both"
+        raise rows[-1].place.error("overlap", message, hint)
     return members[:1] if overlap == "first" else members[-1:]
 
 
-def _joined_rows(draft: Draft, overlap: str | None, said: list[str]) -> list[tuple[Spans, list[str], Place]]:
+def _joined_rows(draft: Draft, overlap: str | None, notes: list[str]) -> list[tuple[Spans, list[str], Place]]:
     """In rising order, with the rows that share a roll made one."""
     problems, keyed = Problems(), []
     for row, spans in zip(draft.rows, read_ranges([row.key for row in draft.rows]), strict=True):
@@ -47,9 +46,8 @@ def _joined_rows(draft: Draft, overlap: str | None, said: list[str]) -> list[tup
     for low, after in itertools.pairwise(edges):
         active = (active - set(ends.get(low, ()))) | set(starts.get(low, ()))
         if len(active) > 100:
-            raise keyed[max(active)][1].place.error(
-                "import", f"over 100 rows share the roll {low}", "check that this column holds rolls"
-            )
+            place = keyed[max(active)][1].place
+            raise place.error("import", f"over 100 rows share the roll {low}", "check that this column holds rolls")
         if active:
             parts = pieces.setdefault(_sharing(draft, tuple(sorted(active)), Span(low, after - 1), overlap), [])
             parts.append(Span(parts.pop().low if parts and parts[-1].high + 1 == low else low, after - 1))
@@ -61,11 +59,11 @@ def _joined_rows(draft: Draft, overlap: str | None, said: list[str]) -> list[tup
             for column in zip(*(row.cells for row in rows), strict=True)
         ]
         joined.append((tuple(parts), cells, rows[0].place))
-        said += [f"joined {len(rows)} rows that share {spell(tuple(parts))}"] if len(rows) > 1 else []
+        notes += [f"joined {len(rows)} rows that share {spell(tuple(parts))}"] if len(rows) > 1 else []
     return joined
 
 
-class Settled(NamedTuple):
+class RangeTable(NamedTuple):
     """A table with its rolls settled. Its cells may still hold links."""
 
     about: str
@@ -74,22 +72,22 @@ class Settled(NamedTuple):
     rows: dict[str, list[str]]
 
 
-def settled(draft: Draft, roll: str | None, overlap: str | None, said: list[str]) -> Settled:
+def range_table(draft: Draft, roll: str | None, overlap: str | None, notes: list[str]) -> RangeTable:
     if draft.fault:
         raise draft.fault
-    said += draft.notes
+    notes += draft.notes
     by_column = {f"column {at + 2}": [row.cells[at] for row in draft.rows] for at in range(len(draft.headings))}
-    plain_numbers(by_column, [row.place for row in draft.rows], said)
+    plain_numbers(list(by_column.items()), [row.place for row in draft.rows], notes)
     tidy = [row._replace(cells=[cells[at] for cells in by_column.values()]) for at, row in enumerate(draft.rows)]
-    rows = _joined_rows(draft._replace(rows=tidy), overlap, said)
-    die = settle_roll(draft, [(spans, place) for spans, _, place in rows], roll, said)
+    rows = _joined_rows(draft._replace(rows=tidy), overlap, notes)
+    die = settle_roll(draft, [(spans, place) for spans, _, place in rows], roll, notes)
     columns: dict[str, str] = {}
     for at, heading in enumerate(draft.headings):
         name = "result" if len(draft.headings) == 1 else name_from(heading, "result", columns)
         columns[name] = column_type([cells[at] for _, cells, _ in rows])
-    said.append(f"{len(rows)} rows; columns: " + ", ".join(f"{name} ({type})" for name, type in columns.items()))
+    notes.append(f"{len(rows)} rows; columns: " + ", ".join(f"{name} ({type})" for name, type in columns.items()))
     about = draft.about or (f"Roll {draft.die}, with modifiers." if draft.die and not die else "")
-    return Settled(about, die, columns, {spell(spans): cells for spans, cells, _ in rows})
+    return RangeTable(about, die, columns, {spell(spans): cells for spans, cells, _ in rows})
 
 
 def _written(cell: str, type: str, look_ups: dict[str, str]) -> str:
@@ -100,7 +98,7 @@ def _written(cell: str, type: str, look_ups: dict[str, str]) -> str:
     return "none" if text is None else Quoted(text) if text.lower() in NONE_WORDS else text
 
 
-def as_section(table: Settled, look_ups: dict[str, str]) -> dict[str, Any]:
+def as_section(table: RangeTable, look_ups: dict[str, str]) -> dict[str, Any]:
     """`look_ups` has, for each link that is to be rolled, the template that rolls it."""
     columns = dict(table.columns)
     for at, name in enumerate(columns):
@@ -111,7 +109,5 @@ def as_section(table: Settled, look_ups: dict[str, str]) -> dict[str, Any]:
         for key, cells in table.rows.items()
     }
     head = {key: value for key, value in {"about": table.about, "roll": table.roll}.items() if value}
-    return head | {
-        "columns": columns,
-        "rows": {key: cells[0] if len(cells) == 1 else cells for key, cells in rows.items()},
-    }
+    bare = {key: cells[0] if len(cells) == 1 else cells for key, cells in rows.items()}
+    return head | {"columns": columns, "rows": bare}

@@ -124,9 +124,8 @@ def _within(die: str, low: float, high: float, place: Place) -> str | None:
         odds = _task(die, place).odds(effort=0.02)["value"]
         chances = {value: chance for value, chance in odds.items() if low <= value <= high}
         if chances and len(set(chances.values())) == 1 and max(chances) - min(chances) + 1 == len(chances):
-            return (f"d{len(chances)}" + (f"{min(chances) - 1:+}" if min(chances) != 1 else "")).replace(
-                "d66", "d(66)", len(chances) == 66
-            )
+            flat = "d(66)" if len(chances) == 66 else f"d{len(chances)}"
+            return flat + (f"{min(chances) - 1:+}" if min(chances) != 1 else "")
         whole = max((chance.denominator for chance in chances.values()), default=0)
         ways = {value: chance * whole for value, chance in chances.items()}
         if ways and not odds.cut_off and all(one.denominator == 1 for one in ways.values()):
@@ -136,18 +135,18 @@ def _within(die: str, low: float, high: float, place: Place) -> str | None:
     return None
 
 
-def _from_nearby(dice: tuple[str, ...], spans: list[Span], place: Place, said: list[str]) -> tuple[str, str]:
+def _from_nearby(dice: tuple[str, ...], spans: list[Span], place: Place, notes: list[str]) -> tuple[str, str]:
     """A die that is only mentioned counts if it has just the table's ends. Ranges cannot tell d4+d8 from 2d6."""
     for written in dice:
         with suppress(RulesError):
             reach = _reach(die := _as_meant(written, spans)[0], place)
             if (reach.low, reach.high) == (spans[0].low, spans[-1].high):
                 return die, "as the text around it says"
-    said += [f"not taken for its roll, as the rows have other ends: {listed(dice)}"] if dice else []
+    notes += [f"not taken for its roll, as the rows have other ends: {listed(dice)}"] if dice else []
     return _guess(spans) or "", "from the ranges"
 
 
-def settle_roll(draft: Draft, rows: list[tuple[Spans, Place]], given: str | None, said: list[str]) -> str | None:
+def settle_roll(draft: Draft, rows: list[tuple[Spans, Place]], given: str | None, notes: list[str]) -> str | None:
     """The table's roll, if it has one. Raises at any gap."""
     placed = sorted(((span, place) for spans, place in rows for span in spans), key=lambda pair: pair[0])
     spans, first, last = [span for span, _ in placed], placed[0][1], placed[-1][1]
@@ -160,24 +159,23 @@ def settle_roll(draft: Draft, rows: list[tuple[Spans, Place]], given: str | None
     elif draft.die:
         die, why = _as_meant(draft.die, spans)
     else:
-        die, why = _from_nearby(draft.nearby, spans, first, said)
+        die, why = _from_nearby(draft.nearby, spans, first, notes)
     reach = _reach(die, first) if die else None
     is_past_an_end = reach is not None and (reach.low < low or reach.high > high)
     if is_past_an_end and draft.is_foundry and not given and (again := _within(die, low, high, first)):
-        die, why, reach = (
-            again,
-            f"since Foundry rolls {draft.die} again outside {Span(low, high)}",
-            _reach(again, first),
-        )
+        die, reach = again, _reach(again, first)
+        why = f"since Foundry rolls {draft.die} again outside {Span(low, high)}"
     unreached = [one for one, _ in rows if reach and not any(map(reach.meets, one))]
+    if unreached and draft.is_foundry and not given:  # Foundry makes that roll all the same
+        notes.append(f"the roll never comes to {spell(unreached[0])}")
+        unreached = []
     problems = Problems()
     for (below, _), (above, place) in pairwise(placed):
         gap = Span(below.high + 1, above.low - 1)
         if gap.low <= gap.high and (reach is None or unreached or reach.meets(gap)):
             hint = f"add a row for `{gap}`, or widen one beside it, and import again"
-            hint += (
-                "\nFoundry would roll again; if that is meant, give a --roll that skips it" if draft.is_foundry else ""
-            )
+            if draft.is_foundry:
+                hint += "\nFoundry would roll again; if that is meant, give a --roll that skips it"
             problems.error(place, "gap", f"no row covers {gap}", hint)
     for gap, place in ((Span(reach.low, low - 1), first), (Span(high + 1, reach.high), last)) if reach else ():
         if gap.low <= gap.high and gap.low != inf and gap.high != -inf:
@@ -185,7 +183,7 @@ def settle_roll(draft: Draft, rows: list[tuple[Spans, Place]], given: str | None
             problems.error(place, "gap", f"no row covers {gap}, which {die} can roll", hint)
     problems.raise_errors()
     if unreached:
-        said.append(f"roll: none, since {die} alone cannot reach {spell(unreached[0])}; give the modified roll")
+        notes.append(f"roll: none, since {die} alone cannot reach {spell(unreached[0])}; give the modified roll")
         return None
-    said.append(f"roll: {shortened(die)}, {why}" if die else "roll: none found; give one with --roll")
+    notes.append(f"roll: {shortened(die)}, {why}" if die else "roll: none found; give one with --roll")
     return die or None

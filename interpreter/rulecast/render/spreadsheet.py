@@ -9,27 +9,13 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from rulecast.base.problems import argument_place
+from rulecast.base.spreadsheet_text import guarded, unguarded
 
 if TYPE_CHECKING:
     from rulecast.analysis.compare import Comparison
 
-_NUMBER = re.compile(r"-?\d+(\.\d+)?(e-?\d+)?")
-# What a spreadsheet would run as a formula, or turn into a date, a time or a shorter number.
-_MISREAD = re.compile(r"\s*[-=+@＝＋－＠].*|[\t\r\n].*|\d+ ?[-/:] ?\d+([-/:]\d+)?|0\d+|\d{16,}|\d+[eE]\d+", re.DOTALL)
-
-
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _LONGEST_CELL = 32_767
-
-
-def guarded(cell: str) -> str:
-    """A leading apostrophe is how spreadsheets mark text. `unguarded` takes it off again."""
-    bare = cell.lstrip("'")
-    return f"'{cell}" if _MISREAD.fullmatch(bare) and not (bare[0] == "-" and _NUMBER.fullmatch(bare)) else cell
-
-
-def unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and guarded(cell[1:]) == cell else cell
 
 
 def to_csv(rows: Iterable[Sequence[str]]) -> str:

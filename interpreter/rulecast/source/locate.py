@@ -33,6 +33,17 @@ def locate(name: str, folder: Path, place: Place, chain: str, holds: Callable[[P
     raise place.error("file", f"there is no ruleset `{name}`{chain}", hint)
 
 
+def name_from_file(file: Path, ruleset: str) -> str:
+    """How a file names a ruleset that the user named from the current folder."""
+    path = find(ruleset, Path()) or Path(ruleset)
+    if is_bundled(path) and not os.path.isfile(ruleset):
+        return ruleset
+    try:
+        return Path(os.path.relpath(path.resolve(), file.resolve().parent)).as_posix()
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return path.resolve().as_posix()
+
+
 def is_bundled(path: Path) -> bool:
     return path.is_relative_to(RULESETS)
 

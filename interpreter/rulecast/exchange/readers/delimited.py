@@ -1,7 +1,5 @@
 """CSV and its kin."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
@@ -13,16 +11,16 @@ from rulecast.exchange.grids import Grid, grid_of, looks_like_range
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 
 
-def from_delimited(source: Source, separator: str | None, said: list[str]) -> list[Grid]:
+def from_delimited(source: Source, separator: str | None, notes: list[str]) -> list[Grid]:
     text = source.text.rstrip("\x1a")
     if named := re.match(r'"?sep=(.)"?\n', text):  # Excel's own hint
         separator, text = separator or named[1], text[named.end() - 1 :]
     separator = separator or _likeliest_separator(source, text)
     name = SEPARATORS.get(separator, repr(separator))
-    said.append(f"separator: {name}")
+    notes.append(f"separator: {name}")
     rows = _rows(source, text.split("\n"), separator)
     if blank := sum(not any(map(str.strip, cells)) for _, cells in rows[:-1]):
-        said.append(f"blank rows left out: {blank}")
+        notes.append(f"blank rows left out: {blank}")
     hint = f"put quotes around a cell that holds a {name}, or give the extra column a heading"
     return [grid_of("", source, rows)._replace(too_wide=hint)]
 
@@ -49,12 +47,9 @@ def _rows(source: Source, lines: list[str], separator: str) -> list[tuple[int, l
 def _likeliest_separator(source: Source, text: str) -> str:
     scores = {}
     for separator in SEPARATORS:
+        reader = csv.reader(io.StringIO(text[:200_000]), delimiter=separator, skipinitialspace=True)
         try:
-            rows = [
-                row
-                for row in csv.reader(io.StringIO(text[:200_000]), delimiter=separator, skipinitialspace=True)
-                if len(row) > 1
-            ]
+            rows = [row for row in reader if len(row) > 1]
         except csv.Error:
             continue
         if rows:

@@ -1,50 +1,22 @@
 """Foundry VTT's RollTables, versions 9 to 13."""
 
-from __future__ import annotations
-
-import json
 import re
 from typing import Any
 
-from rulecast.base.problems import Place, Problems, RulesError, Source, whole_file
+from rulecast.base.problems import Place, RulesError
 from rulecast.exchange.drafts import Draft, KeyedRow, by_weights
 from rulecast.exchange.grids import link, unlinked
+from rulecast.exchange.readers.documents import PlacedDict
 from rulecast.exchange.readers.markup import words_in
-from rulecast.source.nodes import as_written
-from rulecast.source.yaml_tree import read_tree
 
 _LINK = re.compile(r"[@&](\w+)\[([^\]]*)\](?:\{([^}]*)\})?")
 _INLINE = re.compile(r"\[\[(?:/(\w+) ?)?((?:[^\[\]#]|\[[^\]]*\])*)(?:#[^\]]*)?\]\](?:\{([^}]*)\})?")
 _ID = re.compile(r"[A-Za-z0-9]{16}")
-_ABILITIES = {"str": "Strength", "dex": "Dexterity", "con": "Constitution"}
-_ABILITIES |= {"int": "Intelligence", "wis": "Wisdom", "cha": "Charisma"}
+ABILITIES = {"str": "Strength", "dex": "Dexterity", "con": "Constitution"}
+ABILITIES |= {"int": "Intelligence", "wis": "Wisdom", "cha": "Charisma"}
 _COMMANDS = {"save": "saving throw", "check": "check", "skill": "check", "tool": "check", "damage": "", "attack": ""}
 _COMMANDS |= {"healing": "", "heal": "", "concentration": "concentration", "item": "", "award": ""}
 _OF_LOOKS = ("format", "average", "activity", "hint", "passive", "rules")
-
-
-def documents_in(source: Source) -> list[Any]:
-    if not re.search(r"""\b(results|rows|diceExpression)["']?\s*:""", source.text):
-        return []  # and nothing of it is quoted
-    if not source.text.lstrip().startswith(("{", "[")):
-        problems = Problems()
-        found = as_written(read_tree(source, problems, allow_empty=True))
-        problems.raise_errors()
-        return found if isinstance(found, list) else [found]
-    documents, decoder, at = [], json.JSONDecoder(), 0
-    try:
-        while start := re.compile(r"\S").search(source.text, at):  # a compendium has one on each line
-            found, at = decoder.raw_decode(source.text, start.start())
-            documents += found if isinstance(found, list) else [found]
-    except json.JSONDecodeError as error:
-        raise Place(source, error.lineno, error.colno).error(
-            "import", f"this is not JSON: {error.msg}", "export it again"
-        ) from None
-    except (RecursionError, ValueError):
-        raise whole_file(source.name).error(
-            "limit", "this is past the limit of nesting or of number size", "export it again"
-        ) from None
-    return documents
 
 
 def _inline(found: re.Match[str]) -> str:
@@ -56,11 +28,11 @@ def _inline(found: re.Match[str]) -> str:
     is_test = bool(_COMMANDS[command])
     hard = [value for key, value in pairs if key == "dc" or (is_test and not key and value.isdigit())]
     rest = [value for key, value in pairs if key not in _OF_LOOKS and value not in (*hard, *_OF_LOOKS)]
-    words = [_ABILITIES.get(word.lower(), "temporary hit points" if word == "temphp" else word) for word in rest]
+    words = [ABILITIES.get(word.lower(), "temporary hit points" if word == "temphp" else word) for word in rest]
     return " ".join([*(f"DC {number}" for number in hard), *words, _COMMANDS[command]]).strip()
 
 
-class _Reader:
+class _TableReader:
     def __init__(self, tables: set[str]) -> None:
         self.tables = tables  # the ids of those in this file
         self.unlabelled = 0
@@ -77,15 +49,11 @@ class _Reader:
         return link(last, label) if "RollTable" in (kind, *path) or last in self.tables else label
 
     def words(self, markup: object) -> str:
-        if markup is None or markup in ("null", "~"):
-            return ""
-        return _INLINE.sub(_inline, _LINK.sub(self._link, words_in(str(markup))))
+        return "" if markup is None else _INLINE.sub(_inline, _LINK.sub(self._link, words_in(str(markup))))
 
     def result(self, result: dict[str, Any]) -> str:
-        name, text = (
-            self.words(result.get("name")),
-            self.words(result.get("description")) or self.words(result.get("text")),
-        )
+        name = self.words(result.get("name"))
+        text = self.words(result.get("description")) or self.words(result.get("text"))
         kind, _, target = str(result.get("documentUuid") or "").rpartition(".")
         kind = kind or str(result.get("documentCollection") or result.get("collection") or "")
         target = target or str(result.get("documentId") or result.get("resultId") or "")
@@ -94,14 +62,14 @@ class _Reader:
             name, text = (link(target, name), text) if name else (link(target, text), "")
         return ": ".join(dict.fromkeys(filter(None, [name, text])))
 
-    def draft(self, table: dict[str, Any], places: list[Place]) -> Draft:
+    def draft(self, table: PlacedDict) -> Draft:
         formula = str(table.get("formula") or "").strip()
         draft = Draft(self.words(table.get("name")), [""], [], None, [], unlinked(self.words(table.get("description"))))
         draft = draft._replace(id=str(table.get("_id") or ""), is_foundry=True)
+        results = [one if isinstance(one, PlacedDict) else PlacedDict({}, table.place) for one in table["results"]]
+        rows = [KeyedRow("", [self.result(one)], one.place) for one in results]
         try:
-            results = [one if isinstance(one, dict) else {} for one in table["results"]]
-            rows = [KeyedRow("", [self.result(one)], place) for one, place in zip(results, places, strict=True)]
-            if formula in ("", "null", "~"):
+            if not formula:
                 weights = [str(one.get("weight", 1)) for one in results]
                 draft = by_weights(draft._replace(rows=rows), weights, "their weights, as it has no formula")
             else:
@@ -110,6 +78,10 @@ class _Reader:
                 draft = draft._replace(rows=rows, die=formula, notes=notes)
         except RulesError as error:
             return draft._replace(fault=error)
+        if drawn := sum(str(one.get("drawn")).lower() == "true" for one in results):
+            draft.notes.append(f"{drawn} rows are marked as drawn, so Foundry passes over them; here all can come up")
+        if str(table.get("replacement")).lower() == "false":
+            draft.notes.append("Foundry draws each row only once; here a row can come up again, unless you use a deck")
         if self.unlabelled:
             draft.notes.append(f"warning: {self.unlabelled} links have no label, so their words are not in this file")
         return draft
@@ -127,15 +99,14 @@ def _key(result: dict[str, Any], place: Place) -> str:
     return " to ".join(str(end).removesuffix(".0") for end in ends)
 
 
-def drafts_from(source: Source, documents: list[Any]) -> list[Draft]:
-    tables = [
-        one for one in documents if isinstance(one, dict) and isinstance(one.get("results"), list) and one["results"]
-    ]
-    # JSON's reader keeps no positions, but each result has one `range`.
-    places = (
-        Place(source, number, found.start() + 1, 5)
-        for number, line in enumerate(source.lines, 1)
-        for found in re.finditer(r"\brange(?=[\"']?\s*:)", line)
-    )
+def _is_roll_table(data: Any) -> bool:
+    results = data.get("results") if isinstance(data, dict) else None
+    if not (isinstance(results, list) and results and isinstance(first := results[0], dict)):
+        return False
+    return "formula" in data or isinstance(first.get("range"), list) or bool({"rangeL", "text", "drawn"} & first.keys())
+
+
+def drafts_from(documents: list[Any]) -> list[Draft]:
+    tables = list(filter(_is_roll_table, documents))
     ids = {str(table.get("_id")) for table in tables}
-    return [_Reader(ids).draft(table, [next(places, Place(source)) for _ in table["results"]]) for table in tables]
+    return [_TableReader(ids).draft(table) for table in tables]

@@ -7,8 +7,8 @@ from typing import Any
 from markdown_it import MarkdownIt
 
 from rulecast.base.problems import Source
-from rulecast.exchange.grids import Grid, grid_of, link
-from rulecast.exchange.readers.markup import is_markup, with_raised_numbers
+from rulecast.exchange.grids import Grid, grid_of, link, numbered
+from rulecast.exchange.readers.markup import with_raised_numbers, without_tag
 from rulecast.exchange.readers.pasted import from_pasted, is_pasted, roll_at_start
 from rulecast.exchange.rolls import die_in
 
@@ -18,17 +18,16 @@ _MARKUP = re.compile(r"[\\`*_\[<&]")
 _BLOCK_NAME = re.compile(r"\^([\w-]+)")
 _WIKI_LINK = re.compile(r"\[\[([^\]|]*)(?:\|([^\]]*))?\]\]")
 _COMMENT = re.compile(r"^ {0,3}(<!--|%%)", re.MULTILINE)
+_RULE = re.compile(r"[>\s]*\|?(\s*:?-+:?\s*\|)*(\s*:?-+:?\s*)?")
 _TOO_WIDE = "add a column, or write `\\|` for a bar inside a cell"
 _TEXT = ("paragraph_open", "bullet_list_open", "ordered_list_open")
 _PARSER = MarkdownIt("commonmark").enable("table")
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 
 
-def _token_words(token: Any) -> str:
+def _token_words(token: Any, written: str) -> str:
     if token.type == "html_inline":
-        return (
-            "\n" if token.content.lower().startswith("<br") else "" if is_markup(token.content) else str(token.content)
-        )
+        return "\n" if token.content.lower().startswith("<br") else without_tag(token.content, written)
     if token.type == "code_inline" and (rolled := re.fullmatch(r"dice[-+\w]*:\s*(.*)", token.content)):
         target = _WIKI_LINK.search(rolled[1])
         name = re.split(r"#?\^|#", target[1])[-1] if target else ""
@@ -41,24 +40,18 @@ def _words(written: str) -> str:
         return " ".join(written.split("\n"))
     # Markdown would take the stars of `2d6*10 gp and 1d4*5 sp` for emphasis.
     tokens = _PARSER.parseInline(_TIMES.sub("\ue010", with_raised_numbers(written)))[0].children or []
-    words = "".join(map(_token_words, tokens)).replace("\ue010", "*")
+    words = "".join(_token_words(token, written) for token in tokens).replace("\ue010", "*")
     return _WIKI_LINK.sub(lambda found: found[2] or found[1], words)
 
 
 def _cells(line: str) -> list[str]:
     """All of them: Markdown itself drops, in silence, those that the header has no room for."""
-    return [
-        _words(cell.strip().replace("\\|", "|"))
-        for cell in re.split(r"(?<!\\)\|", line.strip(" \t>").removeprefix("|"))
-    ]
+    cells = re.split(r"(?<!\\)\|", line.strip(" \t>").removeprefix("|"))
+    return [_words(cell.strip().replace("\\|", "|")) for cell in cells]
 
 
 def _is_rule(line: str) -> bool:
-    return (
-        "|" in line
-        and re.fullmatch(r"[>\s]*\|?(\s*:?-+:?\s*\|)*(\s*:?-+:?\s*)?", line.rstrip()) is not None
-        and "-" in line
-    )
+    return "|" in line and "-" in line and _RULE.fullmatch(line.rstrip()) is not None
 
 
 def has_table(text: str) -> bool:
@@ -96,7 +89,7 @@ def _items(tokens: list[Any], start: int) -> Rows:
     return rows
 
 
-def _ranged_lists(tokens: list[Any], source: Source, lines: list[str]) -> dict[int, tuple[Rows, int]]:
+def _ranged_lists(tokens: list[Any], source: Source, lines: list[str], notes: list[str]) -> dict[int, tuple[Rows, int]]:
     """Lists that Markdown's own numbering misses in whole or part, with their ends, by the line that they start on."""
     numbered = {token.map[0] for token in tokens if token.type == "list_item_open" and token.info}
     runs: list[list[int]] = []
@@ -114,11 +107,11 @@ def _ranged_lists(tokens: list[Any], source: Source, lines: list[str]) -> dict[i
             text = Source(source.name, "\n".join(map(_words, lines[top:end])))
             if is_pasted(text):
                 placed = Source(source.name, "\n" * top + text.text)
-                found[top] = [(line.number, line.cells) for line in from_pasted(placed, [])[0].lines], end
+                found[top] = [(line.number, line.cells) for line in from_pasted(placed, notes)[0].lines], end
     return found
 
 
-def _without_comments(text: str, said: list[str]) -> str:
+def _without_comments(text: str, notes: list[str]) -> str:
     """HTML's and Obsidian's, where they take up whole lines. A table in one is not on the page."""
     kept, start = [], 0
     while opened := _COMMENT.search(text, start):
@@ -128,19 +121,22 @@ def _without_comments(text: str, said: list[str]) -> str:
         end += 3 if opened[1] == "<!--" else 2
         kept += [text[start : opened.start()], "\n" * text.count("\n", opened.start(), end)]
         start = end
-    said += [f"comments left out: {len(kept) // 2}"] if kept else []
+    notes += [f"comments left out: {len(kept) // 2}"] if kept else []
     return "".join([*kept, text[start:]])
 
 
-def from_markdown(source: Source, said: list[str]) -> list[Grid]:
+def from_markdown(source: Source, notes: list[str]) -> list[Grid]:
     text = re.sub(r"\A---\n.*?\n---\n", lambda front: "\n" * front[0].count("\n"), source.text, flags=re.DOTALL)
-    lines = _without_comments(text, said).split("\n")
+    notes += ["left out: the front matter"] if text != source.text else []
+    lines = _without_comments(text, notes).split("\n")
     tables = list(_take_tables(lines))
     tokens = _BLOCKS.parse("\n".join(lines))
     parts: list[tuple[int, Rows | int]] = [*tables, *((one.map[0], at) for at, one in enumerate(tokens) if one.map)]
     grids: list[Grid] = []
-    ranged = _ranged_lists(tokens, source, lines)
+    ranged = _ranged_lists(tokens, source, lines, notes)
     title, lead_in, taken = "", "", 0
+    # The lines that each block but a heading starts on, until it is read or is named as left out.
+    unread = {one.map[0] for one in tokens if one.map and one.level == 0 and one.tag[:1] != "h"}
     outline: dict[str, str] = {}  # the headings above, by their tags, and the last paragraph
     for number, part in sorted(parts, key=lambda part: part[0]):
         if isinstance(part, list):
@@ -151,22 +147,26 @@ def from_markdown(source: Source, said: list[str]) -> list[Grid]:
             rows, taken = ranged.get(number) or (_items(tokens, part) if token.type == "ordered_list_open" else [], 0)
             own = die_in(rows[0][1][0]) if rows else ""
             die = "" if own else die_in(lead_in) or die_in(title)
+            if len(rows) > 1:
+                unread -= set(range(number, max(taken, number + 1)))
             if len(rows) > 1 and (die or own or not tables):
                 grid = grid_of(title, source, [(number, [die, "Result"]), *rows] if die else rows)
                 grids.append(grid._replace(context=" ; ".join(reversed(outline.values()))))
             elif len(rows) > 1:
-                said.append(f"left out, as nothing says to roll on it: the list on line {number + 1}")
+                notes.append(f"left out, as nothing says to roll on it: the list on line {number + 1}")
             elif die and token.type == "bullet_list_open":
-                said.append(f"left out, as its items have no rolls: the list on line {number + 1}")
+                notes.append(f"left out, as its items have no rolls: the list on line {number + 1}")
         elif token.type == "html_block" and "<table" in token.content.lower():
-            said.append(f"left out: the HTML table on line {number + 1}; paste it into a spreadsheet")
+            notes.append(f"left out: the HTML table on line {number + 1}; paste it into a spreadsheet")
         elif token.type == "inline" and token.level == 1 and number >= taken:
             tag = tokens[part - 1].tag
             outline = {above: words for above, words in outline.items() if above < tag} | {tag: token.content}
             if (name := _BLOCK_NAME.match(token.content)) and grids:
                 grids[-1] = grids[-1]._replace(id=name[1])
+                unread -= {number} if name[0] == token.content else set()
             elif tokens[part - 1].type == "heading_open" or re.fullmatch(r"\*\*[^*]+\*\*", token.content):
                 title, lead_in = re.sub(r"^Table\s*[-:–]\s*", "", _words(token.content)), ""
             else:
                 lead_in = token.content if len(token.content) < 80 else ""
+    notes += [f"left out: the text that starts on {numbered(at + 1 for at in sorted(unread))}"] if unread else []
     return grids

@@ -1,18 +1,20 @@
 """The words in a piece of HTML."""
 
+import html
 import re
-from html.parser import HTMLParser
 
-_BLOCKS = {"p", "br", "div", "li", "tr", "td", "th", "h1", "h2", "h3", "h4", "h5", "h6", "hr", "ul", "ol", "table"}
-_INLINE = "a abbr b big blockquote center cite code del em font i img ins kbd mark nobr pre"
-_INLINE += " s section small span strike strong sub sup tbody thead u wbr"
-_TAGS = _BLOCKS | set(_INLINE.split())
+_TAG = re.compile(r"""<!--.*?(?:-->|\Z)|</?([a-z][\w:-]*)(?:"[^"<]*"|'[^'<]*'|[^<>"'])*>""", re.DOTALL | re.IGNORECASE)
+_INLINE = "a|abbr|b|big|cite|code|del|em|font|i|img|ins|kbd|mark|nobr|q|s|small|span|strike|strong|su[bp]|u|wbr"
+_OFTEN_UNCLOSED = "br|hr|p|li|div|t[dhr]|d[dt]|col"
 
 
-def is_markup(tag: str) -> bool:
-    """False of a blank to fill in, such as `<Name>`."""
-    name = re.match(r"</?(\w+)", tag)
-    return name is None or name[1].lower() in _TAGS
+def without_tag(tag: str, text: str) -> str:
+    """What a tag in this text leaves. One that is never closed, such as `<Name>`, is a blank to fill in."""
+    name = re.match(r"</?([\w:-]+)", tag.lower())
+    if name is None or re.fullmatch(_INLINE, name[1]):
+        return ""
+    is_markup = "=" in tag or "/" in tag or re.fullmatch(_OFTEN_UNCLOSED, name[1]) or f"</{name[1]}" in text.lower()
+    return " " if is_markup else tag
 
 
 def with_raised_numbers(markup: str) -> str:
@@ -23,23 +25,7 @@ def with_raised_numbers(markup: str) -> str:
     return re.sub(r"<sub>(?=\d)", "_", re.sub(r"<sup>(?=\d)", "^", markup, flags=re.I), flags=re.I)
 
 
-class _Text(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-
-    def handle_data(self, data: str) -> None:
-        self.parts.append(data)
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        written = self.get_starttag_text() or ""
-        self.parts.append(" " if tag in _BLOCKS else "" if is_markup(written) else written)
-
-
 def words_in(markup: str) -> str:
-    if "<" in markup or "&" in markup:
-        parser = _Text()
-        parser.feed(with_raised_numbers(markup))
-        parser.close()
-        markup = "".join(parser.parts)
-    return " ".join(markup.replace("\xad", "").split())
+    shown = re.sub(r"(?is)<(script|style)\b.*?(</\1>|\Z)", "", with_raised_numbers(markup))
+    words = html.unescape(_TAG.sub(lambda found: without_tag(found[0], markup), shown))
+    return " ".join(words.replace("\xad", "").split())

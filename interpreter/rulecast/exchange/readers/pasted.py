@@ -1,6 +1,7 @@
 """Text from a PDF or a chat: each row starts with its roll, and may run on over several lines."""
 
 import re
+from collections import Counter
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ _NO_KEY = re.compile(r"\s[-+–—−]$|,\d{3}|\d{7}|\.0")  # a sign that stands
 _LONGEST_KEY = 30
 _INNER_KEY = re.compile(rf"(?<=\s)({_KEY})[.):]?\s+")
 _FOOTNOTE = re.compile(r"(\*+|[†‡¹²³]) ?[^\W\d][^*]*$")
+_SEPARATOR = re.compile(r"\t|[,;|](?! )")
 _LOOK_AHEAD = 3
 
 
@@ -58,13 +60,20 @@ def _starts(source: Source) -> list[_Start]:
     return starts
 
 
+def _has_columns(source: Source) -> bool:
+    """Whether most lines are cut into as many cells, one that starts with no roll among them."""
+    counts = {line: len(_SEPARATOR.findall(line.rstrip(",;|\t"))) for line in source.lines if line.strip()}
+    usual, often = next(iter(Counter(counts.values()).most_common(1)), (0, 0))
+    named = (line for line in counts if counts[line] == usual and not _start(0, line))
+    return usual > 0 and 3 * often > 2 * len(counts) and any(not is_roll_heading(line.split()[0]) for line in named)
+
+
 def is_pasted(source: Source) -> bool:
     """Whether more rolls are parted from their text by a space than by any separator."""
     spaced = [one for one in _starts(source) if not re.match(rf"{_KEY}\.?\s*[,;|\t]", source.line(one.number).strip())]
     others = sum(bool(re.match(rf'\W*{_KEY}\.?"?\s*[,;|\t]', line)) for line in source.lines)
-    return len(spaced) > others and any(
-        follows(a.span, b.span) for at, a in enumerate(spaced) for b in spaced[at + 1 : at + 4]
-    )
+    counts_up = any(follows(a.span, b.span) for at, a in enumerate(spaced) for b in spaced[at + 1 : at + 4])
+    return len(spaced) > others and counts_up and not _has_columns(source)
 
 
 def _is_last_row(source: Source, one: _Start, before: _Start) -> bool:
@@ -83,6 +92,7 @@ def _rows_among(source: Source, starts: list[_Start]) -> dict[int, _Start]:
     """A wrapped line may start with a number too. A row's is the one that keeps the count."""
     rows: dict[int, _Start] = {}
     last: _Start | None = None
+    lowest = 0.0
     for at, one in enumerate(starts):
         ahead = starts[at + 1 : at + 1 + _LOOK_AHEAD]
         if last and follows(last.span, one.span):
@@ -93,15 +103,12 @@ def _rows_among(source: Source, starts: list[_Start]) -> dict[int, _Start]:
             is_row = not twin or not one.text[:1].islower()
             if not ahead and one.text[:1].islower() and all(row.text[:1].isupper() for row in rows.values()):
                 is_row = _is_last_row(source, one, last)
-        elif (
-            last
-            and any(follows(last.span, other.span) for other in ahead)
-            and one.span.low != next(iter(rows.values())).span.low
-        ):
+        elif last and any(follows(last.span, other.span) for other in ahead) and one.span.low != lowest:
             is_row = False
         else:
             is_row = any(follows(one.span, other.span) for other in ahead) or (bool(last) and one.text[:1].isupper())
         if is_row:
+            lowest = lowest if rows else one.span.low
             rows[one.number] = last = one
     return rows
 
@@ -131,7 +138,7 @@ def _is_title(line: str, below: _Start | None, key_above: str) -> bool:
     return begins_again and line[:1].isupper() and line[-1] not in ".!"
 
 
-def from_pasted(source: Source, said: list[str]) -> list[Grid]:
+def from_pasted(source: Source, notes: list[str]) -> list[Grid]:
     starts = _rows_among(source, _starts(source))
     rows: list[tuple[int, list[str]]] = []
     runs: list[list[list[str]]] = [[]]
@@ -147,9 +154,9 @@ def from_pasted(source: Source, said: list[str]) -> list[Grid]:
             runs.append([])
             is_open = False
         elif line.isdigit():
-            said.append(f"left out as a page number: line {number}")
+            notes.append(f"left out as a page number: line {number}")
         elif (mark := _FOOTNOTE.match(line)) and any(mark[1] in cells[1] for cells in runs[-1]):
-            said.append(f"left out as a footnote: line {number}, {shortened(line)!r}")
+            notes.append(f"left out as a footnote: line {number}, {shortened(line)!r}")
             is_open = False
         elif is_open and rows[-1][1][1] and _is_title(line, starts.get(number + 1), rows[-1][1][0]):
             rows.append((number, [line]))
@@ -164,5 +171,5 @@ def from_pasted(source: Source, said: list[str]) -> list[Grid]:
             is_open = is_open and not rows[-1][1][1]
     for run in runs:
         _part_halves(run)
-    said += [f"wrapped lines joined to their rows: {wrapped}"] if wrapped else []
+    notes += [f"wrapped lines joined to their rows: {wrapped}"] if wrapped else []
     return [grid_of("", source, rows)]

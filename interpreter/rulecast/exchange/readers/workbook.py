@@ -11,24 +11,25 @@ from typing import Any
 
 from openpyxl import load_workbook
 from openpyxl.reader.excel import ExcelReader
-from openpyxl.utils import range_boundaries
+from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.utils.escape import unescape
 
 from rulecast.base import limits
+from rulecast.base.names import shortened
 from rulecast.base.problems import Source, whole_file
-from rulecast.exchange.grids import Date, Grid, Uncalculated, grid_of
+from rulecast.exchange.grids import DateCell, Grid, UncalculatedCell, grid_of
 
 Rows = dict[int, list[str]]
 _BLANKS_PER_CELL = 20
 
 
-def from_workbook(name: str, data: bytes) -> list[Grid]:
+def from_workbook(name: str, data: bytes, notes: list[str]) -> list[Grid]:
     try:
         if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > limits.WORKBOOK_BYTES:
             raise OverflowError
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which do not matter here
-            sheets = list(_sheets(data))
+            sheets = list(_sheets(data, notes))
     except OverflowError:
         limit = f"{limits.WORKBOOK_BYTES:,} bytes or {limits.WORKBOOK_CELLS:,} cells"
         message = f"unpacked, this workbook is past the limit of {limit}"
@@ -43,17 +44,36 @@ def from_workbook(name: str, data: bytes) -> list[Grid]:
     return grids
 
 
-def _sheets(data: bytes) -> Iterator[tuple[str, Rows]]:
+def _sheets(data: bytes, notes: list[str]) -> Iterator[tuple[str, Rows]]:
     reader: Any = ExcelReader(io.BytesIO(data), read_only=True, data_only=True)
     reader.read()
     files = {sheet.name: relation.target for sheet, relation in reader.parser.find_sheets()}
-    for sheet in (one for one in reader.wb.worksheets if one.sheet_state == "visible"):
-        xml = reader.archive.read(files[sheet.title])
-        rows = _rows(sheet)
+    # A program that cannot calculate writes 0 for each formula, and asks whoever opens the file to work them out.
+    is_stale = re.search(rb'fullCalcOnLoad="(1|true)"', reader.archive.read(reader.parser.workbook_part_name))
+    for sheet in reader.wb.worksheets:
+        if sheet.sheet_state != "visible":
+            notes.append(f"left out, as it is hidden: the sheet {sheet.title!r}")
+            continue
+        xml, rows = reader.archive.read(files[sheet.title]), _rows(sheet)
         if re.search(rb"<(\w+:)?f[ >]", xml):
-            _mark_uncalculated(rows, sheet, load_workbook(io.BytesIO(data), read_only=True)[sheet.title])
+            _mark_uncalculated(
+                rows, sheet, load_workbook(io.BytesIO(data), read_only=True)[sheet.title], bool(is_stale)
+            )
+        if hidden := shortened(", ".join(_hidden(xml, rows)), 200):
+            notes.append(f"taken, though hidden in {sheet.title!r}: {hidden}")
         _fill_merged(rows, [found.decode() for found in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml)])
         yield sheet.title, rows
+
+
+def _hidden(xml: bytes, rows: Rows) -> Iterator[str]:
+    """The hidden columns and rows that hold anything."""
+    used = {at for cells in rows.values() for at, cell in enumerate(cells, 1) if cell}
+    for tag in re.findall(rb'<(?:\w+:)?(?:row|col) [^<>]*hidden="(?:1|true)"[^<>]*>', xml):
+        at = {key: int(number) for key, number in re.findall(rb' (r|min|max)="(\d+)"', tag)}
+        yield from (
+            f"column {get_column_letter(n)}" for n in sorted(used) if at.get(b"min", 1) <= n <= at.get(b"max", 0)
+        )
+        yield from [f"row {at[b'r']}"] if at.get(b"r") in rows else []
 
 
 def _rows(sheet: Any) -> Rows:
@@ -79,12 +99,15 @@ def _put(rows: Rows, number: int, column: int, text: str) -> None:
     row[column - 1] = text
 
 
-def _mark_uncalculated(rows: Rows, values: Any, formulas: Any) -> None:
+def _mark_uncalculated(rows: Rows, values: Any, formulas: Any, is_stale: bool) -> None:
     formulas.reset_dimensions()
-    for number, (row, written) in enumerate(zip(values.iter_rows(), formulas.iter_rows(), strict=True), 1):
-        for column, (cell, source) in enumerate(zip(row, written, strict=True), 1):
-            if cell.value is None and source.data_type == "f" and cell.data_type != "str":
-                _put(rows, number, column, Uncalculated(source.value))
+    found = []
+    for row, written in zip(values.iter_rows(), formulas.iter_rows(), strict=True):
+        found += [(cell, source) for cell, source in zip(row, written, strict=True) if source.data_type == "f"]
+    are_noughts = is_stale and not any(cell.value for cell, _ in found)
+    for cell, source in found:
+        if are_noughts or (cell.value is None and cell.data_type != "str"):
+            _put(rows, source.row, source.column, UncalculatedCell(getattr(source.value, "text", source.value)))
     rows.update({number: rows.pop(number) for number in sorted(rows)})
 
 
@@ -106,15 +129,12 @@ def _fill_merged(rows: Rows, ranges: list[str]) -> None:
 def _text(cell: Any) -> str:
     value = cell.value
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
-        return Date(f"{value:%Y-%m-%d}" if isinstance(value, datetime.date) else value)
+        return DateCell(f"{value:%Y-%m-%d}" if isinstance(value, datetime.date) else value)
     if type(value) in (int, float):
-        return (
-            f"{value * 100:.13g}%"
-            if "%" in (cell.number_format or "")
-            else f"{value:.15g}"
-            if type(value) is float
-            else str(value)
-        )
+        # In a format, a bare `%` multiplies. In quotes or after a backslash, it is only shown.
+        if "%" in re.sub(r'"[^"]*"|[\\_*].|\[[^\]]*\]', "", style := cell.number_format or ""):
+            return f"{value * 100:.13g}%"
+        return (f"{value:.15g}" if type(value) is float else str(value)) + "%" * bool(re.search(r"(?<![_*])%", style))
     if isinstance(value, str):
         return str(unescape(value)).replace("\r\n", "\n").replace("\r", "\n")
     return "" if value is None else str(value).lower()

@@ -1,7 +1,5 @@
 """A table as a Foundry VTT RollTable, for version 12 or later."""
 
-from __future__ import annotations
-
 import html
 import json
 from math import inf
@@ -21,7 +19,7 @@ _MODIFIERS = {"ro": "r", "r": "rr", "e": "x", "!": "x", "!!": "x"}
 _ROUNDINGS = {way: name for name, way in ROUNDING_FUNCTIONS.items()}
 
 
-class _Writer:
+class _FoundryNotation:
     """A checked formula in Foundry's notation."""
 
     def __init__(self, program: Program) -> None:
@@ -92,7 +90,7 @@ def to_foundry(program: Program, table: Table, heading: int) -> str:
     formula = f"1d{high - low + 1}" + (f"{low - 1:+}" if low != 1 else "")
     if table.roll:
         try:
-            formula = _Writer(program).formula(table.roll.body.root)
+            formula = _FoundryNotation(program).formula(table.roll.body.root)
         except NoEqual:
             hint = "give the table a roll of dice, numbers and arithmetic, or export it as CSV"
             message = f"Foundry cannot make the roll `{table.roll.text}`"
@@ -101,33 +99,13 @@ def to_foundry(program: Program, table: Table, heading: int) -> str:
         low, high = min(low, max(reach.low, low - _FAR)), max(high, min(reach.high, high + _FAR))
     results = []
     for span, row in sorted(((span, one) for one in table.rows for span in one.spans), key=lambda pair: pair[0]):
-        closed, text = (
-            Span(max(span.low, low), min(span.high, high)),
-            html.escape(describe_cell(row.cells[heading]), quote=False),
-        )
-        flags = (
-            {} if closed == span else {"rulecast": {"range": str(span), "exported": list(closed)}}
-        )  # Foundry has no open ends
-        weight = closed.high - closed.low + 1
-        results.append(
-            {
-                "type": "text",
-                "name": "",
-                "text": text,
-                "description": text,
-                "range": list(closed),
-                "weight": weight,
-                "drawn": False,
-                "flags": flags,
-            }
-        )
-    about = html.escape(table.notes.about or "", quote=False)
-    document = {
-        "name": table.name,
-        "description": about,
-        "formula": formula,
-        "replacement": True,
-        "displayRoll": True,
-        "results": results,
-    }
-    return json.dumps(document, indent=2) + "\n"
+        closed = Span(max(span.low, low), min(span.high, high))
+        text = html.escape(describe_cell(row.cells[heading]), quote=False)
+        words = {"type": "text", "name": "", "text": text, "description": text}
+        chance = {"range": list(closed), "weight": closed.high - closed.low + 1, "drawn": False}
+        # Foundry has no open ends, so one is kept where an import will find it.
+        flags = {} if closed == span else {"rulecast": {"range": str(span), "exported": list(closed)}}
+        results.append(words | chance | {"flags": flags})
+    heads = {"name": table.name, "description": html.escape(table.notes.about or "", quote=False)}
+    rolling = {"formula": formula, "replacement": True, "displayRoll": True}
+    return json.dumps({**heads, **rolling, "results": results}, indent=2) + "\n"

@@ -8,14 +8,13 @@ from urllib.parse import quote
 
 from rulecast.analysis.compare import Question, compare
 from rulecast.analysis.measures import Method
-from rulecast.base.files import refuse_to_replace, write_together
-from rulecast.base.names import NOTE_KEYS, canonical, shortened, titled
+from rulecast.base.names import NOTE_KEYS, canonical, fold, shortened, titled
 from rulecast.base.problems import RulesError, inert
 from rulecast.exchange.cells import written_entries
-from rulecast.exchange.editor_schema import schema_text
-from rulecast.exchange.importing import extends_from, main_catalog
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Action, Program
+from rulecast.language.model.uses import fields_read
+from rulecast.source.locate import name_from_file
 from rulecast.source.write import to_yaml
 
 _MOST_MEASURED = 200
@@ -39,15 +38,13 @@ def _entry(catalog: t.Catalog, name: str, values: dict[str, object]) -> str:
 
 def _use_of(program: Program, catalog: t.Catalog) -> tuple[Action, str] | None:
     """An action, and the name under which it is given an entry."""
-    for action in program.actions.values():
+    for action in sorted(program.actions.values(), key=lambda action: not action.results):
         people = [key for key, field in action.inputs.items() if field.type is t.CHARACTER]
         places = [key for key, field in action.inputs.items() if t.innermost(field.type) is catalog]
-        places += [
-            f"{who}.{key}"
-            for who in people[:1]
-            for key, field in program.sheet.fields.items()
-            if t.innermost(field.type) is catalog
-        ]
+        held = [key for key, field in program.sheet.fields.items() if t.innermost(field.type) is catalog]
+        # What only bears on the other character, as armour does, is given to that one.
+        readers = [who for who in people if any(one.name in held for one in fields_read(action)[fold(who)])]
+        places += [f"{who}.{key}" for who in readers[:1] for key in held]
         if places:
             return action, places[0]
     return None
@@ -72,11 +69,10 @@ def _bound(program: Program, action: Action, holder: str) -> str:
     return "\n" + advice + textwrap.indent(bound, "# ") if most > 0 and not found.measures[found.first] else ""
 
 
-def _starter(program: Program, game: str, file: Path, schema: Path) -> tuple[str, str | None]:
+def starter(program: Program, game: str, catalog: t.Catalog | None, file: Path, schema: Path) -> tuple[str, str | None]:
     """The file's text, and a command that tries its entry."""
     text = f"# yaml-language-server: $schema=./{quote(schema.name)}\n"
-    text += to_yaml({"format": 1, "extends": extends_from(file, game), "name": titled(canonical(file.stem))})
-    catalog = main_catalog(program)
+    text += to_yaml({"format": 1, "extends": name_from_file(file, game), "name": titled(canonical(file.stem))})
     entries = written_entries(program, catalog) if catalog else {}
     if catalog is None or not entries:
         return text, None
@@ -87,15 +83,3 @@ def _starter(program: Program, game: str, file: Path, schema: Path) -> tuple[str
         return text, None
     text += _bound(program, *use) if len(entries) <= _MOST_MEASURED and "balance" not in program.tree else ""
     return text, shlex.join(["rulecast", "resolve", str(file), use[0].name, f"{use[1]}={canonical(name)}"])
-
-
-def write_starter(program: Program, game: str, file: Path, *, force: bool) -> tuple[Path, str | None]:
-    """Write the file and a schema beside it. Gives the schema's path, and a command that tries the new entry."""
-    schema, wanted = file.parent / f"{file.stem}.schema.json", schema_text(program).encode()
-    for path in (file, schema):
-        refuse_to_replace(path, program.paths)
-    text, command = _starter(program, game, file, schema)
-    files = [(file, text.encode("utf-8", "backslashreplace"), force)]
-    is_there = schema.is_file() and schema.stat().st_size == len(wanted) and schema.read_bytes() == wanted
-    write_together(files if is_there else [*files, (schema, wanted, force)])
-    return schema, command

@@ -1,0 +1,177 @@
+"""Bestiaries in and out, cells as books print them, and which part of a game a list goes into."""
+
+import json
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+import yaml
+
+import rulecast
+from helpers import BUNDLED
+
+
+def values_of(game, who, *fields, action="attack"):
+    """As the rules see them."""
+    odds = game.action(action, {"attacker": who}).odds([f"attacker.{field}" for field in fields])
+    return [next(iter(one)) for one in odds.values()]
+
+
+def written():
+    return yaml.safe_load(Path("out.yaml").read_text(encoding="utf-8"))
+
+
+def weapons():
+    return written()["catalogs"]["weapons"]["entries"]
+
+
+BESTIARY = """
+    Monster,Strength,DEX,Armor Class,HP,Weapon,Challenge,Lair
+    Bog lurker,14 (+2),8,15 (leather armor),19 (3d8 + 6),Spear,1/4 (50 XP),Fen
+    "Sprite, reed",6,17,n/a,2,dagger,2,Reeds
+"""
+
+
+def test_a_list_that_fits_the_sheet_becomes_characters(read):
+    game, said = read("foes.csv", BESTIARY, "--extends srd5")
+    assert values_of(game, "bog lurker", "STR", "armor_class", "max_hp", "hp", "weapon") == [14, 15, 19, 19, "spear"]
+    assert values_of(game, "sprite reed", "armor_class", "hp") == [13, 2]  # 10, and 3 for Dexterity
+    assert "left off Armor Class: `leather armor`" in said and "column HP fills max_hp" in said
+    assert "Armor Class has no value on line 3, so `armor_class` is the game's usual" in said
+    assert "fit no field: `Challenge`, `Lair`" in said and "sheet" not in written()
+
+
+@pytest.mark.parametrize(
+    ("option", "field"), [("--keep Challenge", "challenge"), ("--keep all", "challenge"), ("--map cr=Challenge", "cr")]
+)
+def test_a_column_joins_the_sheet_if_that_is_asked_for(option, field, read):
+    game, _ = read("foes.csv", BESTIARY, f"--extends srd5 {option}")
+    assert [values_of(game, who, field) for who in ("bog lurker", "sentry")] == [[Fraction(1, 4)], [None]]
+
+
+def test_a_slip_in_a_fields_name_makes_no_new_field(refusal):
+    assert "did you mean `armor_class`" in refusal("a.csv", BESTIARY, "--extends srd5 --map armour_class=4")
+
+
+def test_characters_with_no_game_bring_their_own_sheet(read):
+    read("a.csv", 'Name,AC,Wage,Bite\nRat,12 (hide),Cr40,1d4\nBat,13,"Cr1,200",1d6\n', "--catalog characters")
+    assert written()["sheet"] == {"ac": "int", "wage": "int", "bite": "formula"}
+    assert written()["characters"]["Bat"] == {"ac": 13, "wage": 1200, "bite": "1d6"}
+
+
+def test_columns_that_are_named_alike_are_offered_and_not_taken(read):
+    records = [{"name": "Rat", "strength": 2, "hit_points": 7, "armor_class": [{"type": "hide", "value": 12}]}]
+    said = read("a.json", json.dumps(records), "--extends srd5")[1]
+    assert written()["characters"] == {"Rat": {"STR": 2}}
+    options = ["--map armor_class=armor_class.1.value", "--map max_hp=hit_points"]
+    assert all(option in said for option in options)
+    game, _ = read("a.json", None, f"--extends srd5 {' '.join(options)}")
+    assert values_of(game, "rat", "armor_class", "hp") == [12, 7]
+
+
+def test_characters_of_which_no_column_fits_are_refused(refusal):
+    assert "--map armor_class=AC" in refusal("a.csv", "Name,AC\nRat,12\n", "--extends srd5 --catalog characters")
+
+
+def test_a_level_that_counts_up_is_no_roll(read):
+    read("a.csv", "Level,Foe,STR\n1,Rat,2\n2,Bat,3\n3,Imp,9\n", "--extends srd5")
+    assert written()["characters"]["Imp"] == {"level": 3, "STR": 9}
+
+
+def test_a_wound_to_one_of_the_games_own_leaves_their_most_alone(read):
+    assert values_of(read("a.csv", "Name,hp\nsentry,3\n", "--extends srd5")[0], "sentry", "hp", "max_hp") == [3, 15]
+
+
+@pytest.mark.parametrize("ending", ["csv", "md", "xlsx"])
+@pytest.mark.parametrize("name", [name for name in BUNDLED if "/" not in name])
+def test_every_games_characters_go_out_and_come_back(name, ending, run, read, data):
+    run(f"export {name} characters -o a.{ending}")
+    read(f"a.{ending}", None, f"--extends {name}")
+    assert written()["characters"] and data(f"diff {name} out.yaml")["changes"] == []
+
+
+def test_edits_to_exported_characters_come_back(run, read):
+    text = run("export skirmish.yaml characters").stdout
+    assert text == "name,might,guard,weapon,hp,ap\nogre,6,,,10,\nscout,,high,short sword,,\n"
+    game, _ = read("a.csv", text.replace("ogre,6,,,10", "ogre,,high,,11"), "--extends skirmish.yaml")
+    assert values_of(game, "ogre", "might", "guard", "hp", action="strike") == [3, "high", 11]
+
+
+def test_a_weapon_table_as_a_book_prints_it(read):
+    text = """
+        | Name | Cost | Damage | Weight | Properties |
+        |-|-|-|-|-|
+        | *Simple weapons* | | | | |
+        | Eel spear | 1 gp | 1d6 piercing | 3 lb. | Thrown (range 20/60, wet), versatile (1d8) |
+        | Peat maul | 2 gp | 7 (2d6) bludgeoning | 1/4 lb. | — |
+        | Reed pipe | 5 sp | 1 poison | — | Loading (slow) |
+    """
+    said = read("a.md", text, "--extends srd5")[1]
+    assert weapons() == {
+        "Eel spear": {"cost": "1 gp", "dice": "1d6", "damage_type": "piercing", "weight": 3, "versatile_dice": "1d8"}
+        | {"properties": ["Thrown", "versatile"]},
+        "Peat maul": {"cost": "2 gp", "dice": "2d6", "damage_type": "bludgeoning", "weight": "1/4"},
+        "Reed pipe": {"cost": "5 sp", "dice": "1d1", "damage_type": "poison", "properties": ["Loading"]},
+    }
+    assert "left off Properties: `range 20/60, wet`, `slow`" in said and "Weight has no value on line 6" in said
+
+
+@pytest.mark.parametrize(("cell", "cost"), [("Cr40", 40), ("Cr 40", 40), ('"Cr1,500"', 1500), ("40 (used)", 40)])
+def test_a_price_as_a_book_prints_it(cell, cost, read):
+    read("a.csv", f"Name,Cost,Swing AP,Swing damage\nPipe,{cell},3,1D6\n", "--extends fallout")
+    assert weapons()["Pipe"]["cost"] == cost
+
+
+@pytest.mark.parametrize(
+    ("cost", "damage", "says"),
+    [("kCr1", "1D6", "mixes units"), ("Cr2", "1d6/1d8", "two rolls"), ("ST+2", "1D6", "whole number")],
+)
+def test_what_is_not_plain_is_refused(cost, damage, says, refusal):
+    text = f"Name,Cost,Swing AP,Swing damage\nPipe,Cr40,3,1D6\nCue,{cost},2,{damage}\n"
+    assert says in refusal("a.csv", text, "--extends fallout")
+
+
+ARMOUR_FIRST = """
+    sheet: {hp: 5, armour: {type: armours, default: rags}, weapon: {type: weapons, default: fist}}
+    catalogs:
+      armours: {fields: {soak: formula, cost: 0}, entries: {rags: {soak: 0}}}
+      shields: {fields: {block: 0, bulk: 0}, entries: {lid: {}}}
+      packs: {fields: {room: 0, bulk: 0}, entries: {sack: {}}}
+      weapons: {fields: {harm: int, cost: 0}, entries: {fist: {harm: 1}}}
+    actions:
+      dress: {inputs: {attacker: character}, steps: [{say: "{attacker.armour}"}]}
+      attack:
+        inputs: {attacker: character, defender: character}
+        results: {damage: 0}
+        steps: [{set: {damage: d4 + attacker.weapon.harm - defender.armour.soak(defender)}}]
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "catalog"),
+    [
+        ("Name,Harm,Cost\nAxe,3,4\n", "weapons"),
+        ("Name,Soak,Cost\nMail,3,4\n", "armours"),
+        ("Name,Block,Bulk\nTarge,3,4\n", "shields"),
+        ("Name,Bulk\nsack,3\n", "packs"),
+        ("Name,Cost\nfist,3\n", "weapons"),
+    ],
+)
+def test_a_list_goes_to_the_catalog_that_it_fits(text, catalog, rules, read):
+    rules(ARMOUR_FIRST)
+    read("a.csv", text, "--extends rules.yaml")
+    assert list(written()["catalogs"]) == [catalog]
+
+
+def test_a_list_that_fits_two_catalogs_alike_is_asked_about(rules, refusal):
+    rules(ARMOUR_FIRST)
+    assert "--catalog shields or --catalog packs" in refusal("a.csv", "Name,Bulk\nCrate,3\n", "--extends rules.yaml")
+
+
+@pytest.mark.parametrize(
+    ("option", "tried"), [("", "attacker.weapon=my_fist"), ("--catalog armours", "defender.armour=my_rags")]
+)
+def test_a_new_file_starts_with_a_weapon_though_armour_is_declared_first(option, tried, rules, data):
+    rules(ARMOUR_FIRST)
+    assert data(f"new mine.yaml --extends rules.yaml {option}")["try"] == f"rulecast resolve mine.yaml attack {tried}"
+    assert rulecast.find_problems("mine.yaml") == []
