@@ -167,7 +167,8 @@ def check_report(odds, fight, sides, endings, unreported=()):
     assert odds.rounds == near(sum(end.rounds * chance for end, chance in endings.items()))
     assert odds.refused == near(sum(end.refused * chance for end, chance in endings.items()))
     for fighter, side in fight.side_of.items():
-        assert odds.falls[fighter.name] == near(chance_of(lambda end, one=fighter: one not in end.on_their_feet))
+        assert odds.lost[fighter.name] == near(chance_of(lambda end, one=fighter: one not in end.on_their_feet))
+        assert odds.falls[fighter.name] == near(chance_of(lambda end, one=fighter: one in end.fell))
         won = {end: chance for end, chance in endings.items() if fight.winner(end) == side}
         if not won:
             assert fighter.name not in odds.left
@@ -239,7 +240,7 @@ def test_played_and_sampled_parties(sizes, seed):
 
 
 @seeds(25)
-def test_parties_stepped_as_a_great_melee_is(monkeypatch, seed):
+def test_parties_whose_moments_are_not_remembered(monkeypatch, seed):
     monkeypatch.setattr(order, "_MOST_REMEMBERED", 1)
     check_rolled_fight(*party_case(seed, [(2, 1), (3, 3), (2, 2, 3)][seed % 3]), seed)
 
@@ -251,10 +252,9 @@ def test_exact_parties_and_their_best_play(sizes, seed):
     reference, fight = Fight(Rules(ruleset), sides), load(ruleset).fight(*sides)
     usual = fight.odds()
     check_report(usual, reference, sides, within_reach(lambda: reference.endings(6_000)), unreported=["place"])
-    if not usual.refused:  # or else usual play has a move that best play may not make: to lose its turn
-        best, against = fight.odds(best="a0"), fight.odds(best=["a0", "b0"])
-        assert best.usual.wins == usual.wins
-        assert usual.wins[0] - 1e-12 <= best.wins[0] and against.wins[0] <= best.wins[0] + 1e-12
+    best, against = fight.odds(best="a0"), fight.odds(best=["a0", "b0"])
+    assert best.usual.wins == usual.wins
+    assert usual.wins[0] - 1e-12 <= best.wins[0] and against.wins[0] <= best.wins[0] + 1e-12
 
 
 @pytest.fixture

@@ -20,10 +20,14 @@ class Seeded:
         return self.rolled[-1]
 
     def rank(self, fighters, score):
-        if len(fighters) == 2:
-            lead = score(fighters[0]) - score(fighters[1])
-            return fighters[::-1] if lead < 0 or (lead == 0 and self.random() < 0.5) else fighters
-        return sorted(fighters, key=lambda fighter: (-score(fighter), self.random()))
+        scores, order = {fighter: score(fighter) for fighter in fighters}, []
+        for high in sorted(set(scores.values()), reverse=True):
+            tied = [one for one in fighters if scores[one] == high]
+            for last in reversed(range(1, len(tied))):
+                drawn = math.floor(self.random() * (last + 1))
+                tied[last], tied[drawn] = tied[drawn], tied[last]
+            order += tied
+        return order
 
 
 class Given:

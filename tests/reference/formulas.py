@@ -26,6 +26,8 @@ class Scope:
     result_fields: dict = field(default_factory=dict)
     owner: Character | None = None  # whose fields need no prefix
     highest_first: object = None  # the loop that a `max` sorts
+    sides: dict = field(default_factory=dict)  # in a fight, each fighter's, from 0
+    round: int = 0
 
     def inside(self, names=()):
         """For a block, whose names end with it."""
@@ -33,7 +35,7 @@ class Scope:
 
     def apart(self, names=(), owner=None):
         """For something called, which sees none of its caller's names."""
-        return Scope(self.rules, self.sheets, self.dice, dict(names), owner=owner)
+        return Scope(self.rules, self.sheets, self.dice, dict(names), owner=owner, sides=self.sides, round=self.round)
 
 
 @cache
@@ -69,6 +71,10 @@ def evaluate(node, scope):
                 key=lambda pair: [sign * number(key) for key in (pair[1] if type(pair[1]) is tuple else pair[1:])]
             )
             return tuple(item for item, _ in found)
+        case s.Dotted(of=s.Name(name="fight")):
+            return {"round": scope.round, "fighters": tuple(scope.sides)}[node.field.name]
+        case s.Called(of=s.Name(name="side"), arguments=[who]):
+            return scope.sides[evaluate(who, scope)] + 1
         case s.Dotted():
             return member(evaluate(node.of, scope), node.field.name, scope)
         case s.Index():

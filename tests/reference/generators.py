@@ -305,9 +305,14 @@ def party_case(seed, sizes):
         | sometimes(0.5, usually="([attacker] + allies)[1 + size(allies)]"),
         {"if": "patient.hp == 0", "then": [{"set": {"patient.hp": "1", "patient.scars": "patient.scars + 1"}}]},
     ]
+    rallies = ["fight.round == 1", "fight.round % 2 == 0", "fight.round > attacker.hp", "side(attacker) == 2"]
+    rallies += ["any(one.hp == 0 for one in fight.fighters if side(one) == side(attacker))"]
     actions = {
         "strike": action(*strike, defender="character"),
         "tend": action(*tend),
+        "rally": action(
+            {"if": author.choice(rallies), "then": [{"set": {"attacker.scars": "1 - min(attacker.scars, 1)"}}]}
+        ),
         "line_up": action({"set": {"attacker.place": author.choice(["d2", "attacker.hp"])}}),
         "bleed": action({"set": {"attacker.hp": "attacker.hp - (1 if attacker.scars > 0 else 0)"}}),
     }
@@ -316,6 +321,12 @@ def party_case(seed, sizes):
     fight |= sometimes(0.4, start=["line_up"], initiative="place") or sometimes(0.3, initiative="hp")
     fight |= sometimes(0.4, before_round=["bleed"]) | sometimes(0.4, together=["strike"])
     fight |= sometimes(0.5, target=author.choice(aims)) | {"limit": author.randint(1, 2 if sum(sizes) < 5 else 5)}
+    ranks = ["d2", "[d2, hp]", "[hp, -side(self)]", "place", "hp + fight.round % 2"]
+    how = {"is": author.choice(ranks)} | sometimes(0.5, rolled="once") | sometimes(0.5, by="side")
+    fight |= (
+        sometimes(0.4, initiative=how) | sometimes(0.3, before_turn=["bleed"]) | sometimes(0.3, after_turn=["rally"])
+    )
+    fight |= sometimes(0.15, before_turn=["rally", "bleed"], after_turn=["tend"])
     sides = [[f"{'abc'[side]}{at}" for at in range(size)] for side, size in enumerate(sizes)]
     sheet = {"hp": {"default": 2, "min": 0}, "scars": 0, "place": 0}
     characters = {name: {"hp": author.randint(1, 3)} for side in sides for name in side}

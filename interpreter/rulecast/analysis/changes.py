@@ -169,6 +169,8 @@ class _Outliner(Describer):
     def fight(self, fight: FightRules) -> Outline:
         outline = super().fight(fight)
         outline |= {f"by_hand.{key}": part for key, part in outline.pop("by_hand", {}).items()}
+        if isinstance(how := outline["initiative"], dict):
+            outline |= {"initiative": how["is"], "initiative.rolled": how["rolled"], "initiative.by": how["by"]}
         return {
             key: ", ".join(part) if type(part) is list else part for key, part in outline.items() if part is not None
         }

@@ -105,7 +105,7 @@ def asked_of(line_up: LineUp, of: Sequence[str], rounds: int | None) -> LineUp:
             code = formulas.custom(scalar(text), scope, lambda c, syntax: c.summed(c.infer(syntax)))
         asked.append(code._replace(flows=tuple(flows)))
     problems.raise_errors()
-    return LineUp(line_up.scene, line_up.sides, asked, rounds or line_up.limit, line_up.begins_at)
+    return LineUp(line_up.scene, line_up.sides, asked, rounds or line_up.rounds, line_up.begins_at)
 
 
 def best_sides(line_up: LineUp, names: Sequence[str]) -> list[int]:

@@ -12,10 +12,12 @@ from rulecast.language.check.checker import Checker, TooDeep
 from rulecast.language.check.expressions import infer
 from rulecast.language.check.scope import Binding, Scope, Setting
 from rulecast.language.model import typed, types as t
+from rulecast.language.model.operations import OF_THE_FIGHT, Op
 from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import Action, Constant, Field, Formula, Program, Table
 from rulecast.language.model.typed import Expr
 from rulecast.language.model.values import Entry, Notes, Word
+from rulecast.language.semantics.definitions import DEFINITIONS
 from rulecast.source.nodes import Scalar
 from rulecast.source.parse import syntax as s
 from rulecast.source.parse.parser import BadFormula, parse, parse_template
@@ -72,6 +74,14 @@ def members_of(program: Program, type: t.Type | None) -> Mapping[str, Any]:
     return program.actions if t.is_rule(type, "action") else {}
 
 
+def _of_the_fight(name: str, op: Op, program: Program) -> Field:
+    about = {
+        Op.FIGHT_ROUND: "The round, from 1. It is 0 in `start`, and outside a fight.",
+        Op.FIGHTERS: "Everyone in the fight, in the order given, those who are out too.",
+    }
+    return Field(name, DEFINITIONS[op].gives, program.tree.place, Notes(about=about[op]))
+
+
 def fields_of(program: Program, owner: s.Syntax, parts: list[Part], scope: Scope) -> Mapping[str, Any]:
     """What can follow a dot."""
     named = thing_named(program, owner.name, scope) if isinstance(owner, s.Name) else None
@@ -79,6 +89,8 @@ def fields_of(program: Program, owner: s.Syntax, parts: list[Part], scope: Scope
         return named.members
     if named is None and isinstance(owner, s.Name) and program.is_shared(fold(owner.name)):
         return program.shared.fields
+    if named is None and isinstance(owner, s.Name) and fold(owner.name) == "fight":
+        return {name: _of_the_fight(name, op, program) for name, op in OF_THE_FIGHT.items()}
     if isinstance(named, Binding) and named.kind == "outcome":
         return {one.name: one for one in named.results.values()}
     type = t.required(next((part.expr.type for part in reversed(parts) if part.syntax is owner), t.UNKNOWN))

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from functools import cached_property
 
+from rulecast.base import limits
 from rulecast.base.names import listed
 from rulecast.base.problems import Place, Problem
-from rulecast.engine.lower.builder import Watch
-from rulecast.fight.moves import Moves
-from rulecast.fight.order import TESTING, DueTarget, DueTurn, Position, Standing, Turns
-from rulecast.language.model.program import FightRules, Program
+from rulecast.fight.order import OrderOfPlay, Position, Standing
+from rulecast.fight.stages import Turns, each_once, stages_of
+from rulecast.language.model import types as t
+from rulecast.language.model.program import Action, FightRules, Program
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code
-from rulecast.language.model.values import CharacterId, Value
+from rulecast.language.model.values import MISSING, CharacterId, Value
 
 
 def fight_rules(program: Program, place: Place) -> FightRules:
@@ -24,7 +25,10 @@ def fight_rules(program: Program, place: Place) -> FightRules:
 
 
 class LineUp:
-    """`begins_at` is where a fight that is under way stands."""
+    """`rounds` takes the place of the rules' limit, and `begins_at` is where a fight that is under way stands.
+
+    `then` is what the first side goes on to while it wins: other sides, and actions that each of it runs.
+    """
 
     def __init__(
         self,
@@ -33,13 +37,19 @@ class LineUp:
         questions: Sequence[Code] = (),
         rounds: int | None = None,
         begins_at: Position | None = None,
+        then: Sequence[list[CharacterId] | Action] = (),
+        *,
+        leg: int = 0,
+        interlude: Sequence[Turns] = (),
     ) -> None:
-        self.scene = scene
-        self.sides = sides
-        self.questions = questions
+        self.scene, self.sides, self.questions, self.rounds, self.then = scene, sides, questions, rounds, then
+        self.leg, self.interlude = leg, interlude
         self.place = scene.program.tree.place
         self.rules = fight_rules(scene.program, self.place)
-        self.limit = self.rules.limit if rounds is None else rounds
+        self.stages = tuple(interlude) or stages_of(self.rules)
+        self.first_round = 0 if leg else scene.round  # how many were begun before
+        self.is_limited = (rounds or self.rules.limit) is not None
+        self.limit = rounds or max(0, (self.rules.limit or limits.ROUNDS) - self.first_round)  # from here on
         self.fighters = [who for side in sides for who in side]
         self.begins_at = begins_at or Position(~(-1 << len(self.fighters)))
         self.spares = {who for who, sheet in scene.cast.items() if sheet.is_spare}
@@ -48,31 +58,48 @@ class LineUp:
         self.keys = [(who, name) for who, sheet in scene.cast.items() for name in sheet.values if name in changing]
         self.start: list[Value] = [scene.cast[who].values[name] for who, name in self.keys]
 
-    def __reduce__(self) -> tuple[type[LineUp], tuple[Any, ...]]:
-        return LineUp, (self.scene, self.sides, self.questions, self.limit, self.begins_at)
-
     def unread(self) -> list[Problem]:
-        """Warnings of characters who are on no side, and notes on the given values that no fighter's moves can read."""
-        scene, names = self.scene, listed(self.fighters)
-        hint = f"the fighters are {names}: name one of them, or add this one to a side"
-        onlookers = [
-            scene.brought_in[who].problem("no-side", f"`{who}` is brought in here, but is on no side", hint, "warning")
-            for who in scene.brought_in
-            if who not in self.fighters
-        ]
-        if not scene.given:
-            return onlookers
-        moves, standing = Moves(self, Watch.NOTHING), Standing(self.side_of, ~(-1 << len(self.fighters)), 0)
-        moves.of(TESTING)
-        moves.answers()
-        for at, side in enumerate(self.side_of):
-            enemy, lists = standing.targets[side], (standing.friends[side], standing.enemies[side])
-            if self.rules.initiative:
-                moves.initiative(at)
-            if self.rules.target:
-                moves.of(DueTarget(at, *lists))
-            for action in self.rules.actions:
-                takes_lists = Turns(action).takes("allies") or Turns(action).takes("enemies")
-                moves.of(DueTurn(action, at, enemy, *(lists if takes_lists else ((), ())), False))
-                moves.of(DueTurn(action, enemy, at, *(lists[::-1] if takes_lists else ((), ())), False))
-        return onlookers + scene.unread("this fight")
+        from rulecast.fight.moves import unread
+
+        return unread(self)
+
+    def order_of_play(self, *, for_solving: bool = False) -> OrderOfPlay:
+        has_target = self.rules.target is not None and not self.interlude
+        return OrderOfPlay(self.stages, self.side_of, has_target=has_target, for_solving=for_solving)
+
+    @property
+    def is_in_a_chain(self) -> bool:
+        return bool(self.leg or self.then)
+
+    @cached_property
+    def legs(self) -> list[LineUp]:
+        """This, and all that follow it. They share its scene, and the first side keeps its seats."""
+        if not self.then:
+            return [self]
+        coming, rest, sides, interlude = self.then[0], self.then[1:], self.sides[:1], []
+        if self.rules.fight_ends and not self.interlude:
+            rest, interlude = self.then, each_once(self.rules.fight_ends)
+        elif isinstance(coming, Action):
+            interlude = [Turns(_for_one_character(coming))]
+        else:
+            sides.append(coming)
+        leg = LineUp(self.scene, sides, self.questions, self.rounds, None, rest, leg=self.leg + 1, interlude=interlude)
+        return [self, *leg.legs]
+
+    def stops_at(self, standing: Standing) -> bool:
+        """Whether nothing follows an end like this."""
+        return standing.winner != 0 or not self.then
+
+    def carried_on(self, standing: Standing) -> Position:
+        """Where this leg begins, after the one before it has ended so."""
+        others = self.begins_at.up >> len(self.sides[0]) << len(self.sides[0])
+        return Position(standing.up | others, standing.down)
+
+
+def _for_one_character(action: Action) -> Action:
+    needed = [name for name, field in action.inputs.items() if field.default is MISSING and not field.is_party]
+    people = [name for name in needed if action.inputs[name].type is t.CHARACTER]
+    if unknown := [name for name in needed if name not in people[:1] and action.inputs[name].key != "defender"]:
+        hint = "between fights, an action is given just the character who runs it: give its other inputs a default"
+        raise action.place.error("type", f"a fight cannot give {listed(unknown)} to `{action.name}`", hint)
+    return action

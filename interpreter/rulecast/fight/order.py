@@ -1,69 +1,30 @@
-"""The order of play, as one state machine. Narration, sampling, solving and `play` step it; the book is told from it.
+"""The one interpreter of the order of play. Narration, sampling, solving and `play` all step it.
 
-Fighters are numbered in the order given, and a set of them is a bit mask.
+Fighters have seats, numbered in the order given, and a set of them is a bit mask.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import lru_cache, partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from itertools import groupby
 from math import inf
 from typing import Any, NamedTuple
 
-from rulecast.base.memory import OnDemand
-from rulecast.language.model.program import Action, FightRules, Formula
+from rulecast.fight.stages import NEW_ROUND, TESTING, NewRound, Ordering, Stage, Testing, Turns, takes
+from rulecast.language.model.program import Action
+from rulecast.language.model.values import Value
 
 DRAW = -1
 _MOST_REMEMBERED = 5_000  # a great melee meets ever new moments
 Seats = tuple[int, ...]
-
-
-class Testing:
-    """Everyone is tested for being down or out. As what is due, it is answered as a turn is."""
-
-
-class NewRound:
-    """A round begins, unless the limit is reached."""
-
-
-class Ordering(NamedTuple):
-    """The fighters are put in order by `initiative`."""
-
-    initiative: Formula
-
-
-class Turns(NamedTuple):
-    """Each fighter who is not out runs an action, in turn."""
-
-    action: Action
-    together: bool = False
-
-    def takes(self, key: str) -> bool:
-        field = self.action.inputs.find(key)
-        return field is not None and (key == "defender" or field.is_party)
-
-    @property
-    def has_defender(self) -> bool:
-        return self.takes("defender")
-
-
-Stage = Testing | NewRound | Ordering | Turns
-TESTING, NEW_ROUND = Testing(), NewRound()
-
-
-def stages_of(rules: FightRules) -> list[Stage]:
-    """After the last, play goes back to the new round."""
-    stages: list[Stage] = [TESTING, *map(Turns, rules.start), NEW_ROUND, *map(Turns, rules.before_round)]
-    stages += [Ordering(rules.initiative)] if rules.initiative else []
-    for action in rules.round:
-        stages += [Turns(action, True), TESTING] if action in rules.together else [Turns(action)]
-    return stages
+Lot = Callable[[int], int]  # draws one of 0 to n - 1
 
 
 class DueOrder(NamedTuple):
-    """Answered with these fighters, in the order in which they go."""
+    """The first of each group rolls initiative for it. Answered with the fighters, in the order in which they go."""
 
-    fighters: Seats
+    groups: tuple[Seats, ...]
 
 
 class DueTarget(NamedTuple):
@@ -85,7 +46,7 @@ class DueTurn(NamedTuple):
     together: bool = False
 
 
-Due = Testing | DueOrder | DueTarget | DueTurn
+Due = Testing | DueOrder | DueTarget | DueTurn  # a test is answered with `verdict` too
 
 
 def verdict(fighters: int, *, out: int = 0, down: int = 0, tested: int = 0) -> int:
@@ -93,30 +54,70 @@ def verdict(fighters: int, *, out: int = 0, down: int = 0, tested: int = 0) -> i
     return out | down << fighters | tested << 2 * fighters
 
 
+def mask(seats: Iterable[int]) -> int:
+    return sum([1 << seat for seat in seats])
+
+
+def ranked(groups: Sequence[Seats], rolls: Sequence[Value], lot: Lot) -> Seats:
+    """The highest roll first, and lists by their first difference. Each run of ties is shuffled from its end."""
+    order: list[int] = []
+    for _, run in groupby(sorted(range(len(groups)), key=rolls.__getitem__, reverse=True), rolls.__getitem__):
+        tied = list(run)
+        for last in range(len(tied) - 1, 0, -1):
+            drawn = lot(last + 1)
+            tied[last], tied[drawn] = tied[drawn], tied[last]
+        order += [seat for at in tied for seat in groups[at]]
+    return tuple(order)
+
+
 class Standing:
     """What follows from who is out and who is down. A side that has nobody on their feet is out as a whole."""
 
-    def __init__(self, side_of: list[int], up: int, down: int) -> None:
+    def __init__(self, side_of: Sequence[int], up: int, down: int) -> None:
+        self.side_of = side_of
         self.on_their_feet = tuple([at for at in range(len(side_of)) if (up & ~down) >> at & 1])
         sides = {side_of[at] for at in self.on_their_feet}
         self.fighters = tuple([at for at, side in enumerate(side_of) if up >> at & 1 and side in sides])
-        self.up = sum([1 << at for at in self.fighters])
+        self.up = mask(self.fighters)
         self.down = down & self.up
+        self.fallen = ~(-1 << len(side_of)) & ~mask(self.on_their_feet)  # down or out
         self.winner = None if len(sides) > 1 else next(iter(sides), DRAW)  # a side, DRAW, or None while it goes on
-        self.enemies = {side: tuple([at for at in self.fighters if side_of[at] != side]) for side in sides}
-        self.friends = {side: tuple([at for at in self.fighters if side_of[at] == side]) for side in sides}
-        self.targets = {side: next((at for at in self.on_their_feet if side_of[at] != side), 0) for side in sides}
+
+    def allies(self, seat: int) -> Seats:
+        return tuple([at for at in self.fighters if self.side_of[at] == self.side_of[seat] and at != seat])
+
+    def enemies(self, seat: int) -> Seats:
+        return tuple([at for at in self.fighters if self.side_of[at] != self.side_of[seat]])
+
+    def usual_target(self, seat: int) -> int:
+        return next((at for at in self.on_their_feet if self.side_of[at] != self.side_of[seat]), seat)
 
 
 class Position(NamedTuple):
-    """A moment as plain numbers. With no `order`, fighters go as they were given."""
+    """Where a fight stands, as plain numbers."""
 
-    up: int
+    up: int  # those who are not out
     down: int = 0
-    order: Seats = ()
+    order: Seats = ()  # of initiative; whoever is not in it goes last, as given
     stage: int = 0
-    at: int = 0  # in the order
-    defender: int | None = None  # once a target is worked out
+    gone: int = 0  # those who are through with this stage
+    acting: int | None = None  # who is in the middle of it
+    part: int = 0  # of theirs
+    defender: int | None = None  # once its target is worked out
+    begun: int = 0  # those who put off their action, and have had what comes before it
+    afresh: int = 0  # those whose sheets were changed from outside: a test comes first, and may bring them back
+
+    def delayed(self) -> Position:
+        """With the action that is due put off until its fighter comes up in `order`."""
+        if self.acting is None:
+            return self
+        return self._replace(acting=None, part=0, defender=None, begun=self.begun | 1 << self.acting)
+
+    @property
+    def progress(self) -> tuple[int, ...]:
+        """It grows with every step of a round."""
+        waiting = (self.up & ~self.gone).bit_count()
+        return not self.afresh, self.stage, -waiting, self.part, self.defender is not None
 
 
 class Moment(dict[Any, "Moment"]):
@@ -125,106 +126,45 @@ class Moment(dict[Any, "Moment"]):
     When nothing is due, the fight has a winner, or else a round is about to begin: index it by None.
     """
 
-    __slots__ = ("_machine", "due", "position", "runner", "standing")
+    __slots__ = ("_machine", "due", "position", "standing")
     __hash__ = object.__hash__  # type: ignore[assignment]
     __eq__ = object.__eq__
 
     def __init__(self, machine: OrderOfPlay, position: Position, standing: Standing, due: Due | None) -> None:
         self._machine, self.position, self.standing, self.due = machine, position, standing, due
-        self.runner = None if due is None else machine.runner_for(due)
 
     def __missing__(self, answer: Any) -> Moment:
-        machine, due, (up, down, order, stage, at, _) = self._machine, self.due, self.position
-        if type(due) is DueTarget:
-            following = machine.moment(up, down, order, stage, at, answer)
-        elif type(due) is DueOrder or due is None:
-            following = machine.moment(up, down, answer or (), stage + 1)
-        else:
-            up, down = machine.after(up, down, answer or 0)
-            following = machine.moment(up, down, order, *((stage + 1,) if due is TESTING else (stage, at + 1)))
-        if machine.remembers:
+        following = self._machine.moment(self._machine.answered(self, answer))
+        if self._machine.remembers:
             self[answer] = following
         return following
 
 
 class OrderOfPlay:
-    """`runner_for` gives whatever the one who steps the machine wants at hand for something that is due."""
+    """For solving, it forgets all that can no longer matter, so that more moments are one."""
 
     def __init__(
-        self, rules: FightRules, side_of: list[int], runner_for: Callable[[Due], Any], *, for_solving: bool = False
+        self, stages: Sequence[Stage], side_of: Sequence[int], *, has_target: bool, for_solving: bool = False
     ) -> None:
-        self.side_of = side_of
-        self.stages = stages_of(rules)
-        self.runner_for = runner_for
+        self.stages, self.side_of = stages, side_of
         self.remembers = True
-        self._for_solving = for_solving
-        self._room = inf if for_solving else _MOST_REMEMBERED
-        self._has_target = rules.target is not None
-        self._as_given = tuple(range(len(side_of)))
-        turns = {at: one for at, one in enumerate(self.stages) if isinstance(one, Turns)}
-        self._turns = {at: (one, [*map(one.takes, ("defender", "allies", "enemies"))]) for at, one in turns.items()}
-        self._last_turns = max(turns)
-        self._moments: dict[Position, Moment] = {}
+        self.risen = 0  # those who have been seen to get up again
         self.standing = lru_cache(maxsize=_MOST_REMEMBERED)(lambda up, down: Standing(side_of, up, down))
-        self._roster = lru_cache(maxsize=_MOST_REMEMBERED)(
-            lambda standing, stage: OnDemand(partial(self._whole_turn, standing, stage))
-        )
+        self._has_target, self._for_solving = has_target, for_solving
+        self._room = inf if for_solving else _MOST_REMEMBERED
+        self._moments: dict[Position, Moment] = {}
+        self._new_round = stages.index(NEW_ROUND) if NEW_ROUND in stages else None
+        self._orders_anew = any(type(one) is Ordering for one in stages[self._new_round :])
+        in_order = [at for at, one in enumerate(stages) if type(one) is Turns and one.in_order]
+        self._last_in_order = max(in_order) if in_order and self._orders_anew else inf
 
-    def after(self, up: int, down: int, verdict: int) -> tuple[int, int]:
-        size = len(self.side_of)
-        return up & ~verdict, (down & ~(verdict >> 2 * size) | verdict >> size) & up
-
-    def run_turns(self, moment: Moment, state: Any, random: Any) -> tuple[Moment, int]:
-        """The rest of a stage, and how many turns were refused. It makes no moments, for when none is met twice."""
-        standing, (_, _, order, stage, at, _), refused = moment.standing, moment.position, 0
-        roster = self._roster(standing, stage)
-        for fighter in (order or self._as_given)[at:]:
-            if not (run := roster[fighter]):
-                continue
-            if answer := run(state, random, None):
-                standing = self.standing(*self.after(standing.up, standing.down, answer))
-                if standing.winner is not None:
-                    break
-                roster = self._roster(standing, stage)
-            elif answer is None:
-                refused += 1
-        return self.moment(standing.up, standing.down, order, stage + 1), refused
-
-    def _whole_turn(self, standing: Standing, stage: int, fighter: int, defender: int | None = None) -> Any:
-        """Its runner, which first works out the target if there is one. None for a fighter who is out."""
-        if not standing.up >> fighter & 1:
-            return None
-        run = self.runner_for(due := self._turn(stage, fighter, standing, defender))
-        if type(due) is not DueTarget:
-            return run
-        against = OnDemand[int, Any](partial(self._whole_turn, standing, stage, fighter))
-        return lambda *given: against[run(*given)](*given)
-
-    def moment(
-        self, up: int, down: int = 0, order: Seats = (), stage: int = 0, at: int = 0, defender: int | None = None
-    ) -> Moment:
-        """The first thing that is due from a Position on."""
-        standing = self.standing(up, down)
-        due: Due | None = None
-        up = standing.up
-        while standing.winner is None:
-            if stage == len(self.stages):
-                stage, order = self.stages.index(NEW_ROUND), ()
-            if type(now := self.stages[stage]) is not Turns:
-                due = DueOrder(standing.fighters) if type(now) is Ordering else TESTING if now is TESTING else None
-                break
-            going = order or self._as_given
-            while at < len(going) and not up >> going[at] & 1:
-                at += 1
-            if at < len(going):
-                due = self._turn(stage, going[at], standing, defender)
-                if self._for_solving and stage == self._last_turns:  # who has gone no longer matters
-                    order, at = tuple([one for one in going[at:] if up >> one & 1]), 0
-                break
-            stage, at = stage + 1, 0
-        else:
-            order, stage, at = (), 0, 0
-        position = Position(up, standing.down, order, stage, at, defender)
+    def moment(self, position: Position) -> Moment:
+        """The first thing that is due from a position on."""
+        standing = self.standing(position.up, position.down)
+        due: Due | None = TESTING
+        if not position.afresh:
+            position, due = self._next_due(position._replace(up=standing.up, down=standing.down), standing)
+            position = self._all_that_matters(position, standing, due) if self._for_solving else position
         if (found := self._moments.get(position)) is None:
             found = Moment(self, position, standing, due)
             if self.remembers:
@@ -232,14 +172,89 @@ class OrderOfPlay:
                 self.remembers = len(self._moments) < self._room
         return found
 
-    def _turn(self, stage: int, fighter: int, standing: Standing, defender: int | None) -> Due:
-        side, (turns, (has_defender, has_allies, has_enemies)) = self.side_of[fighter], self._turns[stage]
-        aims, allies = has_defender and self._has_target and defender is None, standing.friends[side]
-        if aims or has_allies:
-            allies = allies[: (own := allies.index(fighter))] + allies[own + 1 :]
-        if aims:
-            return DueTarget(fighter, allies, standing.enemies[side])
-        if defender is None:
-            defender = standing.targets[side] if has_defender else fighter
-        enemies = standing.enemies[side] if has_enemies else ()
-        return DueTurn(turns.action, fighter, defender, allies if has_allies else (), enemies, turns.together)
+    def answered(self, moment: Moment, answer: Any) -> Position:
+        position, due = moment.position, moment.due
+        if type(due) is DueTarget:
+            return position._replace(defender=answer)
+        if type(due) is DueTurn:
+            return self.tested(position, answer or 0)._replace(part=position.part + 1, defender=None)
+        if position.afresh:
+            return self.tested_afresh(position, answer)
+        if type(due) is DueOrder:
+            position = position._replace(order=answer)
+        elif type(due) is Testing:
+            position = self.tested(position, answer)
+        return Position(*position[:3], position.stage + 1)
+
+    def tested(self, position: Position, verdict: int) -> Position:
+        size, up = len(self.side_of), position.up & ~verdict
+        down = (position.down & ~(verdict >> 2 * size) | verdict >> size) & up
+        self.risen |= position.down & up & ~down
+        return position._replace(up=up, down=down)
+
+    def tested_afresh(self, position: Position, found: int) -> Position:
+        """Amid what happens together, nobody else is tested yet."""
+        if self.is_together(position):
+            found &= verdict(len(self.side_of), out=position.afresh, down=position.afresh, tested=position.afresh)
+        return self.tested(position._replace(up=position.up | position.afresh, afresh=0, defender=None), found)
+
+    def is_together(self, position: Position) -> bool:
+        return any(type(one) is Turns and one.together for one in self.stages[position.stage : position.stage + 1])
+
+    def _next_due(self, position: Position, standing: Standing) -> tuple[Position, Due | None]:
+        # Without rounds there is but one side, which goes through the stages once.
+        while standing.winner is None or (self._new_round is None and standing.winner != DRAW):
+            if position.stage >= len(self.stages):
+                if self._new_round is None:
+                    break
+                position = Position(*position[:2], () if self._orders_anew else position.order, self._new_round)
+            match stage := self.stages[position.stage]:
+                case NewRound():
+                    break
+                case Testing():
+                    return position, stage
+                case Ordering():
+                    return position, DueOrder(self.groups(standing.fighters, by_side=stage.by_side))
+            if (going_on := self._next_part(position, stage)) is not None:
+                assert going_on.acting is not None
+                action = stage.parts[going_on.part]
+                return going_on, self.due(action, going_on.acting, standing, going_on.defender, stage.together)
+            position = Position(*position[:3], position.stage + 1)
+        return position, None
+
+    def _next_part(self, position: Position, stage: Turns) -> Position | None:
+        acting, gone = position.acting, position.gone
+        if acting is not None:
+            if position.up >> acting & 1 and position.part < len(stage.parts):
+                return position
+            gone = -1 if stage.once else gone | 1 << acting
+        for seat in (*(position.order if stage.in_order else ()), *range(len(self.side_of))):
+            if (position.up & ~gone) >> seat & 1:
+                part, begun = len(stage.before) * (position.begun >> seat & 1), position.begun & ~(1 << seat)
+                return position._replace(gone=gone, acting=seat, part=part, defender=None, begun=begun)
+        return None
+
+    def _all_that_matters(self, position: Position, standing: Standing, due: Due | None) -> Position:
+        if due is None and standing.winner is not None:
+            return Position(*position[:2], stage=len(self.stages))
+        to_go = position.up
+        if position.stage >= self._last_in_order:
+            to_go &= ~position.gone if position.stage == self._last_in_order else 0
+        order = tuple([seat for seat in position.order if to_go >> seat & 1])
+        return position._replace(order=order, gone=position.gone & position.up)
+
+    def groups(self, fighters: Seats, *, by_side: bool) -> tuple[Seats, ...]:
+        """Those who share a roll of initiative."""
+        return tuple([tuple(one) for _, one in groupby(fighters, self.side_of.__getitem__ if by_side else None)])
+
+    def due(
+        self, action: Action, seat: int, standing: Standing, defender: int | None = None, together: bool = False
+    ) -> DueTarget | DueTurn:
+        """What comes next of an action that a fighter is to run."""
+        if defender is None and takes(action, "defender"):
+            if self._has_target:
+                return DueTarget(seat, standing.allies(seat), standing.enemies(seat))
+            defender = standing.usual_target(seat)
+        allies = standing.allies(seat) if takes(action, "allies") else ()
+        enemies = standing.enemies(seat) if takes(action, "enemies") else ()
+        return DueTurn(action, seat, seat if defender is None else defender, allies, enemies, together)

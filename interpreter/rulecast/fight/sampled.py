@@ -5,29 +5,31 @@ from __future__ import annotations
 import os
 import pickle
 import signal
-from collections import Counter, deque
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
+from math import floor
 from multiprocessing import Pipe, parent_process
 from multiprocessing.connection import wait
 from random import Random
-from threading import Thread
+from threading import Thread, get_ident
 from typing import TYPE_CHECKING, Any
 
 from rulecast.base import limits
-from rulecast.base.memory import without_collection
+from rulecast.base.memory import OnDemand, without_collection
 from rulecast.engine.exact.odds import Assumption, assumptions
 from rulecast.engine.lower.builder import Watch
 from rulecast.engine.lower.ir import Routine
 from rulecast.engine.runtime.compile import compile_once
+from rulecast.fight.bout import Bout, TooLong
+from rulecast.fight.driver import Driver, through_the_legs
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.moves import Cast, Moves
-from rulecast.fight.stepping import Runner, Stepper
-from rulecast.fight.story import Teller, TooLong
+from rulecast.fight.moves import Move, Moves
 from rulecast.fight.tally import FightOdds, Tally
 from rulecast.language.model.values import Value
+from rulecast.language.semantics.dice import at_random
 
 if TYPE_CHECKING:
     from rulecast.engine.exact.budget import Progress
@@ -40,50 +42,42 @@ _WATCHED_STEPS = 1_000
 _called_off = False  # in a worker: nobody waits for its fights any more
 
 
-def _compiled(line_up: LineUp) -> Stepper:
-    compiled: dict[Routine, Runner] = {}
+class _Sampler:
+    def __init__(self, line_up: LineUp) -> None:
+        self.generator, compiled = Random(), OnDemand[Routine, Any](lambda routine: compile_once(*moves[routine]))
+        random, moves = self.generator.random, dict[Routine, Move]()
 
-    def runner(cast: Cast, _: object) -> Runner:
-        if (move := cast[0]).routine not in compiled:
-            compiled[move.routine] = compile_once(*move)
-        return compiled[move.routine]
+        def run(move: Move, state: list[Value], _: int | None) -> Any:
+            moves[move.routine] = move
+            return compiled[move.routine](state, random, None)
 
-    return Stepper(Moves(line_up, Watch.NOTHING), runner)
-
-
-def _generator(seed: int, batch: int) -> Random:
-    return Random(f"{seed}/{batch}")
+        self.drivers = [Driver(Moves(leg, Watch.NOTHING), run, lambda n: floor(random() * n)) for leg in line_up.legs]
 
 
-def _batch(stepper: Stepper, seed: int, number: int, trials: int) -> Tally:
-    tally, size = Tally(), min(BATCH, trials - number * BATCH)
-    fight, random, line_up = stepper.fight, _generator(seed, number).random, stepper.line_up
+def _batch(sampler: _Sampler, seed: int, number: int, trials: int, on_fight: Callable[[], None] | None = None) -> Tally:
+    tally = Tally()
+    sampler.generator.seed(f"{seed}/{number}")
+    for driver in sampler.drivers:
+        driver.stalemates.in_vain.clear()
     with without_collection():
-        played = Counter([fight(random) for _ in range(size) if not _called_off])
-    endings, values, answers = Counter[tuple[int, int]](), Counter[tuple[int, Value]](), Counter[Any]()
-    slots = tally.slots_by_side(line_up)
-    for (length, refused, up, down, state, answer), times in played.items():
-        tally.lengths[length] += times
-        tally.refused += refused * times
-        endings[up, down] += times
-        answers[answer] += times
-        for at in slots.get(stepper.machine.standing(up, down).winner, ()):
-            values[at, state[at]] += times
-    tally.add_endings(line_up, ((stepper.machine.standing(*key), times) for key, times in endings.items()))
-    tally.add_values(values.items(), answers.items())
+        for _ in range(min(BATCH, trials - number * BATCH)):
+            for driver, ending in () if _called_off else through_the_legs(sampler.drivers):
+                tally.add_fight(driver.line_up, ending, driver.answers)
+            if on_fight:
+                on_fight()
     return tally
 
 
-@lru_cache(maxsize=2)
-def _unpacked(line_up: bytes) -> Stepper:
+@lru_cache(maxsize=limits.WORKERS)
+def _unpacked(line_up: bytes, thread: int) -> _Sampler:
     """A worker compiles a fight once, however many of its batches it gets."""
-    return _compiled(pickle.loads(line_up))
+    return _Sampler(pickle.loads(line_up))
 
 
 def _remote_batches(line_up: bytes, seed: int, numbers: range, trials: int) -> Tally:
     total = Tally()
     for number in numbers:
-        total.add(_batch(_unpacked(line_up), seed, number, trials))
+        total.add(_batch(_unpacked(line_up, get_ident()), seed, number, trials))
     return total
 
 
@@ -92,11 +86,10 @@ def _tallies(
 ) -> Iterator[Tally]:
     numbers = range(-(-trials // BATCH))
     if executor is None or len(numbers) == 1:
-        stepper = _compiled(line_up)
+        sampler = _Sampler(line_up)
         for number in numbers:
             # A batch of long fights takes long, and whoever watches may want to stop it.
-            stepper.on_round = (lambda _, done=number * BATCH: progress(done, trials)) if progress else None
-            yield _batch(stepper, seed, number, trials)
+            yield _batch(sampler, seed, number, trials, progress and partial(progress, number * BATCH, trials))
         return
     # Each task carries the rules, so a long run sends several batches at a time.
     packed, at_once = pickle.dumps(line_up), max(1, min(_MOST_AT_ONCE, len(numbers) // _FEWEST_TASKS))
@@ -120,17 +113,18 @@ def simulate_fight(
     for tally in _tallies(line_up, trials, seed, executor, progress):
         total.add(tally)
         if progress:
-            progress(sum(total.wins.values()), trials)
+            progress(int(total.reached(0)), trials)
     return total.odds(line_up, trials, _assumed(line_up, trials, seed), trials=trials, seed=seed)
 
 
 def _assumed(line_up: LineUp, trials: int, seed: int) -> tuple[Assumption, ...]:
     """Those of the first fights, played again more slowly."""
-    teller, random = Teller(line_up, Watch.MARKS, _WATCHED_STEPS), _generator(seed, 0).random
+    pick = at_random(Random(f"{seed}/0").random)
+    bouts = [Bout.at_random(leg, pick, watch=Watch.MARKS, most=_WATCHED_STEPS) for leg in line_up.legs]
     with suppress(TooLong):
         for _ in range(min(trials, _WATCHED_FIGHTS)):
-            teller.stepper.fight(random)
-    return assumptions(teller.marks)
+            list(through_the_legs([bout.driver for bout in bouts]))
+    return assumptions({mark: None for bout in bouts for mark in bout.marks})
 
 
 def usable_cores() -> int:

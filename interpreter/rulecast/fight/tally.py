@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from math import sqrt
 from typing import Any, NamedTuple
 
 from rulecast.engine.exact.odds import ALMOST_CERTAIN, Assumption, Chosen, margin, mean_margin
+from rulecast.fight.driver import Ending
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DRAW, Standing
 from rulecast.language.model.printers import as_data
@@ -25,13 +26,26 @@ class Survivor(NamedTuple):
     fields: dict[str, dict[Any, float]]
 
 
+class Leg(NamedTuple):
+    """One fight of a chain. All but the chance that it is `reached` are for those times."""
+
+    sides: list[list[str]]
+    wins: list[float]
+    draw: float
+    rounds: float
+    reached: float
+
+
 @dataclass(frozen=True)
 class FightOdds:
     """`wins` has one chance a side. `rounds` and `refused` are means for one fight.
 
+    `undecided` is the part of `draw` in which several sides still stood: at the `limit`, or with none, for ever.
     When sampled, `margins` has the 95% margin of each side's chance, and `margin` is the widest, the draw's included.
-    `falls` has each fighter's chance of ending down or out, and `odds` those of each formula that was asked about.
-    With best play, `usual` is the same fight as it is usually played, and `choices` says which options are taken.
+    `falls` has each fighter's chance of being down or out at any time, and `lost` of being so at the end.
+    `odds` has those of each formula that was asked about.
+    With best play for `best_side`, `usual` is the fight as usually played, and `choices` has the options taken.
+    In a chain, `wins` is the chance of winning all its `stages`, and of not doing so; `rounds` counts them all.
     """
 
     sides: list[list[str]]
@@ -45,14 +59,18 @@ class FightOdds:
     cut_off: float = 0.0
     trials: int | None = None
     seed: int | None = None
+    undecided: float = 0.0
+    limit: int | None = field(default=None, repr=False)
     falls: dict[str, float] = field(default_factory=dict, repr=False)
+    lost: dict[str, float] = field(default_factory=dict, repr=False)
     odds: dict[str, dict[Any, float]] = field(default_factory=dict, repr=False)
+    stages: list[Leg] = field(default_factory=list, repr=False)
     usual: FightOdds | None = field(default=None, repr=False)
     choices: list[Chosen] = field(default_factory=list, repr=False)
-    _raised: int = field(default=0, repr=False, compare=False)  # the side whose chance best play raises
-    _undecided: float = field(default=0, repr=False, compare=False)  # the part of `draw` that ran out of rounds
-    _labels: dict[str, str] = field(default_factory=dict, repr=False, compare=False)  # of the fields worth telling
-    _vital: frozenset[str] = field(default=frozenset(), repr=False, compare=False)  # those that put a fighter out
+    best_side: int = field(default=0, repr=False)
+    rounds_margin: float = field(default=0.0, repr=False)
+    labels: dict[str, str] = field(default_factory=dict, repr=False, compare=False)  # of the fields not `hidden`
+    vital: frozenset[str] = field(default=frozenset(), repr=False, compare=False)  # those that `out` or `down` read
 
     @property
     def mean(self) -> dict[str, float]:
@@ -68,11 +86,6 @@ class FightOdds:
     def margin(self) -> float:
         return max(*self.margins, margin(self.draw, self.trials)) if self.trials else 0.0
 
-    @property
-    def rounds_margin(self) -> float:
-        variance = sum(chance * (length - self.rounds) ** 2 for length, chance in self.lengths.items())
-        return mean_margin(sqrt(variance), self.trials) if self.trials else 0.0
-
 
 def _chances(weights: dict[Any, float], out_of: float, *, is_whole: bool = True) -> dict[Any, float]:
     """Whatever the error of floating point, only what is certain has the chance 1."""
@@ -80,8 +93,8 @@ def _chances(weights: dict[Any, float], out_of: float, *, is_whole: bool = True)
     return dict.fromkeys(chances, 1.0) if len(chances) == 1 and is_whole else chances
 
 
-def _in_order(value: Any) -> tuple[Any, str]:
-    return (value, "") if isinstance(value, int | Fraction) else (0, str(value))
+def _by_value(item: tuple[Any, float]) -> tuple[Any, str]:
+    return (item[0], "") if isinstance(item[0], int | Fraction) else (0, str(item[0]))
 
 
 class Tally:
@@ -89,100 +102,144 @@ class Tally:
 
     def __init__(self) -> None:
         self.refused: float = 0
-        self.undecided: float = 0
-        self.wins: dict[int, float] = defaultdict(int)
-        self.lengths: dict[int, float] = defaultdict(int)
-        self.standing: dict[int, float] = defaultdict(int)  # by fighter, when their side wins
-        self.fallen: set[int] = set()  # the fighters who were ever out when their side won
-        self.values: dict[tuple[int, Any], float] = defaultdict(int)  # by slot and value, likewise
-        self.falls: dict[tuple[int, bool], float] = defaultdict(int)  # by fighter, and whether they end down or out
+        self.wins: dict[tuple[int, int | None], float] = defaultdict(int)  # by leg and winner; None is undecided
+        self.lengths: dict[tuple[int, int], float] = defaultdict(int)  # by leg and rounds
+        # These three go by fighter, and whether they are down or out.
+        self.falls: dict[tuple[CharacterId, bool], float] = defaultdict(int)  # at any time
+        self.lost: dict[tuple[CharacterId, bool], float] = defaultdict(int)  # at the end
+        self.winners: dict[tuple[CharacterId, bool], float] = defaultdict(int)  # at the end, when their side wins
+        self.values: dict[tuple[int, Any], float] = defaultdict(int)  # of the winners, by slot and value
         self.answers: dict[tuple[int, Any], float] = defaultdict(int)  # by question and value
 
-    @staticmethod
-    def slots_by_side(line_up: LineUp) -> dict[int | None, list[int]]:
-        sides = enumerate(map(set, line_up.sides))
-        return {number: [at for at, (who, _) in enumerate(line_up.keys) if who in side] for number, side in sides}
+    def add_fight(self, leg: LineUp, ending: Ending, answers: Callable[[], Sequence[Value]]) -> None:
+        """One that was played out."""
+        self.refused += ending.refused
+        self.lengths[leg.leg, ending.rounds] += 1
+        self.add_ending(leg, ending.standing, ending.fell, 1)
+        self.add_values(((at, ending.values[at]), 1) for at in winners_slots(leg, ending.standing.winner))
+        self.add_answers([(answers(), 1)] if leg.stops_at(ending.standing) else ())
 
-    def add_endings(self, line_up: LineUp, endings: Iterable[tuple[Standing, float]]) -> None:
-        """One in which several sides stand ran out of rounds."""
-        for standing, weight in endings:
-            self.wins[DRAW if standing.winner is None else standing.winner] += weight
-            self.undecided += weight if standing.winner is None else 0
-            for at, side in enumerate(line_up.side_of):
-                stands = (standing.up & ~standing.down) >> at & 1
-                self.falls[at, not stands] += weight
-                if side == standing.winner and stands:
-                    self.standing[at] += weight
-                elif side == standing.winner:
-                    self.fallen.add(at)
+    def add_ending(self, leg: LineUp, standing: Standing, fell: int, weight: float) -> None:
+        """`fell` has those who were ever down or out, in earlier legs too."""
+        self.wins[leg.leg, standing.winner] += weight
+        winners = _winners(leg, standing.winner)
+        for seat, who in enumerate(leg.fighters):
+            if leg.side_of[seat] or leg.stops_at(standing):
+                self.falls[who, bool(fell >> seat & 1)] += weight
+                self.lost[who, is_lost := bool(standing.fallen >> seat & 1)] += weight
+                if who in winners:
+                    self.winners[who, is_lost] += weight
 
-    def add_values(
-        self, values: Iterable[tuple[tuple[int, Value], float]], answers: Iterable[tuple[Sequence[Value], float]]
-    ) -> None:
-        """Of the winners' slots, and of the questions."""
+    def add_values(self, values: Iterable[tuple[tuple[int, Value], float]]) -> None:
+        """Of the winners' slots."""
         for (at, value), weight in values:
             self.values[at, as_data(value)] += weight
+
+    def add_answers(self, answers: Iterable[tuple[Sequence[Value], float]]) -> None:
         for row, weight in answers:
             for at, value in enumerate(row):
                 self.answers[at, as_data(value)] += weight
 
     def add(self, other: Tally) -> None:
         self.refused += other.refused
-        self.undecided += other.undecided
-        self.fallen |= other.fallen
         for ours, theirs in zip(self._counts, other._counts, strict=True):
             for key, weight in theirs.items():
                 ours[key] += weight
 
     @property
     def _counts(self) -> tuple[dict[Any, Any], ...]:
-        return self.wins, self.lengths, self.standing, self.values, self.falls, self.answers
+        return self.wins, self.lengths, self.falls, self.lost, self.winners, self.values, self.answers
+
+    def reached(self, leg: int) -> float:
+        return sum(_of(leg, self.wins).values())
 
     def odds(self, line_up: LineUp, out_of: float, assumed: tuple[Assumption, ...], **more: Any) -> FightOdds:
-        won = {who: self.wins[side] for who, side in zip(line_up.fighters, line_up.side_of, strict=True)}
-        left = {
-            str(who): Survivor(min(self.standing[at] / won[who], ALMOST_CERTAIN) if at in self.fallen else 1.0, {})
-            for at, who in enumerate(line_up.fighters)
-            if won[who]
-        }
-        is_whole = not more.get("cut_off")
-        wins = _chances(self.wins, out_of, is_whole=is_whole)
-        for (at, value), weight in sorted(
-            self.values.items(), key=lambda item: (item[0][0], -item[1], str(item[0][1]))
-        ):
-            who, name = line_up.keys[at]
-            left[who].fields.setdefault(name, {})[value] = weight
-        for fighter, survivor in left.items():
-            for name, weights in survivor.fields.items():
-                survivor.fields[name] = _chances(weights, won[CharacterId(fighter)])
-        for (who, name), start in zip(line_up.keys, line_up.start, strict=True):
-            if who in left and list(left[who].fields.get(name, ())) == [as_data(start)]:
-                del left[who].fields[name]
-        answers: list[dict[Any, float]] = [{} for _ in line_up.questions]
-        for (at, value), weight in sorted(self.answers.items(), key=lambda item: _in_order(item[0][1])):
-            answers[at][value] = weight
-        ends = ({fell: self.falls[at, fell] for fell in (False, True)} for at in range(len(line_up.fighters)))
+        legs, is_whole, trials = line_up.legs, not more.get("cut_off"), more.get("trials")
+        fights = [self._leg(leg, out_of, is_whole=is_whole) for leg in legs if not leg.interlude]
+        fighters = dict.fromkeys(who for leg in legs for who in leg.fighters)
+
+        def of_each(weights: dict[tuple[CharacterId, bool], float]) -> dict[str, float]:
+            """For an enemy further down a chain, of the times that they are met."""
+            own = {who: {key: weights.get((who, key), 0) for key in (False, True)} for who in fighters}
+            found = {who: _chances(one, sum(one.values()), is_whole=is_whole) for who, one in own.items()}
+            return {str(who): one.get(True, 0.0) for who, one in found.items()}
+
+        sides, wins, draw, _, _ = fights[0]
+        if line_up.then:
+            ends = {True: 0.0, False: 0.0}
+            for (leg, winner), weight in self.wins.items():
+                ends[winner == 0] += weight if winner != 0 or leg == len(legs) - 1 else 0
+            sides = [sides[0], [who for one in fights for side in one.sides[1:] for who in side]]
+            wins, draw = [_chances(ends, out_of, is_whole=is_whole).get(key, 0.0) for key in ends], 0.0
+        lengths = {} if line_up.then else dict(sorted(_of(0, self.lengths).items()))
+        tests = reachable(*filter(None, (line_up.rules.out, line_up.rules.down)))
+        fields = line_up.scene.program.sheet.fields
         return FightOdds(
-            falls={
-                str(who): _chances(one, out_of, is_whole=is_whole).get(True, 0.0)
-                for who, one in zip(line_up.fighters, ends, strict=True)
-            },
-            odds={
-                code.text: _chances(one, out_of, is_whole=is_whole)
-                for code, one in zip(line_up.questions, answers, strict=True)
-            },
-            sides=[list(map(str, side)) for side in line_up.sides],
-            wins=[wins.get(side, 0.0) for side in range(len(line_up.sides))],
-            draw=wins.get(DRAW, 0.0),
-            rounds=sum(length * weight for length, weight in self.lengths.items()) / out_of,
+            sides=sides,
+            wins=wins,
+            draw=draw,
+            rounds=sum(one.rounds * one.reached for one in fights),
+            rounds_margin=mean_margin(sum(self._spread(leg.leg, out_of) for leg in legs), trials) if trials else 0.0,
             refused=self.refused / out_of,
-            lengths=_chances(dict(sorted(self.lengths.items())), out_of, is_whole=is_whole),
-            left=left,
+            lengths=_chances(lengths, out_of, is_whole=is_whole),
+            left=self._left(line_up, fighters),
             assumed=assumed,
-            _undecided=self.undecided / out_of,
-            _labels={
-                name: one.label for name, one in line_up.scene.program.sheet.fields.items() if not one.notes.hidden
+            undecided=min(1.0, sum(weight for (_, winner), weight in self.wins.items() if winner is None) / out_of),
+            limit=line_up.limit if line_up.is_limited else None,
+            falls=of_each(self.falls),
+            lost=of_each(self.lost),
+            odds={
+                code.text: _chances(
+                    dict(sorted(_of(at, self.answers).items(), key=_by_value)), out_of, is_whole=is_whole
+                )
+                for at, code in enumerate(line_up.questions)
             },
-            _vital=frozenset(one.name for one in reachable(line_up.rules.out) if isinstance(one, Field)),
+            stages=fights if line_up.then else [],
+            labels={name: one.label for name, one in fields.items() if not one.notes.hidden},
+            vital=frozenset(one.name for one in tests if isinstance(one, Field)),
             **more,
         )
+
+    def _leg(self, leg: LineUp, out_of: float, *, is_whole: bool) -> Leg:
+        times, weights = self.reached(leg.leg) if leg.leg else out_of, _of(leg.leg, self.wins)
+        weights[DRAW] = weights.get(DRAW, 0) + weights.pop(None, 0)
+        wins = _chances(weights, times, is_whole=is_whole)
+        rounds = sum(length * weight for length, weight in _of(leg.leg, self.lengths).items()) / (times or 1)
+        sides = [list(map(str, side)) for side in leg.sides]
+        return Leg(sides, [wins.get(at, 0.0) for at in range(len(sides))], wins.get(DRAW, 0.0), rounds, times / out_of)
+
+    def _spread(self, leg: int, out_of: float) -> float:
+        """The deviation of the rounds that a leg adds. That of a chain is at most the sum of these."""
+        lengths = _of(leg, self.lengths).items()
+        mean, square = (sum(length**power * weight for length, weight in lengths) / out_of for power in (1, 2))
+        return sqrt(max(0.0, square - mean**2))
+
+    def _left(self, line_up: LineUp, fighters: Iterable[CharacterId]) -> dict[str, Survivor]:
+        left, won = {}, {}
+        for who in fighters:
+            ends = {is_lost: self.winners.get((who, is_lost), 0) for is_lost in (False, True)}
+            if total := sum(ends.values()):
+                left[str(who)], won[who] = Survivor(_chances(ends, total).get(False, 0.0), {}), total
+        weights: dict[int, dict[Any, float]] = defaultdict(dict)
+        for (at, value), weight in sorted(self.values.items(), key=lambda one: (one[0][0], -one[1], str(one[0][1]))):
+            weights[at][value] = weight
+        for at, found in weights.items():
+            who, name = line_up.keys[at]
+            if who in won and list(chances := _chances(found, won[who])) != [as_data(line_up.start[at])]:
+                left[who].fields[name] = chances
+        return left
+
+
+def _of(first: int, weights: dict[tuple[int, Any], float]) -> dict[Any, float]:
+    return {key: weight for (at, key), weight in weights.items() if at == first}
+
+
+def _winners(leg: LineUp, winner: int | None) -> list[CharacterId]:
+    """Those of whom it is told how they are left. Only the first side can win a chain, and only at its end."""
+    has_won = winner == 0 and not leg.then if leg.is_in_a_chain else winner not in (None, DRAW)
+    return leg.sides[winner or 0] if has_won else []
+
+
+def winners_slots(leg: LineUp, winner: int | None) -> list[int]:
+    winners = set(_winners(leg, winner))
+    return [at for at, (who, _) in enumerate(leg.keys) if who in winners]

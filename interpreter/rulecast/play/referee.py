@@ -14,7 +14,8 @@ from rulecast.base.problems import Place, Refused, inert
 from rulecast.engine.runtime.deciders import Decider, asked_choices
 from rulecast.engine.scene.given import Given, from_values
 from rulecast.engine.task import Played, Result
-from rulecast.fight.order import NEW_ROUND, TESTING, DueOrder, DueTarget, DueTurn, Moment, Seats, Turns, verdict
+from rulecast.fight.order import DueOrder, DueTarget, DueTurn, Moment, Seats, verdict
+from rulecast.fight.stages import NEW_ROUND, TESTING, Turns
 from rulecast.language.check.literals import read_number
 from rulecast.language.model import typed
 from rulecast.language.model.printers import in_words, possessive
@@ -108,7 +109,7 @@ class Referee:
     ) -> None:
         """An action that was typed. The first of `roles` acts."""
         is_own_turn = self.seating.turn is not None and self.seating.turn == next(iter(roles.values()), None)
-        if is_own_turn and not self.seating.taken and any(is_part_of(one, action) for one in self.rules.before_turn):
+        if is_own_turn and not self.seating.taken and any(is_part_of(one, action) for one in self.rules.by_hand_before):
             self._take_back_upkeep()
         played = self._perform(action, roles, given, place, choices or self._players_choose)
         self.table.kept.warnings += played.notes()
@@ -138,7 +139,7 @@ class Referee:
     def end_turn(self) -> None:
         if who := self.seating.turn:
             taken = [*filter(None, map(self.table.program.actions.find, self.seating.taken))]
-            self._upkeep([one for one in self.rules.after_turn if not any(is_part_of(one, by) for by in taken)], who)
+            self._upkeep([one for one in self.rules.by_hand_after if not any(is_part_of(one, by) for by in taken)], who)
             self._leave_turn()
 
     def _leave_turn(self) -> None:
@@ -158,7 +159,7 @@ class Referee:
     def next_turn(self, *, in_new_round: bool = False) -> None:
         """Run what runs by itself, up to a turn. It stops short of a second new round, since some games have none."""
         seating, table = self.seating, self.table
-        moment, began_one = table.machine().moment(*seating.position), False
+        moment, began_one = table.machine().moment(seating.position), False
         while moment.standing.winner is None:
             seating.move_to(moment.position, table.stages)
             due = moment.due
@@ -170,7 +171,7 @@ class Referee:
                         return
                     self.say(f"{titled(who)} passes.")
                     self.end_turn()
-                moment = table.machine().moment(*seating.position)
+                moment = table.machine().moment(seating.position)
             else:
                 began_one |= due is None
                 moment = moment[self._answer(moment)]
@@ -178,14 +179,14 @@ class Referee:
     def _is_a_turn(self, at: int) -> bool:
         stages = self.table.stages
         in_round = at > stages.index(NEW_ROUND) + len(self.rules.before_round)
-        return in_round and isinstance(stage := stages[at], Turns) and (stage.has_defender or stage.takes("enemies"))
+        return in_round and isinstance(stage := stages[at], Turns) and stage.is_turn
 
     def _begin_turn(self, who: CharacterId) -> bool:
         """Whether they are still there to take it."""
         self.seating.turn = who
         self.say(f"{possessive(who)} turn", bold=True)
         before, thrown = self.table.stored(), len(self.dice.thrown)
-        self._upkeep(self.rules.before_turn, who)
+        self._upkeep(self.rules.by_hand_before, who)
         note_upkeep(self.table, before, self.dice.thrown[thrown:])
         if who in self.seating.out:
             self._leave_turn()
@@ -199,7 +200,7 @@ class Referee:
                 self.say(f"Round {seating.round}", bold=True, underline=True)
             return None
         if isinstance(due, DueOrder):
-            return self._order(due.fighters)
+            return self._order(sum(due.groups, ()))
         if isinstance(due, DueTarget):
             return seating.fighters.index(self.target_of(seating.fighters[due.attacker]))
         if due is TESTING:

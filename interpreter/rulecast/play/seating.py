@@ -11,7 +11,8 @@ from typing import Any
 
 from rulecast.base.names import fold, suggest
 from rulecast.engine.scene.stored import StoredSheets
-from rulecast.fight.order import Position, Stage, Turns
+from rulecast.fight.order import Position
+from rulecast.fight.stages import Stage, Turns
 from rulecast.language.model.printers import source_parts
 from rulecast.language.model.values import CharacterId
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence, as_written
@@ -86,13 +87,18 @@ class Seating:
     @property
     def position(self) -> Position:
         up, order = self.mask(self.fighters) & ~self.mask(self.out), tuple(map(self.fighters.index, self.order))
-        return Position(up, self.mask(self.down) & up, order, self.stage, self.gone)
+        return Position(up, self.mask(self.down) & up, order, self.stage, self.mask(self.going[: self.gone]))
 
-    def move_to(self, position: Position, stages: list[Stage]) -> None:
-        self.order, self.stage, self.gone = self.names(position.order), position.stage, position.at
+    @property
+    def going(self) -> Names:
+        return self.order or self.fighters
+
+    def move_to(self, position: Position, stages: tuple[Stage, ...]) -> None:
+        self.order, self.stage = self.names(position.order), position.stage
+        self.gone = 0 if position.acting is None else self.going.index(self.fighters[position.acting])
         self.action = stage.action.name if isinstance(stage := stages[position.stage], Turns) else ""
 
-    def fit_to(self, stages: list[Stage]) -> None:
+    def fit_to(self, stages: tuple[Stage, ...]) -> None:
         """An edit of the rules may have moved the stage, or taken it away: then the round is over."""
         same = [
             at for at, one in enumerate(stages) if isinstance(one, Turns) and fold(one.action.name) == fold(self.action)

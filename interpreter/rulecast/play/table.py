@@ -18,7 +18,8 @@ from rulecast.engine.scene.given import Given, from_values, scalar
 from rulecast.engine.scene.stored import StoredSceneBuilder
 from rulecast.engine.task import Task
 from rulecast.fight.line_up import fight_rules
-from rulecast.fight.order import OrderOfPlay, Standing, Turns, stages_of
+from rulecast.fight.order import OrderOfPlay, Standing
+from rulecast.fight.stages import Turns, stages_of
 from rulecast.language.model.printers import source_parts
 from rulecast.language.model.program import Action, Formula, Program
 from rulecast.language.model.sheets import Scene, Sheet
@@ -61,7 +62,7 @@ class Table:
         return who
 
     def machine(self) -> OrderOfPlay:
-        return OrderOfPlay(self.rules, self.seating.side_of, lambda due: None)
+        return OrderOfPlay(self.stages, self.seating.side_of, has_target=self.rules.target is not None)
 
     @property
     def standing(self) -> Standing:

@@ -132,9 +132,9 @@ def fight_chart(odds: FightOdds, *, verbose: bool = False) -> Parts:
         }
         yield table(["", ""], [[titled(who), ", ".join(parts) or "unchanged"] for who, parts in states.items()])
     lost = [f"{decimal(odds.refused)} actions are lost in a fight, on average"] if odds.refused else []
-    going = f"{percent(odds._undecided)} of fights are still going after round {max(odds.lengths)}, and count as draws"
+    going = f"{percent(odds.undecided)} of fights are still going after round {max(odds.lengths)}, and count as draws"
     yield from footnotes(
-        ("Undecided", [going] if odds._undecided > _WORTH_A_NOTE else []),
+        ("Undecided", [going] if odds.undecided > _WORTH_A_NOTE else []),
         ("Refused", lost),
         *method_notes(odds, f"each chance within {within(odds.margin)}", verbose),
     )

@@ -87,8 +87,8 @@ def typical(chances: Mapping[Any, float], places: int = 0) -> str:
 
 def left_with(odds: FightOdds, who: str, *, verbose: bool = False) -> list[str]:
     """How a winner is left: in the fields that put a fighter out, or in all."""
-    told = ((name, chances) for name, chances in odds.left[who].fields.items() if verbose or name in odds._vital)
-    return [f"{odds._labels[name]} {typical(chances)}" for name, chances in told if name in odds._labels]
+    told = ((name, chances) for name, chances in odds.left[who].fields.items() if verbose or name in odds.vital)
+    return [f"{odds.labels[name]} {typical(chances)}" for name, chances in told if name in odds.labels]
 
 
 def within(margin: float, places: int = 2) -> str:
@@ -106,7 +106,7 @@ def choice_in_words(choice: Chosen, people: Container[str] = ()) -> tuple[str, s
 
 def best_in_words(odds: FightOdds) -> str:
     assert odds.usual
-    side = odds._raised
+    side = odds.best_side
     name, verb = series([*map(titled, odds.sides[side])]), "win" if len(odds.sides[side]) > 1 else "wins"
     usual, best = (percent(one.wins[side], cut_off=one.cut_off) for one in (odds.usual, odds))
     both = any(one.by not in (None, *odds.sides[side]) for one in odds.choices)

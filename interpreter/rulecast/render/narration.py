@@ -18,7 +18,7 @@ from rulecast.words.lines import Line, Trace
 from rulecast.words.summary import change_lines
 
 if TYPE_CHECKING:
-    from rulecast.fight.story import Round, Story, Turn
+    from rulecast.words.story import Round, Story, Turn
 
 _MARGIN = 12
 _WIDEST_LABEL = 22
@@ -122,13 +122,18 @@ def side_name(side: Iterable[str]) -> str:
 def verdict(story: Story) -> str:
     rounds = f"{story.rounds} round{'' if story.rounds == 1 else 's'}"
     if story.winner is None:
-        return f"a draw: {'the limit was reached' if story.standing else 'nobody stands'} after {rounds}"
+        why = "undecided, since nobody can win any more" if story.endless else "undecided, as the limit was reached"
+        return f"a draw after {rounds}: {why if story.standing else 'nobody stands'}"
     side = story.sides[story.winner]
     return f"{side_name(side)} win{'s' if len(side) == 1 else ''} after {rounds}"
 
 
+def _roll(value: Any) -> str:
+    return "/".join(map(in_words, value)) if isinstance(value, list | tuple) else in_words(value)
+
+
 def initiative_of(one: Round) -> str:
-    return ", ".join(f"{titled(who)} {in_words(one.initiative[who])}" for who in one.order if who in one.initiative)
+    return ", ".join(f"{titled(who)} {_roll(one.initiative[who])}" for who in one.order if who in one.initiative)
 
 
 def _turn_lines(turns: Iterable[Turn], *, verbose: bool, brief: bool) -> Iterator[str]:
@@ -155,7 +160,7 @@ def story_lines(story: Story, *, verbose: bool = False, brief: bool = False) -> 
         yield from _turn_lines(one.turns, verbose=verbose, brief=brief)
     yield from [] if brief else [""]
     yield from labelled("Result", [verdict(story)])
-    yield from labelled("Standing", story._closing)
+    yield from labelled("Standing", story.closing)
     yield from labelled("Refused", [f"{story.refused} actions were lost"] if story.refused else [])
     yield from labelled("Assumed", [] if brief else assumption_notes(story.assumed, verbose=verbose))
     yield from seed_lines(story.seed)

@@ -168,6 +168,20 @@ def _bound(base: Node | None, over: Node) -> Node:
     return _by_key(base, over, {"with": _each(_replace), "keep": _each(_replace)}, _replace)
 
 
+def _initiative(base: Node | None, over: Node) -> Node:
+    """A formula alone stands for `is`, so it and `rolled` or `by` can be laid over one another."""
+
+    def is_long(node: Node | None) -> bool:
+        return isinstance(node, Mapping) and not node.pairs.keys().isdisjoint(("is", "rolled", "by"))
+
+    def long(node: Node) -> Mapping:
+        return node if isinstance(node, Mapping) and is_long(node) else holding("is", node)
+
+    if base is None or isinstance(over, Broken) or not (is_long(base) or is_long(over)):
+        return merge_values(base, over)
+    return _by_key(long(base), long(over), {})
+
+
 def _replace(base: Node | None, over: Node) -> Node:
     return over
 
@@ -183,7 +197,7 @@ _SECTIONS: dict[str, Merger] = {
     "tables": _each(_table),
     "formulas": _each(_long_form("is", {"takes": _fields})),
     "actions": _each(_long_form("steps", {"inputs": _fields, "results": _fields, "steps": _replace}, "steps")),
-    "fight": _long_form("round", {"by_hand": _each(_replace)}),
+    "fight": _long_form("round", {"by_hand": _each(_replace), "initiative": _initiative}),
     "balance": _each(_bound),
     "examples": _replace,
 }

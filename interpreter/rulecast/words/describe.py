@@ -102,10 +102,13 @@ class Describer:
             "initiative": fight.initiative and self.value(fight.initiative),
             "round": [one.name for one in fight.round],
         }
-        lists = {"start": fight.start, "before_round": fight.before_round, "together": fight.together}
+        if fight.rolled_once or fight.by_side:
+            rolled, by = "once" if fight.rolled_once else "each_round", "side" if fight.by_side else "fighter"
+            order["initiative"] = {"is": order["initiative"], "rolled": rolled, "by": by}
+        lists = {key: getattr(fight, key) for key in ("start", "before_round", "before_turn", "after_turn", "together")}
         order |= {key: [one.name for one in actions] for key, actions in lists.items() if actions}
         order |= {key: self.value(one) for key, one in (("target", fight.target), ("down", fight.down)) if one}
-        by_hand = {"before": [one.name for one in fight.before_turn], "after": [one.name for one in fight.after_turn]}
+        by_hand = {key: [one.name for one in getattr(fight, f"by_hand_{key}")] for key in ("before", "after")}
         order |= {"by_hand": by_hand} if any(by_hand.values()) else {}
         return order | {"out": self.value(fight.out), "limit": fight.limit} | fight.notes.as_written()
 

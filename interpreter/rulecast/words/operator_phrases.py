@@ -194,6 +194,12 @@ class OperatorPhrasing(PoolPhrasing, ABC):
                 return Phrase("".join(rolled), ATOM, None if term.rolled else term)
             case Op.EQUAL | Op.UNEQUAL | Op.BELOW | Op.AT_MOST | Op.ABOVE | Op.AT_LEAST | Op.IN | Op.NOT:
                 return Phrase(self.condition(term), LOOSE)
+            case Op.FIGHT_ROUND:
+                return self._named(term, "round")
+            case Op.FIGHTERS:
+                return Phrase("the fighters")
+            case Op.SIDE:
+                return self._named(term, f"{in_words(parts[0].value)}'s side")
         assert_never(operator)
 
 

@@ -11,6 +11,7 @@ from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import SHARED, Action, Field, Formula, Table
 from rulecast.language.model.typed import ChoiceKind, Code, Expr, is_implied, operator_of, unconverted
 from rulecast.language.model.values import MISSING
+from rulecast.language.semantics.definitions import DEFINITIONS
 
 # How tightly each kind of phrase holds together, so that brackets go only where they are needed.
 CHOICE, OR, AND, TEST, SUM, PRODUCT, PHRASE, WORD = range(8)
@@ -312,6 +313,8 @@ class Words:
                 return f"the {which} of {series(self._each(operands))}", TEST
             case Op.POOL_OF:
                 return f"{series(self._each(operands))} together", TEST
+            case Op.FIGHT_ROUND | Op.FIGHTERS | Op.SIDE:
+                return DEFINITIONS[name].in_words(*self._each(operands)), PHRASE
         assert_never(name)
 
 

@@ -25,6 +25,9 @@ def choose(b: Lowering, step: typed.Choose, actor: Operand, worked_out: Callable
     value = first = b.attempt(P.FIRST_OPTION, options, Const(Site(step.over, step.over.root)))
 
     def usual() -> Operand:
+        return b.tactics(step, chooser, options, as_written) if b.tactics else as_written()
+
+    def as_written() -> Operand:
         if not (usually := step.usually):
             return first
         value = b.hold(b.storable(worked_out(usually, step.label), usually.root.type))

@@ -16,6 +16,7 @@ from rulecast.engine.lower.folds import FoldLowering, each
 from rulecast.engine.lower.ir import Apply, Const, Event, Observe, Operand, Reg, Routine
 from rulecast.engine.lower.operations import Operations, operands_needed
 from rulecast.language.model import typed, types as t
+from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Action, Field, Formula, Row
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.typed import Code, Expr
@@ -58,6 +59,11 @@ class Lowering(Builder):
         self.deciders: Collection[CharacterId] | Literal["all"] = ()  # whose choices are not simply the usual ones
         self.may_defer = True  # a decider may leave a choice to `usually`
         self.on_set: Callable[[Operand, Field], None] | None = None  # told whose field a step sets
+        self.round: Operand = Const(scene.round)
+        self.sides = scene.sides_of()
+        self.on_fighters: Callable[[], None] | None = None  # told when the rules ask for everyone in the fight
+        # Gives the option that is taken in place of the usual: from the step, the chooser, the options and the usual.
+        self.tactics: Callable[[typed.Choose, Operand, Operand, Callable[[], Operand]], Operand] | None = None
         self.operations = Operations(self, scene.program)
         self._code = _NO_CODE
         self._size = 0
@@ -179,6 +185,8 @@ class Lowering(Builder):
 
     def _lowered(self, expr: Expr) -> Operand:
         match expr:
+            case typed.Operation(operator=Op.FIGHT_ROUND | Op.FIGHTERS | Op.SIDE):
+                return self._of_the_fight(expr)
             case typed.Operation():
                 return self.operations.lowered(expr, self.values(operands_needed(expr)), Site(self._code, expr))
             case typed.Local():
@@ -203,6 +211,17 @@ class Lowering(Builder):
                 site = Site(self._code, expr)
                 return FoldLowering(self, self.operations, self.value, self.locals, site).lowered(expr)
         assert_never(expr)
+
+    def _of_the_fight(self, expr: typed.Operation) -> Operand:
+        if expr.operator is Op.FIGHT_ROUND:
+            return self.round
+        if expr.operator is Op.SIDE:  # in a fight, an onlooker is on no side
+            who = self.hold(self.value(expr.operands[0]))
+            people = [who.value] if isinstance(who, Const) else self.may_be(who)
+            return self._of_each(who, {one: self.sides.get(one, int(not self.scene.sides)) for one in people})
+        if self.on_fighters:
+            self.on_fighters()
+        return Const(tuple(self.sides))
 
     def _local(self, expr: typed.Local) -> Operand:
         value = self.local(expr.key)

@@ -136,7 +136,8 @@ class SceneBuilder(Roster):
                 self.change(sheet, one, rest)
         for action in self.program.fight.actions if self.program.fight else ():
             self._add_spares(action, ("attacker", "defender"))
-        return self.finish(), [[sheet.who for sheet, _ in side] for side in fighters]
+        self.scene.sides = [[sheet.who for sheet, _ in side] for side in fighters]
+        return self.finish(), self.scene.sides
 
     def _rest(self, given: Given, used: int) -> list[Scalar]:
         self.problems.raise_errors()  # the path may lead through what could not be read

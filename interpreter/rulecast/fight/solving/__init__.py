@@ -1,1 +1,1 @@
-"""A fight's odds without sampling. Only this folder uses NumPy and SciPy."""
+"""A fight's odds without sampling. Only this folder uses NumPy."""

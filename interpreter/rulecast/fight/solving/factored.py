@@ -15,10 +15,11 @@ from rulecast.engine.exact.frame import Frame
 from rulecast.engine.exact.regions import Region, Update
 from rulecast.engine.lower.ir import Operand, Reg, Routine
 from rulecast.fight.moves import Move
-from rulecast.fight.order import TESTING, DueTurn
+from rulecast.fight.order import DueTurn
 from rulecast.fight.solving.packing import Array, Packing, Slot, mask_of
 from rulecast.fight.solving.tables import REFUSED, OfRoutine, Spread, Tables
 from rulecast.fight.solving.views import with_views
+from rulecast.fight.stages import TESTING
 from rulecast.language.model.values import Value
 
 _UNCHANGED = object()

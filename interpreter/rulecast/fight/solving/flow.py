@@ -3,42 +3,57 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
+from rulecast.engine.exact.odds import Option
 from rulecast.fight.solving.graph import CHOICE, END, NEW_ROUND, Graph
-from rulecast.fight.solving.packing import Array
-from rulecast.fight.solving.stream import LEFT_OVER, Course
+from rulecast.fight.solving.packing import Array, spans
+from rulecast.fight.solving.stream import LEFT_OVER, STALLED, Course
 from rulecast.fight.solving.tables import REFUSED
 from rulecast.language.model.values import CharacterId
 
 _SAME = 1e-12  # options whose worths are this near are equal
-Policy = dict["_Choices", Array]  # the edge that each node takes
+_STALLED_FROM = 32  # rounds
+Policy = dict["Choices", Array]  # the edge that each node takes
+
+
+class _Edges(NamedTuple):
+    """Those of some nodes that no other of them leads to within a round, one node's after another's."""
+
+    nodes: Array
+    firsts: Array
+    counts: Array
+    targets: Array
 
 
 class _Chances:
-    """Nodes that no other of them leads to within a round."""
+    def __init__(self, edges: _Edges, chances: Array, refusals: Array | None) -> None:
+        self.nodes, self.firsts, self.counts, self.targets = edges
+        self.chances, self.refusals = chances, refusals
 
-    def __init__(self, nodes: Array, rows: csr_array, refusals: Array | None) -> None:
-        is_reached = np.zeros(rows.shape[1], bool)
-        is_reached[rows.indices] = True
-        self.nodes, self.reached = nodes, np.flatnonzero(is_reached)
-        places = np.empty(rows.shape[1], np.int32)
-        places[self.reached] = np.arange(len(self.reached))
-        self.onward = csr_array((rows.data, places[rows.indices], rows.indptr), (len(nodes), len(self.reached)))
-        self.inward = self.onward.T
-        self.refusals = None if refusals is None else refusals[nodes]
+    def worth(self, worth: Array) -> Array:
+        found: Array = np.add.reduceat(worth[self.targets] * self.chances, self.firsts)
+        return found
+
+    def carry(self, here: Array, chance: Array) -> None:
+        """Nodes are numbered as they were met, so those that hold any chance lie close together."""
+        is_live = here > 0
+        first, end = int(is_live.argmax()), len(here) - int(is_live[::-1].argmax())
+        edges = slice(self.firsts[first], self.firsts[end - 1] + self.counts[end - 1])
+        shares = np.repeat(here[first:end], self.counts[first:end])
+        shares *= self.chances[edges]
+        np.add.at(chance, self.targets[edges], shares)
 
 
-class _Choices:
-    """Likewise, where someone chooses. `signs` is 1 on the edges of whoever wants a high worth, and else -1."""
+class Choices:
+    """`options` numbers the option of each edge. `signs` is 1 on the edges of whoever wants a high worth, else -1."""
 
-    def __init__(self, nodes: Array, rows: csr_array, options: Array, signs: Array) -> None:
-        self.nodes, self.targets, self.firsts, self.counts = nodes, rows.indices, rows.indptr[:-1], np.diff(rows.indptr)
-        self.options, self.signs = options[self.targets], signs[options[self.targets]]
+    def __init__(self, edges: _Edges, options: Array, signs: Array) -> None:
+        self.nodes, self.firsts, self.counts, self.targets = edges
+        self.options, self.signs = options, signs
 
     def best(self, worth: Array, so_far: Array) -> Array:
         """What was best with fewer rounds left stays so among equals, so that nobody puts a win off."""
@@ -54,109 +69,136 @@ class Flow:
     """`raisers` says of each who plays best whether they raise the chance that `side` wins, or lower it."""
 
     def __init__(self, graph: Graph, limit: int, side: int, raisers: Mapping[CharacterId, bool]) -> None:
-        self.graph, self.limit = graph, limit
+        self.graph, self.machine, self.limit = graph, graph.machine, limit
         self.size = size = graph.codes.size
         kinds = graph.kind_of(slice(None))
         self.ends, self.starts = np.flatnonzero(kinds == END), np.flatnonzero(kinds == NEW_ROUND)
-        self.options: dict[Any, int] = {}
-        self.layers = self._layers(kinds, raisers)
+        self.options: dict[Option, int] = {}
+        self.layers = list(self._layers(kinds, raisers))
         self._work = 300 * len(self.layers) + (graph.edge_targets.size + 4 * size) // 50  # of a round
-        self.ended = np.zeros(size)
-        self.lengths: dict[int, float] = defaultdict(float)
-        self.refused = self.left_over = 0.0
         self.taken = np.zeros(len(self.options))
-        self._forward(self._policies(side) if self.options else [{}])
+        self.worth = np.zeros(size)  # of each node, with all the rounds to come
+        self.policies = self._best_policies(side) if self.options else [{}]
 
-    def course(self) -> Course:
-        graph, nodes = self.graph, np.flatnonzero(self.ended)
-        standings = [point.moment.standing for point in graph.points]
-        endings = graph.point_of.all[nodes], graph.codes.all[nodes], self.ended[nodes]
-        return Course(standings, *endings, self.lengths, self.refused, self.left_over)
-
-    def _layers(self, kinds: Array, raisers: Mapping[CharacterId, bool]) -> list[_Chances | _Choices]:
+    def _layers(self, kinds: Array, raisers: Mapping[CharacterId, bool]) -> Iterator[_Chances | Choices]:
         graph, size = self.graph, self.size
         graph.budget.spend(graph.edge_targets.size + 3 * size)
-        sources, ways, targets = graph.sources.all, graph.edge_ways.all, graph.edge_targets.all
-        bounds = np.concatenate([[0], np.cumsum(graph.edge_counts.all)]).astype(np.int32)
-        matrix = csr_array((graph.way_chances.all[ways], targets, bounds), (len(sources), size))
-        row_of = np.full(size, -1)
-        row_of[sources] = np.arange(len(sources))
-        last_ways, refusals = ways[bounds[1:] - 1], None  # a refusal is always the last
-        if (is_refusal := graph.way_tables.all[last_ways] == REFUSED).any():
-            refusals = np.zeros(size)
-            refusals[sources] = graph.way_chances.all[last_ways] * is_refusal
-        options = self._options(matrix[row_of[kinds == CHOICE]].indices) if raisers else np.zeros(0)
-        signs = np.array([1 if raisers[by] else -1 for _, by, _ in self.options], np.int8)
+        ways, targets, sources = graph.edge_ways.all, graph.edge_targets.all, graph.sources.all
+        firsts, counts = np.zeros(size, np.int64), np.zeros(size, np.int64)
+        counts[sources], firsts[sources] = graph.edge_counts.all, np.cumsum(graph.edge_counts.all)
+        firsts -= counts
         is_inner = kinds < NEW_ROUND
         waiting = np.bincount(targets, minlength=size) * is_inner
-        layers: list[_Chances | _Choices] = []
-        nodes = np.flatnonzero((waiting == 0) & (row_of >= 0))
+        nodes = np.flatnonzero((waiting == 0) & (counts > 0))
         while len(nodes):
             graph.budget.spend(3_000 + size // 20)
             arrivals = np.zeros(size, np.int64)
             for is_choice in (False, True):
-                if len(part := nodes[(kinds[nodes] == CHOICE) == is_choice]):
-                    rows = matrix[row_of[part]]
-                    layers.append(_Choices(part, rows, options, signs) if is_choice else _Chances(part, rows, refusals))
-                    arrivals += np.bincount(rows.indices, minlength=size)
+                if not len(part := nodes[(kinds[nodes] == CHOICE) == is_choice]):
+                    continue
+                which, ends = spans(firsts[part], counts[part]), np.cumsum(counts[part])
+                edges = _Edges(part, ends - counts[part], counts[part], targets[which].astype(np.intp))
+                arrivals += np.bincount(edges.targets, minlength=size)
+                if is_choice:
+                    options = self._options(edges.targets)
+                    yield Choices(
+                        edges, options, np.array([2 * raisers[by] - 1 for _, by, _ in self.options if by])[options]
+                    )
+                    continue
+                chances = graph.way_chances.all[ways[which]]
+                is_refusal = graph.way_tables.all[ways[which[ends - 1]]] == REFUSED  # a refusal is always the last
+                yield _Chances(edges, chances, chances[ends - 1] * is_refusal if is_refusal.any() else None)
             waiting -= arrivals
             nodes = np.flatnonzero((waiting == 0) & (arrivals > 0) & is_inner)
-        return layers
 
     def _options(self, nodes: Array) -> Array:
         """Numbers the option that each of these nodes holds."""
-        held, numbers = self.graph.tables.held, np.zeros(self.size, np.int32)
+        held, found = self.graph.tables.held, []
         codes, which = np.unique(self.graph.codes.all[nodes] & held.mask, return_inverse=True)
-        found = []
         for choice, at in map(held.decoded.__getitem__, codes.tolist()):
-            keys = [(choice.step, choice.by, one) for one in choice.options]
-            found.append([self.options.setdefault(key, len(self.options)) for key in keys][at])
-        numbers[nodes] = np.array(found, np.int32)[which]
+            found.append(self.options.setdefault((choice.step, choice.by, choice.options[at]), len(self.options)))
+        numbers: Array = np.array(found, np.int32)[which]
         return numbers
 
-    def _policies(self, side: int) -> list[Policy]:
+    def _best_policies(self, side: int) -> list[Policy]:
         """For the last round, the one before it, and so on until they no longer change."""
         winners = np.array([point.moment.standing.winner == side for point in self.graph.points], float)
-        worth = np.zeros(self.size)
+        worth, policies = self.worth, list[Policy]()
         worth[self.ends] = winners[self.graph.point_of.all[self.ends]]
-        policies: list[Policy] = []
-        policy = {layer: layer.firsts for layer in self.layers if isinstance(layer, _Choices)}
+        policy = {layer: layer.firsts for layer in self.layers if isinstance(layer, Choices)}
         while len(policies) <= self.limit:
-            self.graph.budget.spend(3 * self._work)
             before, policy = worth[self.starts], dict(policy)
-            for layer in reversed(self.layers):
-                if isinstance(layer, _Chances):
-                    worth[layer.nodes] = layer.onward @ worth[layer.reached]
-                else:
-                    policy[layer] = layer.best(worth, policy[layer])
-                    worth[layer.nodes] = worth[layer.targets[policy[layer]]]
+            self._back(worth, policy, improving=True)
             policies.append(policy)
             if np.abs(worth[self.starts] - before).max(initial=0) < _SAME / 10:
                 break
         return policies
 
-    def _forward(self, policies: list[Policy]) -> None:
-        chance = np.zeros(self.size)
-        chance[0] = 1.0
-        for number in range(self.limit + 1):
-            if number or self.graph.kind_of(slice(1))[0] < NEW_ROUND:
-                self._round(chance, policies[min(self.limit - number, len(policies) - 1)])
-            over = np.concatenate([self.ends, self.starts]) if number == self.limit else self.ends
-            self.lengths[number] = float(chance[over].sum())
-            self.ended[over] += chance[over]
-            chance[over] = 0
-            if (left := float(chance.sum())) < LEFT_OVER:
-                self.left_over = left
-                return
-
-    def _round(self, chance: Array, policy: Policy) -> None:
-        self.graph.budget.spend(self._work)
-        for layer in self.layers:
-            here = chance[layer.nodes]
-            chance[layer.nodes] = 0
+    def _back(self, worth: Array, policy: Policy, *, improving: bool = False) -> None:
+        """Through one round."""
+        self.graph.budget.spend(3 * self._work)
+        for layer in reversed(self.layers):
             if isinstance(layer, _Chances):
-                chance[layer.reached] += layer.inward @ here
-                self.refused += 0.0 if layer.refusals is None else float((here * layer.refusals).sum())
-            else:
+                worth[layer.nodes] = layer.worth(worth)
+                continue
+            if improving:
+                policy[layer] = layer.best(worth, policy[layer])
+            worth[layer.nodes] = worth[layer.targets[policy[layer]]]
+
+    def _endless(self, policy: Policy) -> Array:
+        """The nodes that begin a round, and from which no dice lead to an end."""
+        can_end, found = np.zeros(self.size), -1
+        can_end[self.ends] = 1
+        while found < (found := int(np.count_nonzero(can_end))):
+            self._back(can_end, policy)
+            can_end = np.ceil(can_end)
+        endless: Array = self.starts[can_end[self.starts] == 0]
+        return endless
+
+    def course(self, chances: Array, unless_fallen: int = 0, policies: list[Policy] | None = None) -> Course:
+        """From the chance of each start. It drops the fights in which one of `unless_fallen` is down or out."""
+        graph, limit, policies = self.graph, self.limit, policies or self.policies
+        chance, ended = np.bincount(graph.firsts, chances, self.size), np.zeros(self.size)
+        moments = [point.moment for point in graph.points]
+        is_kept = [not one.standing.fallen & unless_fallen or bool(one.position.afresh) for one in moments]
+        kept = np.array(is_kept)[graph.point_of.all] if unless_fallen else None
+        lengths: dict[int, float] = defaultdict(float)
+        refused, left, endless, self.taken = 0.0, 0.0, None, np.zeros(len(self.options))
+
+        def end(nodes: Array, rounds: int) -> float:
+            here, chance[nodes] = chance[nodes] if kept is None else chance[nodes] * kept[nodes], 0
+            ended[nodes] += here
+            lengths[rounds] += (total := float(here.sum()))
+            return total
+
+        for number in range(limit + 1):
+            refusals, policy = 0.0, policies[min(limit - number, len(policies) - 1)]
+            if number or graph.kind_of(graph.firsts[:1])[0] != NEW_ROUND:
+                refused += (refusals := self._forward(chance, policy, kept))
+            end(np.concatenate([self.ends, self.starts]) if number == limit else self.ends, number)
+            left = float(chance[self.starts].sum())
+            if endless is None and number >= _STALLED_FROM and lengths[number] < STALLED * left:
+                endless = self.starts[:0] if graph.is_limited else self._endless(policy)
+            if endless is not None and len(endless) and left:
+                refused += refusals * (limit - number) * end(endless, limit) / left
+            if left < LEFT_OVER:
+                break
+        nodes, standings = np.flatnonzero(ended), [one.standing for one in moments]
+        return Course(
+            standings, graph.point_of.all[nodes], graph.codes.all[nodes], ended[nodes], lengths, refused, left
+        )
+
+    def _forward(self, chance: Array, policy: Policy, kept: Array | None) -> float:
+        """Through one round. Gives the actions refused in it."""
+        self.graph.budget.spend(self._work)
+        refused = 0.0
+        for layer in self.layers:
+            here = chance[layer.nodes] if kept is None else chance[layer.nodes] * kept[layer.nodes]
+            chance[layer.nodes] = 0
+            if isinstance(layer, Choices):
                 np.add.at(chance, layer.targets[policy[layer]], here)
                 self.taken += np.bincount(layer.options[policy[layer]], here, len(self.taken))
+            elif here.any():
+                layer.carry(here, chance)
+                refused += 0.0 if layer.refusals is None else float((here * layer.refusals).sum())
+        return refused

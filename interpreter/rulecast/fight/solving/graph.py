@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,14 @@ import numpy as np
 from rulecast.base import limits
 from rulecast.base.memory import OnDemand
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.order import Moment, OrderOfPlay
+from rulecast.fight.order import Moment
 from rulecast.fight.solving.packing import Array, Column, Numbering, Slot, mask_of, spans
 from rulecast.fight.solving.places import Places
-from rulecast.fight.solving.stream import MOST_KEYS, check_forgotten
+from rulecast.fight.solving.stream import MOST_KEYS, Start, check_forgotten
 from rulecast.fight.solving.tables import REFUSED, OfRoutine, Pause, Table, Tables
 
 IN_ROUND, CHOICE, NEW_ROUND, END = range(4)  # the kinds of point
+_PAUSED = 1
 _AT_ONCE = 30_000
 _MOST_ROUNDS = 64  # in which new states come up; more is a sign of a tally without end
 _SHARE_OF_WORK = 0.4
@@ -37,17 +39,19 @@ class TooWide(Exception):
 class Graph:
     """A node is a point and a state, in one code. The slots in `forgotten` are left out of it."""
 
-    def __init__(self, line_up: LineUp, tables: Tables, forgotten: set[Slot]) -> None:
+    def __init__(self, line_up: LineUp, tables: Tables, forgotten: set[Slot], starts: Sequence[Start]) -> None:
         self.tables, self.budget, self.forgotten = tables, tables.budget, forgotten
         self.places = Places(line_up, tables)
         self._may_stream = not tables.moves.deciders
+        self.is_limited = line_up.is_limited
         self.has_begun = False  # the actions of the start are over
         self.points: list[Point] = []
         self._point_slot, self._point_codes = tables.point, list[int]()
         self._numbers = OnDemand[Point, int](self._add_point)
         self._following: list[dict[int, int]] = []  # of each point, by the answer's number
         self._point_tables: list[Table | None] = []  # made when a node needs it
-        self._table_numbers = {Table(tables, [], []): REFUSED}  # a refusal writes nothing
+        # A refusal writes nothing; nor does an unfinished action, which may yet be refused.
+        self._table_numbers = {Table(tables, [], []): REFUSED, Table(tables, [], []): _PAUSED}
         self.kinds = Column(np.int8)
         self._nodes, self._keys = Numbering(), Numbering()
         self.codes, self.point_of = Column(np.int64), Column(np.int32)  # of each node
@@ -57,10 +61,12 @@ class Graph:
         self.way_chances = Column(np.float64)
         self.sources, self.edge_counts = Column(np.int32), Column(np.int32)  # of each node that was stepped
         self.edge_ways, self.edge_targets = Column(np.int32), Column(np.int32)
-        machine = OrderOfPlay(line_up.rules, line_up.side_of, lambda due: None, for_solving=True)
-        first = self._numbers[Point(machine.moment(*line_up.begins_at))]
-        self._add_nodes(np.array([tables.start | self._point_codes[first]], tables.packing.dtype), np.array([first]))
-        self._explore(line_up.limit)
+        self.machine = line_up.order_of_play(for_solving=True)
+        points = [self._numbers[Point(self.machine.moment(position))] for position, _ in starts]
+        codes = [tables.state_of(one.values) | self._point_codes[at] for one, at in zip(starts, points, strict=True)]
+        self.firsts, new = self._add_nodes(tables.packing.array(codes), np.array(points))  # the node of each start
+        kinds, self.rounds = self.kind_of(new), 0
+        self.frontier = np.concatenate([new[kinds == NEW_ROUND], self._round(new[kinds < NEW_ROUND])])
 
     def _add_point(self, point: Point) -> int:
         moment, number = point.moment, len(self.points)
@@ -112,11 +118,13 @@ class Graph:
         return np.concatenate(starts)
 
     def _step(self, nodes: Array) -> Array:
-        packing, points = self.tables.packing, self.point_of.all[nodes]
+        packing, points, states = self.tables.packing, self.point_of.all[nodes], self.codes.all[nodes]
+        if self.kinds.all[points[0]] == NEW_ROUND:  # then they all are
+            states = self.tables.next_round(states)
         present = np.flatnonzero(np.bincount(points)).tolist()
+        masks = [sum([one.mask for one in (self._point_slot, *self._table(at).reads)]) for at in present]
         reads = np.zeros(present[-1] + 1, packing.dtype)
-        reads[present] = [sum([one.mask for one in (self._point_slot, *self._table(at).reads)]) for at in present]
-        states = self.codes.all[nodes].astype(packing.dtype, copy=False)
+        reads[present], states = masks, packing.array(states)
         keys, new = self._keys.number(states & reads[points])
         if len(new):
             self._add_ways(states[new].tolist(), points[new].tolist())
@@ -150,16 +158,12 @@ class Graph:
             raise TooWide
         self.tables.allow(self.codes.size, self.edge_targets.size + edges)
 
-    def _explore(self, limit: int) -> None:
-        nodes: Array = np.zeros(1, np.int32)
-        kind = self.kind_of(nodes)[0]
-        nodes = nodes[:0] if kind == END else nodes if kind == NEW_ROUND else self._round(nodes)
-        for number in range(limit):
-            if not len(nodes):
-                return
-            if self._may_stream and number > _MOST_ROUNDS:
+    def explore(self, rounds: int) -> None:
+        """All that can be reached within so many. The nodes that are left to begin another are the `frontier`."""
+        while len(self.frontier) and self.rounds < rounds:
+            if self._may_stream and self.rounds > _MOST_ROUNDS:
                 raise TooWide
-            nodes = self._round(nodes)
+            self.frontier, self.rounds = self._round(self.frontier), self.rounds + 1
 
     def _add_ways(self, states: list[int], points: list[int]) -> None:
         by_table: dict[Table, list[int]] = defaultdict(list)
@@ -179,7 +183,7 @@ class Graph:
                 codes += ways.codes
                 chances += ways.chances
                 targets += map(self._following[points[at]].__getitem__, ways.answers)
-                tables += [self._table_numbers[table]] * counts[at]
+                tables += [self._table_numbers[table]] * (counts[at] - ways.pauses) + [_PAUSED] * ways.pauses
                 if ways.answers[-1] == REFUSED:
                     tables[-1] = REFUSED
         dtype = self.tables.packing.dtype

@@ -11,15 +11,15 @@ from rulecast.language.model.values import Value
 Order = tuple[int, ...]
 
 
-def chances_of_orders(rolls: dict[int, dict[Value, float]], budget: Budget) -> dict[Order, float]:
-    """From the highest roll down, any of those not yet placed may have rolled it."""
+def chances_of_orders(rolls: dict[Order, dict[Value, float]], budget: Budget) -> dict[Order, float]:
+    """The rolls are by the group that shares one. From the highest down, any not yet placed may have rolled it."""
     placed: dict[Order, float] = {(): 1.0}
     most = limits.FIGHT_ORDERS * budget.room
     lowest = {one: min(chances) for one, chances in rolls.items()}
     for value in sorted({value for chances in rolls.values() for value in chances}, reverse=True):
         following: dict[Order, float] = defaultdict(float)
         for order, chance in placed.items():
-            may = [one for one in rolls if one not in order and value in rolls[one]]
+            may = [one for one in rolls if one[0] not in order and value in rolls[one]]
             must = {one for one in may if lowest[one] == value}
             if factorial(len(may)) > most or len(following) > 3 * most:
                 raise budget.refusal(f"its fighters can act in over {int(most):,} orders")
@@ -28,7 +28,7 @@ def chances_of_orders(rolls: dict[int, dict[Value, float]], budget: Budget) -> d
             ):
                 share = chance * prod(rolls[one][value] for one in tied) / factorial(len(tied))
                 for drawn in permutations(tied):
-                    following[order + drawn] += share
+                    following[sum(drawn, order)] += share
             budget.spend(20 + 20 * 2 ** len(may) + 6 * factorial(len(may)))
         placed = following
     return placed

@@ -9,8 +9,10 @@ import numpy as np
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.solving.packing import Array, Slot
 from rulecast.fight.solving.tables import Tables
+from rulecast.fight.stages import NEW_ROUND, Turns
+from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Field
-from rulecast.language.model.uses import reachable, used_by, used_in
+from rulecast.language.model.uses import reachable, used_by, used_in, uses_any
 
 _MOST_FIGHTERS = 9  # whose pairs fit in a number
 
@@ -18,11 +20,17 @@ _MOST_FIGHTERS = 9  # whose pairs fit in a number
 def settled_fields(line_up: LineUp) -> set[str]:
     """The fields that give the order, if nothing else reads or sets any of them after the start."""
     rules, changing = line_up.rules, line_up.scene.program.changing
-    if not (rules.initiative and rules.start) or line_up.scene.rules or len(line_up.fighters) > _MOST_FIGHTERS:
+    if line_up.interlude or line_up.then or not (rules.initiative and rules.start):
+        return set()
+    if line_up.scene.rules or len(line_up.fighters) > _MOST_FIGHTERS:
         return set()
     used = reachable(rules.initiative)
     asked = [one for code in line_up.questions for one, _ in used_in(code) if one]
-    later = reachable(*rules.before_round, *rules.round, *filter(None, (rules.out, rules.down, rules.target)), *asked)
+    in_rounds = line_up.stages[line_up.stages.index(NEW_ROUND) :]
+    actions = [action for stage in in_rounds if isinstance(stage, Turns) for action in stage.parts]
+    later = reachable(*actions, *filter(None, (rules.out, rules.down, rules.target)), *asked)
+    if uses_any(used, Op.FIGHT_ROUND):
+        return set()
     fields = {one for one in used if isinstance(one, Field) and one.name in changing}
     rolls = any(one is None for rule in used for one, _ in used_by(rule))
     return set() if rolls or not fields.isdisjoint(later) else {one.name for one in fields}
@@ -31,15 +39,19 @@ def settled_fields(line_up: LineUp) -> set[str]:
 class Places:
     def __init__(self, line_up: LineUp, tables: Tables) -> None:
         names = settled_fields(line_up)
-        self.slots: list[Slot] = [slot for slot, key in zip(tables.slots, line_up.keys, strict=True) if key[1] in names]
+        self.slots: list[Slot] = [
+            slot for slot, key in zip(tables.slots, line_up.keys, strict=False) if key[1] in names
+        ]
         self._rolls = [tables.initiatives[at] for at in range(len(line_up.fighters))] if names else []
         self._first_met: dict[int, int] = {}  # for each order, the rolls that stand for it
 
     def merged(self, states: Array) -> Array:
-        rolled = []
+        found = []
         for table in self._rolls:
             keys, which = np.unique(states & sum([slot.mask for slot in table.reads]), return_inverse=True)
-            rolled.append(np.array([table.tables.answers[one.answers[0]] for one in table.ways(keys.tolist())])[which])
+            found.append(([table.tables.answers[one.answers[0]] for one in table.ways(keys.tolist())], which))
+        ranks = {roll: rank for rank, roll in enumerate(sorted({roll for rolls, _ in found for roll in rolls}))}
+        rolled = [np.array([ranks[roll] for roll in rolls])[which] for rolls, which in found]
         order = np.zeros(len(states), np.int64)
         for first, second in combinations(rolled, 2):
             order = 3 * order + (first > second).astype(np.int64) + (first >= second).astype(np.int64)

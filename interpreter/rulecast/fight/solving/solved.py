@@ -1,5 +1,6 @@
 """A fight's odds without sampling, as it is usually played or at its best."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -7,18 +8,20 @@ import numpy as np
 
 from rulecast.engine.exact.advice import advice_on
 from rulecast.engine.exact.budget import Budget, Progress, part_of
-from rulecast.engine.exact.odds import Chosen, assumptions, chosen
+from rulecast.engine.exact.odds import assumptions, chosen
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.solving.flow import Flow
 from rulecast.fight.solving.graph import Graph, TooWide
-from rulecast.fight.solving.packing import Array, Slot
+from rulecast.fight.solving.packing import Array, Slot, mask_of
 from rulecast.fight.solving.places import Places, settled_fields
-from rulecast.fight.solving.stream import Course, StartAgain, Stream
+from rulecast.fight.solving.stream import Course, Start, StartAgain, Stream
 from rulecast.fight.solving.tables import EXPLOSION_CUT, Tables
-from rulecast.fight.tally import FightOdds, Tally
-from rulecast.language.model.values import CharacterId, Value
+from rulecast.fight.tally import FightOdds, Tally, winners_slots
+from rulecast.language.model.values import CharacterId
 
 _SMALLER = "for best play, give fewer fighters, lower numbers or `--rounds`, or take out options that never pay"
+_FIRST_HORIZON = 100  # rounds that best play looks ahead, in a fight that meets ever new states
+Starts = dict[Start, float]
 
 
 def solve_fight(
@@ -30,61 +33,129 @@ def solve_fight(
     raisers = {who: side == best[0] for side in best for who in line_up.sides[side]}
     played_well = _Solving(line_up, effort, part_of(progress, 0, 2), best[0], raisers).odds()
     usual = _Solving(line_up, effort, part_of(progress, 1, 2), 0, {}).odds()
-    return replace(played_well, usual=usual, _raised=best[0])
+    return replace(played_well, usual=usual, best_side=best[0])
 
 
-class _Solving:
+class _Leg:
+    """One fight, or what is run between two, from all the ways in which it can start."""
+
     def __init__(
-        self, line_up: LineUp, effort: float, progress: Progress | None, side: int, raisers: Mapping[CharacterId, bool]
+        self, line_up: LineUp, starts: Starts, budget: Budget, side: int, raisers: Mapping[CharacterId, bool]
     ) -> None:
-        self.line_up, self.side, self.raisers = line_up, side, raisers
-        self.budget = Budget(line_up.scene.program.tree.key("fight").place, effort, progress, "this fight")
-        self.budget.can_sample = not raisers
-        self.tables = Tables(line_up, self.budget, list(raisers))
-        self.budget.advise = self._advice
+        self.line_up, self.starts, self.side, self.raisers = line_up, list(starts), side, raisers
+        self.tables, self.forgotten = Tables(line_up, budget, list(raisers)), set[Slot]()
+        budget.advise, is_wide, self.chances = self._advice, False, np.array([*starts.values()])
+        self.solver: Flow | Stream
+        while True:
+            try:
+                self.course = self._streamed() if is_wide else self._on_a_graph()
+                return
+            except StartAgain:
+                self.forgotten = self.tables.never_read()
+            except TooWide:
+                is_wide = True
 
     def _advice(self) -> str | None:
-        settled, slots = settled_fields(self.line_up), zip(self.line_up.keys, self.tables.slots, strict=True)
+        settled, slots = settled_fields(self.line_up), zip(self.line_up.keys, self.tables.slots, strict=False)
         found = self.tables.solver.advice() if self.tables.packing.width < 12 else None
         found = found or advice_on((f"{who}.{name}", [*slot]) for (who, name), slot in slots if name not in settled)
         found = found or "it has too many fighters or rounds: give fewer"
         found += "" if self.raisers else "\nor give fewer fighters, lower numbers or `--rounds`"
         return f"{found}\n{_SMALLER}" if self.raisers else found
 
-    def _course(self) -> tuple[Course, list[Chosen], set[Slot]]:
-        """With how the choices go, and the slots that were forgotten."""
-        line_up, tables, forgotten, is_wide = self.line_up, self.tables, set[Slot](), False
+    def _streamed(self) -> Course:
+        self.solver = Stream(self.line_up, self.tables, self.forgotten, self.starts)
+        return self.solver.course(self.chances)
+
+    def _on_a_graph(self) -> Course:
+        """Where states never stop coming, it looks ever further ahead, until no fight lasts that long."""
+        graph, limit = Graph(self.line_up, self.tables, self.forgotten, self.starts), self.line_up.limit
+        horizon = limit if self.line_up.is_limited else _FIRST_HORIZON
         while True:
-            try:
-                if is_wide:
-                    return Stream(line_up, tables, forgotten).course(), [], forgotten
-                flow = Flow(Graph(line_up, tables, forgotten), line_up.limit, self.side, self.raisers)
-                return flow.course(), chosen(dict(zip(flow.options, flow.taken.tolist(), strict=True))), forgotten
-            except StartAgain:
-                forgotten = tables.never_read()
-            except TooWide:
-                is_wide = True
+            graph.explore(horizon := min(horizon, limit))
+            self.solver = Flow(graph, horizon if len(graph.frontier) else limit, self.side, self.raisers)
+            course = self.solver.course(self.chances)
+            if self.solver.limit == limit or not course.lengths.get(horizon):
+                return course
+            horizon *= 2
+
+    def onward(self, course: Course, following: LineUp) -> Starts:
+        """The starts of the next leg. Fields that nothing will read again are put back as they began."""
+        line_up, found = self.line_up, defaultdict[Start, float](float)
+        beaten = () if line_up.questions else line_up.fighters[len(line_up.sides[0]) :]
+        dropped = mask_of(
+            slot for slot, (who, _) in zip(self.tables.slots, line_up.keys, strict=False) if who in beaten
+        )
+        for at, standing in enumerate(course.standings):
+            if standing.winner == 0 and (ends := course.standing_of == at).any():
+                for state, chance in _summed(course.states[ends] & ~dropped, course.chances[ends]):
+                    self.tables.budget.spend(30 + 5 * len(line_up.keys))
+                    found[Start(following.carried_on(standing), self.tables.values(state))] += chance
+        return found
+
+    def add_to(self, tally: Tally) -> None:
+        line_up, tables = self.line_up, self.tables
+        standings, standing_of, states, chances, lengths, refused, _ = self.course
+        tally.refused += refused
+        tally.lengths.update({(line_up.leg, rounds): chance for rounds, chance in lengths.items()})
+        for at, chance in _summed(standing_of, chances):
+            tally.add_ending(line_up, standings[at], standings[at].fallen, chance)
+        winners = np.array([-1 if one.winner is None else one.winner for one in standings])[standing_of]
+        untold = self.forgotten | set(Places(line_up, tables).slots)
+        for side in range(len(line_up.sides)):
+            won = winners == side
+            for at in (at for at in winners_slots(line_up, side) if tables.slots[at] not in untold):
+                found = _summed(states[won] & tables.slots[at].mask, chances[won])
+                tally.add_values(((at, tables.slots[at].decoded[code]), chance) for code, chance in found)
+        if tables.questions and (stops := np.array([*map(line_up.stops_at, standings)])[standing_of]).any():
+            ways = tables.questions.spread(states[stops])
+            found = _summed(ways.answers, np.repeat(chances[stops], ways.counts) * ways.chances)
+            tally.add_answers((tables.answers[number], chance) for number, chance in found)
+
+
+class _Solving:
+    def __init__(
+        self, line_up: LineUp, effort: float, progress: Progress | None, side: int, raisers: Mapping[CharacterId, bool]
+    ) -> None:
+        budget = Budget(line_up.scene.program.tree.key("fight").place, effort, progress, "this fight")
+        budget.can_sample = not raisers
+        self.line_up, self.legs = line_up, list[_Leg]()
+        starts = {Start(line_up.begins_at, tuple(line_up.start)): 1.0}
+        for leg in line_up.legs:
+            if self.legs and not (starts := self.legs[-1].onward(self.legs[-1].course, leg)):
+                break
+            self.legs.append(_Leg(leg, starts, budget, side, raisers))
 
     def odds(self) -> FightOdds:
-        (course, choices, forgotten), tally, line_up = self._course(), Tally(), self.line_up
-        standings, standing_of, states, chances, tally.lengths, tally.refused, cut_off = course
-        tally.add_endings(line_up, ((standings[at], chance) for at, chance in _summed(standing_of, chances)))
-        winners, values = np.array([-1 if one.winner is None else one.winner for one in standings])[standing_of], []
-        untold = forgotten | set(Places(line_up, self.tables).slots)
-        for side, slots in tally.slots_by_side(line_up).items():
-            won = winners == side
-            for at, slot in ((at, self.tables.slots[at]) for at in slots if self.tables.slots[at] not in untold):
-                found = _summed(states[won] & slot.mask, chances[won])
-                values += [((at, slot.decoded[code]), chance) for code, chance in found]
-        tally.add_values(values, self._answers(states, chances))
-        cut_off = max(cut_off, EXPLOSION_CUT) if self.tables.solver.pools.has_cut else cut_off
-        return tally.odds(line_up, 1.0, assumptions(self.tables.solver.marks), cut_off=cut_off, choices=choices)
+        tally, first, choices = Tally(), self.legs[0], []
+        if isinstance(flow := first.solver, Flow):
+            choices = chosen(dict(zip(flow.options, flow.taken.tolist(), strict=True)), first.tables.barred())
+        for leg in self.legs:
+            leg.add_to(tally)
+        for who in self._risers():
+            met, never = tally.falls[who, False] + tally.falls[who, True], self._never_falls(who)
+            tally.falls[who, False], tally.falls[who, True] = never, max(0.0, met - never)
+        solvers = [leg.tables.solver for leg in self.legs]
+        cut_off = sum(leg.course.cut_off for leg in self.legs)
+        cut_off = max(cut_off, EXPLOSION_CUT) if any(one.pools.has_cut for one in solvers) else cut_off
+        assumed = assumptions({mark: None for one in solvers for mark in one.marks})
+        return tally.odds(self.line_up, 1.0, assumed, cut_off=cut_off, choices=choices)
 
-    def _answers(self, states: Array, chances: Array) -> Iterator[tuple[Sequence[Value], float]]:
-        if table := self.tables.questions:
-            found = table.spread(states)
-            for number, chance in _summed(found.answers, np.repeat(chances, found.counts) * found.chances):
-                yield self.tables.answers[number], chance
+    def _risers(self) -> list[CharacterId]:
+        """Those who can get up again. Whoever else falls is lost."""
+        seated = ((leg, *pair) for leg in self.legs for pair in enumerate(leg.line_up.fighters))
+        return [*dict.fromkeys(who for leg, seat, who in seated if leg.solver.machine.risen >> seat & 1)]
+
+    def _never_falls(self, who: CharacterId) -> float:
+        """The chances are carried through again, which costs less than states that remember who fell."""
+        legs, never, starts = [leg for leg in self.legs if who in leg.line_up.fighters], 0.0, None
+        for leg, following in zip(legs, [*legs[1:], None], strict=True):
+            chances = leg.chances if starts is None else np.array([starts.get(one, 0.0) for one in leg.starts])
+            course = leg.solver.course(chances, 1 << leg.line_up.fighters.index(who))
+            is_over = np.array([not following or leg.line_up.stops_at(one) for one in course.standings], bool)
+            never += float(course.chances[is_over[course.standing_of]].sum())
+            starts = leg.onward(course, following.line_up) if following else None
+        return never
 
 
 def _summed(keys: Array, chances: Array) -> Iterator[tuple[int, float]]:

@@ -6,24 +6,35 @@ It follows only what is likely enough to matter, and keeps the ways from a state
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from rulecast.base.memory import OnDemand
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.order import Due, DueTurn, Moment, OrderOfPlay, Standing
+from rulecast.fight.order import Due, DueTurn, Moment, Position, Standing
 from rulecast.fight.solving.factored import FactoredTurn
 from rulecast.fight.solving.packing import Array, Column, Numbering, Slot, mask_of, spans
 from rulecast.fight.solving.places import Places
 from rulecast.fight.solving.tables import REFUSED, Spread, Table, Tables
+from rulecast.fight.stalemates import Stalemates
+from rulecast.language.model.values import Value
 
 LEFT_OVER = 5e-13
 MOST_KEYS = 2_000  # of a move that is solved whole
 MOVES_IN_FULL = 3_000_000  # past this, fields that are always set before they are read are forgotten
+STALLED = 1e-6  # when a round ends less than this share of the fights, the rest may be endless
 _NEGLIGIBLE = 1e-19
 _AT_ONCE = 50_000
 Parts = list[tuple[Array, Array]]  # states by their numbers, and their chances
+
+
+class Start(NamedTuple):
+    """A later leg of a chain has many."""
+
+    position: Position
+    values: Sequence[Value]
 
 
 class Course(NamedTuple):
@@ -70,12 +81,19 @@ class _Edges:
 
 
 class Stream:
-    def __init__(self, line_up: LineUp, tables: Tables, forgotten: set[Slot]) -> None:
+    def __init__(self, line_up: LineUp, tables: Tables, forgotten: set[Slot], starts: Sequence[Start]) -> None:
         self.line_up, self.tables, self.budget, self.forgotten = line_up, tables, tables.budget, forgotten
         self._numbering, self._codes = Numbering(), Column(np.int64)
         self._edges = OnDemand[Due, _Edges](lambda due: _Edges(due, tables.of[due]))
         self._moves = 0
         self._refused = self._cut_off = 0.0
+        self._unless_fallen = 0
+        self.machine, self._places = line_up.order_of_play(for_solving=True), Places(line_up, tables)
+        self._stalemates = Stalemates(line_up)
+        self._firsts = self._numbers(tables.packing.array([tables.state_of(one.values) for one in starts]))
+        self._starts: dict[Moment, list[int]] = defaultdict(list)
+        for at, start in enumerate(starts):
+            self._starts[self.machine.moment(start.position)].append(at)
 
     def _numbers(self, codes: Array) -> Array:
         numbers, new = self._numbering.number(codes)
@@ -83,31 +101,56 @@ class Stream:
         self.budget.spend((1_000 + len(codes) + self._codes.size // 30) * (1 if codes.dtype == np.int64 else 10))
         return numbers
 
-    def course(self) -> Course:
-        line_up, tables, places = self.line_up, self.tables, Places(self.line_up, self.tables)
-        machine = OrderOfPlay(line_up.rules, line_up.side_of, lambda due: None, for_solving=True)
-        first = self._numbers(tables.packing.array([tables.start])), np.ones(1)
+    def course(self, chances: Array, unless_fallen: int = 0) -> Course:
+        """From the chance of each start. It drops the fights in which one of `unless_fallen` is down or out."""
+        limit, self._unless_fallen, self._refused, self._cut_off = self.line_up.limit, unless_fallen, 0.0, 0.0
         ended: dict[Standing, Parts] = defaultdict(list)
         lengths: dict[int, float] = defaultdict(float)
-        frontier = {machine.moment(*line_up.begins_at): [first]}
-        for number in range(line_up.limit + 1):
-            going, left = {}, 0.0
+        frontier = {moment: [(self._firsts[at], chances[at])] for moment, at in self._starts.items()}
+
+        def end(moment: Moment, part: tuple[Array, Array], rounds: int) -> None:
+            ended[moment.standing] = [self._merged([*ended[moment.standing], part])]
+            lengths[rounds] += float(part[1].sum())
+
+        for number in range(limit + 1):
+            going, refused = {}, self._refused
             for moment, parts in self._round(frontier).items():
-                states, chances = self._merged(parts)
-                if moment.standing.winner is not None or number == line_up.limit:
-                    ended[moment.standing] = [self._merged([*ended[moment.standing], (states, chances)])]
-                    lengths[number] += float(chances.sum())
-                    continue
-                if places.slots and not number:
-                    states = self._numbers(places.merged(self._codes.all[states]))
-                going[moment[None]], left = [(states, chances)], left + float(chances.sum())
-            if left < LEFT_OVER:
+                if moment.standing.winner is not None or number == limit:
+                    end(moment, self._merged(parts), number)
+                else:
+                    going[moment] = self._merged(parts)
+            if (left := sum([float(chances.sum()) for _, chances in going.values()])) < LEFT_OVER:
                 self._cut_off += left
                 break
-            frontier = going
-        states, chances = (np.concatenate([parts[0][at] for parts in ended.values()]) for at in (0, 1))
-        standing_of = np.repeat(np.arange(len(ended)), [len(parts[0][0]) for parts in ended.values()])
+            refusals, frontier = (self._refused - refused) / left * (limit - number), {}
+            for moment, (states, chances) in going.items():
+                if (
+                    lengths[number] < STALLED * left
+                    and (endless := self._endless(moment, states, chances, number)).any()
+                ):
+                    end(moment, (states[endless], chances[endless]), limit)
+                    self._refused += refusals * float(chances[endless].sum())
+                    states, chances = states[~endless], chances[~endless]
+                frontier[moment[None]] = [(self._in_the_next_round(states, number), chances)]
+        parts = [one[0] for one in ended.values()] or [(self._firsts[:0], chances[:0])]
+        states, chances = (np.concatenate([one[at] for one in parts]) for at in (0, 1))
+        standing_of = np.repeat(np.arange(len(parts)), [len(one[0]) for one in parts])
         return Course([*ended], standing_of, self._codes.all[states], chances, lengths, self._refused, self._cut_off)
+
+    def _in_the_next_round(self, states: Array, rounds: int) -> Array:
+        codes = self._codes.all[states]
+        merged = self._places.merged(codes) if self._places.slots and not rounds else codes
+        return states if (following := self.tables.next_round(merged)) is codes else self._numbers(following)
+
+    def _endless(self, moment: Moment, states: Array, chances: Array, rounds: int) -> Array:
+        endless = np.zeros(len(states), bool)
+        for at in np.argsort(-chances).tolist() if self._stalemates.is_time_to_ask(rounds) else ():
+            self.budget.spend(200)
+            values = self.tables.values(int(self._codes.all[states[at]]))
+            endless[at] = self._stalemates.holds(moment.position, values, rounds)
+            if not endless[at]:
+                break
+        return endless
 
     def _merged(self, parts: Parts) -> tuple[Array, Array]:
         states, chances = parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
@@ -121,12 +164,13 @@ class Stream:
 
     def _round(self, frontier: dict[Moment, Parts]) -> dict[Moment, Parts]:
         """Until nothing is due. Moments are taken in their order, so each is stepped once."""
-        waiting: dict[tuple[int, int, bool], dict[Moment, Parts]] = defaultdict(lambda: defaultdict(list))
+        waiting: dict[tuple[int, ...], dict[Moment, Parts]] = defaultdict(lambda: defaultdict(list))
         done: dict[Moment, Parts] = defaultdict(list)
 
         def arrive(moment: Moment) -> Parts:
-            _, _, order, stage, at, defender = moment.position
-            return (done if moment.due is None else waiting[stage, at - len(order), defender is not None])[moment]
+            if moment.standing.fallen & self._unless_fallen and not moment.position.afresh:
+                return []
+            return (done if moment.due is None else waiting[moment.position.progress])[moment]
 
         for moment, parts in frontier.items():
             arrive(moment).extend(parts)

@@ -14,6 +14,7 @@ from rulecast.base.memory import OnDemand, without_collection
 from rulecast.engine.exact.attempts import prepared
 from rulecast.engine.exact.budget import Budget
 from rulecast.engine.exact.choices import Choice, Outcomes, Unfolding
+from rulecast.engine.exact.odds import Option
 from rulecast.engine.exact.solver import Solver
 from rulecast.engine.lower.builder import Watch
 from rulecast.engine.lower.ir import Reg, Routine, instructions
@@ -22,7 +23,8 @@ from rulecast.fight.moves import Move, Moves
 from rulecast.fight.order import Due, DueOrder, Seats
 from rulecast.fight.solving.orders import chances_of_orders
 from rulecast.fight.solving.packing import Array, Packing, Slot, mask_of, spans
-from rulecast.language.model.values import CharacterId
+from rulecast.fight.solving.rounds import alike_rounds
+from rulecast.language.model.values import CharacterId, Value
 
 EXPLOSION_CUT = 1e-17
 REFUSED = 0  # the number of that answer
@@ -41,6 +43,7 @@ class Ways(NamedTuple):
     answers: list[int]
     codes: list[int]
     chances: list[float]
+    pauses: int = 0  # how many of the last do not finish the action; a refusal is the very last
 
 
 class Spread(NamedTuple):
@@ -77,7 +80,7 @@ class Table:
 
     def spread(self, states: Array) -> Spread:
         keys, which = np.unique(states & mask_of(self.reads), return_inverse=True)
-        answers, codes, chances = zip(*self.ways(keys.tolist()), strict=True)
+        answers, codes, chances, _ = zip(*self.ways(keys.tolist()), strict=True)
         counts = np.array(list(map(len, codes)))
         flat = [list(chain.from_iterable(one)) for one in (answers, codes, chances)]
         self.tables.allow(moves=int(counts[which].sum()))
@@ -94,17 +97,18 @@ class Table:
         codes = [sum(map(Slot.__getitem__, slots, row[1:])) for row, _ in ends] + [held[one] for one, _ in choices]
         answers = [number[row[0]] for row, _ in ends] + [number[Pause.CHOOSING]] * len(choices)
         weights = [one[1] for one in (*ends, *choices)] + refused
-        return Ways(answers + [REFUSED] * len(refused), codes + [0] * len(refused), [one / scale for one in weights])
+        chances, unfinished = [one / scale for one in weights], len(choices) + len(refused)
+        return Ways(answers + [REFUSED] * len(refused), codes + [0] * len(refused), chances, unfinished)
 
 
 class OfRoutine(Table):
     def __init__(self, tables: Tables, routine: Routine, reads: dict[Reg, Slot], writes: Sequence[Slot]) -> None:
         super().__init__(tables, list(reads.values()), writes)
-        self._inputs, self._unfolding = list(reads), Unfolding(routine, tables.solver)
+        self._inputs, self.unfolding = list(reads), Unfolding(routine, tables.solver)
         self.paused = OfChoices(tables, [tables.held], writes)
 
     def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Ways]:
-        return list(map(self._packed, self._unfolding.outcomes(self._inputs, rows)))
+        return list(map(self._packed, self.unfolding.outcomes(self._inputs, rows)))
 
 
 class OfChoices(Table):
@@ -114,16 +118,19 @@ class OfChoices(Table):
         found = []
         for (held,) in rows:
             if isinstance(held, Choice):
-                codes = [self.tables.held[held, at] for at in held.safe or ()]
-                found.append(Ways([self.answer_numbers[Pause.CHOSEN]] * len(codes), codes, [1.0] * len(codes)))
+                usual_first = sorted(held.safe or (), key=lambda at: held.options[at] != held.usual)  # it wins ties
+                codes = [self.tables.held[held, at] for at in usual_first]
+                found.append(
+                    Ways([self.answer_numbers[Pause.CHOSEN]] * len(codes), codes, [1.0] * len(codes), len(codes))
+                )
             else:
                 found.append(self._packed(held[0].outcomes[held[1]]))
         return found
 
 
 class OfOrders(Table):
-    def __init__(self, tables: Tables, fighters: Seats) -> None:
-        self._rolls = {at: tables.initiatives[at] for at in fighters}
+    def __init__(self, tables: Tables, groups: tuple[Seats, ...]) -> None:
+        self._rolls = {group: tables.initiatives[group[0]] for group in groups}
         super().__init__(tables, list({slot: None for table in self._rolls.values() for slot in table.reads}), [])
         self._by_rolls: dict[object, Ways] = {}
 
@@ -150,17 +157,39 @@ class Tables:
         self.moves = moves = Moves(line_up, Watch.MARKS, for_solving=True, deciders=deciders)
         self.solver = Solver(budget, EXPLOSION_CUT)
         self.packing = Packing()
-        self.slots = [Slot(self.packing) for _ in line_up.keys]
+        self.slots = [Slot(self.packing) for _ in range(len(line_up.keys) + 1)]  # the last is the round's
+        self._first_round, self._alike_round = line_up.first_round, alike_rounds(line_up)
         self.held = Slot(self.packing)  # in the middle of an action, all that the action knows
         self.point = Slot(self.packing)  # where the order of play stands
-        self.start = self.held[None] + sum(map(Slot.__getitem__, self.slots, line_up.start))
+        self.held.__missing__(None)  # which so has the code 0
+        self.state_of(line_up.start)  # likewise
         self.read: set[Slot] = set()
         self.answers: list[Any] = [None]
         self.initiatives = OnDemand[int, Table](lambda at: self.of_move(moves.initiative(at)[0]))
         self.questions = self.of_move(moves.answers()[0]) if line_up.questions else None
         self.of = OnDemand[Due, Table](
-            lambda due: OfOrders(self, due.fighters) if isinstance(due, DueOrder) else self.of_move(moves.of(due)[0])
+            lambda due: OfOrders(self, due.groups) if isinstance(due, DueOrder) else self.of_move(moves.of(due)[0])
         )
+
+    def state_of(self, values: Sequence[Value], rounds: int = 0) -> int:
+        """From a value for each of the line-up's keys, and the rounds played."""
+        return sum(map(Slot.__getitem__, self.slots, [*values, self._alike_round(self._first_round + rounds)]))
+
+    def values(self, state: int) -> tuple[Value, ...]:
+        return tuple([slot.decoded[state & slot.mask] for slot in self.slots[:-1]])
+
+    def next_round(self, states: Array) -> Array:
+        slot = self.slots[-1]
+        if not slot.mask and self._alike_round(slot.decoded[0] + 1) == slot.decoded[0]:
+            return states
+        codes, which = np.unique(states & slot.mask, return_inverse=True)
+        flips = [code ^ slot[self._alike_round(slot.decoded[code] + 1)] for code in codes.tolist()]
+        following: Array = self.packing.array(states) ^ self.packing.array(flips)[which]
+        return following
+
+    def barred(self) -> list[Option]:
+        tables = (table for table in self.of.values() if isinstance(table, OfRoutine))
+        return [option for table in tables for option in table.unfolding.barred()]
 
     def new_answer(self, answer: Any) -> int:
         self.answers.append(answer)
@@ -174,7 +203,8 @@ class Tables:
         return OfRoutine(self, routine, reads, [self.slots[move.slots[one]] for one in routine.outputs[1:]])
 
     def never_read(self) -> set[Slot]:
-        return {slot for slot in self.slots if slot.mask} - self.read
+        """A later leg of a chain may read anything."""
+        return set() if self.moves.line_up.then else {slot for slot in self.slots if slot.mask} - self.read
 
     def allow(self, states: int = 0, moves: int = 0) -> None:
         most_states, most_moves = (int(one * self.budget.room) for one in (limits.FIGHT_STATES, limits.FIGHT_MOVES))

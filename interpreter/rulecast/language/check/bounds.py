@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from rulecast.language.model import types as t
 from rulecast.language.model.frozen import complete
+from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Field, Formula, Program
-from rulecast.language.model.uses import Rule, Use, reachable, used_by
+from rulecast.language.model.uses import Rule, Use, reachable, used_by, uses_any
 
 
 def _moved_by(rule: Rule) -> Iterable[Use]:
@@ -17,8 +18,9 @@ def _moved_by(rule: Rule) -> Iterable[Use]:
 def find_followers(program: Program) -> None:
     for follower in program.start_order:
         bounds = [one for one in (follower.low, follower.high) if isinstance(one, Formula)]
-        read = [one for one in reachable(*bounds, by=_moved_by) if isinstance(one, Field)]
-        looks_around = any(
+        used = reachable(*bounds, by=_moved_by)
+        read = [one for one in used if isinstance(one, Field)]
+        looks_around = uses_any(used, Op.FIGHTERS) or any(
             t.innermost(one.type) is t.CHARACTER or one in program.shared.fields.values() for one in read
         )
         for field in read:

@@ -9,10 +9,11 @@ from rulecast.language.check import operations, pools
 from rulecast.language.check.checker import Checker
 from rulecast.language.check.scope import Scope
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.operations import Op
+from rulecast.language.model.operations import OF_THE_FIGHT, Op
 from rulecast.language.model.program import SHARED, Field, Formula, Program, Table
 from rulecast.language.model.typed import Expr, Literal, literal, operation
 from rulecast.language.model.values import MISSING
+from rulecast.language.semantics.definitions import DEFINITIONS
 from rulecast.source.nodes import Scalar
 from rulecast.source.parse import syntax as s
 from rulecast.source.parse.parser import as_another_rollers
@@ -139,6 +140,10 @@ def _member(c: Checker, node: s.Dotted) -> Expr:
         return c.error(node.field, "unknown-name", f"`{name}` is not a result in `{binding.name}`", hint)
     if isinstance(node.of, s.Name) and c.program.is_shared(fold(node.of.name)) and c.is_bare_word(node.of):
         return _shared(c, node)
+    if isinstance(node.of, s.Name) and fold(node.of.name) == "fight" and c.is_bare_word(node.of):
+        if op := OF_THE_FIGHT.get(fold(name)):
+            return operation(node, DEFINITIONS[op].gives, op)
+        return c.error(node.field, "unknown-name", f"a fight has no `{name}`", suggest(name, OF_THE_FIGHT))
     of = c.present(c.infer(node.of))
     if isinstance(of.type, t.MapType) and isinstance(of.type.key, t.Choice | t.Catalog):
         key = c.member_of(node.field, name, of.type.key) or _no_member(c, node.field, name, of.type.key)

@@ -2,15 +2,18 @@
 
 from rulecast.base import limits
 from rulecast.base.names import suggest
+from rulecast.base.problems import Problems
 from rulecast.language.check.fields import own_character
-from rulecast.language.check.literals import Literals
+from rulecast.language.check.formulas import Formulas
+from rulecast.language.check.literals import Literals, formula_scalar
 from rulecast.language.check.notes import notes_of
+from rulecast.language.check.scope import formula_scope
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Action, Field, FightRules
+from rulecast.language.model.program import Action, Field, FightRules, Formula
 from rulecast.language.model.values import MISSING
-from rulecast.source.nodes import Mapping, Scalar
+from rulecast.source.nodes import Mapping, Scalar, is_wrapped
 
-_DEFAULT_ROUNDS = 100
+_OF_ACTIONS = ("round", "start", "before_round", "before_turn", "after_turn")
 _NEEDED = {"round": "list the actions of a round", "out": "say when a fighter is out: `out: hp == 0`"}
 
 
@@ -23,13 +26,13 @@ def read_fight(literals: Literals) -> FightRules | None:
             problems.error(tree.key("fight").place, "missing", f"`fight` has no `{key}`", hint)
     own = own_character(node)
     parties = tuple(Field(name, t.ListType(t.CHARACTER), node.place) for name in ("allies", "enemies"))
-    initiative = literals.declared_formula(node, "initiative", "initiative", own, t.NUMBER)
     target = literals.declared_formula(node, "target", "target", own + parties, t.CHARACTER)
     out, down = (literals.declared_formula(node, key, key, own, t.BOOL) for key in ("out", "down"))
-    round, start, before_round = (_actions(node, key, literals) for key in ("round", "start", "before_round"))
-    before, after = (_actions(node.mapping("by_hand"), key, literals) for key in ("before", "after"))
-    together = _actions(node, "together", literals, among=round)
-    limit, notes = _DEFAULT_ROUNDS, notes_of(node, "fight")
+    actions = {key: _actions(node, key, literals) for key in _OF_ACTIONS}
+    actions |= {f"by_hand_{key}": _actions(node.mapping("by_hand"), key, literals) for key in ("before", "after")}
+    actions["together"] = _actions(node, "together", literals, among=actions["round"])
+    initiative, how = _initiative(node, own, literals), node.mapping("initiative")
+    limit, notes = None, notes_of(node, "fight")
     if written := node.get("limit"):
         rounds = Field("limit", t.INT, written.place, low=1)
         limit, marks = literals.field_value(written, rounds, "limit")
@@ -38,7 +41,22 @@ def read_fight(literals: Literals) -> FightRules | None:
         notes = notes._replace(marks=notes.marks + marks)
     if out is None:
         return None
-    return FightRules(initiative, round, out, limit, notes, start, before_round, together, target, down, before, after)
+    rules = FightRules(initiative, (), out, limit, notes, target=target, down=down)._replace(**actions)  # type: ignore[arg-type]
+    return rules._replace(rolled_once=how.text("rolled") == "once", by_side=how.text("by") == "side")
+
+
+def _initiative(fight: Mapping, own: tuple[Field, ...], literals: Literals) -> Formula | None:
+    node, key = fight, "initiative"
+    if isinstance(long := fight.get(key), Mapping) and not is_wrapped(long):
+        node, key = long, "is"
+        if key not in long and not long.incomplete:
+            hint = "say what is rolled: `is: d6`"
+            literals.problems.error(fight.key("initiative").place, "missing", "`initiative` has no `is`", hint)
+    is_list = False
+    if scalar := formula_scalar(node.get(key)):  # its faults are reported when it is checked with all the others
+        found = Formulas(literals.program, Problems()).code(scalar, formula_scope(own), None).root.type
+        is_list = isinstance(found, t.ListType) or (found is t.UNKNOWN and scalar.text.strip().startswith("["))
+    return literals.declared_formula(node, key, "initiative", own, t.ListType(t.NUMBER) if is_list else t.NUMBER)
 
 
 def _actions(

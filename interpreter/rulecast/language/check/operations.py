@@ -325,7 +325,7 @@ def call(c: Checker, node: s.Called, name: str) -> Expr:
         return operation(node, t.ListType(_LISTS_OF_DICE[name]), OPS[name], c.numbered(c.expect(arguments[0], t.POOL)))
     if len(arguments) == 1 and name == "pool":
         return _one_pool(c, node, arguments[0])
-    if (op := OPS.get(name)) and (one := DEFINITIONS[op]).means and one.gives is not t.UNKNOWN:
+    if (op := OPS.get(name)) and ((one := DEFINITIONS[op]).means or op is Op.SIDE) and one.gives is not t.UNKNOWN:
         fewest = len(one.takes) if one.fewest is None else one.fewest
         if len(arguments) >= fewest and (one.repeats or len(arguments) <= len(one.takes)):
             return _by_signature(c, node, op, arguments)

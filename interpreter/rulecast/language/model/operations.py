@@ -53,6 +53,9 @@ class Op(StrEnum):
     # As for COUNT, a test follows the pool: pairs of a sign and what it compares with. See `typed.die_tests`.
     KEEP = "keep"
     REROLL = "reroll"
+    FIGHT_ROUND = "fight.round"
+    FIGHTERS = "fight.fighters"
+    SIDE = "side"
     # Conversions, which the checker puts in.
     TOTAL = "total"
     TO_INT = "to_int"
@@ -76,6 +79,7 @@ class FoldKind(StrEnum):
 OPS = {str(one): one for one in Op}  # by spelling
 LOSSLESS = frozenset({Op.TOTAL, Op.PRESENT})  # the conversions that leave a number as it was
 CONVERSIONS = LOSSLESS | {Op.TO_INT, Op.KEYS, Op.DICE, Op.TO_DECK}
+OF_THE_FIGHT = {"round": Op.FIGHT_ROUND, "fighters": Op.FIGHTERS}  # what may follow `fight.`
 ROLLING = frozenset({Op.PICK, Op.DRAW, Op.REROLL})
 OF_SYMBOL, AT_MOST_DICE = "of", "at most"  # signs in a test that compare nothing
 _COMPARISONS = (Op.BELOW, Op.AT_MOST, Op.ABOVE, Op.AT_LEAST, Op.EQUAL, Op.UNEQUAL)

@@ -205,20 +205,29 @@ class FightRules(NamedTuple):
     initiative: Formula | None
     round: tuple[Action, ...]
     out: Formula
-    limit: int
+    limit: int | None
     notes: Notes
     start: tuple[Action, ...] = ()
     before_round: tuple[Action, ...] = ()
     together: tuple[Action, ...] = ()
     target: Formula | None = None
     down: Formula | None = None
-    before_turn: tuple[Action, ...] = ()  # of one that a person takes
+    before_turn: tuple[Action, ...] = ()
     after_turn: tuple[Action, ...] = ()
+    rolled_once: bool = False  # initiative is
+    by_side: bool = False  # likewise
+    by_hand_before: tuple[Action, ...] = ()  # a turn that a person takes
+    by_hand_after: tuple[Action, ...] = ()
+    # No key gives these. Each takes no inputs, and is run once for everyone.
+    round_begins: tuple[Action, ...] = ()
+    round_ends: tuple[Action, ...] = ()
+    fight_ends: tuple[Action, ...] = ()  # when something follows the fight
 
     @property
     def actions(self) -> list[Action]:
         """Those that a fight runs by itself."""
-        return list(dict.fromkeys([*self.start, *self.before_round, *self.round]))
+        in_a_round = [*self.round_begins, *self.before_round, *self.before_turn, *self.round, *self.after_turn]
+        return list(dict.fromkeys([*self.start, *in_a_round, *self.round_ends]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from rulecast.base.problems import Place, Problem, RulesError
 from rulecast.language.model.program import Field, Program, Row
 from rulecast.language.model.types import Flow, RuleType
-from rulecast.language.model.values import CharacterId, Entry, Marks, Value
+from rulecast.language.model.values import CharacterId, Entry, Marks, Value, characters_in
 from rulecast.source.nodes import Scalar
 
 Subject = tuple[CharacterId | None, str]  # a character's field; or an input or a constant, by its folded name
@@ -37,6 +38,8 @@ class Scene:
         self.cast: dict[CharacterId, Sheet] = {}
         self.roles: dict[CharacterId, str] = {}  # the input that each character was given as
         self.inputs: dict[str, Value] = {}  # by key
+        self.sides: list[list[CharacterId]] = []  # in a fight
+        self.round = 0  # that is under way
         self.input_marks: Marks = ()
         self.constants: dict[str, Value] = {}  # those that were given, by name
         self.rules: list[tuple[RuleType, Value]] = []  # formulas, actions and tables among the given values
@@ -52,6 +55,13 @@ class Scene:
         self.brought_in: dict[CharacterId, Place] = {}  # by a value that names them
         self.notes: list[Problem] = []
         self.remarks: list[Problem] = []  # on the given values, for whatever is run
+
+    def sides_of(self, sides: Sequence[Sequence[CharacterId]] = ()) -> dict[CharacterId, int]:
+        """Everyone in the order given, and their side's number. Outside a fight, the action's characters."""
+        if sides := sides or self.sides:
+            return {who: number for number, side in enumerate(sides, 1) for who in side}
+        against = {who for key in ("defender", "enemies") for who in characters_in(self.inputs.get(key))}
+        return {who: 1 + (who in against) for value in self.inputs.values() for who in characters_in(value)}
 
     def adjustments(self) -> list[tuple[CharacterId, str, Value, Value]]:
         return [(who, name, old, self.cast[who].values[name]) for (who, name), old in self.adjusted.items()]

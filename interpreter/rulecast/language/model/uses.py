@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from rulecast.language.model import typed, types as t
+from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Action, Field, Formula
 from rulecast.language.model.typed import Code, Expr
 
@@ -61,6 +62,12 @@ def reachable(*starts: Rule, by: Callable[[Rule], Iterable[Use]] = used_by) -> l
                 found[used] = None
                 waiting.append(used)
     return list(found)
+
+
+def uses_any(rules: Iterable[Rule], *operators: Op) -> bool:
+    """In these rules themselves, and not in those that they lead to."""
+    parts = (part for rule in rules for code in codes_in(rule) for part in typed.walk(code.root))
+    return any(typed.operator_of(part) in operators for part in parts)
 
 
 Roles = frozenset[str]

@@ -13,7 +13,7 @@ from rulecast.language.check.ranges import intervals as r
 from rulecast.language.check.ranges.intervals import Interval
 from rulecast.language.model import typed
 from rulecast.language.model.operations import ROUNDINGS, Op
-from rulecast.language.model.types import BOOL, INT, NUMBER, POOL, TEXT, UNKNOWN as ANY, Type
+from rulecast.language.model.types import BOOL, CHARACTER, INT, NUMBER, POOL, TEXT, UNKNOWN as ANY, ListType, Type
 from rulecast.language.semantics.primitives import P, Primitive
 
 
@@ -161,6 +161,10 @@ DEFINITIONS = {
     ),
     Op.EACH_DIE: Definition((POOL,), ANY, P.EACH_DIE, "the dice of {0}, highest first", usage="each_die(dice)"),
     Op.SYMBOL: Definition((POOL, TEXT), INT, None, "{1} symbols in {0}", lambda *_: Interval(0, inf)),
+    # The fight.
+    Op.FIGHT_ROUND: Definition((), INT, None, "the round", lambda: Interval(0, inf)),
+    Op.FIGHTERS: Definition((), ListType(CHARACTER), None, "the fighters"),
+    Op.SIDE: Definition((CHARACTER,), INT, None, "the side of {0}", lambda _: Interval(0, inf), "side(character)"),
     # Conversions, which the checker puts in. TO_INT is whichever rounding the ruleset has.
     Op.TOTAL: _conversion(POOL, INT, P.TOTAL, _as_first),
     Op.TO_INT: _conversion(NUMBER, INT, None, _anything),

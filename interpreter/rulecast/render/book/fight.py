@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import assert_never
 
 from rulecast.base.names import titled
-from rulecast.fight.order import NEW_ROUND, Ordering, Turns, stages_of
+from rulecast.fight.stages import NEW_ROUND, Ordering, Turns, stages_of, takes
 from rulecast.language.model import typed
 from rulecast.language.model.program import FightRules
 from rulecast.language.model.typed import Code
@@ -33,7 +33,7 @@ def order_of_play(
             case Turns(action=action):
                 name = linked("action", action.name, titled(action.name))
                 whom = "their target" if fight.target else "the first standing enemy"
-                against = f", with {whom} as the defender" if stage.has_defender else ""
+                against = f", with {whom} as the defender" if takes(action, "defender") else ""
                 return Text(f"In turn, each {fighter} follows {name} as the attacker{against}.{at_once}")
             case _:
                 assert_never(stage)
@@ -53,6 +53,6 @@ def order_of_play(
         ]
     ending += [
         "An action that is not allowed is lost. The last side standing wins. "
-        f"With nobody standing, or after {fight.limit} rounds, it is a draw."
+        f"With nobody standing, {f'or after {fight.limit} rounds, ' if fight.limit else ''}it is a draw."
     ]
     return [*parts, Part("paragraph", [Text(" ".join(ending))])]

@@ -1,0 +1,41 @@
+"""Tells that a fight can no longer end, so that it need not be played to the most rounds allowed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from rulecast.fight.line_up import LineUp
+from rulecast.fight.order import Position
+from rulecast.language.model.values import Value
+
+if TYPE_CHECKING:
+    from rulecast.fight.solving.search import Search
+
+_FIRST_ASKED = 32  # after this many rounds, then twice as many, and so on
+_MOST_IN_VAIN = 2  # searches after one number of rounds, beyond those that paid
+
+
+class Stalemates:
+    def __init__(self, line_up: LineUp) -> None:
+        self.line_up = line_up
+        self.in_vain = Counter[int]()  # by the rounds played
+
+    def is_time_to_ask(self, rounds: int) -> bool:
+        """A limit that was asked for is played to, since it may matter how things stand then."""
+        is_due = rounds >= _FIRST_ASKED and not rounds & rounds - 1
+        return is_due and not self.line_up.is_limited and self.in_vain[rounds] < _MOST_IN_VAIN
+
+    def holds(self, position: Position, values: Sequence[Value], rounds: int) -> bool:
+        """True only if no dice can give anyone a win from here. When in doubt, it is False."""
+        is_endless = self._search.is_endless(position, values, rounds)
+        self.in_vain[rounds] += -1 if is_endless else 1
+        return is_endless
+
+    @cached_property
+    def _search(self) -> Search:
+        from rulecast.fight.solving.search import Search  # it imports NumPy
+
+        return Search(self.line_up)

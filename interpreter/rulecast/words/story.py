@@ -1,0 +1,135 @@
+"""One fight, played and narrated."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any, NamedTuple, assert_never
+
+from rulecast.base.names import titled
+from rulecast.engine.exact.odds import Assumption, assumptions
+from rulecast.fight.bout import Acted, Bout, Change, Event, Ordered, RoundBegins, Tested, TurnBegins
+from rulecast.fight.line_up import LineUp
+from rulecast.fight.order import DRAW
+from rulecast.language.model.printers import as_data
+from rulecast.language.model.program import Program
+from rulecast.language.model.values import Value, equal
+from rulecast.language.semantics import dice
+from rulecast.words.lines import Trace
+from rulecast.words.summary import change_lines, explain
+
+
+class Turn(NamedTuple):
+    """One fighter's action. `changes` maps "fighter.field" to the values before and after."""
+
+    fighter: str
+    action: str
+    trace: Trace
+    changes: dict[str, tuple[Any, Any]]
+    refused: str | None
+    out: tuple[str, ...]
+
+
+class Round(NamedTuple):
+    order: tuple[str, ...]
+    initiative: dict[str, Any]
+    turns: list[Turn]
+
+
+@dataclass(frozen=True)
+class Story:
+    """`winner` counts sides from 0, and is None for a draw. `left` holds the fields that can change, at the end.
+
+    `endless` says that it was stopped because nobody could win any more, and `closing` how those who stand are left.
+    """
+
+    sides: list[list[str]]
+    winner: int | None
+    rounds: int
+    refused: int
+    standing: list[str]
+    left: dict[str, dict[str, Any]]
+    seed: int
+    assumed: tuple[Assumption, ...]
+    log: list[Round] = field(repr=False)
+    closing: tuple[str, ...] = field(default=(), repr=False, compare=False)
+    start: list[Turn] = field(default_factory=list, repr=False)  # before round 1
+    endless: bool = False
+
+    @property
+    def undecided(self) -> bool:
+        return self.winner is None and bool(self.standing)
+
+
+def _as_data(changes: Sequence[Change]) -> dict[str, tuple[Any, Any]]:
+    return {f"{who}.{name}": (as_data(old), as_data(new)) for who, name, old, new in changes}
+
+
+def turn_of(acted: Acted, program: Program, *, verbose: bool = False) -> Turn:
+    head = str(acted.fighter), acted.action.name
+    if acted.refusal:
+        return Turn(*head, Trace(), {}, acted.refusal.message, ())
+    trace = explain(program, acted.evaluator, acted.changes, *acted.news, verbose=verbose)
+    return Turn(*head, trace, _as_data(acted.changes), None, tuple(map(str, acted.news.out)))
+
+
+class _Log:
+    """The first of its rounds is all that comes before one begins."""
+
+    def __init__(self, program: Program, *, verbose: bool) -> None:
+        self.program, self.verbose = program, verbose
+        self.rounds = [Round((), {}, [])]
+
+    def add(self, events: Sequence[Event]) -> None:
+        for event in events:
+            latest = self.rounds[-1]
+            match event:
+                case RoundBegins():
+                    rolled_once = latest.initiative if len(self.rounds) == 1 else {}
+                    self.rounds.append(Round(tuple(map(str, event.fighters)), rolled_once, []))
+                case Ordered():
+                    rolls = {str(who): as_data(roll) for who, roll in event.rolls.items()}
+                    self.rounds[-1] = Round(tuple(rolls), rolls, latest.turns)
+                case Acted():
+                    latest.turns.append(turn_of(event, self.program, verbose=self.verbose))
+                case Tested() if latest.turns:  # they all fall at once, after the last
+                    last = latest.turns.pop()
+                    last.trace.changes += (told := change_lines(self.program, event.changes, *event.news))
+                    last.trace.brief += "".join(f" {one}." for one in told)
+                    latest.turns.append(last._replace(out=last.out + tuple(map(str, event.news.out))))
+                case Tested() | TurnBegins():
+                    pass
+                case _:
+                    assert_never(event)
+
+
+def play_fight(line_up: LineUp, seed: int, *, verbose: bool = False) -> Story:
+    log = _Log(line_up.scene.program, verbose=verbose)
+    bout = Bout.at_random(line_up, dice.at_random(Random(seed).random))
+    ending = bout.driver.finish(lambda: log.add(bout.step()))
+    left: dict[str, dict[str, Any]] = {str(who): {} for who in line_up.scene.cast if who not in line_up.spares}
+    for (who, name), value in zip(line_up.keys, ending.values, strict=True):
+        if who in left:
+            left[who][name] = as_data(value)
+    standing = [str(line_up.fighters[at]) for at in ending.standing.on_their_feet]
+    return Story(
+        sides=[list(map(str, side)) for side in line_up.sides],
+        winner=None if ending.standing.winner == DRAW else ending.standing.winner,
+        rounds=bout.driver.rounds,
+        refused=bout.driver.refused,
+        standing=standing,
+        left=left,
+        seed=seed,
+        assumed=assumptions(bout.marks),
+        log=log.rounds[1:],
+        closing=_closing(line_up, standing, ending.values, verbose=verbose),
+        start=log.rounds[0].turns,
+        endless=bout.driver.is_endless,
+    )
+
+
+def _closing(line_up: LineUp, standing: list[str], values: Sequence[Value], *, verbose: bool) -> tuple[str, ...]:
+    program, pairs = line_up.scene.program, zip(line_up.keys, line_up.start, values, strict=True)
+    moved = [(*key, old, new) for key, old, new in pairs if not equal(old, new)]
+    told = [one for one in moved if one[0] in standing or program.is_shared(one[0])]
+    unchanged = (f"{titled(who)}: unchanged" for who in standing if all(one[0] != who for one in moved))
+    return (*change_lines(program, told, verbose=verbose), *unchanged)
