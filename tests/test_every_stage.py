@@ -47,6 +47,7 @@ OPERATIONS = {
     Op.POOL_SIZE: ("size(dice)", 3),
     Op.RANGE: ("sum(two..4)", 9),
     Op.POSITION: ("[7, 8, 9][two]", 8),
+    Op.SLICE: ("sum([7, 8, 9][two..5])", 17),
     Op.WITHOUT: ("sum(without([two, 2, 5], 2))", 7),
     Op.PICK: ("pick([two, 2])", 2),
     Op.DRAW: ("card + size(pile)", 4),  # in the action's `draw`
@@ -111,7 +112,8 @@ def value_in_each_runner(ruleset):
 
 
 def test_there_is_a_case_for_each():
-    assert (set(OPERATIONS), set(FOLDS), set(STEPS)) == (set(Op), set(FoldKind), set(get_args(typed.Step)))
+    # Only the sheet has maps of formulas, so tests/engine/test_keyed_values.py has that case.
+    assert ({*OPERATIONS, Op.MAP}, set(FOLDS), set(STEPS)) == (set(Op), set(FoldKind), set(get_args(typed.Step)))
 
 
 @pytest.mark.parametrize("kind", [*OPERATIONS, *FOLDS], ids=repr)

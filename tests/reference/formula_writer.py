@@ -65,6 +65,7 @@ class FormulaWriter(Random):
             lambda: self.choice([f"{who}.tool.bite({who})", f"spare({who}, {a()})", f"{a(self.tool)}.weight"]),
             lambda: f"wounds[{a(self.number)}].{self.choice(['depth', 'ache'])}",
             lambda: f"tempers[{a()}, {who}.mood].heat",
+            lambda: f"grips[{who}.tool, {who}.mood].hold",
             lists=[
                 lambda: f"{self.choice(['sum', 'size'])}({a(self.list)})",
                 lambda: f"{self.choice(['min', 'max'])}({a(self.list)} + [1])",
@@ -174,6 +175,7 @@ class FormulaWriter(Random):
         deeper, x = depth + 1, self.fresh()
         return self.pick(
             lambda: f"[{self.whole(names, deeper)}, {self.whole(names, deeper)}]",
+            lambda: f"{self.list(names, deeper)}[d2 - 1..clamp({self.whole(names, deeper)}, -1, 3)]",
             lambda: f"({self.list(names, deeper)} {self.choice('++-')} [{self.whole(names, deeper)}])",
             lambda: f"[{x} + 1 for {x} in {self.list(names, deeper)} if {x} != {self.whole(names, deeper)}]",
             lambda: self.either(self.list, names, depth),

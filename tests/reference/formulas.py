@@ -144,6 +144,8 @@ def member(value, name, scope):
 
 def index(value, keys, scope):
     match value:
+        case tuple() if isinstance(keys[0], tuple):
+            return tuple(item for at, item in enumerate(value, 1) if at in keys[0])
         case tuple():
             return value[number(keys[0]) - 1]
         case Table(name):

@@ -13,7 +13,7 @@ sheet:
   mood: {type: mood, default: calm}
   tool: {type: tools, default: awl}
   marks: {type: map of tools to int, default: {}}
-  notches: {type: map of int to int, default: {}}
+  notches: {type: map of int to int, start: {2: vigour / 2}}
   bag: {type: list of int, default: [1]}
   kit: {type: list of tools, default: [saw]}
   kept: pool or none
@@ -41,6 +41,11 @@ tables:
     across: mood
     columns: {heat: int}
     rows: {1-: [0, 1], 2+: [2, 3]}
+  grips:
+    by: tools
+    across: mood
+    columns: {hold: int}
+    rows: {awl: [1, 0], saw: [2, 3]}
 formulas:
   coin: d2 - 1
   half: {takes: {amount: int}, is: amount / 2}

@@ -111,9 +111,12 @@ class Rules:
         return self.written(catalog["entries"][entry.name].get(name, field.get("default")), field)
 
     def row(self, name, roll, heading=None):
-        table, roll = self.tables[name], self.landed(roll, "int")
+        table = self.tables[name]
         columns = fields_of(table["columns"])
-        row = next((row for key, row in table["rows"].items() if covers(key, roll)), None)
+        if "by" in table:
+            row = table["rows"][roll.name if isinstance(roll, Entry) else roll]
+        else:
+            row = next((row for key, row in table["rows"].items() if covers(key, self.landed(roll, "int"))), None)
         if row is None:
             raise Fault("no-row")
         if "across" in table:

@@ -1,7 +1,7 @@
 """Makes characters, and holds what is set within its bounds."""
 
 from reference.formulas import on_sheet
-from reference.values import Character
+from reference.values import Character, Map
 
 
 def new_character(ready_made, scope, name=None):
@@ -14,8 +14,19 @@ def new_character(ready_made, scope, name=None):
             sheet[key] = rules.written(given.get(key, field.get("default")), field)
     for key, field in rules.sheet.items():
         if key not in given and "start" in field:
-            sheet[key] = held(on_sheet(field["start"], character, scope), field, character, scope)
+            sheet[key] = held(started(field["start"], field["type"], character, scope), field, character, scope)
     return character
+
+
+def started(start, kind, character, scope):
+    if isinstance(start, dict):
+        item = kind.rpartition(" to ")[2]
+        return Map(
+            tuple((key, scope.rules.landed(on_sheet(one, character, scope), item)) for key, one in start.items())
+        )
+    if isinstance(start, list):
+        return tuple(on_sheet(one, character, scope) for one in start)
+    return on_sheet(start, character, scope)
 
 
 def held(value, field, owner, scope):

@@ -13,7 +13,6 @@ from rulecast.language.model.typed import Code
 from rulecast.language.model.types import Catalog, Choice, ListType, RecordType, RuleType, innermost
 from rulecast.language.model.values import MISSING, Entry, Map, Record, Value, Word
 from rulecast.source.nodes import as_written
-from rulecast.source.ranges import spell
 from rulecast.words.describe import Describer, Thing
 
 Outline = dict[str, Any]  # nested by name, down to text; steps are a list of lines
@@ -152,7 +151,7 @@ class _Outliner(Describer):
         return outline
 
     def rows(self, table: Table) -> Outline:
-        cells = {spell(row.spans): list(map(self.values, row.cells)) for row in table.rows}
+        cells = {row.name: list(map(self.values, row.cells)) for row in table.rows}
         return {
             key: dict(zip(table.headings, row, strict=True)) if table.across else row[0] for key, row in cells.items()
         }

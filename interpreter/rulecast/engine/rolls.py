@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
-from rulecast.base.names import Names, fold, spoken, suggest
+from rulecast.base.names import Names, fold, listed, spoken, suggest
 from rulecast.base.problems import Place, Problems, RulesError
 from rulecast.engine.scene.given import Given, scalar
 from rulecast.engine.task import Task
@@ -99,12 +99,14 @@ def table_task(program: Program, table: Table, roll: str | None, heading: str | 
     formulas, scene = Formulas(program, problems), Scene(program)
     if roll is None and table.roll is None:
         hint = "give the number that was rolled, or a formula such as `2d6`"
+        hint = f"name a row: {listed(table.by.members)}" if table.by else hint
         raise place.error("missing", f"the table `{table.name}` has no usual `roll`", hint)
     if roll is None and table.roll:
         code = table.roll.body._replace(marks=table.roll.notes.marks)
     else:
         with t.flows_kept_apart() as scene.flows:
-            code = formulas.code(scalar(roll or ""), Scope(), t.INT)
+            member = table.by and table.by.members.declared(roll or "")  # its name may hold spaces
+            code = formulas.code(scalar(f'"{member}"' if member else roll or ""), Scope(), table.by or t.INT)
     rolling = typed.Let(None, Notes(), place, typed.Wording(), "#roll", "roll", code)
     action = Action(table.name, place, steps=(rolling,), needs_kinds=typed.needs_kinds([code.root]))
     headings: dict[str, Any] = {"": None}
@@ -124,7 +126,7 @@ def table_task(program: Program, table: Table, roll: str | None, heading: str | 
     for prefix, at in headings.items():
         which, key = typed.Literal(0, 0, t.UNKNOWN, table), f"#{prefix}row"
         across = None if at is None else typed.Literal(0, 0, t.UNKNOWN, at)
-        lookup = typed.Lookup(0, end, table.columns, which, typed.Local(0, 0, t.INT, "#roll"), across)
+        lookup = typed.Lookup(0, end, table.columns, which, typed.Local(0, 0, table.by or t.INT, "#roll"), across)
         looking = typed.Let(None, Notes(), place, typed.Wording(), key, "row", Code(code.scalar, lookup))
         action = replace(action, steps=(*action.steps, looking))
         for name, field in table.columns.fields.items():

@@ -93,7 +93,7 @@ def _table(one: Data) -> Parts:
     for row in one["rows"]:
         values = (as_source(value) for cell in row["cells"] for value in cell["values"].values())
         rows.append([text(row["range"], "cyan"), *values, " ".join(map(_remarks, row["cells"]))])
-    yield table([one["roll"] or "roll", *columns, ""], rows)
+    yield table([one.get("by") or one["roll"] or "roll", *columns, ""], rows)
 
 
 def _section(key: str, things: Data, in_full: bool) -> Parts:

@@ -21,7 +21,6 @@ from rulecast.language.model.program import (
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import MISSING, Record, Value
 from rulecast.source.nodes import as_written
-from rulecast.source.ranges import spell
 from rulecast.words import procedures
 
 Data = dict[str, Any]
@@ -65,7 +64,7 @@ class Describer:
         return data | ({"expected": True} if field.expected else {}) | field.notes.as_written()
 
     def rows(self, table: Table) -> Any:
-        return [{"range": spell(row.spans), "cells": list(map(self.values, row.cells))} for row in table.rows]
+        return [{"range": row.name, "cells": list(map(self.values, row.cells))} for row in table.rows]
 
     def thing(self, thing: Thing) -> Any:
         match thing:
@@ -79,6 +78,7 @@ class Describer:
                 return thing.notes.as_written() | {"fields": self.fields(thing.fields.values()), "entries": entries}
             case Table():
                 head = {"roll": thing.roll and self.value(thing.roll), "across": thing.headings}
+                head |= {"by": thing.by.name} if thing.by else {}
                 columns = self.fields(thing.columns.fields.values())
                 return thing.notes.as_written() | head | {"columns": columns, "rows": self.rows(thing)}
             case Formula():

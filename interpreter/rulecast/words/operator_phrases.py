@@ -170,6 +170,9 @@ class OperatorPhrasing(PoolPhrasing, ABC):
             case Op.POSITION:
                 self.phrase(parts[0])
                 return self._named(term, self._name(term))
+            case Op.SLICE:
+                first, last = (self.inside(one, SUM) for one in parts[1:])
+                return Phrase(f"numbers {first} to {last} of {self.inside(parts[0])}", LOOSE)
             case Op.WITHOUT | Op.DISCARD:
                 return Phrase(f"{self.inside(parts[0], SUM)} less {self.inside(parts[1])}", SUM)
             case Op.PICK | Op.DRAW:
@@ -184,7 +187,7 @@ class OperatorPhrasing(PoolPhrasing, ABC):
                 return Phrase(f"the number of {self.inside(parts[0], SUM)}", LOOSE)
             case Op.ITEM:
                 return self._named(term, self._name(term))
-            case Op.LIST:
+            case Op.LIST | Op.MAP:
                 return Phrase(f"({self._some([self.inside(one, SUM) for one in parts], ', ') or 'none'})")
             case Op.JOIN | Op.DIFFERENCE:
                 joint = "and" if operator is Op.JOIN else "without"

@@ -7,7 +7,6 @@ from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.values import CharacterId, Entry, Rolled
-from rulecast.source.ranges import spell
 from rulecast.words import facts, prose
 from rulecast.words.history import Term, Work
 from rulecast.words.lines import Draft, Line, briefly, describe_cell, is_number, origin_of, outcome
@@ -311,13 +310,15 @@ class Phrasing(OperatorPhrasing):
         assert term.row
         table, roll, *heading = term.parts
         if term not in self.page.lines_of:
-            asked, where = self.phrase(roll), spell(term.row.spans)
+            asked, where = self.phrase(roll), spoken(term.row.name) if term.row.member else term.row.name
             above = [
                 next((one for one in reversed(self.page.drafts[-_LINES_BACK:]) if one.shown), None),
                 *self.page.drafts[-1:],
             ]
             source = roll.bare.source
-            if asked.copy_of and isinstance(source, Work) and self.page.lines_of.get(source) in above:
+            if (term.row.member and not roll.rolled) or (
+                asked.copy_of and isinstance(source, Work) and self.page.lines_of.get(source) in above
+            ):
                 number = ""
             elif asked.level == ATOM and len(roll.bare.thrown) < 2:
                 number = asked.text

@@ -277,6 +277,13 @@ class Words:
                 raise AssertionError(name)  # `_tested` has them
             case Op.RANGE:
                 return "{} to {}".format(*(self.at(one, SUM) for one in operands)), SUM
+            case Op.SLICE:
+                return "numbers {1} to {2} of {0}".format(*self._each(operands)), PHRASE
+            case Op.MAP:
+                words = self._each(operands)
+                return "; ".join(
+                    f"for {key}, {value}" for key, value in zip(words[::2], words[1::2], strict=True)
+                ), TEST
             case Op.POSITION:
                 return "number {1} of {0}".format(*self._each(operands)), PHRASE
             case Op.WITHOUT | Op.DISCARD:

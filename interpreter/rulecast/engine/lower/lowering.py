@@ -20,7 +20,7 @@ from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Action, Field, Formula, Row
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.typed import Code, Expr
-from rulecast.language.model.values import CharacterId, Entry, Value
+from rulecast.language.model.values import CharacterId, Entry, Map, Value
 from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P
 from rulecast.source.nodes import Scalar
@@ -375,6 +375,9 @@ class Lowering(Builder):
             self.purpose = expr.table.value.notes.called(expr.table.value.name)
         table, roll, *rest = map(self.hold, self.values([expr.table, expr.roll, *filter(None, [expr.heading])]))
         heading, self.purpose = rest[0] if rest else NOTHING, purpose
+        if isinstance(by := expr.roll.type, t.Choice | t.Catalog):
+            positions = Map({member: at for at, member in enumerate(by.members.values(), 1)})
+            roll = self.attempt(P.ITEM, Const(positions), roll, self.site(expr))
         row = self.attempt(P.ROW, table, roll, self.site(expr))
         if any(isinstance(one, Row) for one in self.scene.changed):
             tables = [table.value] if isinstance(table, Const) else self.program.tables.values()

@@ -9,7 +9,7 @@ from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import AT_MOST_DICE, MIRRORED, OF_SYMBOL, ROUNDING_FUNCTIONS, Op
 from rulecast.language.model.program import Program
 from rulecast.language.model.typed import Expr
-from rulecast.language.model.values import Value
+from rulecast.language.model.values import Map, Value
 from rulecast.language.semantics.definitions import DEFINITIONS, primitive_of
 from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.pools import Symbol
@@ -127,6 +127,11 @@ class Operations:
                 return value
             case Op.LIST:
                 return b.apply(P.LISTING, *map(b.storable, operands, [one.type for one in expr.operands]))
+            case Op.MAP:
+                made: Operand = Const(Map())
+                for key, value, item in zip(operands[::2], operands[1::2], expr.operands[1::2], strict=True):
+                    made = b.attempt(P.WITH_ITEM, made, key, b.storable(value, item.type), Const(site))
+                return made
             case Op.TEMPLATE:
                 return b.attempt(P.TEXT, b.apply(P.LISTING, *operands), Const(site))
             case Op.COUNT | Op.KEEP | Op.REROLL:

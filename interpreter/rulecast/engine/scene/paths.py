@@ -17,7 +17,6 @@ from rulecast.language.model.program import Field, Program, Row, Table
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.values import BROKEN, MISSING, Entry, Map, Record, Value
 from rulecast.source.nodes import Mapping, Node, Scalar, is_wrapped
-from rulecast.source.ranges import spell
 
 T = TypeVar("T")
 Path = list[Scalar]
@@ -177,10 +176,10 @@ class Paths:
     def cell_at(self, table: Table, path: Path) -> tuple[Row, int, Path]:
         """A path names a roll that the row holds, a heading if there are any, and a column if there are several."""
         roll, columns, rest = read_number(path[0].text), table.columns.fields, path[1:]
-        spelled = (row for row in table.rows if fold(path[0].text) in (fold(row.key.text), fold(spell(row.spans))))
-        row = table.row_for(roll) if isinstance(roll, int) else next(spelled, None)
+        spelled = (row for row in table.rows if fold(path[0].text) in (fold(row.key.text), fold(row.name)))
+        row = table.row_for(roll) if isinstance(roll, int) and not table.by else next(spelled, None)
         if row is None:
-            hint = f"give a roll in one of its rows: {listed(spell(one.spans) for one in table.rows)}"
+            hint = f"give {'' if table.by else 'a roll in '}one of its rows: {listed(one.name for one in table.rows)}"
             raise path[0].place.error(
                 "unknown-name", f"`{table.name}` has no row for `{shortened(path[0].text)}`", hint
             )
@@ -205,7 +204,7 @@ class Paths:
         row, at, rest = self.cell_at(table, path)
         if not rest and not isinstance(given.value, Mapping):
             raise path[-1].place.error("missing", "this names no column", f"add one of {listed(table.columns.fields)}")
-        now, home = self.scene.changed.get(row, row), ("tables", table.name, "rows", spell(row.spans))
+        now, home = self.scene.changed.get(row, row), ("tables", table.name, "rows", row.name)
         cells = list(now.cells)
         cells[at] = self.change(cells[at], Field(table.name, table.columns, table.place), rest, given, home)
         self.scene.changed[row] = now._replace(cells=tuple(cells))

@@ -8,7 +8,6 @@ from rulecast.exchange import cells
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import Program, Table
-from rulecast.source.ranges import spell
 
 
 def list_rows(program: Program, name: str) -> list[list[str]]:
@@ -39,14 +38,17 @@ def table_rows(table: Table, only: int | None) -> list[list[str]]:
     headings = {at: heading for at, heading in enumerate(table.headings or [""]) if only in (None, at)}
     prefixes = [f"{heading}." if heading and only is None else "" for heading in headings.values()]
     columns = [prefix + name for prefix in prefixes for name in table.columns.fields]
-    rows = [[table.roll.text if table.roll else "roll", *columns]]
+    rows = [[table.roll.text if table.roll else table.by.name if table.by else "roll", *columns]]
     for row in table.rows:
         values = (value for at in headings for value in row.cells[at].values.values())
-        rows.append([spell(row.spans), *("" if value is None else as_source(value) for value in values)])
+        rows.append([row.name, *("" if value is None else as_source(value) for value in values)])
     return rows
 
 
 def heading_of(table: Table, across: str | None, *, needs_one: bool) -> int | None:
+    if needs_one and table.by:
+        message = f"the rows of `{table.name}` go by `{table.by}`, and a Foundry table's go by a roll"
+        raise argument_place(table.name).error("bad-value", message, "export it as CSV or Markdown")
     known = table.headings
     if across is None and not (known and needs_one):
         return None

@@ -194,17 +194,23 @@ def _index(c: Checker, node: s.Index) -> Expr:
 
 
 def _lookup(c: Checker, node: s.Index, of: Expr, known: list[Table]) -> Expr:
-    roll = c.expect(node.keys[0], t.INT)
+    by = known[0].by if known else None
+    if other := next((one for one in known if one.by is not by), None):
+        message = f"`{c.text(of)}` may be `{known[0].name}` or `{other.name}`, whose rows go by different things"
+        return c.error(node, "type", message, "give both tables the same `by`")
+    roll = c.expect(node.keys[0], by or (t.UNKNOWN if known and known[0].incomplete else t.INT))
     if isinstance(of, Literal):
         tables, columns = known, known[0].columns
     else:
-        tables = known or [one for one in c.program.tables.values() if bool(one.across) == (len(node.keys) > 1)]
+        tables = known or [
+            one for one in c.program.tables.values() if not one.by and bool(one.across) == (len(node.keys) > 1)
+        ]
         columns = shared_fields(f"row of {c.text(of)}", [one.columns for one in tables], every=bool(known))
     for table in tables:
         if len(node.keys) != (2 if table.across else 1):
             if table.incomplete:
                 return literal(node, t.UNKNOWN, None)
-            hint = f"write `{c.text(of)}[roll{', heading' if table.across else ''}]`"
+            hint = f"write `{c.text(of)}[{table.by or 'roll'}{', heading' if table.across else ''}]`"
             axes = "two axes" if table.across else "one axis"
             return c.error(node, "type", f"the table `{table.name}` has {axes}", hint)
     across = tables[0].across if tables else None

@@ -11,7 +11,8 @@ from rulecast.language.model import types as t
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.program import Field, Formula, broken_field
 from rulecast.language.model.values import BROKEN, MISSING, Value
-from rulecast.source.nodes import Broken, Mapping, Node, Scalar, unwrapped
+from rulecast.source.compound import Compound
+from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence, unwrapped
 
 _SIMPLE: dict[str, t.Type] = {str(type): type for type in (t.INT, t.NUMBER, t.BOOL, t.TEXT, t.CHARACTER, t.POOL)}
 _RULES: dict[str, t.RuleKind] = {"formula": "formula", "template": "template", "action": "action", "table": "table"}
@@ -99,7 +100,10 @@ class Fields:
         if clash:
             message = f"`{field.name}` cannot have both `{key}` and `{clash}`"
             self.problems.error(node.key(key).place, "structure", message, "remove one of them")
-        if (scalar := formula_scalar(node.get(key))) is None:
+        scalar = formula_scalar(node.get(key))
+        if scalar is None and isinstance(parts := unwrapped(node.get(key)), Mapping | Sequence):
+            scalar = Compound(parts)
+        if scalar is None:
             complete(field, default=None)
             return None
         subject = field.name if key == "is" else f"{key} of {field.name}"

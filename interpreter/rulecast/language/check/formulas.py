@@ -6,7 +6,7 @@ from rulecast.base import limits
 from rulecast.base.problems import Problems
 from rulecast.language.check.checker import Checker, TooDeep
 from rulecast.language.check.expressions import checker_for
-from rulecast.language.check.literals import formula_scalar
+from rulecast.language.check.literals import Literals, formula_scalar
 from rulecast.language.check.notes import assumption
 from rulecast.language.check.scope import Scope, formula_scope, note_setting
 from rulecast.language.model import typed, types as t
@@ -14,7 +14,8 @@ from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Formula, Program
 from rulecast.language.model.typed import Code, Expr, Literal, Operation
-from rulecast.source.nodes import Node, Scalar, Sequence
+from rulecast.source.compound import Compound
+from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence
 from rulecast.source.parse.parser import BadFormula, parse, parse_template
 from rulecast.source.parse.syntax import Syntax
 from rulecast.source.quoting import with_quoted
@@ -85,8 +86,31 @@ class Formulas:
 
     def finish(self, formula: Formula) -> None:
         scalar, scope = formula.scalar, formula_scope(formula.takes)
-        body = self.template(scalar, scope) if formula.is_template else self.code(scalar, scope, formula.returns)
+        if isinstance(scalar, Compound):
+            body = Code(scalar, self._compound(scalar, scalar.parts, scope, formula.returns))
+        else:
+            body = self.template(scalar, scope) if formula.is_template else self.code(scalar, scope, formula.returns)
         complete(formula, body=body)
+
+    def _compound(self, whole: Compound, node: Node, scope: Scope, wanted: t.Type) -> Expr:
+        type, end = t.required(wanted), len(whole.text)
+        if isinstance(node, Scalar):
+            return self.code(node, scope, wanted).root
+        if isinstance(node, Sequence) and isinstance(type, t.ListType):
+            items = tuple(self._compound(whole, item, scope, type.item) for item in node.items)
+            listing = Operation(0, end, t.ListType(type.item), Op.LIST, items)
+            return checker_for(self.program, self.problems, scope, whole).convert(listing, wanted)
+        if isinstance(node, Mapping) and isinstance(type, t.MapType):
+            operands: list[Expr] = []
+            for key, item in node:
+                value = Literals(self.program, self.problems, loading=False).read(key, type.key, "a key")
+                operands += [Literal(0, 0, type.key, value, True), self._compound(whole, item, scope, type.item)]
+            return Operation(0, end, type, Op.MAP, tuple(operands))
+        if type is not t.UNKNOWN and not isinstance(node, Broken):
+            shape, kind = ("a map", "map of K to V") if isinstance(node, Mapping) else ("a list", "list of T")
+            message = f"this is {shape} of formulas, but {t.described(wanted)} is wanted here"
+            self.problems.error(node.place, "type", message, f"write one formula, or give the field `type: {kind}`")
+        return typed.unchecked(whole).root
 
 
 def _expecting(wanted: t.Type | None) -> Check:

@@ -255,6 +255,12 @@ def _sort_key(c: Checker, node: s.Syntax, kind: FoldKind) -> Expr:
 
 
 def position(c: Checker, node: s.Index, of: Expr, item: t.Type) -> Expr:
+    key = node.keys[0]
+    while isinstance(key, s.Bracketed):
+        key = key.inner
+    if isinstance(key, s.Binary) and key.operator == Op.RANGE:
+        first, last = c.expect(key.left, t.INT), c.expect(key.right, t.INT)
+        return operation(node, t.ListType(item), Op.SLICE, of, first, last)
     at = c.expect(node.keys[0], t.INT)
     if (number := pools.fixed_number(at)) is not None and not 1 <= number <= (size := pools.most_items(c, of)):
         has = f"has at most {size}" if number > 0 else "is counted from 1"

@@ -269,4 +269,4 @@ class _RulesetChecker:
                 # A roll that leans on broken rules cannot be followed; its gaps wait for the next run.
                 rolled = Numbers(self.program).formula(table.roll) if sound or simple else of([table.ends[0]])
             keys = [(row.spans, row.key) for row in table.rows]
-            tables.check_coverage(keys, rolled, self.problems, gaps=not table.incomplete)
+            tables.check_coverage(keys, rolled, self.problems, gaps=not (table.incomplete or table.by))

@@ -1,9 +1,9 @@
-"""Range tables: their rows, and the gaps and overlaps between them."""
+"""Tables: their rows, and the gaps and overlaps between them."""
 
 import itertools
 from dataclasses import replace
 
-from rulecast.base.names import listed, shortened
+from rulecast.base.names import fold, listed, shortened, suggest
 from rulecast.base.problems import Problems
 from rulecast.language.check.fields import Fields
 from rulecast.language.check.literals import Literals
@@ -30,6 +30,17 @@ def declare_table(table: Table, node: Mapping, fields: Fields) -> None:
             hint = "add `columns: {result: text}`" if key == "columns" else "add `rows`, such as `1-3: Miss`"
             problems.error(table.place, "missing", f"the table `{table.name}` has no {key}", hint)
             complete(table.columns, incomplete=(incomplete := True))
+    if isinstance(by := node.get("by"), Scalar):
+        keys = fields.type_of(by, node.mapping(""))
+        if isinstance(keys, t.Choice | t.Catalog):
+            complete(table, by=keys)
+        elif keys is not t.UNKNOWN:
+            hint = "name a choice or a catalog; rows that are ranges of numbers need no `by`"
+            problems.error(by.place, "type", f"a table's rows cannot go by `{keys}`", hint)
+        if table.by and "roll" in node:
+            message = f"the rows of `{table.name}` go by `{keys}`, so it has no `roll`"
+            problems.error(node.key("roll").place, "structure", message, "remove `roll` or `by`")
+    incomplete |= "by" in node and table.by is None
     across = node.get("across")
     if isinstance(across, Scalar):
         choice = fields.type_of(across, node.mapping(""))
@@ -39,11 +50,11 @@ def declare_table(table: Table, node: Mapping, fields: Fields) -> None:
             hint = "name a choice from `types`, or list ranges such as `[1-2, 3-4, 5+]`"
             problems.error(across.place, "type", f"`{choice}` cannot be a table's second axis", hint)
     elif isinstance(across, Sequence):
-        keys = [item for item in across.items if isinstance(item, Scalar)]
-        headings = _ranges(keys, problems)
-        if len(keys) == len(across.items) and None not in headings:
+        labels = [item for item in across.items if isinstance(item, Scalar)]
+        headings = _ranges(labels, problems)
+        if len(labels) == len(across.items) and None not in headings:
             complete(table, across=(ranges := tuple(spans for spans in headings if spans)))
-            check_coverage(list(zip(ranges, keys, strict=True)), None, problems, "heading")
+            check_coverage(list(zip(ranges, labels, strict=True)), None, problems, "heading")
     complete(table, incomplete=incomplete or (across is not None and table.across is None))
 
 
@@ -55,11 +66,26 @@ def _ranges(keys: list[Scalar], problems: Problems) -> list[Spans | None]:
     return [None if isinstance(spans, BadRange) else spans for spans in read]
 
 
+def _positions(table: Table, by: t.Choice | t.Catalog, rows: Mapping, problems: Problems) -> list[Spans | None]:
+    """Each member has a row, which covers the member's position."""
+    positions = {fold(name): (Span(at, at),) for at, name in enumerate(by.members, 1)}
+    missing = [name for name in by.members if fold(name) not in rows]
+    unknown = [key for key, _ in rows if fold(key.text) not in positions]
+    for key in () if by.incomplete else unknown:
+        hint = suggest(key.text, missing or by.members)
+        problems.error(key.place, "unknown-name", f"there is no `{shortened(key.text)}` in `{by}`", hint)
+    if missing and not unknown and not table.incomplete:
+        hint = f"add `{missing[0]}: ...` under its `rows`"
+        problems.error(table.place, "gap", f"the table `{table.name}` has no row for {listed(missing)}", hint)
+    return [positions.get(name) for name in rows.pairs]
+
+
 def read_rows(table: Table, node: Mapping, literals: Literals) -> None:
-    rows = node.mapping("rows")
-    if "across" in node and table.across is None:
+    rows, by, found = node.mapping("rows"), table.by, []
+    if ("across" in node and table.across is None) or ("by" in node and by is None):
         return
-    ranges, found = _ranges([key for key, _ in rows], literals.problems), []
+    problems = literals.problems
+    ranges = _positions(table, by, rows, problems) if by else _ranges([key for key, _ in rows], problems)
     for spans, (folded, (key, row)) in zip(ranges, rows.pairs.items(), strict=True):
         subject = f"{table.name}[{key.text}]"
         cells = [row] if table.across is None else _cells(table, row, literals.problems)
@@ -68,7 +94,7 @@ def read_rows(table: Table, node: Mapping, literals: Literals) -> None:
         if key.source.is_house_rule:
             marks += (Mark("house rule", subject, "", key.source.name, key.line),)
         if spans:
-            found.append(Row(spans, records, marks, key))
+            found.append(Row(spans, records, marks, key, (by and by.members.declared(key.text)) or ""))
     complete(table, rows=tuple(found), incomplete=table.incomplete or None in ranges)
 
 

@@ -23,6 +23,7 @@ class Op(StrEnum):
     IN = "in"
     NOT = "not"
     LIST = "list"
+    MAP = "map"  # keys and values by turns
     JOIN = "join"
     DIFFERENCE = "difference"
     ITEM = "item"
@@ -42,6 +43,7 @@ class Op(StrEnum):
     POOL_SIZE = "pool_size"
     RANGE = ".."
     POSITION = "position"
+    SLICE = "slice"
     WITHOUT = "without"
     PICK = "pick"
     DRAW = "draw"

@@ -117,6 +117,11 @@ class Row(NamedTuple):
     cells: tuple[Record, ...]  # one for each heading of `across`, else one
     marks: Marks
     key: Scalar
+    member: str = ""  # in a table that goes `by` a choice or a catalog; `spans` is then the member's position
+
+    @property
+    def name(self) -> str:
+        return self.member or spell(self.spans)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,6 +131,7 @@ class Table:
     notes: Notes
     columns: RecordType
     roll: Formula | None = None
+    by: Choice | Catalog | None = None
     across: Choice | tuple[Spans, ...] | None = None
     rows: tuple[Row, ...] = ()
     incomplete: bool = False

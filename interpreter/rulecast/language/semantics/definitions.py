@@ -120,6 +120,7 @@ DEFINITIONS = {
     Op.ROUND: _rounding("round", "nearest", "to the nearest"),
     # Lists, maps and text.
     Op.LIST: Definition((ANY,), ANY, P.LISTING, "{all}", r.either, fewest=0, repeats=True),
+    Op.MAP: Definition((ANY,), ANY, None, "{all}", fewest=0, repeats=True),
     Op.JOIN: Definition((ANY, ANY), ANY, P.JOIN, "{0} together with {1}", r.either, may_fail=True),
     Op.DIFFERENCE: Definition((ANY, ANY), ANY, P.DIFFERENCE, "{0} without {1}", _as_first),
     Op.ITEM: Definition((ANY, ANY), ANY, P.ITEM, "{0} for {1}", _as_first, may_fail=True),
@@ -134,6 +135,7 @@ DEFINITIONS = {
         may_fail=True,
     ),
     Op.POSITION: Definition((ANY, INT), ANY, None, "number {1} of {0}", _as_first),
+    Op.SLICE: Definition((ANY, INT, INT), ANY, P.SLICE, "numbers {1} to {2} of {0}", _as_first),
     Op.WITHOUT: Definition((ANY, ANY), ANY, P.WITHOUT, "{0} less one {1}", _as_first, "without(list, item)"),
     Op.PICK: Definition((ANY,), ANY, None, "one of {0}, at random", _as_first, "pick(list)"),
     Op.DRAW: Definition((ANY, INT), ANY, None, "what is drawn from {0}", _as_first, fewest=1),

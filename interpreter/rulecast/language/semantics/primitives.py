@@ -102,6 +102,7 @@ class Primitive(Enum):
     ENOUGH_CARDS = (ops.enough_cards,)
     ORDERED = (lambda cards, deck: deck.ordered(cards),)
     SPAN = (ops.span,)
+    SLICE = (lambda items, first, last: items[max(0, first - 1) : max(0, last)],)
     OFFSET = (ops.offset,)
     WITHOUT = (ops.without,)
     WITHOUT_EACH = (lambda items, unwanted: ops.without(items, *unwanted),)

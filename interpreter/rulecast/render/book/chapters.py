@@ -24,7 +24,6 @@ from rulecast.render.book.parts import Chapter, Part, Step, Text, Topic, anchor,
 from rulecast.render.book.steps import Procedure, sentence
 from rulecast.render.figures import percent
 from rulecast.source.nodes import Mapping, as_written
-from rulecast.source.ranges import spell
 from rulecast.words import prose
 
 _LONGEST_CELL = 45
@@ -324,14 +323,18 @@ class Book:
         ]
         rows = []
         for row in table.rows:
-            spans = spell(row.spans).replace("-", "–" if row.spans[0].low >= 0 else "−")
+            spans = titled(row.member) or row.name.replace("-", "–" if row.spans[0].low >= 0 else "−")
             cells = [self._text(spans, (mark for mark in row.marks if mark not in table.notes.marks))]
             for cell in row.cells:
                 for name, value in cell.values.items():
                     marks = [mark for mark in cell.marks.get(name, ()) if mark not in row.marks]
                     cells.append(self._text("–" if value is False else self._value(value), marks))
             rows.append([*cells, Text(percent(chances[id(row)], 1))] if chances else cells)
-        head = [table.roll.text if table.roll else "Number", *labels, *(["Chance"] if chances else [])]
+        head = [
+            table.roll.text if table.roll else titled(table.by.name) if table.by else "Number",
+            *labels,
+            *(["Chance"] if chances else []),
+        ]
         parts = (
             self._about(table.notes)
             + tables(head, rows)

@@ -43,12 +43,13 @@ def _warnings(numbers: Numbers, formulas: list[Formula]) -> list[Problem]:
         if roll in rolls.setdefault(table, set()) and len(numbers.lookups) >= MOST_CALLS:
             continue
         rolls[table].add(roll)
-        _warn_of_miss(table, [row.spans for row in table.rows], roll, place, "row", problems)
+        if not table.by:
+            _warn_of_miss(table, [row.spans for row in table.rows], roll, place, "row", problems)
         if heading and isinstance(table.across, tuple):
             _warn_of_miss(table, list(table.across), heading, place, "heading", problems)
     for table, reaches in rolls.items():
         whole = r.either(*reaches)
-        for row in table.rows:
+        for row in () if table.by else table.rows:
             if not any(reach.meets(span) for reach in reaches for span in row.spans):
                 hint = f"rolls on `{table.name}` come to {Span(whole.low, whole.high)}: change them, or remove the row"
                 problems.warn(row.key.place, "unreachable-row", f"no roll can reach the row `{row.key.text}`", hint)
