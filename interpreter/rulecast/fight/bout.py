@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from rulecast.base import limits
@@ -96,10 +96,20 @@ class Bout:
 
     @classmethod
     def at_random(
-        cls, line_up: LineUp, pick: Pick, *, watch: int = Watch.TRACE, most: int = limits.NARRATED_STEPS
+        cls,
+        line_up: LineUp,
+        pick: Pick,
+        *,
+        deciders: Collection[CharacterId] = (),
+        watch: int = Watch.TRACE,
+        most: int = limits.NARRATED_STEPS,
     ) -> Bout:
         """All the dice and lots come from one generator."""
-        return cls(line_up, lambda _: lambda faces, _: pick(faces), lambda n: pick(range(n)), watch=watch, most=most)
+
+        def dice(faces: Sequence[Any], _: object = None) -> Any:
+            return pick(faces)
+
+        return cls(line_up, lambda _: dice, lambda size: pick(range(size)), deciders=deciders, watch=watch, most=most)
 
     @property
     def position(self) -> Position:

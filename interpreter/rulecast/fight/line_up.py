@@ -10,6 +10,7 @@ from rulecast.base.names import listed
 from rulecast.base.problems import Place, Problem
 from rulecast.fight.order import OrderOfPlay, Position, Standing
 from rulecast.fight.stages import Turns, each_once, stages_of
+from rulecast.fight.tactics import Tactic
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Action, FightRules, Program
 from rulecast.language.model.sheets import Scene
@@ -28,6 +29,7 @@ class LineUp:
     """`rounds` takes the place of the rules' limit, and `begins_at` is where a fight that is under way stands.
 
     `then` is what the first side goes on to while it wins: other sides, and actions that each of it runs.
+    `tactics` take the place of what is usually chosen.
     """
 
     def __init__(
@@ -39,11 +41,12 @@ class LineUp:
         begins_at: Position | None = None,
         then: Sequence[list[CharacterId] | Action] = (),
         *,
+        tactics: Sequence[Tactic] = (),
         leg: int = 0,
         interlude: Sequence[Turns] = (),
     ) -> None:
         self.scene, self.sides, self.questions, self.rounds, self.then = scene, sides, questions, rounds, then
-        self.leg, self.interlude = leg, interlude
+        self.tactics, self.leg, self.interlude = tactics, leg, interlude
         self.place = scene.program.tree.place
         self.rules = fight_rules(scene.program, self.place)
         self.stages = tuple(interlude) or stages_of(self.rules)
@@ -62,6 +65,9 @@ class LineUp:
         from rulecast.fight.moves import unread
 
         return unread(self)
+
+    def played_by(self, tactics: Sequence[Tactic]) -> LineUp:
+        return LineUp(self.scene, self.sides, self.questions, self.rounds, self.begins_at, self.then, tactics=tactics)
 
     def order_of_play(self, *, for_solving: bool = False) -> OrderOfPlay:
         has_target = self.rules.target is not None and not self.interlude
@@ -83,7 +89,17 @@ class LineUp:
             interlude = [Turns(_for_one_character(coming))]
         else:
             sides.append(coming)
-        leg = LineUp(self.scene, sides, self.questions, self.rounds, None, rest, leg=self.leg + 1, interlude=interlude)
+        leg = LineUp(
+            self.scene,
+            sides,
+            self.questions,
+            self.rounds,
+            None,
+            rest,
+            tactics=self.tactics,
+            leg=self.leg + 1,
+            interlude=interlude,
+        )
         return [self, *leg.legs]
 
     def stops_at(self, standing: Standing) -> bool:

@@ -15,6 +15,7 @@ from rulecast.engine.lower.steps import call_action
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DueTarget, DueTurn, verdict
 from rulecast.fight.stages import TESTING, Testing, Turns
+from rulecast.fight.tactics import chosen_by
 from rulecast.language.model import types as t
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import SHARED, Field
@@ -74,7 +75,7 @@ class Moves:
             or not self.vital.isdisjoint([*links, *program.shared.fields.values()])
             or any(used is None for rule in tests for used, _ in used_by(rule))
         )
-        self._reaches_all = bool(links or line_up.spares or self._tests_all)
+        self._reaches_all = bool(links or line_up.tactics or line_up.spares or self._tests_all)
         others = [who for who in scene.cast if who not in self.seats and not program.is_shared(who)]
         self.is_crowd = len(self.fighters) > MOST_APART and not (for_solving or others or scene.extras)
         self._slots: dict[Any, int] = {key: at for at, key in enumerate(line_up.keys)}
@@ -173,6 +174,7 @@ class Moves:
         lowering.repeats, lowering.deciders, lowering.may_defer = True, self.deciders, not self.for_solving
         lowering.round, lowering.sides = (round := Reg()), self.scene.sides_of(self.line_up.sides)
         lowering.on_fighters = None if everyone or self.is_crowd else _EveryoneNeeded.signal
+        lowering.tactics = partial(chosen_by, self.line_up.tactics, lowering) if self.line_up.tactics else None
         roles: Roles = dict(zip(ROLES, map(Const, given), strict=False))
         present = cast if everyone else dict.fromkeys([*given[:2], *given[2], *given[3]])
         if self.scene.program.shared.fields:

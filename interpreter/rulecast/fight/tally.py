@@ -13,6 +13,7 @@ from rulecast.engine.exact.odds import ALMOST_CERTAIN, Assumption, Chosen, margi
 from rulecast.fight.driver import Ending
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DRAW, Standing
+from rulecast.fight.tactics import Tactic
 from rulecast.language.model.printers import as_data
 from rulecast.language.model.program import Field
 from rulecast.language.model.uses import reachable
@@ -34,6 +35,19 @@ class Leg(NamedTuple):
     draw: float
     rounds: float
     reached: float
+
+
+class Advice(NamedTuple):
+    """Best play for a person: how each choice goes the first time, short rules, and the chance to win by those.
+
+    With no `tactics`, no short rule was found that beats usual play. `tried` counts the rules that were sampled, in a
+    fight too large to solve: then these are only the best of those.
+    """
+
+    opening: list[Chosen]
+    tactics: tuple[Tactic, ...]
+    wins: float
+    tried: int | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +81,7 @@ class FightOdds:
     stages: list[Leg] = field(default_factory=list, repr=False)
     usual: FightOdds | None = field(default=None, repr=False)
     choices: list[Chosen] = field(default_factory=list, repr=False)
+    advice: Advice | None = field(default=None, repr=False)
     best_side: int = field(default=0, repr=False)
     rounds_margin: float = field(default=0.0, repr=False)
     labels: dict[str, str] = field(default_factory=dict, repr=False, compare=False)  # of the fields not `hidden`

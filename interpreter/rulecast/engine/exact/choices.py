@@ -32,13 +32,20 @@ class Outcomes:
 
 
 class Choice:
-    __slots__ = ("by", "is_futile", "options", "outcomes", "safe", "step", "usual")
+    __slots__ = ("by", "is_futile", "options", "outcomes", "registers", "row", "safe", "step", "usual")
 
     def __init__(self, step: Choose, options: Row, by: CharacterId | None, usual: Value) -> None:
         self.step, self.options, self.by, self.usual = step, options, by, usual
         self.outcomes: list[Outcomes] = []  # of each option
         self.safe: list[int] | None = None  # the options that best play may take
         self.is_futile = False  # every option is sure to be refused
+        self.registers: Sequence[Reg] = ()  # that are alive here
+        self.row: Row = ()  # their values
+
+    @property
+    def seen(self) -> dict[str, Value]:
+        """What the action holds at this point, by the rules' names for it."""
+        return {register.name: value for register, value in zip(self.registers, self.row, strict=True)}
 
     def settle(self) -> None:
         """Once all later choices are settled. An option that is sure to be refused is allowed only as the usual one."""
@@ -135,6 +142,7 @@ class Unfolding:
             for (at, row, weight), offer in zip(weighed(frame, alive), frame.values(step.value), strict=True):
                 if (choice := self._choices.get((step, row))) is None:
                     choice = self._choices[step, row] = Choice(step.step, *offer)
+                    choice.registers, choice.row = alive, row
                     self._waiting[step].append((choice, row))
                 found[at].choices.append((choice, weight))
             solver.budget.room_for(len(self._choices), len(alive))

@@ -76,7 +76,8 @@ class Flow:
         self.options: dict[Option, int] = {}
         self.layers = list(self._layers(kinds, raisers))
         self._work = 300 * len(self.layers) + (graph.edge_targets.size + 4 * size) // 50  # of a round
-        self.taken = np.zeros(len(self.options))
+        # Of the latest course: how often each option was taken, how often each choice came up, and its cost.
+        self.taken, self.visits, self.work_of_a_course = np.zeros(0), np.zeros(0), 0
         self.worth = np.zeros(size)  # of each node, with all the rounds to come
         self.policies = self._best_policies(side) if self.options else [{}]
 
@@ -155,15 +156,21 @@ class Flow:
         endless: Array = self.starts[can_end[self.starts] == 0]
         return endless
 
-    def course(self, chances: Array, unless_fallen: int = 0, policies: list[Policy] | None = None) -> Course:
-        """From the chance of each start. It drops the fights in which one of `unless_fallen` is down or out."""
-        graph, limit, policies = self.graph, self.limit, policies or self.policies
+    def course(
+        self, chances: Array, unless_fallen: int = 0, *, policy: Policy | None = None, kept: Array | None = None
+    ) -> Course:
+        """From the chance of each start. It drops the fights in which one of `unless_fallen` is down or out.
+
+        `policy` takes the place of the best, and `kept` says of each node whether fights go on from it.
+        """
+        graph, limit, policies = self.graph, self.limit, [policy] if policy else self.policies
         chance, ended = np.bincount(graph.firsts, chances, self.size), np.zeros(self.size)
         moments = [point.moment for point in graph.points]
         is_kept = [not one.standing.fallen & unless_fallen or bool(one.position.afresh) for one in moments]
-        kept = np.array(is_kept)[graph.point_of.all] if unless_fallen else None
+        kept = np.array(is_kept)[graph.point_of.all] if unless_fallen else kept
         lengths: dict[int, float] = defaultdict(float)
-        refused, left, endless, self.taken = 0.0, 0.0, None, np.zeros(len(self.options))
+        refused, left, endless = 0.0, 0.0, None
+        self.taken, self.visits = np.zeros(len(self.options)), np.zeros(self.size if self.options else 0)
 
         def end(nodes: Array, rounds: int) -> float:
             here, chance[nodes] = chance[nodes] if kept is None else chance[nodes] * kept[nodes], 0
@@ -183,6 +190,7 @@ class Flow:
                 refused += refusals * (limit - number) * end(endless, limit) / left
             if left < LEFT_OVER:
                 break
+        self.work_of_a_course = self._work * (number + 1)
         nodes, standings = np.flatnonzero(ended), [one.standing for one in moments]
         return Course(
             standings, graph.point_of.all[nodes], graph.codes.all[nodes], ended[nodes], lengths, refused, left
@@ -197,6 +205,7 @@ class Flow:
             chance[layer.nodes] = 0
             if isinstance(layer, Choices):
                 np.add.at(chance, layer.targets[policy[layer]], here)
+                self.visits[layer.nodes] += here
                 self.taken += np.bincount(layer.options[policy[layer]], here, len(self.taken))
             elif here.any():
                 layer.carry(here, chance)

@@ -1,5 +1,6 @@
 """A fight's odds without sampling, as it is usually played or at its best."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,19 +9,22 @@ import numpy as np
 
 from rulecast.engine.exact.advice import advice_on
 from rulecast.engine.exact.budget import Budget, Progress, part_of
-from rulecast.engine.exact.odds import assumptions, chosen
+from rulecast.engine.exact.odds import Chosen, assumptions, chosen
 from rulecast.fight.line_up import LineUp
+from rulecast.fight.solving.fitting import Fitting
 from rulecast.fight.solving.flow import Flow
 from rulecast.fight.solving.graph import Graph, TooWide
 from rulecast.fight.solving.packing import Array, Slot, mask_of
 from rulecast.fight.solving.places import Places, settled_fields
 from rulecast.fight.solving.stream import Course, Start, StartAgain, Stream
 from rulecast.fight.solving.tables import EXPLOSION_CUT, Tables
-from rulecast.fight.tally import FightOdds, Tally, winners_slots
+from rulecast.fight.tactics import Tactic
+from rulecast.fight.tally import Advice, FightOdds, Tally, winners_slots
 from rulecast.language.model.values import CharacterId
 
 _SMALLER = "for best play, give fewer fighters, lower numbers or `--rounds`, or take out options that never pay"
 _FIRST_HORIZON = 100  # rounds that best play looks ahead, in a fight that meets ever new states
+_NO_GAIN = 1e-9
 Starts = dict[Start, float]
 
 
@@ -30,10 +34,19 @@ def solve_fight(
     """Of the sides in `best`, the first raises its chance of winning and a second lowers it."""
     if not best:
         return _Solving(line_up, effort, progress, 0, {}).odds()
-    raisers = {who: side == best[0] for side in best for who in line_up.sides[side]}
-    played_well = _Solving(line_up, effort, part_of(progress, 0, 2), best[0], raisers).odds()
-    usual = _Solving(line_up, effort, part_of(progress, 1, 2), 0, {}).odds()
-    return replace(played_well, usual=usual, best_side=best[0])
+    side, raisers = best[0], {who: side == best[0] for side in best for who in line_up.sides[side]}
+    solving = _Solving(line_up, effort, part_of(progress, 0, 3), side, raisers)
+    played_well, (opening, tactics) = solving.odds(), solving.advice()
+    del solving  # its graph is large
+    usual = _Solving(line_up, effort, part_of(progress, 1, 3), 0, {}).odds()
+    played_well = replace(played_well, usual=usual, best_side=side)
+    if not tactics:
+        return played_well
+    against = {who: raises for who, raises in raisers.items() if not raises}
+    wins = _Solving(line_up.played_by(tactics), effort, part_of(progress, 2, 3), side, against).odds().wins[side]
+    if not against and wins < usual.wins[side] + _NO_GAIN:
+        tactics, wins = (), usual.wins[side]
+    return replace(played_well, advice=Advice(opening, tactics, wins))
 
 
 class _Leg:
@@ -118,8 +131,10 @@ class _Solving:
         self, line_up: LineUp, effort: float, progress: Progress | None, side: int, raisers: Mapping[CharacterId, bool]
     ) -> None:
         budget = Budget(line_up.scene.program.tree.key("fight").place, effort, progress, "this fight")
-        budget.can_sample = not raisers
-        self.line_up, self.legs = line_up, list[_Leg]()
+        if raisers and line_up.then:
+            budget.advise = lambda: "ask about one fight"
+            raise budget.refusal("best play is not solved through a chain")
+        self.line_up, self.legs, self.budget = line_up, list[_Leg](), budget
         starts = {Start(line_up.begins_at, tuple(line_up.start)): 1.0}
         for leg in line_up.legs:
             if self.legs and not (starts := self.legs[-1].onward(self.legs[-1].course, leg)):
@@ -129,6 +144,7 @@ class _Solving:
     def odds(self) -> FightOdds:
         tally, first, choices = Tally(), self.legs[0], []
         if isinstance(flow := first.solver, Flow):
+            self._visits = flow.visits
             choices = chosen(dict(zip(flow.options, flow.taken.tolist(), strict=True)), first.tables.barred())
         for leg in self.legs:
             leg.add_to(tally)
@@ -140,6 +156,14 @@ class _Solving:
         cut_off = max(cut_off, EXPLOSION_CUT) if any(one.pools.has_cut for one in solvers) else cut_off
         assumed = assumptions({mark: None for one in solvers for mark in one.marks})
         return tally.odds(self.line_up, 1.0, assumed, cut_off=cut_off, choices=choices)
+
+    def advice(self) -> tuple[list[Chosen], tuple[Tactic, ...]]:
+        """The opening moves, and short rules. This is not counted against the limit, since it keeps its own."""
+        leg, self.budget.allowed = self.legs[0], sys.maxsize
+        assert isinstance(leg.solver, Flow)
+        self.budget.progress = None
+        fitting = Fitting(leg.solver, self._visits, self.line_up, leg.side)
+        return fitting.opening(), fitting.tactics()
 
     def _risers(self) -> list[CharacterId]:
         """Those who can get up again. Whoever else falls is lost."""

@@ -111,6 +111,11 @@ class OfRoutine(Table):
         return list(map(self._packed, self.unfolding.outcomes(self._inputs, rows)))
 
 
+def usual_first(choice: Choice) -> list[int]:
+    """The options that may be taken. Of equally good ones, the first is."""
+    return sorted(choice.safe or (), key=lambda at: choice.options[at] != choice.usual)
+
+
 class OfChoices(Table):
     """The options of a choice, each with the chance 1; or the outcomes of an option."""
 
@@ -118,8 +123,7 @@ class OfChoices(Table):
         found = []
         for (held,) in rows:
             if isinstance(held, Choice):
-                usual_first = sorted(held.safe or (), key=lambda at: held.options[at] != held.usual)  # it wins ties
-                codes = [self.tables.held[held, at] for at in usual_first]
+                codes = [self.tables.held[held, at] for at in usual_first(held)]
                 found.append(
                     Ways([self.answer_numbers[Pause.CHOSEN]] * len(codes), codes, [1.0] * len(codes), len(codes))
                 )
