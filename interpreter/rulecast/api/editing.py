@@ -17,11 +17,11 @@ from rulecast.render.hover import as_markdown
 from rulecast.source.kinds import kind_of_file
 from rulecast.source.loaders import Loader, Texts
 
-__all__ = ["Completion", "Definition", "Document", "Finding", "Heading"]
+__all__ = ["Completion", "Declaration", "Document", "Finding", "Heading"]
 
 
 @dataclass(frozen=True)
-class Definition:
+class Declaration:
     """Where something is declared: `line_text[start:end]`, on a line that is counted from 1."""
 
     path: str
@@ -81,12 +81,12 @@ class Document:
         """In Markdown. It is empty if there is nothing to say."""
         return as_markdown(hover.hover(self._check(), offset))
 
-    def definition(self, offset: int) -> Definition | None:
+    def definition(self, offset: int) -> Declaration | None:
         place = hover.definition(self._check(), offset)
         if place is None or place.source.path is None:
             return None
         start = place.column - 1
-        return Definition(place.source.path, place.line, place.source.line(place.line), start, start + place.width)
+        return Declaration(place.source.path, place.line, place.source.line(place.line), start, start + place.width)
 
     def outline(self) -> list[Heading]:
         return outline(self._check())

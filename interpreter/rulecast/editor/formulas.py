@@ -25,19 +25,19 @@ from rulecast.source.parse.parser import BadFormula, parse, parse_template
 Thing = Binding | Field | Constant | Formula | Table | Action | Entry | Word | t.Catalog
 
 
-class Part(NamedTuple):
+class Subformula(NamedTuple):
     syntax: s.Syntax
     expr: Expr
     wanted: t.Type | None
     scope: Scope
 
 
-class _Keeper(Checker):
-    parts: list[Part]
+class _Recorder(Checker):
+    parts: list[Subformula]
 
     def infer(self, node: s.Syntax, wanted: t.Type | None = None) -> Expr:
         scope, expr = self.scope, super().infer(node, wanted)
-        self.parts.append(Part(node, expr, wanted, scope))
+        self.parts.append(Subformula(node, expr, wanted, scope))
         return expr
 
 
@@ -45,9 +45,9 @@ def of_any_type(checker: Checker, syntax: s.Syntax) -> Expr:
     return checker.infer(syntax)
 
 
-def parts_of(program: Program, setting: Setting, text: str) -> list[Part]:
+def parts_of(program: Program, setting: Setting, text: str) -> list[Subformula]:
     """Inner parts come first. There are none if the text does not parse."""
-    keeper = _Keeper(program, Problems(), setting.scope, setting.scalar.reworded(text), infer)
+    keeper = _Recorder(program, Problems(), setting.scope, setting.scalar.reworded(text), infer)
     keeper.parts = []
     with suppress(BadFormula, TooDeep, RecursionError), t.flows_kept_apart():
         for syntax in [parse(text)] if setting.check else parse_template(text):
@@ -66,7 +66,7 @@ def names_in(program: Program, scope: Scope) -> dict[str, Thing]:
     return found
 
 
-def members_of(program: Program, type: t.Type | None) -> Mapping[str, Any]:
+def bare_words_for(program: Program, type: t.Type | None) -> Mapping[str, Any]:
     """The bare words that mean a value of this type."""
     type = type and t.innermost(type)
     if isinstance(type, t.Choice | t.Catalog):
@@ -82,7 +82,7 @@ def _of_the_fight(name: str, op: Op, program: Program) -> Field:
     return Field(name, DEFINITIONS[op].gives, program.tree.place, Notes(about=about[op]))
 
 
-def fields_of(program: Program, owner: s.Syntax, parts: list[Part], scope: Scope) -> Mapping[str, Any]:
+def fields_of(program: Program, owner: s.Syntax, parts: list[Subformula], scope: Scope) -> Mapping[str, Any]:
     """What can follow a dot."""
     named = thing_named(program, owner.name, scope) if isinstance(owner, s.Name) else None
     if isinstance(named, t.Catalog):
@@ -102,7 +102,7 @@ def fields_of(program: Program, owner: s.Syntax, parts: list[Part], scope: Scope
             for symbol in face
         }
     if isinstance(type, t.MapType):
-        return members_of(program, type.key)
+        return bare_words_for(program, type.key)
     return program.sheet.fields if type is t.CHARACTER else type.fields if isinstance(type, t.RecordType) else {}
 
 
@@ -115,7 +115,7 @@ def thing_named(program: Program, name: str, scope: Scope) -> Thing | None:
     return found
 
 
-def _names(part: Part) -> Iterator[tuple[s.Name, s.Syntax | None]]:
+def _names(part: Subformula) -> Iterator[tuple[s.Name, s.Syntax | None]]:
     """Each name that the part has itself, with what it is a field of."""
     syntax = part.syntax
     if isinstance(syntax, s.Dotted):
@@ -125,7 +125,7 @@ def _names(part: Part) -> Iterator[tuple[s.Name, s.Syntax | None]]:
         yield inner, None
 
 
-class Mention(NamedTuple):
+class NameInFormula(NamedTuple):
     """A name in a formula, and all that could stand in its place."""
 
     name: s.Name
@@ -133,16 +133,18 @@ class Mention(NamedTuple):
     is_field: bool
 
 
-def word_at(program: Program, parts: list[Part], offset: int) -> Mention | None:
+def word_at(program: Program, parts: list[Subformula], offset: int) -> NameInFormula | None:
     for part in parts:
         for name, owner in _names(part):
             if name.start <= offset < name.end:
                 if owner:
-                    return Mention(name, fields_of(program, owner, parts, part.scope), True)
-                members = dict(members_of(program, part.wanted))
+                    return NameInFormula(name, fields_of(program, owner, parts, part.scope), True)
+                members = dict(bare_words_for(program, part.wanted))
                 others = {key: one for key, one in names_in(program, part.scope).items() if key not in members}
                 is_member = isinstance(part.expr, typed.Literal) and isinstance(part.expr.value, Word | Entry | Action)
-                return Mention(name, members | others if is_member else members | names_in(program, part.scope), False)
+                return NameInFormula(
+                    name, members | others if is_member else members | names_in(program, part.scope), False
+                )
     return None
 
 
@@ -187,7 +189,9 @@ def place_of(program: Program, thing: Thing) -> Place | None:
         case Word() if program.die_type.members.get(thing) is thing:
             return program.dice[thing].place
         case Word():
-            choice = next(name for name, one in program.types.items() if members_of(program, one).get(thing) is thing)
+            choice = next(
+                name for name, one in program.types.items() if bare_words_for(program, one).get(thing) is thing
+            )
             items = program.tree.mapping("types").items(fold(choice))
             return next((one.place for one in items if isinstance(one, Scalar) and fold(one.text) == fold(thing)), None)
     return thing.place if thing.place.source.path else None

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from rulecast.base.names import Names, fold
 from rulecast.base.problems import Place, Problems, RulesError, Source
 from rulecast.editor.checked_text import CheckedText
-from rulecast.editor.formulas import Part, Thing, by_name, kind_of_thing, notes_on, parts_of, place_of, word_at
+from rulecast.editor.formulas import Subformula, Thing, by_name, kind_of_thing, notes_on, parts_of, place_of, word_at
 from rulecast.editor.spots import Spot, description_in, node_at, schemas_at, spot_at
 from rulecast.engine.exact.odds import Distribution
 from rulecast.engine.rolls import row_chances, with_result
@@ -62,7 +62,7 @@ def _described(name: str, thing: Thing) -> Iterator[Remark]:
     yield from filter(None, [notes.about, notes.assumed and f"Assumed: {notes.assumed}"])
 
 
-def _odds(program: Program, setting: Setting, part: Part) -> list[DiceOdds]:
+def _odds(program: Program, setting: Setting, part: Subformula) -> list[DiceOdds]:
     """None for a part that needs what only play can give, or that takes too long."""
     inner = list(typed.walk(part.expr))
     needed = {one.key for one in inner if isinstance(one, typed.Local)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rulecast.editor.formulas import members_of, of_any_type, parts_of
+from rulecast.editor.formulas import bare_words_for, of_any_type, parts_of
 from rulecast.editor.spots import Route, node_at
 from rulecast.language.check.scope import Scope, Setting
 from rulecast.language.check.steps import action_scope
@@ -53,4 +53,4 @@ def values_in_trial(program: Program, tree: Mapping | None, route: Route) -> lis
     type = t.innermost(parts[-1].expr.type) if parts else None
     if type is t.BOOL:
         return ["true", "false"]
-    return [*(program.characters if type is t.CHARACTER else members_of(program, type))]
+    return [*(program.characters if type is t.CHARACTER else bare_words_for(program, type))]
