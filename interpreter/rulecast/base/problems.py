@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
-from rulecast.base.names import Suggestion
+from rulecast.base.names import Names, Suggestion, shortened, suggest
+
+T = TypeVar("T")
 
 # Codes are stable. Each has an entry in docs/problems.md and a file in tests/broken/ that triggers it.
 ProblemCode = Literal[
@@ -113,6 +115,15 @@ def argument_place(text: str) -> Place:
 def whole_file(name: str) -> Place:
     """The place of a fault in a file that must not be quoted."""
     return Place(Source(name))
+
+
+def named(things: Names[T], name: str, what: str, place: Place | None = None) -> T:
+    """The thing that a user names, or an error that offers the nearest."""
+    found = things.find(name)
+    if found is None:
+        hint = suggest(name, things, f"this ruleset has no {what}s")
+        raise (place or argument_place(name)).error("unknown-name", f"there is no {what} `{shortened(name)}`", hint)
+    return found
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rulecast.base.english import series
+from rulecast.base.figures import decimal as decimal, figure as figure, percent as percent, within as within
 from rulecast.base.names import spoken, titled
 from rulecast.engine.exact.odds import ALMOST_CERTAIN, Chosen
 from rulecast.language.model.printers import in_words
@@ -18,23 +19,6 @@ if TYPE_CHECKING:
 
 Chance = Fraction | float
 _TAIL = 5e-5  # less than this prints as 0.00%
-
-
-def percent(chance: Chance, places: int = 2, *, cut_off: float = 0.0) -> str:
-    """Only the impossible is 0%, and only the certain 100%. What was `cut_off` may hold any outcome."""
-    chance = chance or cut_off
-    least = 10.0**-places
-    if 0 < chance <= least / 200:
-        return f"<{least:.{places}f}%"
-    return f">{100 - least:.{places}f}%" if 1 - least / 200 <= chance < 1 else f"{float(chance):.{places}%}"
-
-
-def decimal(number: Chance) -> str:
-    return f"{float(number):,.3f}".rstrip("0").rstrip(".")
-
-
-def figure(number: Chance, is_chance: bool, cut_off: float = 0.0) -> str:
-    return percent(number, cut_off=cut_off) if is_chance else f"{float(number):,.{0 if number == int(number) else 3}f}"
 
 
 class Bar(NamedTuple):
@@ -89,10 +73,6 @@ def left_with(odds: FightOdds, who: str, *, verbose: bool = False) -> list[str]:
     """How a winner is left: in the fields that put a fighter out, or in all."""
     told = ((name, chances) for name, chances in odds.left[who].fields.items() if verbose or name in odds.vital)
     return [f"{odds.labels[name]} {typical(chances)}" for name, chances in told if name in odds.labels]
-
-
-def within(margin: float, places: int = 2) -> str:
-    return "±" + percent(max(margin, 10.0 ** -(places + 2)), places)
 
 
 def choice_in_words(choice: Chosen, people: Container[str] = ()) -> tuple[str, str, str]:

@@ -15,6 +15,13 @@ def split_at_commas(node: Scalar) -> list[Scalar]:
     ]
 
 
+def counted(part: Scalar) -> tuple[int, Scalar]:
+    """`3*goblin`, or `3xgoblin`, which no shell takes for a pattern of files. Anything else is one of itself."""
+    if found := re.fullmatch(r"\s*([0-9]{1,9})\s*[*x×]\s*(\S.*)", part.text):
+        return int(found[1]), Scalar(part.source, part.line, part.column + found.start(2), found[2])
+    return 1, part
+
+
 def rejoined(items: list[Node], problems: Problems) -> list[Node]:
     """A list's items, with a formula that YAML cut at a comma put back together and reported."""
     joined: list[Node] = []

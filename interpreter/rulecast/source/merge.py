@@ -193,6 +193,7 @@ _SECTIONS: dict[str, Merger] = {
     "sheet": _fields,
     "shared": _fields,
     "characters": _each(merge_values),
+    "groups": _each(_replace),
     "catalogs": _each(_catalog),
     "tables": _each(_table),
     "formulas": _each(_long_form("is", {"takes": _fields})),

@@ -10,6 +10,7 @@ from rulecast.language.check.calls import UseGraph, check_inputs
 from rulecast.language.check.fields import BUILT_IN_TYPES, Fields, implied_type
 from rulecast.language.check.fight import read_fight
 from rulecast.language.check.formulas import Formulas
+from rulecast.language.check.groups import read_groups
 from rulecast.language.check.literals import Literals
 from rulecast.language.check.notes import assumption, declared_name, declared_notes, notes_of, origin
 from rulecast.language.check.pools import declare_dice
@@ -67,7 +68,7 @@ class _RulesetChecker:
         self._declare_fields()
         self.fields.finish()
         self._read_values()
-        complete(program, fight=read_fight(self.literals))
+        complete(program, fight=read_fight(self.literals), groups=read_groups(program, self.problems))
         self._check_clashes()
         for formula in self.literals.formulas:
             self.formulas.finish(formula)

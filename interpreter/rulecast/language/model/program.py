@@ -207,6 +207,14 @@ class Character(NamedTuple):
     place: Place
 
 
+class Group(NamedTuple):
+    """Its members stand as they are written in a side: `wolf`, `2xwolf`, `boss:wolf`, or another group."""
+
+    name: str
+    members: tuple[Scalar, ...]
+    place: Place
+
+
 class FightRules(NamedTuple):
     initiative: Formula | None
     round: tuple[Action, ...]
@@ -248,6 +256,7 @@ class Program:
     sheet: RecordType = field(default_factory=lambda: RecordType("sheet"))
     shared: RecordType = field(default_factory=lambda: RecordType(SHARED))
     characters: Names[Character] = field(default_factory=Names)
+    groups: Names[Group] = field(default_factory=Names)
     catalogs: Names[Catalog] = field(default_factory=Names)
     tables: Names[Table] = field(default_factory=Names)
     formulas: Names[Formula] = field(default_factory=Names)

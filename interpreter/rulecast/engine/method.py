@@ -1,0 +1,57 @@
+"""How a figure is found, and the one choice between solving and sampling."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeVar
+
+from rulecast.engine.exact.budget import Progress, TooLarge
+from rulecast.engine.runtime.sources import new_seed
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor  # it would import threads
+
+T = TypeVar("T")
+_CHEAP = 0.1  # of the work that exact odds are allowed when they are insisted on
+_FIXED_SEED = 1
+
+
+@dataclass(frozen=True)
+class Method:
+    """By default, exact if that is cheap, and else `fallback_trials` samples. `exact` or `trials` insists on one.
+
+    `progress` is told how much is done out of how much, and may raise to stop the work.
+    """
+
+    exact: bool = False
+    trials: int | None = None
+    seed: int | None = None
+    effort: float = 1
+    fallback_trials: int = 10_000
+    executor: Executor | None = None
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if min(self.fallback_trials, 1 if self.trials is None else self.trials) < 1:
+            raise ValueError("the number of trials must be at least 1")
+        if self.exact and self.trials:
+            raise TypeError("give `exact` or `trials`, not both")
+
+    def seeded(self) -> Method:
+        """With its seed settled, for many runs to share. A sample that nobody asked for is the same every time."""
+        if self.seed is not None:
+            return self
+        return replace(self, seed=new_seed() if self.trials else _FIXED_SEED)
+
+
+def solve_or_sample(method: Method, solve: Callable[[float], T], sample: Callable[[int, int], T] | None) -> T:
+    """`solve` is given an effort, and `sample` the trials and a seed. Counted work decides, never time."""
+    if method.exact or sample is None:
+        return solve(method.effort)
+    if not method.trials:
+        try:
+            return solve(method.effort * _CHEAP)
+        except TooLarge:
+            pass
+    return sample(method.trials or method.fallback_trials, method.seeded().seed or 0)
