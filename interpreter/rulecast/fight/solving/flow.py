@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from rulecast.fight.solving.tables import REFUSED
 from rulecast.language.model.values import CharacterId
 
 _SAME = 1e-12  # options whose worths are this near are equal
+_WORTH_A_MATRIX = 2_000  # nodes
 _STALLED_FROM = 32  # rounds
 Policy = dict["Choices", Array]  # the edge that each node takes
 
@@ -27,15 +29,22 @@ class _Edges(NamedTuple):
     firsts: Array
     counts: Array
     targets: Array
+    width: int  # how many each node has, or 0 if that differs
 
 
 class _Chances:
     def __init__(self, edges: _Edges, chances: Array, refusals: Array | None) -> None:
-        self.nodes, self.firsts, self.counts, self.targets = edges
+        self.nodes, self.firsts, self.counts, self.targets, self.width = edges
         self.chances, self.refusals = chances, refusals
 
     def worth(self, worth: Array) -> Array:
-        found: Array = np.add.reduceat(worth[self.targets] * self.chances, self.firsts)
+        shares = worth.take(self.targets, mode="clip")
+        shares *= self.chances
+        if self.width == 1:
+            return shares
+        found: Array = (
+            shares.reshape(-1, self.width) @ np.ones(self.width) if self.width else np.add.reduceat(shares, self.firsts)
+        )
         return found
 
     def carry(self, here: Array, chance: Array) -> None:
@@ -52,17 +61,25 @@ class Choices:
     """`options` numbers the option of each edge. `signs` is 1 on the edges of whoever wants a high worth, else -1."""
 
     def __init__(self, edges: _Edges, options: Array, signs: Array) -> None:
-        self.nodes, self.firsts, self.counts, self.targets = edges
+        self.nodes, self.firsts, self.counts, self.targets, self.width = edges
         self.options, self.signs = options, signs
 
     def best(self, worth: Array, so_far: Array) -> Array:
         """What was best with fewer rounds left stays so among equals, so that nobody puts a win off."""
         signed = worth[self.targets] * self.signs
-        enough = np.maximum.reduceat(signed, self.firsts) - _SAME
+        columns = [signed[at :: self.width] for at in range(self.width)]
+        enough = (reduce(np.maximum, columns) if columns else np.maximum.reduceat(signed, self.firsts)) - _SAME
         if (stays := signed[so_far] >= enough).all():
             return so_far
         edges = np.where(signed >= np.repeat(enough + _SAME / 2, self.counts), np.arange(len(signed)), len(signed))
         return np.where(stays, so_far, np.minimum.reduceat(edges, self.firsts))
+
+
+def _alike(nodes: Array, is_choice: Array, counts: Array) -> Iterator[tuple[Array, int]]:
+    """Many nodes with as many edges each make a matrix, which is quicker to sum. The rest come with the width 0."""
+    widths = np.where(np.bincount(counts)[counts] >= _WORTH_A_MATRIX, counts, 0)
+    kinds = 2 * widths + is_choice
+    return ((nodes[kinds == kind], kind // 2) for kind in np.flatnonzero(np.bincount(kinds)).tolist())
 
 
 class Flow:
@@ -94,13 +111,11 @@ class Flow:
         while len(nodes):
             graph.budget.spend(3_000 + size // 20)
             arrivals = np.zeros(size, np.int64)
-            for is_choice in (False, True):
-                if not len(part := nodes[(kinds[nodes] == CHOICE) == is_choice]):
-                    continue
+            for part, width in _alike(nodes, kinds[nodes] == CHOICE, counts[nodes]):
                 which, ends = spans(firsts[part], counts[part]), np.cumsum(counts[part])
-                edges = _Edges(part, ends - counts[part], counts[part], targets[which].astype(np.intp))
+                edges = _Edges(part, ends - counts[part], counts[part], targets[which].astype(np.intp), width)
                 arrivals += np.bincount(edges.targets, minlength=size)
-                if is_choice:
+                if kinds[part[0]] == CHOICE:
                     options = self._options(edges.targets)
                     yield Choices(
                         edges, options, np.array([2 * raisers[by] - 1 for _, by, _ in self.options if by])[options]
@@ -201,13 +216,16 @@ class Flow:
         self.graph.budget.spend(self._work)
         refused = 0.0
         for layer in self.layers:
-            here = chance[layer.nodes] if kept is None else chance[layer.nodes] * kept[layer.nodes]
+            if not (here := chance.take(layer.nodes, mode="clip")).any():
+                continue
             chance[layer.nodes] = 0
+            here = here if kept is None else here * kept[layer.nodes]
             if isinstance(layer, Choices):
-                np.add.at(chance, layer.targets[policy[layer]], here)
-                self.visits[layer.nodes] += here
-                self.taken += np.bincount(layer.options[policy[layer]], here, len(self.taken))
-            elif here.any():
+                edges, here = policy[layer][live := np.flatnonzero(here)], here[live]
+                np.add.at(chance, layer.targets[edges], here)
+                self.visits[layer.nodes[live]] += here
+                self.taken += np.bincount(layer.options[edges], here, len(self.taken))
+            else:
                 layer.carry(here, chance)
                 refused += 0.0 if layer.refusals is None else float((here * layer.refusals).sum())
         return refused
