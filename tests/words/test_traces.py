@@ -56,7 +56,7 @@ def test_a_parry_says_whose_dice_they_are_and_shows_the_subtraction(run):
         ("clamp(2d6, 3, 9)", [6, 5], "2d6 [6, 5], and never above 9 | = 9"),
         ("ceil(d6 / 2) + 1", [3], "2 (d6 [3] / 2, rounded up) + 1 | = 3"),
         ("max(d6, d8)", [2, 7], "the higher of d6 [2] and d8 [7] | = 7"),
-        ("2 * (d6 % 4)", [5], "2 × 1 (the remainder of d6 [5] / 4) | = 2"),
+        ("2 * (d6 % 4)", [5], "2 × 1 (the remainder of d6 [5] ÷ 4) | = 2"),
         ("10 - (d6 - 1)", [3], "10 - (d6 [3] - 1) | = 8"),
         ("abs(d6 - 5)", [2], "d6 [2] - 5, without its sign | = 3"),
         ("count(3d6 == 1)", [1, 4, 1], "3d6 [1, 4, 1], counting 1s | = 2"),

@@ -11,19 +11,19 @@ from rulecast.language.model.operations import Op
 from rulecast.language.model.printers import in_words, possessive
 from rulecast.language.model.program import Program
 from rulecast.language.model.values import Mark, Record
-from rulecast.words import facts
-from rulecast.words.facts import Interest
 from rulecast.words.history import ActionRun, Bounded, StepRun, Term, Work
 from rulecast.words.lines import Draft, Line, briefly, is_number, origin_of, outcome
-from rulecast.words.page import Page, Phrase, Setting, owned_by, said_of
-from rulecast.words.phrases import Phrasing
+from rulecast.words.working import facts
+from rulecast.words.working.facts import Interest
+from rulecast.words.working.telling import Page, Standpoint, Telling, Working, owned_by
+from rulecast.words.working.terms import condition, word
 
 _UNNAMED: dict[type, str] = {typed.Repeat: "repeat", typed.StopIf: "stop here?"}
 _COPIES = (typed.Literal, typed.Local, typed.FieldRead, typed.Member, typed.ConstantRead)
 
 
 class _Context(NamedTuple):
-    setting: Setting
+    setting: Standpoint
     hidden: bool = False  # inside a hidden step that rolled nothing
     quiet: bool = False  # among a hidden action's own steps
 
@@ -76,7 +76,7 @@ class Narrator:
         actor = first if heading.shown or caller is None else outer.actor
         stated = caller.roller if caller else None
         labels = {field.key: field.label for field in fields}
-        setting = Setting(actor, stated or first, bool(stated), outer.depth + 1, inputs=labels)
+        setting = Standpoint(actor, stated or first, bool(stated), outer.depth + 1, inputs=labels)
         self.page.repeated = {}
         start = len(drafts)
         for step in run.items:
@@ -120,11 +120,11 @@ class Narrator:
 
     def _announce(self, run: StepRun, context: _Context) -> None:
         assert run.reads
-        phrasing = Phrasing(self.page, context.setting, run.reads)
-        text = phrasing.finished(phrasing.worded(run.reads).text)
-        self._say(Line("say", "", text, origin=origin_of(run.step.place)), context, phrasing.needs)
+        telling = Telling(self.page, context.setting, run.reads, word)
+        text = telling.finished(telling.wording(run.reads))
+        self._say(Line("say", "", text, origin=origin_of(run.step.place)), context, telling.needs)
 
-    def _label(self, work: Work, setting: Setting) -> str:
+    def _label(self, work: Work, setting: Standpoint) -> str:
         step = work.step.step
         if isinstance(step, typed.Choose):
             return f"{step.notes.label or spoken(step.label)}, {'as usual' if work.name else 'options'}"
@@ -138,32 +138,32 @@ class Narrator:
         is_item = isinstance(target, typed.Operation)
         on_sheet = isinstance(target.operands[0] if isinstance(target, typed.Operation) else target, typed.FieldRead)
         name = step.field.label + (f" {in_words(work.target[-1].value)}" if is_item else "")
-        return said_of(setting.actor, owned_by(work.target[0].value) + name) if on_sheet else name
+        return str(owned_by(work.target[0].value, name).of(setting.actor)) if on_sheet else name
 
     def _work(self, work: Work, context: _Context) -> Draft:
         term, run = work.term, work.step
         setting = context.setting._replace(label=self._label(work, context.setting))
-        phrasing = Phrasing(self.page, setting, term)
+        telling = Telling(self.page, setting, term, word)
         is_worded = run.reads is not None and isinstance(run.step, typed.Let | typed.Set)
         if run.reads and is_worded:
-            phrase = phrasing.worded(run.reads)
+            working = Working(telling.wording(run.reads))
         elif isinstance(term.value, bool) and not work.name:
-            phrase = Phrase(phrasing.condition(term))
+            working = Working(condition(telling, term))
         else:
-            phrase = phrasing.whole_line(term)
-        leftovers = phrasing.leftovers(*work.target, term)
-        text, value = phrasing.finished(phrase.text + leftovers), outcome(term.value)
+            working = telling.whole_line(term)
+        leftovers = telling.leftovers(*work.target, term)
+        text, value = telling.finished(working.words + leftovers), outcome(term.value)
         if text == briefly(term.value):
             text = ""
         elif (isinstance(term.value, Record) and term.bare.operator not in (Op.DRAW, Op.PICK)) or (
             not isinstance(term.value, int | Fraction) and text.startswith(briefly(term.value))
         ):
             value = ""
-        line = Line("formula", setting.label, text, value, origin=origin_of(run.step.place) or phrasing.origin)
-        draft = self.page.lines_of[work] = self._add(Draft(line, phrasing.needs), context)
-        is_copy = phrase.copy_of is not None and not leftovers
-        if phrase.copy_of and is_copy and not isinstance(phrase.copy_of.expr, typed.Literal):
-            draft.copy_of = phrase.copy_of
+        line = Line("formula", setting.label, text, value, origin=origin_of(run.step.place) or telling.origin)
+        draft = self.page.lines_of[work] = self._add(Draft(line, telling.needs), context)
+        is_copy = working.copy_of is not None and not leftovers
+        if working.copy_of and is_copy and not isinstance(working.copy_of.expr, typed.Literal):
+            draft.copy_of = working.copy_of
         if (term.rolled and not is_copy) or leftovers:
             draft.shown = True
         elif not context.quiet:
@@ -228,7 +228,7 @@ class Narrator:
         return work is not None and self.page.lines_of[work].shown
 
     def tell(self, run: ActionRun, marks: Iterable[Mark]) -> list[Line]:
-        self.action(run, _Context(Setting(None, None, False, 0)))
+        self.action(run, _Context(Standpoint(None, None, False, 0)))
         if run.title is None and not any(draft.shown for draft in self.page.drafts[1:]):
             for field in run.action.results.values():  # the bookkeeping is all that there is
                 if work := run.sources.get(field.key):

@@ -155,13 +155,9 @@ DEFINITIONS = {
     Op.LOWEST: _some_dice("lowest", P.LOWEST),
     Op.POOL_OF: Definition((POOL,), POOL, P.POOL, "{all} together", r.joined, "pool(d8, 2d6)", fewest=0, repeats=True),
     Op.POOL_SIZE: Definition((POOL,), INT, P.POOL_SIZE, "the number of dice in {0}", lambda pool: pool.size),
-    Op.RANKED: Definition(
-        (POOL,), ANY, P.FACES, "the faces of {0}, highest first", lambda pool: pool.face, "ranked(dice)"
-    ),
-    Op.SETS: Definition(
-        (POOL,), ANY, P.SETS, "the sets of matching dice in {0}, widest first and then highest", usage="sets(dice)"
-    ),
-    Op.EACH_DIE: Definition((POOL,), ANY, P.EACH_DIE, "the dice of {0}, highest first", usage="each_die(dice)"),
+    Op.RANKED: Definition((POOL,), ANY, P.FACES, "{0}, highest first", lambda pool: pool.face, "ranked(dice)"),
+    Op.SETS: Definition((POOL,), ANY, P.SETS, "the sets of matching dice in {0}", usage="sets(dice)"),
+    Op.EACH_DIE: Definition((POOL,), ANY, P.EACH_DIE, "{0}, highest first", usage="each_die(dice)"),
     Op.SYMBOL: Definition((POOL, TEXT), INT, None, "{1} symbols in {0}", lambda *_: Interval(0, inf)),
     # The fight.
     Op.FIGHT_ROUND: Definition((), INT, None, "the round", lambda: Interval(0, inf)),

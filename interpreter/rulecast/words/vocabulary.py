@@ -1,0 +1,56 @@
+"""The words for operations and tests, which traces and the rulebook share."""
+
+from collections.abc import Sequence
+
+from rulecast.base.names import spoken
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.operations import AT_MOST_DICE, NEGATED, OF_SYMBOL, Op
+from rulecast.language.model.printers import in_words
+from rulecast.language.model.program import Action, Formula, Table
+from rulecast.language.model.values import Value
+from rulecast.language.semantics.definitions import DEFINITIONS
+from rulecast.words.phrase import Level, Mention, Phrase, Words, listing, phrase, say
+
+OPPOSITES: dict[Op, str] = {Op.IN: "not in", **NEGATED}
+SHOWING = {"==": "{}", "!=": "anything but {}", "<": "under {}", "<=": "{} or less", ">": "over {}", ">=": "{} or more"}
+SHOWING |= {"in": "{}", "not in": "anything but {}"}
+ROUNDED = {"down": "rounded down", "up": "rounded up", "nearest": "rounded to the nearest"}
+_LEVELS = dict.fromkeys((Op.ADD, Op.SUBTRACT, Op.JOIN, Op.DIFFERENCE, Op.RANGE, Op.WITHOUT, Op.DISCARD), Level.SUM)
+_LEVELS |= dict.fromkeys((Op.MULTIPLY, Op.DIVIDE, Op.NEGATE), Level.PRODUCT)
+_LEVELS |= dict.fromkeys((Op.ITEM, Op.SIDE), Level.PHRASE)
+
+
+def level_of(operator: Op) -> Level:
+    words = DEFINITIONS[operator].words
+    usual = Level.WORD if "{" not in words else Level.OR if words.startswith("{0}, ") else Level.TEST
+    return _LEVELS.get(operator, usual)
+
+
+def as_declared(operator: Op, operands: Sequence[Words]) -> Phrase:
+    """An operation in the words of its definition."""
+    return say(DEFINITIONS[operator].words, *operands, all=listing(operands), level=level_of(operator))
+
+
+def those_showing(tests: Sequence[tuple[str, Words]]) -> tuple[Phrase, Phrase]:
+    """What a die must show to pass a test, and any limit on how many are taken."""
+    words = dict(tests)
+    showing = listing([say(SHOWING[sign], one) for sign, one in tests if sign in SHOWING])
+    showing += " " + str(words[OF_SYMBOL]).strip("“”") if OF_SYMBOL in words else ""
+    return showing, say(" (at most {}, the lowest first)", words[AT_MOST_DICE]) if AT_MOST_DICE in words else phrase()
+
+
+def title_of(thing: Action | Table) -> str:
+    return thing.title if isinstance(thing, Table) else spoken(thing.name[:1].upper() + thing.name[1:])
+
+
+def value_in_words(value: Value) -> Phrase:
+    """A rule that is held as a value is mentioned by its title."""
+    if isinstance(value, Action | Table):
+        return phrase(Mention(title_of(value), value))
+    return phrase(Mention(value.notes.called(value.name), value) if isinstance(value, Formula) else in_words(value))
+
+
+def whole_catalog(expr: typed.Literal) -> Phrase | None:
+    if isinstance(expr.type, t.ListType) and isinstance(catalog := expr.type.item, t.Catalog):
+        return say("all {}", Mention(spoken(catalog.name), catalog))
+    return None
