@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from rulecast.base.problems import RulesError
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.scene.sheet_formulas import evaluate
+from rulecast.language.effects.counters import without_counters
 from rulecast.language.model.sheets import Scene, Sheet
-from rulecast.language.model.values import CharacterId, Value, characters_in, equal
+from rulecast.language.model.values import Change, CharacterId, Value, characters_in, equal
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,14 @@ class Played:
     def dice(self) -> list[int]:
         return self.evaluator.rolled
 
-    def changes(self) -> list[tuple[CharacterId, str, Value, Value]]:
-        return [
+    def changes(self) -> list[Change]:
+        changes = [
             (who, name, old, self.after[who].values[name])
             for who, sheet in self.before.items()
             for name, old in sheet.values.items()
             if not sheet.is_spare and not equal(old, self.after[who].values[name])
         ]
+        return without_counters(self.scene.program, changes, lambda who: self.after[who].values)
 
     def newly_out(self) -> list[CharacterId]:
         changed = dict.fromkeys(who for who, *_ in self.changes() if not self.scene.program.is_shared(who))

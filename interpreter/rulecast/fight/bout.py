@@ -19,10 +19,8 @@ from rulecast.fight.order import DueOrder, DueTarget, DueTurn, Lot, Position, St
 from rulecast.fight.stages import Turns
 from rulecast.language.model.program import Action
 from rulecast.language.model.sheets import Sheet
-from rulecast.language.model.values import CharacterId, Mark, Value, equal
+from rulecast.language.model.values import Change, CharacterId, Mark, Value
 from rulecast.language.semantics.dice import Pick
-
-Change = tuple[CharacterId, str, Value, Value]  # a field, as it was and as it is
 
 
 class News(NamedTuple):
@@ -240,11 +238,7 @@ class Bout:
         return Acted(who, due.action, self._evaluator, self._changes(values), news, refusal)
 
     def _changes(self, before: Iterable[Value]) -> list[Change]:
-        return [
-            (*key, old, new)
-            for key, old, new in zip(self.line_up.keys, before, self.driver.values, strict=True)
-            if old is not new and not equal(old, new) and key[0] not in self.line_up.spares
-        ]
+        return self.line_up.changes(before, self.driver.values)
 
     def _news(self, old: Position, new: Position) -> News:
         masks = old.up & ~new.up, new.down & ~old.down, new.up & ~new.down & (old.down | ~old.up)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from rulecast.base import limits
@@ -11,11 +11,12 @@ from rulecast.base.problems import Place, Problem
 from rulecast.fight.order import OrderOfPlay, Position, Standing
 from rulecast.fight.stages import Turns, each_once, stages_of
 from rulecast.fight.tactics import Tactic
+from rulecast.language.effects.counters import without_counters
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Action, FightRules, Program
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code
-from rulecast.language.model.values import MISSING, CharacterId, Value
+from rulecast.language.model.values import MISSING, Change, CharacterId, Value, equal
 
 
 def fight_rules(program: Program, place: Place) -> FightRules:
@@ -68,6 +69,19 @@ class LineUp:
 
     def played_by(self, tactics: Sequence[Tactic]) -> LineUp:
         return LineUp(self.scene, self.sides, self.questions, self.rounds, self.begins_at, self.then, tactics=tactics)
+
+    def changes(self, before: Iterable[Value], after: Sequence[Value]) -> list[Change]:
+        """From a value for each of the keys, at two times."""
+        changes = [
+            (*key, old, new)
+            for key, old, new in zip(self.keys, before, after, strict=True)
+            if old is not new and not equal(old, new) and key[0] not in self.spares
+        ]
+        return without_counters(self.scene.program, changes, lambda who: self.sheet(who, after))
+
+    def sheet(self, who: CharacterId, values: Sequence[Value]) -> dict[str, Value]:
+        own = {name: value for (whose, name), value in zip(self.keys, values, strict=True) if whose == who}
+        return self.scene.cast[who].values | own
 
     def order_of_play(self, *, for_solving: bool = False) -> OrderOfPlay:
         has_target = self.rules.target is not None and not self.interlude

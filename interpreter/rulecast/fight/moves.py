@@ -11,7 +11,7 @@ from rulecast.base.problems import Problem
 from rulecast.engine.lower.builder import TRUE, ZERO, Watch
 from rulecast.engine.lower.ir import Assign, Const, Operand, Reg, Routine, instructions
 from rulecast.engine.lower.lowering import Lowering
-from rulecast.engine.lower.steps import call_action
+from rulecast.engine.lower.steps import call_action, run_action
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DueTarget, DueTurn, verdict
 from rulecast.fight.stages import TESTING, Testing, Turns
@@ -65,7 +65,7 @@ class Moves:
         program = scene.program
         tests = reachable(*filter(None, (rules.out, rules.down)))
         self.vital = {one for one in tests if isinstance(one, Field)}
-        fields = [*program.sheet.fields.values(), *program.shared.fields.values()]
+        fields = [*program.sheet.fields.values(), *program.shared.fields.values(), *program.counters]
         links = [one for one in fields if t.innermost(one.type) is t.CHARACTER]
         # A test that rolls, or looks past the fighter's own sheet, can put out someone whom an action leaves alone.
         self._tests_all = (
@@ -120,7 +120,7 @@ class Moves:
     def of(self, due: Testing | DueTarget | DueTurn) -> Cast:
         match due:
             case Testing():
-                return self._move("test", None, lambda lowering, _: self._verdict(lowering, map(Const, self.fighters)))
+                return self._move("test", None, self._test)
             case DueTarget():
                 return self._move("target", (due.attacker, due.attacker, due.allies, due.enemies), self._target)
             case DueTurn():
@@ -234,7 +234,14 @@ class Moves:
         if self.line_up.interlude:  # whatever it calls its character
             people = [one.key for one in action.inputs.values() if one.type is t.CHARACTER]
             inputs |= dict.fromkeys(people[:1], roles["attacker"])
-        call_action(lowering, action, inputs, action.place, Site(self.rules.out.body, self.rules.out.body.root))
+        call_action(
+            lowering,
+            action,
+            inputs,
+            action.place,
+            Site(self.rules.out.body, self.rules.out.body.root),
+            tests_effects=not due.together,
+        )
         if due.together:
             return ZERO
         if self._tests_all:
@@ -243,6 +250,11 @@ class Moves:
             Const(one) if isinstance(one, str) else one for one in known if one in self.seats or isinstance(one, Reg)
         ]
         return self._verdict(lowering, tested, lowering.read(others) if self.is_crowd else Const(()))
+
+    def _test(self, lowering: Lowering, _: Roles) -> Operand:
+        if lapses := self.scene.program.lapses:
+            run_action(lowering, lapses.action, {}, lapses.action.place, tests_effects=False)
+        return self._verdict(lowering, map(Const, self.fighters))
 
     def _verdict(self, lowering: Lowering, tested: Iterable[Operand], others: Operand | None = None) -> Operand:
         lowering.watch, lowering.purpose = min(lowering.watch, Watch.MARKS), "out"

@@ -240,7 +240,8 @@ class Tally:
             weights[at][value] = weight
         for at, found in weights.items():
             who, name = line_up.keys[at]
-            if who in won and list(chances := _chances(found, won[who])) != [as_data(line_up.start[at])]:
+            is_own = name in line_up.scene.program.sheet.fields  # and no effect's counter
+            if is_own and who in won and list(chances := _chances(found, won[who])) != [as_data(line_up.start[at])]:
                 left[who].fields[name] = chances
         return left
 

@@ -186,6 +186,10 @@ def _replace(base: Node | None, over: Node) -> Node:
     return over
 
 
+def _effect(base: Node | None, over: Node) -> Node:
+    return _declaration(base, over, {"adds": _each(_replace)}) if isinstance(over, Mapping) else over
+
+
 _SECTIONS: dict[str, Merger] = {
     "types": _each(_fields),
     "dice": _each(_long_form("faces", {"faces": _replace})),
@@ -198,6 +202,7 @@ _SECTIONS: dict[str, Merger] = {
     "tables": _each(_table),
     "formulas": _each(_long_form("is", {"takes": _fields})),
     "actions": _each(_long_form("steps", {"inputs": _fields, "results": _fields, "steps": _replace}, "steps")),
+    "effects": _each(_effect),
     "fight": _long_form("round", {"by_hand": _each(_replace), "initiative": _initiative}),
     "balance": _each(_bound),
     "examples": _replace,

@@ -9,13 +9,22 @@ from rulecast.base.names import Suggestion, closest, fold, listed
 from rulecast.base.problems import Problems, Source
 from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence, holding
 
+PATCH_KINDS = ("before", "after", "instead")
 _BLOCKS = ("then", "else", "steps", "cases")
 
 
 class Patch(NamedTuple):
-    kind: str
+    kind: str  # or `unless`, for one step that takes what it replaces as its `else`
     step: Scalar
     steps: list[Node]
+
+
+class PatchedAction(Mapping):
+    """It keeps what it was made from, so that the patches of effects can be woven in with the others."""
+
+    __slots__ = ("patches", "unpatched")
+    unpatched: Mapping
+    patches: list[Patch]
 
 
 def take_patches(tree: Mapping, patches: dict[str, list[Patch]]) -> Mapping:
@@ -28,7 +37,7 @@ def take_patches(tree: Mapping, patches: dict[str, list[Patch]]) -> Mapping:
             # New steps supersede the patches that this file inherited, but not those of a file beside it.
             patches[name] = [old for old in patches.get(name, []) if old.step.source not in tree.source.extends]
         action = action.copy()
-        for kind in [kind for kind in action.pairs if kind in ("before", "after", "instead")]:
+        for kind in [kind for kind in action.pairs if kind in PATCH_KINDS]:
             places = action.mapping(kind)
             for step, (step_key, _) in places.pairs.items():
                 patches.setdefault(name, []).append(Patch(kind, step_key, places.items(step)))
@@ -46,13 +55,14 @@ class _Slot:
         self.before: list[_Slot] = []
         self.after: list[_Slot] = []
         self.instead: dict[Source, list[_Slot]] = {}
+        self.unless: list[_Slot] = []
         self.blocks: dict[str, list[_Slot]] = {}
         if isinstance(step, Mapping):
             self.blocks = {key: list(map(_Slot, step.items(key))) for key in _BLOCKS if key in step}
 
     def walk(self) -> Iterator[_Slot]:
         yield self
-        for block in (self.before, *(self.instead or self.blocks).values(), self.after):
+        for block in (self.before, *(self.instead or self.blocks).values(), self.unless, self.after):
             for slot in block:
                 yield from slot.walk()
 
@@ -67,6 +77,9 @@ class _Slot:
                 if isinstance(step, Mapping):
                     step = step.replacing(key, _sequence(step, _flatten(block)))
             middle = [step]
+        for guard in _flatten(self.unless):
+            assert isinstance(guard, Mapping)
+            middle = [guard.replacing("else", _sequence(guard, middle))]
         return [*_flatten(self.before), *middle, *_flatten(self.after)]
 
 
@@ -80,11 +93,15 @@ def _sequence(at: Node, items: list[Node]) -> Sequence:
 
 def apply_patches(name: str, action: Mapping, patches: list[Patch], problems: Problems) -> Mapping:
     """The action with its patches in place. Those at `end` stay under `after`, as they run after a `stop_if` too."""
+    if isinstance(action, PatchedAction):
+        patches, action = action.patches + patches, action.unpatched
+    patched = PatchedAction(action.source, action.line, action.column)
+    patched.unpatched, patched.patches = action, patches
     body = list(map(_Slot, action.items("steps")))
     start, end = _Slot(action.mapping("")), _Slot(action.mapping(""))
     for kind, step, steps in patches:
         named = {fold(slot.name): slot for top in (start, *body, end) for slot in top.walk() if slot.name}
-        if kind != "instead":
+        if kind in ("before", "after"):
             named |= {"start": start, "end": end}
         slot = named.get(fold(step.text))
         if slot is None:
@@ -95,12 +112,13 @@ def apply_patches(name: str, action: Mapping, patches: list[Patch], problems: Pr
             slot.instead = {file: block for file, block in slot.instead.items() if file not in step.source.extends}
             slot.instead[step.source] = list(map(_Slot, steps))
         else:
-            (slot.before if kind == "before" else slot.after).extend(map(_Slot, steps))
+            {"before": slot.before, "after": slot.after, "unless": slot.unless}[kind].extend(map(_Slot, steps))
     if "steps" in action:
         action = action.replacing("steps", _sequence(action, _flatten([*start.before, *start.after, *body])))
     if last := _flatten([*end.before, *end.after]):
         action = action.replacing("after", holding("end", _sequence(last[0], last)))
-    return action
+    patched.pairs, patched.incomplete = action.pairs, action.incomplete
+    return patched
 
 
 def _report_unknown(action: str, step: Scalar, names: list[str], problems: Problems) -> None:

@@ -34,6 +34,7 @@ class Term:
         self.call: Call | None = None
         self.thrown: list[int] = []  # of a roll: every die, kept or not
         self.row: Row | None = None
+        self.added: list[tuple[Field, Value]] = []  # of a field: what effects add to it, which its value includes
         self.columns: set[str] = set()  # of a look-up: those that were read
         self.holder: Term | None = None  # the entry or the look-up that it is, or is a part of
         self.rolled = False  # dice were rolled in it
@@ -111,6 +112,7 @@ class _Recorder:
         self.call: Call | None = None
         self.thrown: list[int] = []
         self.row: Row | None = None
+        self.added: list[tuple[Field, Value]] = []
 
     def step_at(self, depth: int) -> StepRun | None:
         while self.steps and self.steps[-1].depth >= depth:
@@ -126,6 +128,8 @@ class _Recorder:
                 self.thrown = values[0]
             case Event.ROW:
                 self.row = values[0]
+            case Event.ADDED:
+                self.added += [(about, values[0])] if values[0] else []
             case Event.CALL:
                 given = self.terms[len(self.terms) - len(about.takes) :]
                 self.arguments.append({field.key: term for field, term in zip(about.takes, given, strict=True)})
@@ -202,7 +206,7 @@ class _Recorder:
             start -= 1
         term = Term(code, expr, value, depth, self.terms[start:])
         self.terms[start:] = [term]
-        term.call, self.call = self.call, None
+        term.call, term.added, self.call, self.added = self.call, self.added, None, []
         inside = [*term.parts, *([term.call.body] if term.call else ())]
         term.rolled = typed.rolls(expr) or any(one.rolled for one in inside)
         term.chancy = term.rolled or any(one.chancy for one in inside)

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, assert_never
 
 from rulecast.base.names import titled
 from rulecast.engine.exact.odds import Assumption, assumptions
-from rulecast.fight.bout import Acted, Bout, Change, Event, Ordered, RoundBegins, Tested, TurnBegins
+from rulecast.fight.bout import Acted, Bout, Event, Ordered, RoundBegins, Tested, TurnBegins
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DRAW
+from rulecast.language.effects.counters import effects_borne
 from rulecast.language.model.printers import as_data
 from rulecast.language.model.program import Program
-from rulecast.language.model.values import Value, equal
+from rulecast.language.model.values import Change, Value
 from rulecast.language.semantics import dice
 from rulecast.words.lines import Trace
 from rulecast.words.summary import change_lines, explain
@@ -103,13 +104,16 @@ class _Log:
 
 
 def play_fight(line_up: LineUp, seed: int, *, verbose: bool = False) -> Story:
-    log = _Log(line_up.scene.program, verbose=verbose)
+    program = line_up.scene.program
+    log = _Log(program, verbose=verbose)
     bout = Bout.at_random(line_up, dice.at_random(Random(seed).random))
     ending = bout.driver.finish(lambda: log.add(bout.step()))
     left: dict[str, dict[str, Any]] = {str(who): {} for who in line_up.scene.cast if who not in line_up.spares}
     for (who, name), value in zip(line_up.keys, ending.values, strict=True):
-        if who in left:
+        if who in left and (name in program.sheet.fields or program.is_shared(who)):
             left[who][name] = as_data(value)
+        elif who in left and program.effect_list:
+            left[who][program.effect_list.name] = as_data(effects_borne(program, line_up.sheet(who, ending.values)))
     standing = [str(line_up.fighters[at]) for at in ending.standing.on_their_feet]
     return Story(
         sides=[list(map(str, side)) for side in line_up.sides],
@@ -128,8 +132,7 @@ def play_fight(line_up: LineUp, seed: int, *, verbose: bool = False) -> Story:
 
 
 def _closing(line_up: LineUp, standing: list[str], values: Sequence[Value], *, verbose: bool) -> tuple[str, ...]:
-    program, pairs = line_up.scene.program, zip(line_up.keys, line_up.start, values, strict=True)
-    moved = [(*key, old, new) for key, old, new in pairs if not equal(old, new)]
+    program, moved = line_up.scene.program, line_up.changes(line_up.start, values)
     told = [one for one in moved if one[0] in standing or program.is_shared(one[0])]
     unchanged = (f"{titled(who)}: unchanged" for who in standing if all(one[0] != who for one in moved))
     return (*change_lines(program, told, verbose=verbose), *unchanged)

@@ -149,6 +149,7 @@ class Event(Enum):
     RETURN = auto()
     DICE = auto()
     ROW = auto()
+    ADDED = auto()
 
 
 class Observe(_Instruction):

@@ -10,7 +10,7 @@ from typing import Literal, assert_never
 from rulecast.base import limits
 from rulecast.base.names import fold
 from rulecast.base.problems import Place, Source
-from rulecast.engine.lower import liveness
+from rulecast.engine.lower import arithmetic, liveness
 from rulecast.engine.lower.builder import NOTHING, Builder, Unreachable, Watch
 from rulecast.engine.lower.folds import FoldLowering, each
 from rulecast.engine.lower.ir import Apply, Const, Event, Observe, Operand, Reg, Routine
@@ -53,6 +53,8 @@ class Lowering(Builder):
         self.unset: dict[Operand, Field] = {}  # results with no default
         self.given_inputs: dict[Operand, str] = {}
         self.calls: list[Formula | Action] = []
+        self.under_way: list[typed.Step] = []  # the `once` steps that are open
+        self.fields_set: set[Field] = set()
         self.locals: dict[str, Operand] = {}
         self.characters_held: tuple[Operand, ...] = ()  # by the inputs, results and names that are in scope
         self.repeats = False  # the routine runs again on what it leaves
@@ -230,10 +232,24 @@ class Lowering(Builder):
         return value
 
     def _field_read(self, expr: typed.FieldRead) -> Operand:
-        who = self.value(expr.of)
+        who, field, site = self.value(expr.of), expr.field, Site(self._code, expr)
+        if field.effect in self.program.dormant:
+            return Const(field.default)
+        if field.effect or field.lists_effects:
+            return self.at_most(Watch.MARKS, partial(self._field_of, who, field, site))
+        if not (addends := [one for one in field.adds if one.effect not in self.program.dormant]):
+            return self._field_of(who, field, site)
+        who, is_whole = self.hold(who), field.type is t.INT
+        total = self._field_of(who, field, site)
+        for addend in addends:
+            amount = self.hold(self.at_most(Watch.MARKS, partial(self._field_of, who, addend, site)))
+            self.observe(Event.ADDED, addend, amount)
+            total = arithmetic.calculate(self, Op.ADD, (total, is_whole), (amount, is_whole), site)
+        return total
+
+    def _field_of(self, who: Operand, field: Field, site: Site) -> Operand:
         if type(who) is Const:
-            return self.field(who.value, expr.field)
-        field, site = expr.field, Site(self._code, expr)
+            return self.field(who.value, field)
         if not self.seats and (field.derived or field.name in self.program.changing):
             return self.select(who, partial(self.may_be, who), lambda one: self.field(one, field), site)
         who, people = self.hold(who), self.may_be(who)

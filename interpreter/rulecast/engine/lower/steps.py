@@ -29,17 +29,26 @@ _MOST_NESTED = 20
 
 
 def call_action(
-    b: _Lowering, action: Action, given: dict[str, Operand], place: Place, site: Site
+    b: _Lowering, action: Action, given: dict[str, Operand], place: Place, site: Site, *, tests_effects: bool = True
 ) -> dict[str, Operand]:
     """As `run_action`, with defaults for the inputs that are not given."""
     with with_defaults(b, action, given, site) as inputs:
-        return run_action(b, action, inputs, place)
+        return run_action(b, action, inputs, place, tests_effects=tests_effects)
 
 
 def run_action(
-    b: _Lowering, action: Action, inputs: dict[str, Operand], place: Place, actor: Operand = NOTHING
+    b: _Lowering,
+    action: Action,
+    inputs: dict[str, Operand],
+    place: Place,
+    actor: Operand = NOTHING,
+    *,
+    tests_effects: bool = True,
 ) -> dict[str, Operand]:
-    """Run an action on inputs by key, and give them with its results. `actor` acts if it has no character."""
+    """Run an action on inputs by key, and give them with its results. `actor` acts if it has no character.
+
+    With `tests_effects`, it ends those effects whose `while` no longer holds.
+    """
     b.enter(action, place)
     outer = b.locals, b.depth, b.characters_held
     characters = [inputs[one.key] for one in action.inputs.values() if one.type is t.CHARACTER]
@@ -55,6 +64,8 @@ def run_action(
         b.depth += 1
         for block in filter(None, (action.steps, action.end)):
             _StepLowering(b, action, next(iter(characters), actor)).block(block)
+        if tests_effects and (lapses := b.program.lapses) and (not b.repeats or lapses.may_follow(b.fields_set)):
+            _StepLowering(b, action, actor).block(lapses.action.steps)
         results = {one.key: b.local(one.key) for one in action.results.values()}
         b.observe(Event.END, action, *results.values())
         return inputs | results
@@ -113,6 +124,9 @@ class _StepLowering:
             return reached.append(start)
         for at in range(start, len(block)):
             step, rest = block[at], partial(self._nest, block, at + 1, room - 1, reached)
+            is_idle = isinstance(step, typed.Guarded) and step.effect.name in b.program.dormant and not step.otherwise
+            if is_idle or step in b.under_way:
+                continue
             b.steps += 1
             b.grow(step.place)
             if step.notes.marks:
@@ -139,6 +153,9 @@ class _StepLowering:
         b = self._b
         outer = self._inside, self._roller, b.depth
         self._inside += (step,)
+        calls = b.calls, b.under_way
+        if step.once:  # so it may run the action that it is in
+            b.calls, b.under_way = [], [*b.under_way, step]
         try:
             if b.watch == Watch.TRACE:
                 self._roller = b.hold(b.quietly(step.wording.by)) if step.wording.by else self._roller
@@ -148,6 +165,7 @@ class _StepLowering:
             return lower()
         finally:
             self._inside, self._roller, b.depth = outer
+            b.calls, b.under_way = calls
 
     def _going_on(self) -> Operand:
         return self._b.apply(P.NOT, self._b.read(self._stopped))
@@ -172,6 +190,8 @@ class _StepLowering:
         """One formula of the step that is open. `name` is what its value will be known by."""
         b = self._b
         step = named = self._inside[-1]
+        if step.wording.is_silent:
+            return b.at_most(Watch.MARKS, lambda: b.code(code))
         if not (step.name or step.notes.label):
             named = next((one for one in reversed(self._inside) if one.name or one.notes.label), step)
         purpose = named.notes.label or spoken((name if named is step else "") or named.name or self._action.name)
@@ -185,6 +205,8 @@ class _StepLowering:
         b = self._b
         assert not isinstance(step, typed.StopIf)  # the rest of its block is its other branch
         match step:
+            case typed.Let(is_variable=True):
+                b.locals[step.key] = b.variable(self._worked_out(step.value))
             case typed.Let():
                 if (
                     b.for_odds
@@ -200,7 +222,7 @@ class _StepLowering:
                 if isinstance(value, Reg):
                     value.name = value.name or step.label
             case typed.Set():
-                self._set(step)
+                b.at_most(Watch.MARKS if step.wording.is_silent else Watch.TRACE, partial(self._set, step))
             case typed.Branch():
                 test = self._worked_out(step.test)
                 b.branch(test, partial(self.block, step.then), partial(self.block, step.otherwise))
@@ -250,7 +272,7 @@ class _StepLowering:
 
         b.loop(test, one_pass, step.place).counter = left
 
-    def _set(self, step: typed.Set) -> None:
+    def _set(self, step: typed.Set) -> Operand:
         b = self._b
         target, key = step.target.root, None
         site = Site(step.target, target)
@@ -281,10 +303,12 @@ class _StepLowering:
         else:
             b.rests_on(step.field.notes.marks)
             set_field(b, who, step.field, changed, site)
+            b.fields_set |= {step.field, *step.field.followers}
             self._changed.append((who, step.field))
         if step.is_last:
             changes, self._changed = self._changed, []
             follow_bounds(b, changes, site)
+        return NOTHING
 
     def _do(self, step: typed.Do) -> None:
         b = self._b
@@ -300,7 +324,7 @@ class _StepLowering:
                 one.key: value for one in callee.inputs.values() if (value := self._input(one, step, given, site))
             }
             with with_defaults(b, callee, inputs, site) as filled:
-                results = run_action(b, callee, filled, step.place, self._actor)
+                results = run_action(b, callee, filled, step.place, self._actor, tests_effects=False)
             for name, register in outcome.items():
                 b.assign(register, results[name])
             return NOTHING

@@ -10,15 +10,21 @@ from rulecast.language.model.sheets import Scene, Subject
 from rulecast.language.model.values import CharacterId, Marks, Value
 
 
-def evaluate(scene: Scene, formula: Formula, who: CharacterId) -> tuple[Value, Marks]:
+def evaluate(scene: Scene, formula: Formula, who: CharacterId, *others: CharacterId) -> tuple[Value, Marks]:
     """A formula that rolls no dice, on one character as it stands."""
     root = formula.body.root
-    if isinstance(root, typed.FieldRead) and isinstance(root.of, typed.Local) and not root.field.derived:
+    if (
+        isinstance(root, typed.FieldRead)
+        and isinstance(root.of, typed.Local)
+        and not (root.field.derived or root.field.adds or others)
+    ):
         sheet, name = scene.cast[who], root.field.name  # the usual case, `start: max_hp`, needs no lowering
         scene.read.add((who, name))
         return sheet.values[name], formula.notes.marks + root.field.notes.marks + sheet.marks.get(name, ())
     lowering, evaluator = Lowering(scene, Watch.MARKS), Evaluator(None)
-    (value,) = evaluator.play(lowering.routine(lambda: [lowering.call(formula, [Const(who)])], formula.scalar.place))
+    (value,) = evaluator.play(
+        lowering.routine(lambda: [lowering.call(formula, [*map(Const, (who, *others))])], formula.scalar.place)
+    )
     return value, tuple(evaluator.marks)
 
 

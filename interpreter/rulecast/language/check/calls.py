@@ -41,7 +41,7 @@ def _fills_itself(field: Field, action: Action) -> bool:
 def check_inputs(program: Program, problems: Problems) -> None:
     calls = [
         (step, action, step.action.root.type)
-        for action in program.actions.values()
+        for action in program.all_actions
         for step in action.all_steps()
         if isinstance(step, Do) and isinstance(step.action.root.type, t.RuleType)
     ]
@@ -96,12 +96,15 @@ def _likely(name: str, others: list[str]) -> str | None:
 class UseGraph:
     """Follows every use of one rule by another, once."""
 
-    def __init__(self, problems: Problems) -> None:
+    def __init__(self, program: Program, problems: Problems) -> None:
         self.problems = problems
+        steps = [step for action in program.all_actions for step in action.all_steps()]
+        self._once = _calls_in(*((step,) for step in steps if step.once))
+        self._of_effects = _calls_in(*(step.then for step in steps if isinstance(step, typed.Guarded)))
         self.order: list[Rule] = []  # each after all that it uses
         self._rolls: dict[Rule, bool] = {}
         self._depth: dict[Rule, int] = {}
-        self._path: dict[Rule, None] = {}
+        self._path: dict[Rule, tuple[Code, Expr] | None] = {}  # with where each was reached from
 
     def visit(self, rule: Rule, used_at: tuple[Code, Expr] | None = None) -> bool:
         """Whether the rule may roll dice."""
@@ -110,10 +113,12 @@ class UseGraph:
         if rule in self._path:
             self._report_cycle(rule, used_at)
             return False
-        self._path[rule] = None
+        self._path[rule] = used_at
         rolls, depth = False, 0
         if len(self._path) <= 4 * limits.CALL_DEPTH:
             for used, where in used_by(rule):
+                if where and where[1] in self._once:  # it cannot come round twice
+                    continue
                 rolls |= used is None or self.visit(used, where or used_at)
                 depth = max(depth, self._depth.get(used, 0) if used else 0)
         depth += isinstance(rule, Action | Formula)
@@ -132,6 +137,11 @@ class UseGraph:
         named = [one for one in loop if not isinstance(one, t.RuleType) and one not in owned]
         place = used_at[0].place(used_at[1]) if used_at else _place(named[0])
         hint = "make one of them a plain value" if owned else "a rule cannot use itself: loop with `repeat` instead"
+        sites = [one for one in (*map(self._path.get, loop[1:]), used_at) if one]
+        if site := next((one for one in sites if one[1] in self._of_effects), None):
+            place, hint = site[0].place(site[1]), "add `once: true` to this step, so that it cannot set itself off"
+        elif isinstance(named[0], Action):
+            hint += ", or add `once: true` to this step"
         chain = " -> ".join(one.name for one in [*named, named[0]])
         self.problems.error(place, "cycle", f"this goes round in a circle: {chain}", hint)
 
@@ -141,6 +151,10 @@ class UseGraph:
             if used is None or (not isinstance(used, Field) and self.visit(used)):
                 self.problems.error(code.place(expr), "dice-not-allowed", f"{what} may roll no dice", hint)
                 return
+
+
+def _calls_in(*blocks: typed.Block) -> set[Expr]:
+    return {step.action.root for block in blocks for step in typed.walk_steps(block) if isinstance(step, Do)}
 
 
 def _place(rule: Action | Formula | Field) -> Place:

@@ -63,8 +63,9 @@ def _name(c: Checker, node: s.Name, wanted: t.Type | None) -> Expr:
         found = typed.Invoke(node.start, node.end, rule.returns, found, ())
     if member and not (found and t.fits(t.required(found.type), member.type)):
         return member
-    if not found and (die := c.member_of(node, node.name, c.program.die_type)):
-        return die
+    for named in () if found else (c.program.die_type, c.program.effect_type):
+        if member := c.member_of(node, node.name, named):
+            return member
     if not found and fold(node.name) in ("yes", "no"):  # as reports print them; a file's own names win
         return literal(node, t.BOOL, fold(node.name) == "yes")
     return found or _unknown(c, node, wanted)
@@ -84,7 +85,7 @@ def _unknown(c: Checker, node: s.Name, wanted: t.Type | None) -> Expr:
         return literal(node, t.UNKNOWN, None)
     if wanted and isinstance(named := t.required(wanted), t.Choice | t.Catalog):
         return _no_member(c, node, name, named)
-    if re.match(r"[dDwW]\d", name) and (foreign := as_another_rollers(c.scalar.text)):
+    if re.match(r"[^\W\d]\d|o$", name) and (foreign := as_another_rollers(c.scalar.text)):
         return c.error(node, "unknown-name", f"nothing here is named `{name}`: {foreign.message}", foreign.hint)
     if t.is_rule(wanted, "action"):
         return c.error(node, "unknown-name", f"there is no action `{name}`", suggest(name, program.actions))

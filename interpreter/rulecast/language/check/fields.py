@@ -156,6 +156,8 @@ class Fields:
             return found
         if fold(text) == "die" and self.program.dice:
             return self.program.die_type
+        if fold(text) == "effect" and self.program.effect_type.members:
+            return self.program.effect_type
         if fold(text) in _RULES:
             return self._rule_type(_RULES[fold(text)], owner if key else owner.mapping(""))
         if not self.program.incomplete:

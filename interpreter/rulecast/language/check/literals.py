@@ -14,6 +14,7 @@ from rulecast.language.model.program import Field, Formula, Program
 from rulecast.language.model.values import (
     BROKEN,
     MISSING,
+    Borne,
     CharacterId,
     Map,
     Marks,
@@ -24,7 +25,18 @@ from rulecast.language.model.values import (
     Value,
 )
 from rulecast.source.commas import rejoined, split_at_commas
-from rulecast.source.nodes import BOOLEANS, NONE_WORDS, Broken, Mapping, Node, Scalar, Sequence, is_wrapped, unwrapped
+from rulecast.source.nodes import (
+    BOOLEANS,
+    NONE_WORDS,
+    Broken,
+    Mapping,
+    Node,
+    Scalar,
+    Sequence,
+    holding,
+    is_wrapped,
+    unwrapped,
+)
 from rulecast.source.quoting import with_quoted, write_this
 
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+|\d+ ?/ ?0*[1-9]\d*)", re.ASCII)
@@ -141,6 +153,8 @@ class Literals:
             )
             return BROKEN if cards is BROKEN or BROKEN in cards else type.ordered(cards)
         if isinstance(type, t.ListType):
+            if self.program.effect_list and type is self.program.effect_list.type:
+                return self._effects(node, subject)
             return self._list(node, type.item, subject)
         if type is t.POOL and isinstance(node, Sequence) and any(isinstance(one, Sequence) for one in node.items):
             faces = [self._face(one, subject) for one in node.items]
@@ -253,6 +267,30 @@ class Literals:
             )
         return tuple(self.marked(one, item, subject)[0] for one in items)
 
+    def _effects(self, node: Node, subject: str) -> Value:
+        """Each is a name, or `{effect, lasts, giver}`."""
+        is_none = isinstance(node, Scalar) and node.text.strip().lower() in ("none", "[]")
+        items = (
+            node.items if isinstance(node, Sequence) else split_at_commas(node) if isinstance(node, Scalar) else [node]
+        )
+        borne = [] if is_none else [self._borne(one, subject) for one in items]
+        return BROKEN if BROKEN in borne else tuple(borne)
+
+    def _borne(self, node: Node, subject: str) -> Value:
+        parts = node if isinstance(node, Mapping) and not is_wrapped(node) else holding("effect", node)
+        if "effect" not in parts or parts.pairs.keys() - {"effect", "lasts", "giver"}:
+            return self.error(
+                node, "structure", "this is not an effect", "give its name, or `{effect: NAME, lasts: 2}`"
+            )
+        name = self.marked(parts.pairs["effect"][1], self.program.effect_type, subject)[0]
+        ticks, giver = parts.get("lasts"), parts.get("giver")
+        lasts = self.field_value(ticks, Field("lasts", t.INT, ticks.place, low=0), "`lasts`")[0] if ticks else None
+        if (effect := self.program.effects.get(name)) and effect.when:
+            message = f"`{name}` comes and goes with its `when`, so it cannot be given"
+            return self.error(node, "read-only", message, f"change what it depends on: {effect.when.text}")
+        who = self.read(giver, t.CHARACTER, "`giver`") if giver else None
+        return BROKEN if BROKEN in (name, lasts, who) else Borne.of(name, lasts, who)
+
     def _face(self, node: Node, subject: str) -> Value:
         if not isinstance(node, Sequence):
             return BROKEN if (face := self.read(node, t.INT, subject)) is BROKEN else (face, None)
@@ -311,7 +349,7 @@ class Literals:
                 given[name] = (folded, value)
         missing = []
         for name, field in fields.items():
-            if name in given and field.derived:
+            if name in given and not field.can_be_given:
                 self.error(node.key(given[name][0]), "read-only", *derived_fault(field))
             elif name in given:
                 folded, value = given[name]
@@ -379,6 +417,8 @@ class Literals:
 
 def derived_fault(field: Field) -> tuple[str, str]:
     assert field.derived
+    if field.lists_effects:
+        return "no step can set `effects`", "write `give: NAME` with `to`, or `lift: NAME` with `from`"
     return f"`{field.name}` is worked out from other fields", f"change what it comes from: {field.derived.text}"
 
 

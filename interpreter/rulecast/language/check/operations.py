@@ -142,7 +142,7 @@ def lists_of_words(c: Checker, node: s.Syntax) -> list[t.Type]:
     words = [item.name for item in items if isinstance(item, s.Name)]
     named = (
         one
-        for one in (*c.program.types.values(), *c.program.catalogs.values())
+        for one in (*c.program.types.values(), *c.program.catalogs.values(), c.program.effect_type)
         if isinstance(one, t.Choice | t.Catalog)
     )
     having = [one for one in named if words and all(map(one.members.declared, words))]
@@ -179,6 +179,9 @@ def _membership(c: Checker, node: s.Binary) -> Expr:
     if t.common(item.type, type) is None:
         return c.convert(item, type)
     found = operation(node, t.BOOL, Op.IN, item, among)
+    effect = c.program.effects.get(item.value) if isinstance(item, typed.Literal) else None
+    if effect and isinstance(among, typed.FieldRead) and among.field.lists_effects:
+        found = typed.FieldRead(node.start, node.end, t.BOOL, among.of, effect.borne)
     return found if node.operator == "in" else operation(node, t.BOOL, Op.NOT, found)
 
 

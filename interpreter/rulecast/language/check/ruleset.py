@@ -7,6 +7,8 @@ from rulecast.base.problems import Problems
 from rulecast.language.check import tables
 from rulecast.language.check.bounds import find_followers
 from rulecast.language.check.calls import UseGraph, check_inputs
+from rulecast.language.check.effect_steps import effect_patches
+from rulecast.language.check.effects import check_effects, declare_effects, name_effects, turn_actions
 from rulecast.language.check.fields import BUILT_IN_TYPES, Fields, implied_type
 from rulecast.language.check.fight import read_fight
 from rulecast.language.check.formulas import Formulas
@@ -28,6 +30,7 @@ from rulecast.language.model.uses import Rule, sheet_formulas
 from rulecast.language.model.values import BROKEN, Entry, Record, Value, Word
 from rulecast.source.merge import resolve_likes
 from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence
+from rulecast.source.patches import apply_patches
 
 _SECTIONS = ("types", "dice", "constants", "sheet", "shared", "characters", "catalogs", "tables", "formulas", "actions")
 
@@ -65,7 +68,9 @@ class _RulesetChecker:
         complete(program, rounding=tree.text("rounding") or "down", rounding_marks=marks)
         declare_dice(program, self.problems)
         self._name_things()
+        name_effects(program, self.problems)
         self._declare_fields()
+        declare_effects(self.literals)
         self.fields.finish()
         self._read_values()
         complete(program, fight=read_fight(self.literals), groups=read_groups(program, self.problems))
@@ -77,9 +82,11 @@ class _RulesetChecker:
             if (reads := node.get("reads")) and (named := program.formulas.get(name)):
                 narration.append(self.formulas.template(reads, formula_scope(named.takes)))
                 complete(named, reads=narration[-1])
-        for name, _, node in self._section("actions"):
-            steps = Steps(program.actions[name], self.formulas)
-            steps.check(node)
+        patches = effect_patches(program, self.problems)
+        actions = ((program.actions[name], node) for name, _, node in self._section("actions"))
+        for action, node in (*actions, *turn_actions(program)):
+            steps = Steps(action, self.formulas)
+            steps.check(apply_patches(action.name, node, patches[action], self.problems) if action in patches else node)
             narration += steps.narration
         self._check_uses(narration)
         self._check_tables()
@@ -232,10 +239,10 @@ class _RulesetChecker:
                         self.problems.error(field.place, "duplicate", message, "give one of them another name")
 
     def _check_uses(self, narration: list[typed.Code]) -> None:
-        program, graph = self.program, UseGraph(self.problems)
+        program, graph = self.program, UseGraph(self.program, self.problems)
         check_inputs(program, self.problems)
         fields = [*program.sheet.fields.values(), *program.shared.fields.values()]
-        rules: list[Rule] = [*fields, *program.actions.values(), *self.literals.formulas]
+        rules: list[Rule] = [*fields, *program.all_actions, *self.literals.formulas]
         for rule in rules:
             graph.visit(rule)
         complete(program, start_order=tuple(rule for rule in graph.order if isinstance(rule, Field)))
@@ -246,7 +253,8 @@ class _RulesetChecker:
             graph.forbid_dice(program.fight.down.body, "`down`", "roll in an action, and `set` a field there")
         for code in narration:
             graph.forbid_dice(code, "narration", "roll it in a `let` step first, and use that name")
-        steps = [step for action in program.actions.values() for step in action.all_steps()]
+        steps = [step for action in program.all_actions for step in action.all_steps()]
+        check_effects(program, graph, {one.field: one for one in steps if isinstance(one, typed.Set)}, self.problems)
         roots = {code.root for step in steps if not isinstance(step, typed.Say) for code in step.codes}
         roots |= {formula.body.root for formula in self.literals.formulas}
         loops = (step.over.root for step in steps if isinstance(step, typed.ForEach | typed.Choose))

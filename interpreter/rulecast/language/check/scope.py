@@ -22,7 +22,7 @@ class Binding:
         self.key = key
         self.type = type
         self.place = place
-        self.kind = kind  # input, result, let, or outcome: what `as` names
+        self.kind = kind  # input, result, let, outcome (what `as` names), or effect (`bearer` and `giver`)
         self.field = field
         self.results: dict[str, Binding] = {}
         self.used = False
@@ -38,13 +38,13 @@ class Scope:
 
     def add_fields(self, fields: Iterable[Field], kind: str) -> Scope:
         for field in fields:
-            self._add(Binding(field.name, fold(field.name), field.type, field.place, kind, field))
+            self.add(Binding(field.name, fold(field.name), field.type, field.place, kind, field))
         return self
 
     def bind(self, name: str, type: Type, place: Place, kind: str = "let") -> Binding:
-        return self._add(Binding(name, f"{fold(name)}#{next(self._numbers)}", type, place, kind))
+        return self.add(Binding(name, f"{fold(name)}#{next(self._numbers)}", type, place, kind))
 
-    def _add(self, binding: Binding) -> Binding:
+    def add(self, binding: Binding) -> Binding:
         self._bindings[fold(binding.name)] = (binding, *self._bindings.get(fold(binding.name), ()))
         return binding
 

@@ -6,12 +6,12 @@ from typing import Literal, assert_never, get_args
 
 from rulecast.base import limits
 from rulecast.base.names import Names, canonical, closest, fold, shortened, suggest
-from rulecast.base.problems import Place
 from rulecast.language.check.checker import Checker
+from rulecast.language.check.effect_steps import GUARD, give_or_lift, guarded
 from rulecast.language.check.expressions import shared_fields
 from rulecast.language.check.formulas import Formulas
 from rulecast.language.check.literals import derived_fault
-from rulecast.language.check.notes import declared_name, declared_notes
+from rulecast.language.check.notes import declared_name, declared_notes, flag
 from rulecast.language.check.operations import items_of
 from rulecast.language.check.options import options_of
 from rulecast.language.check.pools import fixed_number, most_items
@@ -20,14 +20,27 @@ from rulecast.language.model import typed, types as t
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Action, Field, broken_field
-from rulecast.language.model.typed import Block, Code, Expr, Step
-from rulecast.language.model.values import MISSING, Notes
+from rulecast.language.model.typed import Block, Code, Expr, Head, Step
+from rulecast.language.model.values import MISSING
 from rulecast.source.nodes import Broken, Mapping, Node, Scalar
 from rulecast.source.parse.syntax import Syntax
 
-Head = tuple[str | None, Notes, Place, typed.Wording]
 Kind = Literal[
-    "let", "set", "if", "require", "stop_if", "do", "repeat", "for_each", "say", "cases", "stop", "draw", "choose"
+    "let",
+    "set",
+    "if",
+    "require",
+    "stop_if",
+    "do",
+    "repeat",
+    "for_each",
+    "say",
+    "cases",
+    "stop",
+    "draw",
+    "choose",
+    "give",
+    "lift",
 ]
 _KINDS: tuple[Kind, ...] = get_args(Kind)
 
@@ -116,12 +129,18 @@ class Steps:
                 self.problems.warn(binding.place, "unused-let", message, "use it in a later step, or remove it")
 
     def _block(self, nodes: list[Node], outer: Scope) -> Block:
-        scope = Scope(outer)
+        return self._steps_in(nodes, Scope(outer))
+
+    def _steps_in(self, nodes: list[Node], scope: Scope) -> Block:
+        """What they name joins `scope`."""
         steps: list[Step] = []
         for node in nodes:
+            if isinstance(node, Mapping) and GUARD in node:
+                steps += guarded(node, self.action, scope, self.formulas, self._steps_in)
+                continue
             kind = next((kind for kind in _KINDS if kind in node), None) if isinstance(node, Mapping) else None
             if isinstance(node, Mapping) and kind:
-                steps += self._step(kind, node, scope)
+                steps += self._once(node, list(self._step(kind, node, scope)))
                 continue
             if isinstance(node, Mapping) and not node.incomplete:
                 hint = f"start it with one of {', '.join(_KINDS)}; keys such as `then` line up under it, with no `-`"
@@ -129,6 +148,14 @@ class Steps:
             scope.incomplete = True
         self._doubtful |= scope.incomplete
         return tuple(steps)
+
+    def _once(self, node: Mapping, steps: list[Step]) -> list[Step]:
+        for step in steps if flag(node, "once", self.problems) else ():
+            complete(step, once=True)
+            if "as" in node:
+                hint = "put this step, and those that read its results, under an `if` that has the `once`"
+                self.problems.error(node.key("as").place, "structure", "a step that is skipped has no results", hint)
+        return steps
 
     def _step(self, kind: Kind, node: Mapping, scope: Scope) -> Iterator[Step]:
         head = self._head(node, kind, scope)
@@ -174,6 +201,8 @@ class Steps:
                 yield from self._draw(head, node, scope)
             case "choose":
                 yield from self._choose(head, node, scope)
+            case "give" | "lift":
+                yield from give_or_lift(kind, head, node, self.action, scope, self.formulas)
             case "cases":
                 yield from self._cases(head, node.items("cases"), scope)
             case "stop":

@@ -6,7 +6,7 @@ from typing import Any
 from rulecast.base import limits
 from rulecast.base.names import spoken, titled
 from rulecast.language.model.program import Action, Formula, Table
-from rulecast.language.model.values import MISSING, CharacterId, Entry, Map, Pool, Record, Rolled, Value, Word
+from rulecast.language.model.values import MISSING, Borne, CharacterId, Entry, Map, Pool, Record, Rolled, Value, Word
 from rulecast.source.nodes import NONE_WORDS, Quoted
 
 
@@ -94,6 +94,9 @@ def source_parts(value: Value) -> Any:
             return str(value).lower()
         case int() if abs(value) >= limits.NUMBER:
             return "9" * (limits.NUMBER_DIGITS + 1)  # Python refuses to print a long enough number
+        case Borne() if value.lasts is not None or value.giver:
+            parts = {"effect": value, "lasts": value.lasts, "giver": value.giver}
+            return {key: str(part) for key, part in parts.items() if part is not None}
         case Entry() | Action() | Table() | Formula():
             return as_data(value)
         case Map() | dict():

@@ -62,6 +62,13 @@ class Field:
     numbers: frozenset[Value] = frozenset()  # those that the ruleset's records hold here
     followers: tuple[Field, ...] = ()  # whose bounds it can move, each after those that its own bounds read
     moves_others: bool = False  # they may be on anyone's sheet
+    adds: tuple[Field, ...] = ()  # what each effect adds to it
+    effect: str | None = None  # whose machinery it is
+    lists_effects: bool = False  # it is `effects`, which is worked out from the counters, and can be given
+
+    @property
+    def can_be_given(self) -> bool:
+        return self.lists_effects or not self.derived
 
     @cached_property
     def key(self) -> str:
@@ -215,6 +222,56 @@ class Group(NamedTuple):
     place: Place
 
 
+class EffectPatch(NamedTuple):
+    action: str
+    role: str  # the input that must bear the effect
+    kind: str  # before, after or instead
+    step: str
+    steps: Block
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Effect:
+    """Its formulas and its actions take `bearer` and `giver`; `when` takes just the first."""
+
+    name: str
+    key: Scalar
+    notes: Notes
+    counter: Field
+    giver: Field  # none stands for the bearer
+    borne: Field
+    needs_giver: bool  # otherwise none is kept
+    ticks: str
+    ticks_on: str
+    lasts: Formula | None = None
+    holds: Formula | None = None  # its `while`
+    when: Formula | None = None
+    adds: Names[Formula] = field(default_factory=Names)
+    before_turn: Action | None = None
+    after_turn: Action | None = None
+    patches: tuple[EffectPatch, ...] = ()
+    starts: Formula | None = None
+    ends: Formula | None = None
+
+    @property
+    def place(self) -> Place:
+        return self.key.place
+
+    @property
+    def label(self) -> str:
+        return self.notes.called(self.name)
+
+
+class Lapses(NamedTuple):
+    """The action that ends each effect whose `while` has failed."""
+
+    action: Action
+    causes: frozenset[Field] | None  # None if it takes no change of a field
+
+    def may_follow(self, changed: set[Field]) -> bool:
+        return self.causes is None or not self.causes.isdisjoint(changed)
+
+
 class FightRules(NamedTuple):
     initiative: Formula | None
     round: tuple[Action, ...]
@@ -261,6 +318,9 @@ class Program:
     tables: Names[Table] = field(default_factory=Names)
     formulas: Names[Formula] = field(default_factory=Names)
     actions: Names[Action] = field(default_factory=Names)
+    effects: Names[Effect] = field(default_factory=Names)
+    effect_type: Choice = field(default_factory=lambda: Choice("effect"))
+    had_turn: Field | None = None  # in this round; an effect that waits for a turn ticks without it otherwise
     fight: FightRules | None = None
     start_order: tuple[Field, ...] = ()  # sheet fields, each after those that its formulas read
     changing: frozenset[str] = frozenset()  # sheet fields that some step sets, or that follow one
@@ -268,6 +328,10 @@ class Program:
     needs_kinds: bool = False  # some rule can tell which kind of die shows a face
     incomplete: bool = False  # a section was unreadable, so an unknown name is no news
     warnings: tuple[Problem, ...] = ()
+    # A scene has a copy of the program that is narrowed to its own effects.
+    whole: Program | None = None
+    dormant: frozenset[str] = frozenset()  # the effects that nobody there can come to bear
+    lapses: Lapses | None = None
 
     @property
     def name(self) -> str:
@@ -287,7 +351,30 @@ class Program:
         return who == SHARED and bool(self.shared.fields)
 
     def fields_of(self, who: str) -> Names[Field]:
-        return (self.shared if self.is_shared(who) else self.sheet).fields
+        return self.shared.fields if self.is_shared(who) else self._with_counters
+
+    @cached_property
+    def _with_counters(self) -> Names[Field]:
+        counters = {one.name: one for one in (self.whole or self).counters}
+        return Names({**self.sheet.fields, **counters}) if counters else self.sheet.fields
+
+    @property
+    def counters(self) -> list[Field]:
+        """What every sheet stores for the effects."""
+        given = [one for one in self.effects.values() if not one.when and one.name not in self.dormant]
+        givers = [one.giver for one in given if one.needs_giver]
+        return [*(one.counter for one in given), *givers, *filter(None, [self.had_turn])]
+
+    @property
+    def effect_list(self) -> Field | None:
+        found = self.sheet.fields.get("effects")
+        return found if found and found.lists_effects else None
+
+    @property
+    def all_actions(self) -> list[Action]:
+        """With the steps that effects have around a turn."""
+        turns = (action for one in self.effects.values() for action in (one.before_turn, one.after_turn))
+        return [*self.actions.values(), *filter(None, turns)]
 
     def is_on_a_sheet(self, one: Field) -> bool:
         return one in (self.sheet.fields.get(one.name), self.shared.fields.get(one.name))

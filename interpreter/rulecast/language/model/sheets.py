@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from rulecast.base.problems import Place, Problem, RulesError
+from rulecast.language.effects.counters import without_counters
 from rulecast.language.model.program import Field, Program, Row
 from rulecast.language.model.types import Flow, RuleType
-from rulecast.language.model.values import CharacterId, Entry, Marks, Value, characters_in
+from rulecast.language.model.values import Change, CharacterId, Entry, Marks, Value, characters_in
 from rulecast.source.nodes import Scalar
 
 Subject = tuple[CharacterId | None, str]  # a character's field; or an input or a constant, by its folded name
@@ -63,8 +64,9 @@ class Scene:
         against = {who for key in ("defender", "enemies") for who in characters_in(self.inputs.get(key))}
         return {who: 1 + (who in against) for value in self.inputs.values() for who in characters_in(value)}
 
-    def adjustments(self) -> list[tuple[CharacterId, str, Value, Value]]:
-        return [(who, name, old, self.cast[who].values[name]) for (who, name), old in self.adjusted.items()]
+    def adjustments(self) -> list[Change]:
+        changes = [(who, name, old, self.cast[who].values[name]) for (who, name), old in self.adjusted.items()]
+        return without_counters(self.program, changes, lambda who: self.cast[who].values)
 
     def unread(self, by: str) -> list[Problem]:
         """The remarks, and a note for each given value that the rules lowered so far cannot read, whatever the dice."""

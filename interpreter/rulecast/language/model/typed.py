@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,7 +16,7 @@ from rulecast.source.nodes import Scalar
 from rulecast.source.parse.syntax import Spanned
 
 if TYPE_CHECKING:  # a formula reads fields, and a field holds formulas
-    from rulecast.language.model.program import Constant, Field
+    from rulecast.language.model.program import Constant, Effect, Field
 
 
 @dataclass(frozen=True, eq=False)
@@ -232,6 +232,10 @@ class Wording(NamedTuple):
 
     reads: Code | None = None
     by: Code | None = None  # whose dice it rolls
+    is_silent: bool = False  # no author wrote it: its own formulas are an effect's machinery, and are never told
+
+
+Head = tuple[str | None, Notes, Place, Wording]  # what every step starts with
 
 
 @dataclass(frozen=True, eq=False)
@@ -240,6 +244,7 @@ class _Step:
     notes: Notes
     place: Place
     wording: Wording
+    once: bool = field(default=False, kw_only=True)  # it is skipped while it is itself under way
 
     @property
     def codes(self) -> tuple[Code, ...]:
@@ -256,6 +261,7 @@ class Let(_Step):
     key: str
     label: str
     value: Code
+    is_variable: bool = False  # machinery sets it later
 
     @property
     def codes(self) -> tuple[Code, ...]:
@@ -381,6 +387,31 @@ class Say(_Step):
     @property
     def codes(self) -> tuple[Code, ...]:
         return (self.text,)
+
+
+@dataclass(frozen=True, eq=False)
+class Guarded(Branch):
+    """Steps that an effect brings. Those that they stand instead of are `otherwise`."""
+
+    effect: Effect
+
+
+@dataclass(frozen=True, eq=False)
+class _EffectChange(Group):
+    """Its steps are the machinery."""
+
+    effect: Effect | None  # None if `which` is only known in play, or a house rule has removed it
+    which: Code
+    who: Code
+    lasts: Code | None
+
+
+class Give(_EffectChange):
+    pass
+
+
+class Lift(_EffectChange):
+    pass
 
 
 Step = Let | Set | Branch | Require | StopIf | Do | Repeat | ForEach | Choose | Group | Say

@@ -74,6 +74,22 @@ class CharacterId(str):
     __slots__ = ()
 
 
+Change = tuple[CharacterId, str, Value, Value]  # a field, as it was and as it is
+
+
+class Borne(Word):
+    """An effect as someone bears it. Without `lasts`, it lasts as it usually does; without `giver`, it is their own."""
+
+    lasts: int | None = None
+    giver: CharacterId | None = None
+
+    @classmethod
+    def of(cls, name: str, lasts: int | None, giver: CharacterId | None) -> Borne:
+        borne = cls(name)
+        borne.lasts, borne.giver = lasts, giver
+        return borne
+
+
 class Pool(tuple[int, ...]):
     """Dice that were put away in a field, a result or a list, highest first."""
 

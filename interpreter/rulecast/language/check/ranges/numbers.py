@@ -1,5 +1,6 @@
 """Follows the range of each number through the rules, and notes what each look-up can ask of its table."""
 
+from functools import partial, reduce
 from math import inf
 from typing import Any, assert_never
 
@@ -66,6 +67,9 @@ class Numbers:
             self.formula(formula)
 
     def declared(self, field: Field) -> Interval:
+        return reduce(partial(r.combine, "+"), map(self.declared, field.adds), self._own(field))
+
+    def _own(self, field: Field) -> Interval:
         if field.derived:
             return self.formula(field.derived)
         low = self.formula(field.low).low if isinstance(field.low, Formula) else field.low
@@ -188,6 +192,7 @@ class Numbers:
     def action(self, action: Action) -> Known:
         """What is known when the action ends."""
         if action not in self._actions:
+            self._actions[action] = {}  # for a `once` step that runs it again
             known: Known = {field.key: self.declared(field) for field in action.inputs.values()}
             known |= {field.key: r.of(numbers_in(field.default)) for field in action.results.values()}
             stops: list[Known] = []

@@ -46,7 +46,7 @@ class PathNumbers(Numbers):
                 reads.add(expr.key)
                 return expr.key
             case typed.FieldRead() | typed.Member():
-                reads.add(_ANY_FIELD if expr.field.derived else expr.field.name)
+                reads.add(_ANY_FIELD if expr.field.derived or expr.field.adds else expr.field.name)
                 head, parts = expr.field.name, (expr.of,)
             case typed.Operation() if typed.rolls(expr):
                 return None
@@ -135,6 +135,7 @@ class PathNumbers(Numbers):
 
     def action(self, action: Action) -> Known:
         if action not in self._actions:
+            self._actions[action] = {}  # for a `once` step that runs it again
             start: Known = {field.key: self.declared(field) for field in action.inputs.values()}
             start |= {field.key: r.of(numbers_in(field.default)) for field in action.results.values()}
             paths = [start]

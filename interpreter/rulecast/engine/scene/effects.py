@@ -1,0 +1,68 @@
+"""The effects in a scene: from those that were given to the sheets' counters, and to the rules that they need."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from rulecast.base.problems import RulesError
+from rulecast.engine.scene.sheet_formulas import evaluate
+from rulecast.language.effects.counters import ABSENT, LASTING, UNROLLED, counter_for, effects_borne
+from rulecast.language.effects.hooks import narrowed
+from rulecast.language.effects.in_play import in_play
+from rulecast.language.model.program import Action, Program
+from rulecast.language.model.sheets import Scene, Sheet
+from rulecast.language.model.values import Borne, Value
+
+
+def change_effects(program: Program, sheet: Sheet, effects: tuple[Borne, ...], sign: int) -> None:
+    """With `=`, `+=` or `-=`. The sheet holds them as a list until `set_counters`."""
+    assert program.effect_list
+    old = sheet.values.get(program.effect_list.name) or effects_borne(program, sheet.values)
+    kept = () if not sign else tuple(one for one in old if sign > 0 or one not in effects)
+    sheet.values[program.effect_list.name] = kept + (effects if sign >= 0 else ())
+    _clear_counters(program, sheet)
+
+
+def _clear_counters(program: Program, sheet: Sheet) -> None:
+    for effect in program.effects.values():
+        sheet.values[effect.counter.name], sheet.values[effect.giver.name] = ABSENT, None
+
+
+def set_counters(program: Program, sheet: Sheet) -> dict[str, int]:
+    """Gives, for each effect whose `lasts` is yet to be worked out, the counter that it has at the least."""
+    values, least = sheet.values, dict[str, int]()
+    if not program.effect_list or (borne := values.pop(program.effect_list.name, None)) is None:
+        return least
+    _clear_counters(program, sheet)
+    for one in borne:
+        if effect := program.effects.get(one):  # or else a house rule has removed it
+            count = counter_for(one.lasts) if one.lasts is not None else UNROLLED if effect.lasts else LASTING
+            if count == UNROLLED:
+                least[one] = values[effect.counter.name]
+            values[effect.counter.name] = count if count == UNROLLED else max(count, values[effect.counter.name])
+            values[effect.giver.name] = one.giver if effect.needs_giver and one.giver != sheet.who else None
+    return least
+
+
+def work_out_lasts(scene: Scene, sheet: Sheet, least: dict[str, int]) -> None:
+    for name, count in least.items():
+        effect = scene.program.effects[name]
+        assert effect.lasts
+        with suppress(RulesError):  # it rolls dice, so it waits for play
+            lasts = evaluate(scene, effect.lasts, sheet.who, sheet.values[effect.giver.name] or sheet.who)[0]
+            sheet.values[effect.counter.name] = max(count, counter_for(lasts))
+
+
+def leave_out_dormant(scene: Scene, actions: Iterable[Action]) -> None:
+    """An effect that nobody here can come to bear gets no place on the sheets, and none in the order of play."""
+    program = scene.program
+    extras = (one for extra in scene.extras.values() if not isinstance(extra, RulesError) for one in extra[1])
+    sheets = [*scene.cast.values(), *extras]
+    starts: list[Value] = [*actions, *scene.inputs.values(), *scene.constants.values(), *scene.changed.values()]
+    for sheet in sheets:
+        starts += [*sheet.values.values(), *effects_borne(program, sheet.values)]
+    if fight := program.fight if scene.sides else None:
+        starts += [fight.target, *fight.by_hand_before, *fight.by_hand_after]
+    scene.program = program = narrowed(program, in_play(program, starts))
+    for sheet in (one for one in sheets if not program.is_shared(one.who)):
+        needed = {one.name: sheet.values.get(one.name, one.default) for one in program.counters}
+        sheet.values = {name: value for name, value in sheet.values.items() if name in program.sheet.fields} | needed

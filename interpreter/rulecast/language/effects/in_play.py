@@ -1,0 +1,123 @@
+"""Which effects can come into play in one scene. It goes by what is named, from the sheets and the actions on."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from rulecast.language.model import typed
+from rulecast.language.model.program import Action, Effect, Field, Formula, Program, Table
+from rulecast.language.model.typed import Block, Expr
+from rulecast.language.model.uses import sheet_formulas
+from rulecast.language.model.values import Borne, CharacterId, Map, Value, Word
+
+
+class InPlay(NamedTuple):
+    """Each set lies within the one before."""
+
+    effects: frozenset[Effect]
+    changing: frozenset[Effect]  # may be given or lifted, or run out
+    timed: frozenset[Effect]
+
+
+@lru_cache(maxsize=20_000)
+def _named_in(root: Expr) -> list[Value]:
+    found: list[Value] = []
+    for part in typed.walk(root):
+        if isinstance(part, typed.Literal) and not isinstance(part.value, int | None):
+            found.append(part.value)
+        elif isinstance(part, typed.ConstantRead):
+            found.append(part.constant.value)
+        elif isinstance(part, typed.FieldRead):
+            found.append(part.field)
+    return found
+
+
+class _Search:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._seen: set[object] = set()
+        self._waiting: list[Value] = []
+        self._guarded: dict[Effect, list[Block]] = {}  # steps that count once their effect is in play
+        self._named: set[Effect] = set()
+        self._by_formula: list[typed.Give | typed.Lift] = []
+        self.found = {key: set[Effect]() for key in InPlay._fields}
+
+    def run(self, starts: Iterable[Value]) -> None:
+        self._waiting += starts
+        while self._waiting:
+            while self._waiting:
+                self._visit(self._waiting.pop())
+            for step in self._by_formula:
+                for effect in [one for one in self._named if not one.when]:
+                    self._changes(step, effect)
+
+    def _visit(self, thing: Value) -> None:
+        program = self._program
+        if isinstance(thing, Effect | Action | Formula | Table | Field | Map | CharacterId):
+            if thing in self._seen:
+                return
+            self._seen.add(thing)
+        match thing:
+            case Borne() if effect := program.effects.get(thing):
+                self._waiting.append(effect)
+                if thing.lasts is not None:
+                    self._note(effect, "changing", "timed")
+            case Word() if effect := program.effects.get(thing):
+                self._named.add(effect)
+            case CharacterId() if thing in program.characters:
+                self._waiting.append(program.characters[thing].given)
+            case Effect():
+                self._enters(thing)
+            case Action():
+                self._waiting += [one.default for one in (*thing.inputs.values(), *thing.results.values())]
+                self._block(thing.steps + thing.end)
+            case Formula():
+                self._waiting += _named_in(thing.body.root)
+            case Field():
+                self._waiting += [thing.default, *sheet_formulas(thing)]
+            case Table():
+                self._waiting += [row.cells for row in thing.rows]
+            case Map():
+                self._waiting += [*thing.values, *thing.values.values()]
+            case tuple():
+                self._waiting += thing
+
+    def _note(self, effect: Effect, *sets: str) -> None:
+        for name in sets:
+            self.found[name].add(effect)
+
+    def _lasts(self, effect: Effect, lasts: typed.Code | None) -> None:
+        if lasts:
+            self._note(effect, "changing", "timed")
+
+    def _enters(self, effect: Effect) -> None:
+        self._note(effect, "effects", *(("changing",) if effect.holds else ()))
+        self._lasts(effect, effect.lasts.body if effect.lasts else None)
+        self._waiting += [effect.before_turn, effect.after_turn]
+        for block in self._guarded.pop(effect, ()):
+            self._block(block)
+
+    def _changes(self, step: typed.Give | typed.Lift, effect: Effect) -> None:
+        self._note(effect, "changing")
+        if isinstance(step, typed.Give):
+            self._lasts(effect, step.lasts)
+            self._waiting += [] if effect in self._seen else [effect]
+
+    def _block(self, block: Block) -> None:
+        for step in block:
+            if isinstance(step, typed.Guarded) and step.effect not in self._seen:
+                self._guarded.setdefault(step.effect, []).append(step.then)
+                self._block(step.otherwise)
+                continue
+            if isinstance(step, typed.Give | typed.Lift):
+                self._changes(step, step.effect) if step.effect else self._by_formula.append(step)
+            for code in step.codes:
+                self._waiting += _named_in(code.root)
+            self._block(step.children)
+
+
+def in_play(program: Program, starts: Iterable[Value]) -> InPlay:
+    """`starts` is the rules that will be run, and every value that they start from."""
+    search = _Search(program)
+    search.run([*starts, *(one for one in program.effects.values() if one.when)])
+    return InPlay(*(frozenset(one & search.found["effects"]) for one in search.found.values()))
