@@ -5,6 +5,7 @@ from math import comb
 
 import pytest
 
+import rulecast
 from rulecast.base import limits
 from rulecast.fight.solving import graph
 
@@ -138,3 +139,9 @@ def test_best_play_of_a_fight_that_keeps_a_tally(rules):
 def test_best_play_of_a_fight_that_cannot_end(rules):
     odds = duel(rules, "{choose: hard, in: '[false, true]'}, " + TWO_SHOTS).odds(best="ann", effort=0.05)
     assert odds.undecided == pytest.approx((10 / 16) ** 2)
+
+
+def test_a_great_stalemate_is_found_without_trying_every_order(rules):
+    duel(rules, COUNTING + "{if: d20 > 20, then: [set: {defender.hp: 0}]}", "initiative: d20")
+    story = rulecast.load("rules.yaml").fight(["ann"] * 5, ["bob"] * 5).play(1)
+    assert story.endless and story.rounds < 100

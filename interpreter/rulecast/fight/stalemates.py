@@ -30,12 +30,12 @@ class Stalemates:
 
     def holds(self, position: Position, values: Sequence[Value], rounds: int) -> bool:
         """True only if no dice can give anyone a win from here. When in doubt, it is False."""
-        is_endless = self._search.is_endless(position, values, rounds)
+        is_endless = any(search.is_endless(position, values, rounds) for search in self._searches)
         self.in_vain[rounds] += -1 if is_endless else 1
         return is_endless
 
     @cached_property
-    def _search(self) -> Search:
+    def _searches(self) -> list[Search]:
         from rulecast.fight.solving.search import Search  # it imports NumPy
 
-        return Search(self.line_up)
+        return [Search(self.line_up, in_any_order=one) for one in (True, False)]

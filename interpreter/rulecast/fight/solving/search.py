@@ -2,65 +2,61 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rulecast.base import limits
 from rulecast.base.problems import RulesError
 from rulecast.engine.exact.budget import Budget
 from rulecast.engine.exact.slicing import sliced
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.order import Due, DueOrder, Moment, Position
+from rulecast.fight.order import Due, DueOrder, DueTarget, Moment, Position
 from rulecast.fight.solving.packing import Slot, mask_of
 from rulecast.fight.solving.tables import REFUSED, Tables
+from rulecast.fight.stages import NEW_ROUND, Testing, Turns
 from rulecast.language.model.values import Value
 
 _EFFORT = 0.03  # of one search
 Node = tuple[Moment, int]
 
 
+class _MoreFields(Exception):
+    """More of them turn out to bear on the end, so the search must begin again."""
+
+
 class Search:
-    def __init__(self, line_up: LineUp) -> None:
-        self.line_up, self.machine = line_up, line_up.order_of_play(for_solving=True)
-        self.tables = Tables(line_up, Budget(line_up.place, _EFFORT), ())
-        self._bearing: set[Slot] = set()
-        self._met: set[Due] = set()
-        self._endless: set[Node] = set()
+    """`in_any_order` lets anyone do anything at any time. That finds more ends, but need not try a party's orders."""
+
+    def __init__(self, line_up: LineUp, *, in_any_order: bool) -> None:
+        self.line_up, self.in_any_order = line_up, in_any_order
+        self.machine = line_up.order_of_play(for_solving=True)
+        self._forget()
+
+    def _forget(self) -> None:
+        self.tables = Tables(self.line_up, Budget(self.line_up.place, _EFFORT), ())
+        self._bearing, self._met, self._endless = set[Slot](), dict[Due, None](), set[Node]()
 
     def is_endless(self, position: Position, values: Sequence[Value], rounds: int) -> bool:
-        moment, state = self.machine.moment(position), self.tables.state_of(values, rounds)
+        moment, state = self._after(self.machine.moment(position)), self.tables.state_of(values, rounds)
         self.tables.budget.allowed = self.tables.budget.spent + int(limits.ODDS_WORK * _EFFORT)
-        try:
-            while (found := self._closure(moment, state)) is None:
+        while True:
+            try:
+                return self._has_no_end(moment, state)
+            except _MoreFields:
                 self._endless.clear()
-        except RulesError:  # too large to tell, or a fault that play may never meet
-            self.tables = Tables(self.line_up, Budget(self.line_up.place, _EFFORT), ())
-            self._bearing, self._met, self._endless = set(), set(), set()
-            return False
-        return found
+            except RulesError:  # too large to tell, or a fault that play may never meet
+                self._forget()
+                return False
 
-    def _closure(self, moment: Moment, state: int) -> bool | None:
-        """None if more fields turned out to bear on the end, so that the search must begin again."""
-        tables = self.tables
+    def _has_no_end(self, moment: Moment, state: int) -> bool:
         waiting = [(moment, state & mask_of(self._bearing))]
         seen = set(waiting)
         while waiting:
-            moment, state = node = waiting.pop()
-            if node in self._endless:
+            if (node := waiting.pop()) in self._endless:
                 continue
-            if moment.due is None:
-                if moment.standing.winner is not None:
-                    return False
-                following = [(moment[None], int(tables.next_round(tables.packing.array([state]))[0]))]
-            elif moment.due not in self._met and self._widens(moment.due):
-                return None
-            else:
-                (ways,) = (table := tables.of[moment.due]).ways([state])
-                kept = state & ~mask_of(table.writes)
-                following = [
-                    (moment[tables.answers[answer]], state if answer == REFUSED else kept | code)
-                    for answer, code in zip(ways.answers, ways.codes, strict=True)
-                ]
-            tables.budget.spend(50 + 20 * len(following))
+            if node[0].standing.winner is not None:
+                return False
+            following = list(self._following(*node))
+            self.tables.budget.spend(50 + 20 * len(following))
             bearing = mask_of(self._bearing)
             new = [one for one in dict.fromkeys((at, code & bearing) for at, code in following) if one not in seen]
             seen.update(new)
@@ -68,14 +64,45 @@ class Search:
         self._endless |= seen
         return True
 
-    def _widens(self, due: Due) -> bool:
-        self._met.add(due)
-        at_first, waiting = len(self._bearing), [due]
+    def _following(self, moment: Moment, state: int) -> Iterator[Node]:
+        tables = self.tables
+        if moment.due is None:
+            later = int(tables.next_round(tables.packing.array([state]))[0])
+            yield (moment if self.in_any_order else moment[None]), later
+            yield from ((one, state) for one in self._all_in_a_round(moment) if self.in_any_order)
+            return
+        self._meet(moment.due)
+        (ways,) = (table := tables.of[moment.due]).ways([state])
+        for answer, code in zip(ways.answers, ways.codes, strict=True):
+            following = moment[tables.answers[answer]]
+            changed = state if answer == REFUSED else state & ~mask_of(table.writes) | code
+            yield (following if isinstance(moment.due, DueTarget) else self._after(following)), changed
+
+    def _after(self, moment: Moment) -> Moment:
+        """In any order, each step leads back to the start of a round."""
+        if not self.in_any_order:
+            return moment
+        return self.machine.moment(Position(*moment.position[:2], stage=self.line_up.stages.index(NEW_ROUND)))
+
+    def _all_in_a_round(self, start: Moment) -> Iterator[Moment]:
+        for at, stage in list(enumerate(self.line_up.stages))[start.position.stage :]:
+            position = start.position._replace(stage=at)
+            if isinstance(stage, Testing):
+                yield self.machine.moment(position)
+            for part in range(len(stage.parts)) if isinstance(stage, Turns) else ():
+                yield from (
+                    self.machine.moment(position._replace(acting=one, part=part)) for one in start.standing.fighters
+                )
+
+    def _meet(self, due: Due) -> None:
+        at_first, waiting = len(self._bearing), [] if due in self._met else [due]
+        self._met[due] = None
         while waiting:
             if not (found := self._read_for_the_end(waiting.pop())) <= self._bearing:
                 self._bearing |= found
                 waiting = list(self._met)
-        return len(self._bearing) > at_first
+        if len(self._bearing) > at_first:
+            raise _MoreFields
 
     def _read_for_the_end(self, due: Due) -> set[Slot]:
         if isinstance(due, DueOrder):
