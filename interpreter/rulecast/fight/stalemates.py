@@ -19,13 +19,13 @@ _MOST_IN_VAIN = 2  # searches after one number of rounds, beyond those that paid
 
 
 class Stalemates:
-    def __init__(self, line_up: LineUp) -> None:
-        self.line_up = line_up
+    def __init__(self, line_up: LineUp, first_asked: int = _FIRST_ASKED) -> None:
+        self.line_up, self.first_asked = line_up, first_asked
         self.in_vain = Counter[int]()  # by the rounds played
 
     def is_time_to_ask(self, rounds: int) -> bool:
         """A limit that was asked for is played to, since it may matter how things stand then."""
-        is_due = rounds >= _FIRST_ASKED and not rounds & rounds - 1
+        is_due = rounds >= self.first_asked and not rounds & rounds - 1
         return is_due and not self.line_up.is_limited and self.in_vain[rounds] < _MOST_IN_VAIN
 
     def holds(self, position: Position, values: Sequence[Value], rounds: int) -> bool:

@@ -12,13 +12,12 @@ import numpy as np
 from rulecast.engine.exact.odds import Option
 from rulecast.fight.solving.graph import CHOICE, END, NEW_ROUND, Graph
 from rulecast.fight.solving.packing import Array, spans
-from rulecast.fight.solving.stream import LEFT_OVER, STALLED, Course
+from rulecast.fight.solving.stream import LEFT_OVER, QUIET_ROUNDS, STALLED, Course
 from rulecast.fight.solving.tables import REFUSED
 from rulecast.language.model.values import CharacterId
 
 _SAME = 1e-12  # options whose worths are this near are equal
 _WORTH_A_MATRIX = 2_000  # nodes
-_STALLED_FROM = 32  # rounds
 Policy = dict["Choices", Array]  # the edge that each node takes
 
 
@@ -199,7 +198,7 @@ class Flow:
                 refused += (refusals := self._forward(chance, policy, kept))
             end(np.concatenate([self.ends, self.starts]) if number == limit else self.ends, number)
             left = float(chance[self.starts].sum())
-            if endless is None and number >= _STALLED_FROM and lengths[number] < STALLED * left:
+            if endless is None and number >= QUIET_ROUNDS and lengths[number] < STALLED * left:
                 endless = self.starts[:0] if graph.is_limited else self._endless(policy)
             if endless is not None and len(endless) and left:
                 refused += refusals * (limit - number) * end(endless, limit) / left

@@ -14,7 +14,7 @@ from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import Moment
 from rulecast.fight.solving.packing import Array, Column, Numbering, Slot, mask_of, spans
 from rulecast.fight.solving.places import Places
-from rulecast.fight.solving.stream import MOST_KEYS, Start, check_forgotten
+from rulecast.fight.solving.stream import MOST_KEYS, QUIET_ROUNDS, Start, check_forgotten
 from rulecast.fight.solving.tables import REFUSED, OfRoutine, Pause, Table, Tables
 
 IN_ROUND, CHOICE, NEW_ROUND, END = range(4)  # the kinds of point
@@ -161,7 +161,7 @@ class Graph:
     def explore(self, rounds: int) -> None:
         """All that can be reached within so many. The nodes that are left to begin another are the `frontier`."""
         while len(self.frontier) and self.rounds < rounds:
-            if self._may_stream and self.rounds > _MOST_ROUNDS:
+            if self._may_stream and self.rounds > (_MOST_ROUNDS if END in self.kinds.all else QUIET_ROUNDS):
                 raise TooWide
             self.frontier, self.rounds = self._round(self.frontier), self.rounds + 1
 

@@ -24,6 +24,7 @@ from rulecast.language.model.values import Value
 LEFT_OVER = 5e-13
 MOST_KEYS = 2_000  # of a move that is solved whole
 MOVES_IN_FULL = 3_000_000  # past this, fields that are always set before they are read are forgotten
+QUIET_ROUNDS = 16  # a fight that has no end within so many may have none at all
 STALLED = 1e-6  # when a round ends less than this share of the fights, the rest may be endless
 _NEGLIGIBLE = 1e-19
 _AT_ONCE = 50_000
@@ -89,7 +90,7 @@ class Stream:
         self._refused = self._cut_off = 0.0
         self._unless_fallen = 0
         self.machine, self._places = line_up.order_of_play(for_solving=True), Places(line_up, tables)
-        self._stalemates = Stalemates(line_up)
+        self._stalemates = Stalemates(line_up, QUIET_ROUNDS)
         self._firsts = self._numbers(tables.packing.array([tables.state_of(one.values) for one in starts]))
         self._starts: dict[Moment, list[int]] = defaultdict(list)
         for at, start in enumerate(starts):
