@@ -1,19 +1,20 @@
 """One fight, played and narrated."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any, NamedTuple, assert_never
 
 from rulecast.base.names import titled
 from rulecast.engine.exact.odds import Assumption, assumptions
 from rulecast.fight.bout import Acted, Bout, Event, Ordered, RoundBegins, Tested, TurnBegins
+from rulecast.fight.driver import Driver, Ending, through_the_legs
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DRAW
 from rulecast.language.effects.counters import effects_borne
 from rulecast.language.model.printers import as_data
 from rulecast.language.model.program import Program
-from rulecast.language.model.values import Change, Value
+from rulecast.language.model.values import Change, Mark, Value
 from rulecast.language.semantics import dice
 from rulecast.words.lines import Trace
 from rulecast.words.summary import change_lines, explain
@@ -41,6 +42,7 @@ class Story:
     """`winner` counts sides from 0, and is None for a draw. `left` holds the fields that can change, at the end.
 
     `endless` says that it was stopped because nobody could win any more, and `closing` how those who stand are left.
+    A chain's story is that of its last part, with those that were won before it in `earlier`. A rest has one side.
     """
 
     sides: list[list[str]]
@@ -55,6 +57,7 @@ class Story:
     closing: tuple[str, ...] = field(default=(), repr=False, compare=False)
     start: list[Turn] = field(default_factory=list, repr=False)  # before round 1
     endless: bool = False
+    earlier: list["Story"] = field(default_factory=list, repr=False)
 
     @property
     def undecided(self) -> bool:
@@ -104,10 +107,24 @@ class _Log:
 
 
 def play_fight(line_up: LineUp, seed: int, *, verbose: bool = False) -> Story:
-    program = line_up.scene.program
-    log = _Log(program, verbose=verbose)
-    bout = Bout.at_random(line_up, dice.at_random(Random(seed).random))
-    ending = bout.driver.finish(lambda: log.add(bout.step()))
+    pick, marks, stories = dice.at_random(Random(seed).random), dict[Mark, None](), list[Story]()
+    bouts = [Bout.at_random(leg, pick) for leg in line_up.legs]
+    logs = [_Log(line_up.scene.program, verbose=verbose) for _ in bouts]
+
+    def finish(driver: Driver) -> Ending:
+        at = driver.line_up.leg
+        return driver.finish(lambda: logs[at].add(bouts[at].step()))
+
+    for bout, log, (_, ending) in zip(
+        bouts, logs, through_the_legs([one.driver for one in bouts], finish), strict=False
+    ):
+        marks |= bout.marks
+        stories.append(_story(bout, log, ending, seed, assumptions(marks)))
+    return replace(stories[-1], earlier=stories[:-1])
+
+
+def _story(bout: Bout, log: _Log, ending: Ending, seed: int, assumed: tuple[Assumption, ...]) -> Story:
+    line_up, program = bout.line_up, log.program
     left: dict[str, dict[str, Any]] = {str(who): {} for who in line_up.scene.cast if who not in line_up.spares}
     for (who, name), value in zip(line_up.keys, ending.values, strict=True):
         if who in left and (name in program.sheet.fields or program.is_shared(who)):
@@ -123,9 +140,9 @@ def play_fight(line_up: LineUp, seed: int, *, verbose: bool = False) -> Story:
         standing=standing,
         left=left,
         seed=seed,
-        assumed=assumptions(bout.marks),
+        assumed=assumed,
         log=log.rounds[1:],
-        closing=_closing(line_up, standing, ending.values, verbose=verbose),
+        closing=_closing(line_up, standing, ending.values, verbose=log.verbose),
         start=log.rounds[0].turns,
         endless=bout.driver.is_endless,
     )
