@@ -1,6 +1,18 @@
 """The bits of grammar that messages, traces and the rulebook share."""
 
+import re
 from collections.abc import Sequence
+
+_DESCRIBES = re.compile(
+    r"(\w{2,}(ed|ing|en|ous|[ia]ble|less|ful|ive|ant)|prone|blind|deaf|asleep|afraid|drunk|sick|slow|weak|wary|dead"
+    r"|stuck|bound|held|down|high|on|in|off|out|under)\b",
+    re.IGNORECASE,
+)
+
+
+def describes(words: str) -> bool:
+    """Whether someone can be said to be this, as with "poisoned" or "in cover", and not with "rage"."""
+    return bool(_DESCRIBES.match(words))
 
 
 def series(words: Sequence[str], last: str = "and") -> str:

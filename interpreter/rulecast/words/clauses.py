@@ -1,19 +1,17 @@
 """Tests as clauses of a sentence."""
 
-import re
 from collections.abc import Callable, Iterator
 
-from rulecast.base.english import article
+from rulecast.base.english import article, describes
 from rulecast.base.names import spoken
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import FoldKind, Op
 from rulecast.language.model.typed import ChoiceKind
 from rulecast.words.inlining import Part
-from rulecast.words.phrase import Level, Phrase, Words, joined, listing, phrase, say
+from rulecast.words.phrase import Level, Mention, Phrase, Words, joined, listing, phrase, say
 from rulecast.words.vocabulary import OPPOSITES, as_declared
 
 _VERBS = {"is": "is not", "has": "does not have", "can": "cannot", "may": "may not", "needs": "does not need"}
-_STATE = re.compile(r"(\w{2,}(ed|ing|less|ous|ful|ive|able|ible)|in|on|at|out|down|high|low|prone|dead|alive)( .*)?")
 
 
 def flag_clause(subject: Words, label: str, *, holds: bool, now: bool = False) -> Phrase:
@@ -21,10 +19,17 @@ def flag_clause(subject: Words, label: str, *, holds: bool, now: bool = False) -
     verb, _, rest = label.partition(" ")
     if verb in _VERBS and rest:
         return say("{} {}{} {}", subject, "now " if now else "", verb if holds else _VERBS[verb], rest)
-    if _STATE.fullmatch(label) and subject != "it":
-        return say("{} is {}{}", subject, (("not ", ""), ("no longer ", "now "))[now][holds], label)
+    if describes(label) and subject != "it":
+        return bearing(subject, label, holds=holds, now=now)
     counts = (("does not count", "counts"), ("no longer counts", "now counts"))[now][holds]
     return say("{} {} as “{}”", subject, counts, label)
+
+
+def bearing(subject: Words, effect: str | Mention, *, holds: bool, now: bool = False) -> Phrase:
+    """One is poisoned, but has rage."""
+    if describes(effect if isinstance(effect, str) else effect.words):
+        return say("{} is {}{}", subject, (("not ", ""), ("no longer ", "now "))[now][holds], effect)
+    return say("{} {} {}", subject, (("does not have", "has"), ("no longer has", "now has"))[now][holds], effect)
 
 
 def is_a_test(expr: typed.Expr) -> bool:
@@ -60,6 +65,8 @@ class Clauses:
                 return say(
                     "{} for {} {} among {}{}", self.test(part.at(expr.item), Level.TEST), which, name, over, only
                 )
+            case typed.FieldRead() if expr.field.effect:
+                return bearing(self._noun(part.at(expr.of)), Mention(expr.field.label, expr.field), holds=holds)
             case typed.FieldRead() | typed.Member():
                 return flag_clause(self._noun(part.at(expr.of)), expr.field.label, holds=holds)
             case typed.Local():

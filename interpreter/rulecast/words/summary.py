@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from rulecast.base.english import describes
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import in_words, nested
@@ -21,6 +22,14 @@ def _deck_change(name: str, old: tuple[Value, ...], new: tuple[Value, ...]) -> s
     moved = ((without(old, *new), "out of"), (without(new, *old), "into"))
     parts = [f"card{'s' if cards[1:] else ''} {nested(cards)} {way} {name}" for cards, way in moved if cards]
     return f"{' and '.join(parts)} ({len(new) or 'none'} left)"
+
+
+def _effects_change(program: Program, old: tuple[Value, ...], new: tuple[Value, ...]) -> str:
+    def label(name: str) -> str:
+        return program.effects[name].label if name in program.effects else in_words(name)
+
+    ended = (f"no longer {one}" if describes(one) else f"{one} ends" for one in map(label, without(old, *new)))
+    return ", ".join([*map(label, without(new, *old)), *ended])
 
 
 def _change(name: str, old: Value, new: Value) -> str:
@@ -46,7 +55,9 @@ def change_lines(
     parts: dict[CharacterId, list[str]] = {}
     for who, name, old, new in changes:
         field = program.fields_of(who)[name]
-        if verbose or not field.notes.hidden:
+        if field.lists_effects:
+            parts.setdefault(who, []).append(_effects_change(program, old, new))
+        elif verbose or not field.notes.hidden:
             told = _deck_change if isinstance(field.type, t.DeckType) else _change
             parts.setdefault(who, []).append(told(field.label, old, new))
     for people, word in zip(news, ("out", "down", "up again"), strict=False):

@@ -85,7 +85,8 @@ class Narrator:
             only_chooses = (run.title is None or hidden) and not any(
                 draft.shown for draft in drafts[start:] if draft.line.depth == 1 and draft.line.kind != "action"
             )
-            heading.shown = not (
+            is_upkeep = hidden and all(step.step.wording.is_silent for step in run.items)  # of effects
+            heading.shown = not is_upkeep and not (
                 only_chooses and any(one.shown and one.line.kind == "action" for one in drafts[start:])
             )
 

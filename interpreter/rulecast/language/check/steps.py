@@ -6,6 +6,7 @@ from typing import Literal, assert_never, get_args
 
 from rulecast.base import limits
 from rulecast.base.names import Names, canonical, closest, fold, shortened, suggest
+from rulecast.base.problems import Problems
 from rulecast.language.check.checker import Checker
 from rulecast.language.check.effect_steps import GUARD, give_or_lift, guarded
 from rulecast.language.check.expressions import shared_fields
@@ -103,7 +104,9 @@ class Steps:
             meant = closest(action.name, others)
             hint = f"did you mean to change `{meant}`?" if meant else "add `steps`"
             self.problems.error(action.place, "missing", f"the action `{action.name}` has no steps", hint)
-        complete(action, steps=self._block(node.items("steps"), action_scope(action)))
+        scope = Scope(action_scope(action))
+        complete(action, steps=self._steps_in(node.items("steps"), scope))
+        complete(action, card=Names(self._card(node.mapping("card"), scope)))
         complete(action, end=self._block(node.mapping("after").items("end"), action_scope(action)))
         for binding, step in self._outcomes:
             used = ((name, (result.key, result.type)) for name, result in binding.results.items() if result.used)
@@ -111,6 +114,15 @@ class Steps:
         if self.problems.errors == errors and not self._doubtful:
             self._warn_of_unused()
             self._check_results_are_set()
+
+    def _card(self, cells: Mapping, scope: Scope) -> Iterator[tuple[str, Code]]:
+        """A house rule may replace the step that gave a name. The game's own cell for that name is then left out."""
+        for heading, cell in cells:
+            found = Problems()
+            code = Formulas(self.program, found).template(cell, scope)
+            if not (found.errors and cell.source in self.program.source.extends):
+                self.problems.add(*found.sorted())
+                yield heading.text, code
 
     def _check_results_are_set(self) -> None:
         action = self.action

@@ -7,6 +7,7 @@ from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.values import Rolled
+from rulecast.words.clauses import bearing
 from rulecast.words.history import Term, Work
 from rulecast.words.lines import Line, briefly, describe_cell, is_number, origin_of, outcome
 from rulecast.words.phrase import Level, Phrase, listing, phrase, say
@@ -25,6 +26,10 @@ def word(telling: Telling, term: Term) -> Working:
             return Working(whole_catalog(expr) or phrase(briefly(term.value)), term)
         case typed.Local():
             return _local(telling, term, expr)
+        case typed.FieldRead() if term.added:
+            own = say("{} {}", telling.name(term), in_words(term.value - sum(more for _, more in term.added)))
+            added = (f" {'-' if more < 0 else '+'} {field.label} {in_words(abs(more))}" for field, more in term.added)
+            return Working(Phrase((own, *added), Level.SUM))
         case typed.FieldRead() if term.call and telling.page.verbose:
             return _call(telling, term)
         case typed.ConstantRead() | typed.FieldRead() | typed.Member():
@@ -100,6 +105,8 @@ def _fact(telling: Telling, term: Term, *, holds: bool) -> Phrase:
         if draft.copy_of:
             return _fact(telling, draft.copy_of, holds=holds)
         telling.needs.append(draft)
+    if isinstance(expr, typed.FieldRead) and expr.field.effect:
+        return bearing(in_words(term.parts[0].value), expr.field.label, holds=as_written)
     whose = term.parts[0].value if isinstance(expr, typed.FieldRead) else None
     words = say(
         "{}" if as_written else "not {}", expr.field.label if isinstance(expr, typed.FieldRead) else telling.name(term)
