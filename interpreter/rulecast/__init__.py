@@ -16,7 +16,9 @@ if TYPE_CHECKING:
         import_files,
         new_house_rule,
     )
+    from rulecast.api.play import Reply, Request, Session
     from rulecast.api.rules import Action, Fight, Formula, Roll, Ruleset, find_problems, formula, load
+    from rulecast.api.state import StateFile
     from rulecast.base.problems import Problem, Refused, RulesError
     from rulecast.engine.exact.odds import Distribution, Odds
     from rulecast.engine.task import Result
@@ -35,11 +37,15 @@ __all__ = [
     "Odds",
     "Problem",
     "Refused",
+    "Reply",
+    "Request",
     "Result",
     "Roll",
     "RulesError",
     "Ruleset",
+    "Session",
     "Starter",
+    "StateFile",
     "Story",
     "editor_schema",
     "export",
@@ -55,7 +61,7 @@ def __getattr__(name: str) -> Any:
     # The command line imports this package too, and should not pay for what it does not use.
     if name not in __all__:
         raise AttributeError(f"module 'rulecast' has no attribute {name!r}")
-    areas = (import_module(f"rulecast.api.{area}") for area in ("rules", "exchange"))
+    areas = (import_module(f"rulecast.api.{area}") for area in ("rules", "exchange", "state", "play"))
     globals()[name] = found = next(getattr(area, name) for area in areas if hasattr(area, name))
     return found
 

@@ -36,22 +36,11 @@ from rulecast.fight.story import play_fight as play_fight
 from rulecast.fight.tally import FightOdds as FightOdds
 from rulecast.language.cache import load_cached as load_cached
 from rulecast.language.check.literals import read_number as read_number
-from rulecast.play.completion import words_for as words_for
-from rulecast.play.evening import Evening as Evening
-from rulecast.play.state import (
-    kept_in as kept_in,
-    read_state as read_state,
-    resolve_in_file as resolve_in_file,
-    typed_back as typed_back,
-    undo_in_file as undo_in_file,
-)
-from rulecast.play.viewing import line_up_in as line_up_in, state_lines as state_lines
 from rulecast.render.charts import fight_chart as fight_chart, odds_chart as odds_chart
 from rulecast.render.comparisons import comparison_report as comparison_report, differences as differences
 from rulecast.render.listing import (
     games_listing as games_listing,
     ruleset_listing as ruleset_listing,
-    state_listing as state_listing,
 )
 from rulecast.render.pages import TEMPLATES as TEMPLATES, render_book as render_book
 from rulecast.render.terminal import print_all as print_all

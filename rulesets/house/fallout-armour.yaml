@@ -72,16 +72,8 @@ actions:
               attacker.hp: attacker.hp - d3
               attacker.poisoned: attacker.poisoned - 1
 
-  turn:
-    after:
-      end:
-        - name: poison
-          if: attacker.poisoned > 0
-          then:
-            - do: suffer_poison
-
 fight:
-  by_hand: {after: [suffer_poison]}
+  after_turn: [suffer_poison]
 
 examples:
   - name: Armour counts only where it is worn
@@ -103,4 +95,4 @@ examples:
         with: {attacker.weapon: poisoned_blade, defender: guard}
         dice: [40, 90, 1, 1]
         expect: {defender.hp: 23, defender.poisoned: 3}
-      - {do: turn, with: {attacker: guard}, dice: [99, 99, 2], expect: {attacker.hp: 21, attacker.poisoned: 2}}
+      - {do: suffer_poison, with: {attacker: guard}, dice: [2], expect: {attacker.hp: 21, attacker.poisoned: 2}}

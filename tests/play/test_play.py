@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from at_the_table import saved, sheet, turns
 
 from helpers import BUNDLED, ROOT, TESTS
 
@@ -30,27 +31,6 @@ TICKING = """
         steps: [do: wake, do: hit, do: tire]
     fight: {round: [turn], out: hp <= 0, by_hand: {before: wake, after: tire}}
 """
-
-
-@pytest.fixture
-def play(run):
-    def play_lines(lines, rules=None, status=0):
-        typed = "".join(f"{line.strip()}\n" for line in lines.split(";"))
-        return run(f"play night.yaml --seed 1 {f'--rules {rules}' if rules else ''}", status, typed).output
-
-    return play_lines
-
-
-def saved():
-    return yaml.safe_load(Path("night.yaml").read_text(encoding="utf-8"))
-
-
-def sheet(who):
-    return saved()["characters"][who]
-
-
-def turns(output):
-    return re.findall(r"^(\w+)'s turn$", output, re.MULTILINE)
 
 
 def test_turns_go_by_initiative_and_resume_where_they_stood(play):
@@ -127,11 +107,11 @@ def test_why_gives_the_whole_trace(play):
 
 
 @pytest.mark.parametrize("turn", ["hit; next", "next", "auto", "turn; next", "tire; hit; next"])
-def test_upkeep_runs_once_however_a_turn_is_taken(play, write, turn):
+def test_upkeep_by_hand_runs_once_however_a_turn_is_taken(play, write, turn):
     play("add a:rat; add b:rat; next", write("ticking.yaml", TICKING))
-    burn = sheet("a")["burn"]
+    assert sheet("a")["early"] == 0  # it is not known yet who takes the turn
     play(f"a.burn += d6 * 0 + 1000; {turn}")
-    assert sheet("a") == {"hp": 20, "early": 1, "late": 1, "burn": burn + 1000}
+    assert sheet("a") | {"burn": 1000 < sheet("a")["burn"] <= 1100} == {"hp": 20, "early": 1, "late": 1, "burn": True}
 
 
 def bleeding(write):
@@ -199,7 +179,7 @@ def test_the_roster_and_one_sheet(play, run):
         "> Healer side 1 hp 8, spell slots 2, initiative 4",
         "Sentry side 2 out hp 0 (was 15), initiative 3",
         "Cutpurse side 2 hp 18, initiative 2",
-        "Champion side 1 down hp 0 (was 10), initiative 1",
+        "Champion side 1 down hp 0 (was 10), unconscious, initiative 1",
     ]
     assert lines[1] in run("show night.yaml").stdout
     one = run("show night.yaml sentry").stdout

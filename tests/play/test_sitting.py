@@ -88,7 +88,7 @@ def test_edited_rules_are_picked_up_and_broken_ones_are_not(terminal):
     terminal.press("attack dice=1,1,1\r", "new ones are in use", "damage 10", "Round 1, Ana>")
     edited("damage: 2", "damage: [", "mine.yaml")
     terminal.press("attack dice=1,1,1\r", "mine.yaml:", "last good ones stay", "damage 10", "Round 1, Ana>")
-    edited("damage: [}", "damage: 1}\nfight: {round: [new_turn, turn]}", "mine.yaml")
+    edited("damage: [}", "damage: 1}\nfight: {round: [start_turn, turn]}", "mine.yaml")
     terminal.press("attack dice=1,1,1\r", "new ones are in use", "damage 9", "Round 1, Ana>")
     terminal.press("next\r", "Round 1, R1>")
 

@@ -14,7 +14,7 @@ from click.testing import CliRunner
 
 from helpers import BIN, ROOT, RULECAST, TESTS, edited
 from rulecast.apps.cli.main import cli
-from rulecast.play.state_file import StateFile
+from rulecast.play.document import StateDocument
 
 STRIKE = "resolve skirmish.yaml strike attacker=scout defender=ogre --state table.yaml --dice 6,1,2"
 TABLE = Path("table.yaml")
@@ -131,7 +131,7 @@ def test_a_write_that_stops_half_way(run):
 KILLER = """
 import itertools, os, shutil, signal, sys
 from rulecast.apps.cli.main import cli
-import chardet, rulecast.play.state, rulecast.render.narration, jsonschema, filelock
+import chardet, rulecast.api.state, rulecast.render.narration, jsonschema, filelock
 
 for moment in itertools.count(1):
     shutil.copy("start.yaml", "table.yaml")
@@ -271,6 +271,8 @@ def test_an_edit_out_of_bounds_is_warned_of(run):
 
 def test_a_save_by_an_editor_meanwhile_is_not_lost(run, monkeypatch):
     run(STRIKE)
-    append = StateFile.append
-    monkeypatch.setattr(StateFile, "append", lambda *given: edited("hp: 8", "hp: 1", "table.yaml") and append(*given))
+    append = StateDocument.append
+    monkeypatch.setattr(
+        StateDocument, "append", lambda *given: edited("hp: 8", "hp: 1", "table.yaml") and append(*given)
+    )
     assert "another program" in run(STRIKE, 1).stderr and "hp: 1" in TABLE.read_text()

@@ -8,10 +8,11 @@ from pathlib import Path
 from rulecast.analysis.dry_run import check_limits
 from rulecast.analysis.examples import check_examples
 from rulecast.base.files import bundled, read_source
+from rulecast.base.memory import without_collection
 from rulecast.base.problems import Problem, Problems, RulesError, argument_place
 from rulecast.engine.exact.budget import Progress, part_of
 from rulecast.language.loading import Loaded, read_ruleset
-from rulecast.play.state import read_state
+from rulecast.play.document import StateDocument
 from rulecast.source.kinds import kind_of_file
 from rulecast.source.loaders import Loader, Texts
 
@@ -70,7 +71,7 @@ def _problems_in(name: str, progress: Progress | None) -> list[Problem]:
     try:
         if not is_state_file(name):
             return find_problems(name, progress)
-        read_state(Path(name))
+        StateDocument(read_source(Path(name))).whole()
     except RulesError as error:
         return list(error.problems)
     return []
@@ -89,10 +90,10 @@ def check_paths(paths: Sequence[str], progress: Progress | None) -> tuple[list[P
             files += found or [path]
     files = list({os.path.normpath(name): name for name in files}.values())
     for done, name in enumerate(files, 1):
-        gc.disable()  # a ruleset is all garbage at once, when its check is over
         if done > 1:
             gc.collect()
-        problems.add(*_problems_in(name, part_of(progress, done - 1, len(files))))
+        with without_collection():  # a ruleset is all garbage at once, when its check is over
+            problems.add(*_problems_in(name, part_of(progress, done - 1, len(files))))
         if progress:
             progress(done, len(files))
     return problems.sorted(), len(files)

@@ -1,22 +1,24 @@
 """What can be typed next: for completion, and for `help`."""
 
 import re
-from collections.abc import Iterator
-
-from click import style
 
 from rulecast.analysis.axes import every_value
 from rulecast.base.names import fold, shortened
-from rulecast.base.problems import inert
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import SHARED, Action, Field
 from rulecast.language.model.values import MISSING
+from rulecast.play.encounter import Encounter
+from rulecast.play.events import HelpSection
 from rulecast.play.lines import COMMANDS
-from rulecast.play.table import Table
 
 _BEFORE_THE_WORD = re.compile(r".*[\s:=,.]|", re.DOTALL)
 _MOST_LISTED = 12
+_OTHER_LINES = (
+    ("ACTION bo NAME=VALUE", "Act in this turn. `dice=12,80` gives real dice, and `choose=a,b` choices."),
+    ("ana: ACTION bo", "Act out of turn."),
+    ("ana.FIELD += d10", "Change a field; likewise -= and =."),
+)
 
 
 def roles_of(action: Action) -> list[Field]:
@@ -25,24 +27,24 @@ def roles_of(action: Action) -> list[Field]:
     return sorted((one for one in people if not isinstance(one.type, t.MapType)), key=lambda one: one.key != "attacker")
 
 
-def _settings(action: Action) -> list[Field]:
+def settings_of(action: Action) -> list[Field]:
     return [one for one in action.inputs.values() if t.innermost(one.type) is not t.CHARACTER]
 
 
-def choices_of(table: Table, field: Field) -> list[str]:
+def choices_of(encounter: Encounter, field: Field) -> list[str]:
     if t.innermost(field.type) is t.CHARACTER:
-        return [*table.seating.fighters]
-    return [] if field.type is t.INT else every_value(table.program, field) or []
+        return [*encounter.fight.fighters]
+    return [] if field.type is t.INT else every_value(encounter.program, field) or []
 
 
-def _actions(table: Table) -> dict[str, Action]:
-    return {name: one for name, one in table.program.actions.items() if not one.notes.hidden}
+def shown_actions(encounter: Encounter) -> dict[str, Action]:
+    return {name: one for name, one in encounter.program.actions.items() if not one.notes.hidden}
 
 
-def _offers(table: Table, before: str) -> dict[str, str]:
-    program, fighters = table.program, table.seating.fighters
-    actions = {name: one.notes.about or "" for name, one in _actions(table).items()}
-    kept = [who for who in table.kept.sheets if not program.is_shared(who)]
+def _offers(encounter: Encounter, before: str) -> dict[str, str]:
+    program, fighters = encounter.program, encounter.fight.fighters
+    actions = {name: one.notes.about or "" for name, one in shown_actions(encounter).items()}
+    stored = [who for who in encounter.sheets if not program.is_shared(who)]
     actor, words = re.match(r"\s*[^\s:=]+\s*:", before), before.split()
     words = before[actor.end() :].split() if actor else words
     action = program.actions.find(words[0]) if words and (actor or fold(words[0]) not in COMMANDS) else None
@@ -50,68 +52,59 @@ def _offers(table: Table, before: str) -> dict[str, str]:
         fields = program.fields_of(fold(path[1]))
         if not path[2]:
             return {name: one.notes.about or "" for name, one in fields.items() if not one.derived}
-        return dict.fromkeys(choices_of(table, field), "") if (field := fields.find(path[2])) else {}
+        return dict.fromkeys(choices_of(encounter, field), "") if (field := fields.find(path[2])) else {}
     if not words:
-        names = dict.fromkeys([*kept, *([SHARED] if program.shared.fields else [])], "")
+        names = dict.fromkeys([*stored, *([SHARED] if program.shared.fields else [])], "")
         return actions if actor else actions | {name: about for name, (_, about) in COMMANDS.items()} | names
     if value := re.search(r"(\w+)=(?:\S*,)?$", before):
         field = action.inputs.find(value[1]) if action else None
-        return dict.fromkeys(choices_of(table, field), "") if field else {}
+        return dict.fromkeys(choices_of(encounter, field), "") if field else {}
     if action:
         given = {fold(word.partition("=")[0]) for word in words}
-        targets = [who for who in fighters if who not in table.seating.out] if roles_of(action)[len(words) :] else []
-        inputs = {f"{one.name}=": one.notes.about or "" for one in _settings(action) if one.key not in given}
+        targets = [who for who in fighters if who not in encounter.fight.out] if roles_of(action)[len(words) :] else []
+        inputs = {f"{one.name}=": one.notes.about or "" for one in settings_of(action) if one.key not in given}
         return dict.fromkeys(targets, "") | inputs | {"dice=": "Real dice, in the order that they are rolled."}
-    joining = [*program.characters] + ([] if before.endswith(":") else [who for who in kept if who not in fighters])
+    joining = [*program.characters] + ([] if before.endswith(":") else [who for who in stored if who not in fighters])
     after = {
         "add": fighters if words[-1] == "to" else joining,
         "remove": fighters,
         "players": [*fighters, "none"],
         "initiative": [f"{who}=" for who in fighters if f"{who}=" not in before],
-        "show": kept,
+        "order": [f"{who}=" for who in fighters if f"{who}=" not in before],
+        "auto": ["all"],
+        "show": stored,
         "help": [*actions],
     }
     return dict.fromkeys(after.get(fold(words[0]), ()), "")
 
 
-def words_for(table: Table, text: str) -> tuple[int, dict[str, str]]:
+def words_for(encounter: Encounter, text: str) -> tuple[int, dict[str, str]]:
     """How much of `text` is the word being typed, and what that could become, each with a note."""
     found = _BEFORE_THE_WORD.match(text)
     before = found[0] if found else ""
     begun = text[len(before) :]
-    offers = _offers(table, before).items()
-    return len(begun), {
-        inert(word): inert(shortened(note)) for word, note in offers if fold(word).startswith(fold(begun))
-    }
+    offers = _offers(encounter, before).items()
+    return len(begun), {word: shortened(note) for word, note in offers if fold(word).startswith(fold(begun))}
 
 
 def _usage(action: Action) -> str:
     return " ".join([action.name, *(one.name.upper() for one in roles_of(action)[1:])])
 
 
-def help_lines(table: Table, action: Action | None) -> Iterator[str]:
-    sections: dict[str, list[tuple[str, str]]]
-    if action:
-        rows = [("", action.notes.about or "")]
-        for one in _settings(action):
-            choices = choices_of(table, one)
-            values = " | ".join(choices[:_MOST_LISTED] + ["..."] * (len(choices) > _MOST_LISTED))
-            usual = "..." if one.default is MISSING else as_source(one.default)
-            rows.append((f"{one.name}={usual}", "  ".join(filter(None, [values, one.notes.about]))))
-        sections = {_usage(action): rows}
-    else:
-        sections = {
-            "Commands": [
-                *COMMANDS.values(),
-                ("ACTION bo NAME=VALUE", "Act in this turn. `dice=12,80` gives real dice, and `choose=a,b` choices."),
-                ("ana: ACTION bo", "Act out of turn."),
-                ("ana.FIELD += d10", "Change a field; likewise -= and =."),
-            ],
-            "Actions": [(_usage(one), shortened(one.notes.about or "", 80)) for one in _actions(table).values()],
-            "Characters": [("", ", ".join(table.program.characters))],
-        }
-    for heading, rows in sections.items():
-        yield style(inert(heading), bold=True)
-        width = max(len(usage) for usage, _ in rows)
-        for usage, about in rows:
-            yield inert(f"  {f'{usage:{width}}  ' if usage else ''}{' '.join(about.split())}".rstrip())
+def help_on(encounter: Encounter, action: Action) -> HelpSection:
+    rows = [("", action.notes.about or "")]
+    for one in settings_of(action):
+        choices = choices_of(encounter, one)
+        values = " | ".join(choices[:_MOST_LISTED] + ["..."] * (len(choices) > _MOST_LISTED))
+        usual = "..." if one.default is MISSING else as_source(one.default)
+        rows.append((f"{one.name}={usual}", "  ".join(filter(None, [values, one.notes.about]))))
+    return HelpSection(_usage(action), tuple(rows))
+
+
+def general_help(encounter: Encounter) -> list[HelpSection]:
+    actions = ((_usage(one), shortened(one.notes.about or "", 80)) for one in shown_actions(encounter).values())
+    return [
+        HelpSection("Commands", (*COMMANDS.values(), *_OTHER_LINES)),
+        HelpSection("Actions", tuple(actions)),
+        HelpSection("Characters", (("", ", ".join(encounter.program.characters)),)),
+    ]

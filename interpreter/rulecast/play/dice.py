@@ -1,14 +1,36 @@
-"""Whose hand throws each die of one line: it is given on the line, asked for, or rolled."""
+"""Whose hand throws each die of one line, and makes each choice: it is given on the line, asked for, or left to us."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from random import Random
+from typing import Self
 
 from rulecast.base.problems import Place
 from rulecast.engine.lower.ir import RollDice
+from rulecast.engine.runtime.deciders import asked_choices
 from rulecast.engine.runtime.sources import AskedDice, RealDice
 from rulecast.language.model.printers import in_words, possessive
-from rulecast.language.model.values import CharacterId
+from rulecast.language.model.typed import Choose
+from rulecast.language.model.values import CharacterId, Value
 from rulecast.language.semantics import dice
+
+
+@dataclass(frozen=True)
+class Request:
+    """A roll or a choice that a player must make. `complaint` says what was wrong with the last answer."""
+
+    who: str
+    text: str
+    options: tuple[str, ...] = ()  # of a choice
+    complaint: str = ""
+
+
+class Unanswered(Exception):
+    """The line cannot go on. It is played again from its start once the answer is there."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
 
 
 class _LeftToUs(Exception):
@@ -16,18 +38,38 @@ class _LeftToUs(Exception):
 
 
 class TableDice(AskedDice):
-    """`ask` gives the line that was typed. An empty one leaves that roll to `random`."""
+    """`answers` are used in order, for as long as they are to what is asked. An empty one leaves it to `random`."""
 
-    def __init__(self, players: Collection[CharacterId], ask: Callable[[str], str], random: Random) -> None:
+    def __init__(
+        self, players: Collection[CharacterId], answers: Sequence[tuple[Request, str]], random: Random
+    ) -> None:
         super().__init__(self._ask_player)
-        self.players = players
-        self.actor: CharacterId | None = None  # rolls whatever no step gives to another
-        self.thrown: list[tuple[str, int]] = []  # each die, with what it was for
-        self.again: dict[str, list[int]] = {}  # thrown before, for upkeep that was taken back
-        self._ask_line, self._pick = ask, dice.at_random(random.random)
+        self.players, self.answers, self.answered = players, answers, 0
+        self.thrown: list[int] = []
+        self._pick = dice.at_random(random.random)
         self._given = RealDice(())
-        self._gives_all = self._any_rolled = self._is_left_to_us = False
+        self._gives_all = self._any_rolled = self._is_left_to_us = self._is_unasked = self._is_usual = False
+        self._actor: CharacterId | None = None  # rolls whatever no step gives to another
         self._roller: CharacterId | None = None
+
+    def of(self, actor: CharacterId | None) -> Self:
+        self._actor = actor
+        return self
+
+    def lot(self, size: int) -> int:
+        return self._pick(range(size))
+
+    @contextmanager
+    def unasked(self) -> Iterator[None]:
+        self._is_unasked = True
+        yield
+        self._is_unasked = False
+
+    @contextmanager
+    def usual_choices(self) -> Iterator[None]:
+        self._is_usual = True
+        yield
+        self._is_usual = False
 
     def give(self, numbers: list[int], place: Place, by: CharacterId | None) -> None:
         """On a player's line they are the players' dice. On any other, they are all of them."""
@@ -43,13 +85,11 @@ class TableDice(AskedDice):
 
     def begin(self, handful: dice.Dice, draw: RollDice, roller: CharacterId | None) -> None:
         super().begin(handful, draw, roller)
-        self._roller, self._is_left_to_us = roller or self.actor, False
+        self._roller, self._is_left_to_us = roller or self._actor, self._is_unasked
 
     def __call__(self, faces: Sequence[int], draw: RollDice) -> int:
-        purpose = f"{dice.describe(faces)} for {draw.purpose}"
-        again = self.again.get(purpose)
-        self.thrown.append((purpose, again.pop(0) if again and again[0] in faces else self._throw(faces, draw)))
-        return self.thrown[-1][1]
+        self.thrown.append(self._throw(faces, draw))
+        return self.thrown[-1]
 
     def _throw(self, faces: Sequence[int], draw: RollDice) -> int:
         is_players = self._roller in self.players
@@ -63,10 +103,22 @@ class TableDice(AskedDice):
         self._any_rolled = True
         return self._pick(faces)
 
+    def _answer(self, who: CharacterId | None, question: str, options: Sequence[Value] = ()) -> str:
+        complaint, _, text = question.removesuffix(": ").rpartition("\n")
+        if who and not options:
+            text = f"{in_words(who)}, {text.replace(f'for {possessive(who)} ', 'for ')}"
+        request = Request(str(who), text, tuple(map(in_words, options)), complaint.strip())
+        if self.answered == len(self.answers) or self.answers[self.answered][0] != request:
+            raise Unanswered(request)
+        self.answered += 1
+        return self.answers[self.answered - 1][1]
+
     def _ask_player(self, question: str) -> str:
-        complaint, newline, wanted = question.rpartition("\n")
-        wanted = wanted.replace(f"for {possessive(self._roller)} ", "for ") if self._roller else wanted
-        answer = self._ask_line(f"{complaint}{newline}{in_words(self._roller)}, {wanted}")
-        if not answer.strip():
+        if not (answer := self._answer(self._roller, question)).strip():
             raise _LeftToUs
         return answer
+
+    def choose(self, step: Choose, options: Sequence[Value], chooser: CharacterId | None) -> int | None:
+        if self._is_usual or chooser not in self.players:
+            return None
+        return asked_choices(lambda question: self._answer(chooser, question, options) or "\n")(step, options, chooser)

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from rulecast.base.names import fold, shortened
 from rulecast.base.problems import Place, Problems, Source
 from rulecast.engine.scene.given import Given
+from rulecast.source.commas import split_at_commas
 from rulecast.source.nodes import Node, Scalar
 
 COMMANDS = {
@@ -15,7 +17,8 @@ COMMANDS = {
     "players": ("players ana bo", "Ask for these fighters' dice and choices. Enter leaves one to Rulecast."),
     "next": ("next", "End this turn, and give the next."),
     "initiative": ("initiative ana=14 bo=9", "Start a round with real rolls."),
-    "auto": ("auto", "Take this turn by the fighter's tactics, and give the next."),
+    "order": ("order bo=3", "Move a fighter to another count, within this round."),
+    "auto": ("auto, auto all", "Take this turn by the fighter's tactics; or play on to a player's turn."),
     "why": ("why", "The whole trace of the last action."),
     "odds": ("odds", "Who wins from here."),
     "show": ("show, show ana", "The roster, or one sheet."),
@@ -28,14 +31,31 @@ _ACTOR = re.compile(r"\s*([^\s:=]+)\s*:")
 _ADJUSTMENT = re.compile(r"\s*([^\s=:.]+\.[^\s=]*?)\s*([-+]?)=\s*(.*?)\s*")
 
 
-class Line(NamedTuple):
+class TypedLine(NamedTuple):
     place: Place
     actor: Scalar | None  # `bo` in `bo: attack r2`
     words: list[Scalar]
     values: list[Given]
     adjustment: Given | None = None  # `ana.hp += d10`
 
-    def without(self, key: str) -> tuple[Line, Scalar | None]:
+    @property
+    def command(self) -> str:
+        word = fold(self.words[0].text) if self.words and not self.actor else ""
+        return word if word in (*COMMANDS, "exit") else ""
+
+    def refuse_more(self, words: int = 1, *, values: bool = False) -> None:
+        """Than so many words of a command."""
+        if spare := [*self.words[words:], *(one.key for one in self.values if not values)]:
+            message = f"`{shortened(spare[0].text)}` does not belong here"
+            raise spare[0].place.error("bad-value", message, f"write `{COMMANDS[self.command][0]}`")
+
+    def names(self) -> list[Scalar]:
+        """Those after a command."""
+        if not (names := [one for word in self.words[1:] for one in split_at_commas(word)]):
+            raise self.place.error("missing", "this names nobody", f"write `{COMMANDS[self.command][0]}`")
+        return names
+
+    def without(self, key: str) -> tuple[TypedLine, Scalar | None]:
         """The rest of the line, and what it gives for `key`."""
         found = [one for one in self.values if one.key.text.casefold() == key and isinstance(one.value, Scalar)]
         if found[1:]:
@@ -56,9 +76,9 @@ def _value(source: Source, start: int, text: str) -> Node:
     return Scalar(source, 1, start + 1 + is_quoted, text[1:-1] if is_quoted else text)
 
 
-def read_line(text: str) -> Line:
+def read_line(text: str) -> TypedLine:
     source = Source("<input>", text)
-    line = Line(Place(source, 1, 1, len(text)), None, [], [])
+    line = TypedLine(Place(source, 1, 1, len(text)), None, [], [])
     if found := _ADJUSTMENT.fullmatch(text):
         if not found[3]:
             raise line.place.error("bad-value", f"`{found[1]}` is given no value", "write it after the `=`")

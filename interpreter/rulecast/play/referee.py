@@ -1,271 +1,337 @@
-"""Steps the order of play from one turn to the next, and runs the upkeep around a turn that a person takes."""
+"""Steps the fight's driver from one turn to the next, and announces what happens."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Sequence
-from random import Random
-from typing import Any
-
-from click import style
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from typing import assert_never
 
 from rulecast.analysis.remedies import with_remedies
-from rulecast.base.names import listed, spoken, titled
-from rulecast.base.problems import Place, Refused, inert
-from rulecast.engine.runtime.deciders import Decider, asked_choices
-from rulecast.engine.scene.given import Given, from_values
-from rulecast.engine.task import Played, Result
-from rulecast.fight.order import DueOrder, DueTarget, DueTurn, Moment, Seats, verdict
-from rulecast.fight.stages import NEW_ROUND, TESTING, Turns
+from rulecast.base import limits
+from rulecast.base.names import spoken, titled
+from rulecast.base.problems import RulesError
+from rulecast.engine.runtime.deciders import Decider
+from rulecast.engine.scene.given import from_values
+from rulecast.engine.task import Played, Task
+from rulecast.fight.bout import Acted, Bout, Change, Event, News, Ordered, RoundBegins, Tested, TurnBegins
+from rulecast.fight.order import DueOrder, DueTarget, DueTurn
+from rulecast.fight.stages import Turns
 from rulecast.language.check.literals import read_number
-from rulecast.language.model import typed
-from rulecast.language.model.printers import in_words, possessive
-from rulecast.language.model.program import Action, Field
-from rulecast.language.model.sheets import Sheet
-from rulecast.language.model.typed import Choose
-from rulecast.language.model.values import CharacterId, Value, equal
+from rulecast.language.model.printers import in_words, possessive, source_parts
+from rulecast.language.model.program import Action
+from rulecast.language.model.uses import actions_run_by, reachable
+from rulecast.language.model.values import CharacterId, Value
+from rulecast.play import counts
+from rulecast.play.counts import Counts, InitiativeRule, as_count
 from rulecast.play.dice import TableDice
-from rulecast.play.table import News, Table
-from rulecast.play.upkeep import is_part_of, note_upkeep, take_back_upkeep
-from rulecast.play.viewing import outcome
-from rulecast.render.narration import labelled, trace_lines
+from rulecast.play.encounter import Encounter
+from rulecast.play.events import Announcement, Kind
+from rulecast.play.fight_state import People
+from rulecast.play.views import outcome
+from rulecast.words.lines import Trace
 from rulecast.words.summary import change_lines, explain
+
+_NO_NEWS = News([], [], [])
 
 
 class Referee:
-    def __init__(self, table: Table, ask: Callable[[str], str], random: Random, say: Callable[[str], None]) -> None:
-        self.table, self.seating, self.rules = table, table.seating, table.rules
-        self.dice = TableDice(self.seating.players, ask, random)
-        self.played: list[tuple[Result, News]] = []
-        self._random, self._say = random, say
-        self._asked = asked_choices(lambda question: ask(question) or "\n")
-        self._initiative: dict[CharacterId, Value] = {}  # real rolls, for the round that is about to begin
-        self._as_told: dict[CharacterId, Sheet] = {}  # the sheets before upkeep was taken back
+    """The encounter is kept up to date after every step, so that it can be changed between any two."""
 
-    def say(self, text: str, **styles: Any) -> None:
-        line = inert(" ".join(text.splitlines()))
-        self._say(style(line, **styles) if styles else line)
+    def __init__(self, encounter: Encounter, dice: TableDice) -> None:
+        self.encounter, self.fight, self.rules, self.dice = encounter, encounter.fight, encounter.rules, dice
+        self.initiative = InitiativeRule(self.rules)
+        self.said: list[Announcement] = []
+        self.to_explain: list[Trace] = []
+        self._typed: Counts = {}  # for the round that is about to begin
+        self._bout: Bout | None = None
 
-    def _players_choose(self, step: Choose, options: Sequence[Value], chooser: CharacterId | None) -> int | None:
-        return self._asked(step, options, chooser) if chooser in self.seating.players else None
+    def say(self, kind: Kind, text: str, who: str | None = None, trace: Trace | None = None) -> None:
+        self.said.append(Announcement(kind, " ".join(text.splitlines()), who, trace))
 
-    def _perform(
-        self, action: Action, roles: dict[str, Any], given: list[Given], place: Place, choices: Decider | None
-    ) -> Played:
-        table, actor = self.table, next(iter(roles.values()), None)
-        for field, party in zip(("allies", "enemies"), table.parties(actor) if actor else (), strict=False):
-            if (taken := action.inputs.find(field)) and taken.is_party and (party or field == "allies"):
-                roles = roles | {field: party}
-        task, self.dice.actor = table.task(action, roles, given, place), actor
-        with with_remedies(task):
-            result = task.resolve(dice=self.dice, choices=choices)
-        table.keep(result._played.lasting().values())
-        self.played.append((result, table.test(self.dice)))
-        return result._played
+    def tell_changes(self, changes: Iterable[Change], news: News = _NO_NEWS) -> None:
+        for line in change_lines(self.encounter.program, changes, *news, verbose=True):
+            self.say("change", f"{line}.")
 
-    def _tell(self, *, always: bool = False) -> None:
-        """The last action in brief. One that the rules ran by themselves goes unsaid if nothing came of it."""
-        result, news = self.played[-1]
-        played, program = result._played, self.table.program
-        for line in change_lines(program, played.scene.adjustments(), verbose=True):
-            self.say(f"{line}.")
-        before = played.before | {who: sheet for who, sheet in self._as_told.items() if who in played.before}
-        changes = [
-            (who, name, old, played.after[who].values[name])
-            for who, sheet in before.items()
-            for name, old in sheet.values.items()
-            if not sheet.is_spare and not equal(old, played.after[who].values[name])
-        ]
-        trace, self._as_told = explain(program, played.evaluator, changes, *news), {}
-        if always or trace.changes or len(list(trace_lines(trace))) > 1:
-            self.say(trace.brief)
+    @property
+    def bout(self) -> Bout:
+        if self._bout is None:
+            dice, line_up = self.dice, self.encounter.line_up()
+            most = 2 * limits.NARRATED_STEPS  # `auto_all` stops well before
+            self._bout = Bout(line_up, dice.of, dice.lot, choices=dice.choose, deciders=dice.players, most=most)
+        return self._bout
 
-    def _run(
-        self, action: Action, who: CharacterId, defender: CharacterId | None = None, *, usual: bool = False
-    ) -> None:
-        """As a fight runs it: if it is refused, it is lost."""
-        roles: dict[str, Any] = {"attacker": who}
-        if action.inputs.find("defender"):
-            roles["defender"] = defender or self.target_of(who)
-        choices = self._players_choose if self.seating.players and not usual else None
-        try:
-            self._perform(action, roles, [], action.place, choices)
-        except Refused as refusal:
-            return self.say(f"{titled(who)} loses {spoken(action.name)}: {refusal.problems[0].message}", fg="yellow")
-        return self._tell(always=usual)
+    def _take(self, news: News) -> None:
+        self.encounter.sheets.put(sheet for sheet in self.bout.sheets().values() if sheet.named)
+        self.fight.take(news)
 
-    def target_of(self, who: CharacterId) -> CharacterId:
-        allies, enemies = self.table.parties(who)
-        if not self.rules.target:
-            return next((one for one in enemies if one not in self.seating.down), who)
-        self.dice.actor = who
-        found: CharacterId = self.table.call(self.rules.target, [who, tuple(allies), tuple(enemies)], self.dice)
-        if found not in (who, *allies, *enemies):
-            message = f"the target of `{who}` is `{found}`, who is not in the fight"
-            raise self.rules.target.scalar.place.error("bad-value", message, f"pick among `enemies`: {listed(enemies)}")
-        return found
+    def retest(self, changed: Collection[CharacterId], *, from_outside: bool = True) -> Tested:
+        """Who is down or out, now that something other than the driver has changed the sheets."""
+        fight, self._bout, changes = self.fight, None, list[Change]()
+        out, down = [*fight.out], [*fight.down]
+        afresh = self.encounter.to_retest(changed, from_outside=from_outside)
+        if afresh and self._can_line_up():
+            self.bout.move_to(fight.position(self.encounter.stages)._replace(afresh=afresh))
+            tested = next((one for one in self.bout.step() if isinstance(one, Tested)), Tested([], _NO_NEWS))
+            changes = self.bout.line_up.scene.adjustments() + tested.changes
+            self._take(tested.news)
+        self._bout = None
+        risen = [who for who in (*out, *down) if who not in (*fight.out, *fight.down)]
+        news = News([who for who in fight.out if who not in out], [who for who in fight.down if who not in down], risen)
+        return Tested(changes, news)
 
-    def by_hand(
-        self, action: Action, roles: dict[str, Any], given: list[Given], place: Place, choices: Decider | None
-    ) -> None:
-        """An action that was typed. The first of `roles` acts."""
-        is_own_turn = self.seating.turn is not None and self.seating.turn == next(iter(roles.values()), None)
-        if is_own_turn and not self.seating.taken and any(is_part_of(one, action) for one in self.rules.by_hand_before):
-            self._take_back_upkeep()
-        played = self._perform(action, roles, given, place, choices or self._players_choose)
-        self.table.kept.warnings += played.notes()
-        self._tell(always=True)
-        if is_own_turn:
-            self.seating.taken = [*dict.fromkeys([*self.seating.taken, action.name])]
-            self.seating.upkeep, self.seating.upkeep_dice = {}, {}
+    def _can_line_up(self) -> bool:
+        """The rules may have gained a field with no default, which is then given to one fighter at a time."""
+        with suppress(RulesError):
+            return bool(self.bout)
+        return False
+
+    def notice_edits(self) -> None:
+        """Those made since the last line: by an editor, to the file or to the rules."""
+        if (edited := self.encounter.edited()) is not None:
+            was_over = self.encounter.is_over
+            with self.dice.unasked():
+                self.tell_changes(*self.retest(edited))
+            if not was_over and (result := outcome(self.encounter)):
+                self.say("result", result)
+
+    def _step(self) -> None:
+        bout, due = self.bout, self.bout.driver.moment.due
+        stage = self.encounter.stages[bout.position.stage] if due else None
+        if isinstance(due, DueTarget | DueTurn) and isinstance(stage, Turns) and not stage.is_turn:
+            who = self.fight.fighters[due.attacker]
+            if self._is_needless(stage.action, who):
+                return self._skip()
+        if due is None and self.rules.rolled_once and self._typed:  # these counts are to stand from this round on
+            counts.slot_in(self.fight, self._note_typed(self._typed))
+            bout.move_to(self.fight.position(self.encounter.stages))
+        if isinstance(due, DueOrder):
+            bout.given, self._typed = self._stand_ins(), {}
+        events = bout.step()
+        self._take(events[0].news if events and isinstance(events[0], Acted | Tested) else _NO_NEWS)
+        self.fight.round = bout.round
+        self.fight.move_to(bout.position, self.encounter.stages)
+        for event in events:
+            self._announce(event)
+        return None
+
+    def _skip(self) -> None:
+        self.bout.skip()
+        self.fight.move_to(self.bout.position, self.encounter.stages)
+
+    def _announce(self, event: Event) -> None:
+        match event:
+            case RoundBegins():
+                self.fight.given = {}
+                self.say("round", f"Round {event.number}")
+                if self.rules.rolled_once and (self._typed or event.number == 1):
+                    self._typed = {}
+                    self._tell_order()
+            case Ordered():
+                counts.store(self.fight, event.rolls)
+                if not self.rules.rolled_once:
+                    self._tell_order()
+            case TurnBegins():
+                self.say("turn", f"{possessive(event.fighter)} turn", event.fighter)
+            case Tested():
+                self.tell_changes(*event)
+            case Acted():
+                self._tell_action(event)
+            case _:
+                assert_never(event)
+
+    def _tell_order(self) -> None:
+        known = counts.stored_counts(self.fight)
+        going = [who for who in self.fight.in_order if who in known and who not in self.fight.out]
+        told = (f"{titled(who)} {'/'.join(map(in_words, known[who]))}" for who in going)
+        self.say("initiative", f"initiative: {', '.join(told)}")
+
+    def _tell_action(self, acted: Acted) -> None:
+        """One that the rules ran by themselves goes unsaid if nothing came of it."""
+        who = acted.fighter
+        if acted.refusal:
+            return self.say("refusal", f"{titled(who)} loses {spoken(acted.action.name)}: {acted.refusal.message}", who)
+        changes, stages = acted.changes, self.encounter.stages
+        if kept := [one for one in changes if one[1] in self.fight.given.get(one[0], ())]:
+            changes = [one for one in changes if one not in kept]
+            for owner, name, old, _ in kept:
+                self.encounter.sheets[owner].values[name] = old
+            self.retest([owner for owner, *_ in kept])
+        trace = explain(self.encounter.program, acted.evaluator, changes, *acted.news)
+        is_turn = any(isinstance(one, Turns) and one.is_turn and one.action is acted.action for one in stages)
+        if is_turn or trace.changes or sum(not line.detail and line.kind != "house rule" for line in trace) > 1:
+            self.say("action", trace.brief, who, trace)
+        self.to_explain += [trace] if acted.evaluator.rolled else []
+        return None
+
+    def _is_needless(self, action: Action, who: CharacterId) -> bool:
+        """Whether all that it would roll has been typed."""
+        sets, given = counts.fields_set_by(action), self.fight.given.get(who, ())
+        is_given = bool(sets) and all(one.name in given for one in sets)
+        return is_given or (who in self._typed and self.initiative.only_rolls_it(action))
+
+    def _worked_out(self, who: CharacterId) -> Value:
+        with self.dice.unasked():
+            return self.bout.initiative(who) if self.rules.initiative else 0
+
+    def _note_typed(self, typed: Counts) -> dict[CharacterId, Value]:
+        """Where `start` has drawn part of initiative for good, a typed count takes the place of that draw."""
+        values = {}
+        for who, count in typed.items():
+            values[who] = self.initiative.completed(count, lambda who=who: self._worked_out(who))  # type: ignore[misc]
+            if self.initiative.is_drawn_once and not self.initiative.field:
+                self.fight.shift[who] = source_parts(count[0] - as_count(self._worked_out(who))[0])
+        return values
+
+    def _stand_ins(self) -> dict[CharacterId, Value]:
+        values = {}
+        for who in self.fight.fighters if self.initiative.is_drawn_once else ():
+            if who in self.fight.shift:
+                first, *rest = as_count(self._worked_out(who))
+                first += read_number(self.fight.shift[who]) or 0
+                values[who] = (first, *rest) if self.initiative.is_list else first
+        return values | self._note_typed(self._typed)
+
+    def _write_counts(self, typed: Counts) -> None:
+        if (field := self.initiative.field) and not self.initiative.is_list:
+            for who in () if self.fight.round else typed:
+                self.fight.keep_given(who, field.name)
+            given = from_values({f"{who}.{field.name}": count[0] for who, count in typed.items()})
+            self.encounter.sheets.put(
+                one for one in self.encounter.scene_of([[*typed]], given).cast.values() if one.named
+            )
+            self._bout = None
+
+    def reorder(self, typed: Counts) -> None:
+        """Within the running round. A turn in which nothing was done yet is put off, if another now comes first."""
+        self._write_counts(typed)
+        counts.slot_in(self.fight, self._note_typed(typed))
+        fight, self._bout = self.fight, None
+        self._tell_order()
+        first = next((who for who in fight.in_order if who not in (*fight.done, *fight.out)), None)
+        if fight.turn and first != fight.turn and not fight.taken and self.bout.turn == fight.turn:
+            fight.move_to(self.bout.position.delayed(), self.encounter.stages)
+            self._bout = None
+            self.advance()
+
+    def start_round(self, typed: Counts) -> None:
+        """Given before anyone has acted, the counts put this round in a new order."""
+        fight, stages = self.fight, self.encounter.stages
+        typed = dict(counts.with_their_sides(fight, typed, by_side=self.rules.by_side))
+        is_first = not any(isinstance(one, Turns) and one.is_turn for one in stages[: fight.stage])
+        if fight.turn and is_first and not fight.done and not fight.taken:
+            return self.reorder(typed)
+        self._write_counts(typed)
+        self._typed, last_round = typed, fight.round
+        self.end_turn()
+        while self.advance() and fight.round == last_round:
+            self.say("table", f"{titled(str(fight.turn))} passes.")
+            self.end_turn()
+        return None
+
+    def advance(self) -> bool:
+        """Runs what runs by itself, and says if a turn is then due. It begins one round at most, as some have none."""
+        last_round = self.fight.round
+        while not self.bout.is_over and not self.bout.turn:
+            if self.bout.driver.moment.due is None and self.fight.round > last_round:
+                break
+            self._step()
+        self.fight.move_to(self.bout.position, self.encounter.stages)
+        return bool(self.bout.turn)
 
     def auto(self) -> None:
-        """The action of the round is a whole turn, and has its own upkeep."""
-        who, turns = self.seating.turn, self.table.turns
-        assert who and turns
-        self._take_back_upkeep()
-        if who not in self.seating.out:
-            self._run(turns.action, who, usual=True)
-        self.dice.again, self._as_told = {}, {}
-        self._leave_turn()
+        """The rules take the action that is due."""
+        if self.fight.upkeep:
+            self.encounter.forget_early_upkeep()
+            self._bout = None
+        if self.bout.turn == self.fight.turn:
+            with self.dice.usual_choices():
+                self._step()
 
-    def _take_back_upkeep(self) -> None:
-        if self.seating.upkeep_dice:
-            self.say("The turn is told from its start, with the dice that began it.", dim=True)
-        self._as_told = {
-            who: sheet.copy() for who, sheet in self.table.kept.sheets.items() if who in self.seating.upkeep
-        }
-        self.dice.again = take_back_upkeep(self.table)
+    def auto_all(self) -> None:
+        """To a player's turn or to the end, unless there is none in sight."""
+        asked_in = 0
+        while (self.advance() or not self.bout.is_over) and self.bout.turn not in self.fight.players:
+            bout, driver = self.bout, self.bout.driver
+            if driver.rounds > asked_in and driver.stalemates.is_time_to_ask(asked_in := driver.rounds):
+                if driver.stalemates.holds(bout.position, driver.values, driver.rounds):
+                    return self.say("aside", "Nobody can win from here, if all keep to their tactics.")
+            elif bout.told > limits.NARRATED_STEPS:
+                return self.say("aside", "The fight is still undecided. `auto all` plays on, and `odds` looks ahead.")
+            if bout.turn:
+                self.auto()
+        return None
+
+    def _run(self, actions: Iterable[Action], who: CharacterId) -> None:
+        """Outside the order of play."""
+        for action in actions:
+            if who not in self.fight.out and not self.encounter.is_over and not self._is_needless(action, who):
+                acted = self.bout.run(action, who)
+                self._take(acted.news)
+                self._tell_action(acted)
+
+    def join(self, newcomers: People) -> None:
+        """Those who come to a fight under way still run what starts it, and roll an initiative that is to stand."""
+        fight, rule = self.fight, self.initiative
+        self.tell_changes(*self.retest(newcomers))
+        if not fight.round:
+            return
+        for who in newcomers:
+            self._run(self.rules.start, who)
+        values = {}
+        for who in newcomers:
+            mates = [one for one in fight.side_of(who) if self.rules.by_side and one in fight.initiative]
+            if mates:
+                values[who] = counts.stored_counts(fight)[mates[0]]
+            elif self.rules.rolled_once or any(one.name in fight.given.get(who, ()) for one in rule.rolls):
+                first = fight.side_of(who)[0] if self.rules.by_side else who
+                values[who] = values[first] if first in values else self.bout.initiative(who)
+        fight.given = {}
+        if values:
+            counts.slot_in(fight, values)
+            self._tell_order()
+
+    def _begin_by_hand(self, who: CharacterId, first: Sequence[Action]) -> None:
+        if who not in self.fight.by_hand:
+            self.fight.by_hand += [who] if self.rules.by_hand_before else []
+            self._run(_not_run_by(first, self.rules.by_hand_before), who)
 
     def end_turn(self) -> None:
-        if who := self.seating.turn:
-            taken = [*filter(None, map(self.table.program.actions.find, self.seating.taken))]
-            self._upkeep([one for one in self.rules.by_hand_after if not any(is_part_of(one, by) for by in taken)], who)
-            self._leave_turn()
+        """A person took it, or lets it go."""
+        if (who := self.fight.turn) and not self.fight.part:
+            taken = [*filter(None, map(self.encounter.program.actions.find, self.fight.taken))]
+            self._begin_by_hand(who, taken)
+            self._run(_not_run_by(taken, self.rules.by_hand_after), who)
+            if self.bout.turn == who:
+                self._skip()
 
-    def _leave_turn(self) -> None:
-        self.seating.leave_turn()
-        self.seating.gone += 1
+    def begin_action(self, action: Action, actor: CharacterId | None) -> bool:
+        """Before one that was typed. Says whether the start of the actor's turn has left them there to take it."""
+        fight = self.fight
+        if actor is None or actor != fight.turn or self.encounter.is_over:
+            return True
+        self._begin_by_hand(actor, [action])
+        fight.taken, fight.upkeep = [*dict.fromkeys([*fight.taken, action.name])], {}
+        return actor not in fight.out and not self.encounter.is_over
 
-    def _upkeep(self, actions: Iterable[Action], who: CharacterId) -> None:
-        for action in actions:
-            if who not in self.seating.out and not self.table.is_over:
-                self._run(action, who)
+    def by_hand(self, task: Task, actor: CharacterId | None, choices: Decider | None) -> Played:
+        with with_remedies(task):
+            played = task.resolve(dice=self.dice.of(actor), choices=choices or self.dice.choose)._played
+        self.encounter.sheets.put(played.lasting().values())
+        self.encounter.state.warnings += [*task.scene.notes, *task.scene.unread("this")]
+        self.tell_changes(adjusted := task.scene.adjustments())
+        tested = self.retest([who for who, *_ in (*adjusted, *played.changes())], from_outside=bool(adjusted))
+        trace = explain(self.encounter.program, played.evaluator, played.changes() + tested.changes, *tested.news)
+        self.say("action", trace.brief, actor, trace)
+        self.to_explain.append(trace)
+        return played
 
-    def catch_up(self, newcomers: Sequence[CharacterId]) -> None:
-        """Those who join a fight under way still run what starts it."""
-        for who in newcomers if self.seating.round else ():
-            self._upkeep(self.rules.start, who)
+    def settle(self, *, was_over: bool) -> None:
+        """Says so if the fight has ended. One that is open again goes on from where it stopped."""
+        if was_over and not self.encounter.is_over and self.fight.round and (self.fight.part or not self.fight.turn):
+            self.advance()
+            was_over = False
+        if not was_over and (result := outcome(self.encounter)):
+            self.say("result", result)
 
-    def next_turn(self, *, in_new_round: bool = False) -> None:
-        """Run what runs by itself, up to a turn. It stops short of a second new round, since some games have none."""
-        seating, table = self.seating, self.table
-        moment, began_one = table.machine().moment(seating.position), False
-        while moment.standing.winner is None:
-            seating.move_to(moment.position, table.stages)
-            due = moment.due
-            if due is None and began_one:
-                return
-            if isinstance(due, DueTarget | DueTurn) and self._is_a_turn(moment.position.stage):
-                if self._begin_turn(who := seating.fighters[due.attacker]):
-                    if began_one or not in_new_round:
-                        return
-                    self.say(f"{titled(who)} passes.")
-                    self.end_turn()
-                moment = table.machine().moment(seating.position)
-            else:
-                began_one |= due is None
-                moment = moment[self._answer(moment)]
 
-    def _is_a_turn(self, at: int) -> bool:
-        stages = self.table.stages
-        in_round = at > stages.index(NEW_ROUND) + len(self.rules.before_round)
-        return in_round and isinstance(stage := stages[at], Turns) and stage.is_turn
-
-    def _begin_turn(self, who: CharacterId) -> bool:
-        """Whether they are still there to take it."""
-        self.seating.turn = who
-        self.say(f"{possessive(who)} turn", bold=True)
-        before, thrown = self.table.stored(), len(self.dice.thrown)
-        self._upkeep(self.rules.by_hand_before, who)
-        note_upkeep(self.table, before, self.dice.thrown[thrown:])
-        if who in self.seating.out:
-            self._leave_turn()
-        return self.seating.turn is not None
-
-    def _answer(self, moment: Moment) -> Any:
-        due, seating = moment.due, self.seating
-        if due is None:
-            seating.round, seating.initiative = seating.round + 1, {}
-            if not self.rules.initiative or self.rules.before_round:
-                self.say(f"Round {seating.round}", bold=True, underline=True)
-            return None
-        if isinstance(due, DueOrder):
-            return self._order(sum(due.groups, ()))
-        if isinstance(due, DueTarget):
-            return seating.fighters.index(self.target_of(seating.fighters[due.attacker]))
-        if due is TESTING:
-            self.tell_news(self.table.test(self.dice, at_once=True))
-        elif isinstance(due, DueTurn) and not self._only_rolls_given_initiative(due):
-            self._run(due.action, *seating.names((due.attacker, due.defender)))
-        fallen = {"out": seating.mask(seating.out), "down": seating.mask(seating.down)}
-        return verdict(len(seating.fighters), **fallen, tested=seating.mask(seating.fighters))
-
-    def tell_news(self, news: News) -> None:
-        for line in change_lines(self.table.program, [], *news):
-            self.say(f"{line}.")
-
-    def start_round(self, initiative: dict[CharacterId, Value]) -> None:
-        """With real rolls. Given before anyone has acted, they put this round in a new order."""
-        seating, self._initiative = self.seating, initiative
-        if field := self._initiative_field:
-            given = from_values({f"{who}.{field.name}": roll for who, roll in initiative.items()})
-            self.table.keep(one for one in self.table.scene_of([[*initiative]], given).cast.values() if one.named)
-        if self._is_first_turn:
-            if seating.turn and seating.upkeep:
-                self.say(f"{possessive(seating.turn)} turn is taken back, with its upkeep.", dim=True)
-            take_back_upkeep(self.table)
-            seating.leave_turn()
-            rolled = {who: read_number(seating.initiative.get(who, "")) for who in seating.fighters}
-            self._initiative = {who: roll for who, roll in rolled.items() if roll is not None} | initiative
-            seating.order = seating.names(self._order(self.table.standing.fighters))
-            self.next_turn()
-        else:
-            self.end_turn()
-            self.next_turn(in_new_round=True)
-
-    @property
-    def _is_first_turn(self) -> bool:
-        seating = self.seating
-        is_first = not seating.gone and not any(map(self._is_a_turn, range(seating.stage)))
-        return bool(seating.turn) and is_first and not seating.taken
-
-    @property
-    def _initiative_field(self) -> Field | None:
-        """Some games roll once, and keep the result on the sheet."""
-        root = typed.unconverted(self.rules.initiative.body.root) if self.rules.initiative else None
-        is_kept = isinstance(root, typed.FieldRead) and root.field.name in self.table.program.changing
-        return root.field if isinstance(root, typed.FieldRead) and is_kept else None
-
-    def _only_rolls_given_initiative(self, due: DueTurn) -> bool:
-        fields = {step.field for step in due.action.all_steps() if isinstance(step, typed.Set)}
-        is_given = self.seating.fighters[due.attacker] in self._initiative
-        return is_given and not due.action.calls and fields == {self._initiative_field}
-
-    def _order(self, seats: Seats) -> Seats:
-        assert self.rules.initiative
-        seating, rolls = self.seating, {}
-        for at, who in zip(seats, seating.names(seats), strict=True):
-            self.dice.actor = who
-            is_given = who in self._initiative
-            rolls[at] = self._initiative[who] if is_given else self.table.call(self.rules.initiative, [who], self.dice)
-        order = tuple(sorted(seats, key=lambda at: (-rolls[at], self._random.random())))
-        seating.initiative, self._initiative = {seating.fighters[at]: in_words(rolls[at]) for at in order}, {}
-        told = inert(", ".join(f"{titled(who)} {roll}" for who, roll in seating.initiative.items()))
-        heading = "" if self.rules.before_round else style(f"Round {seating.round}", bold=True, underline=True) + "  "
-        self._say(f"{heading}initiative: {told}")
-        return order
-
-    def close(self) -> None:
-        """Say so, if the fight is over."""
-        for line in labelled("Result", [outcome(self.table)] if self.table.is_over else []):
-            self._say(line)
+def _not_run_by(actions: Sequence[Action], upkeep: Iterable[Action]) -> list[Action]:
+    already = reachable(*actions, by=actions_run_by)
+    return [one for one in upkeep if one not in already]

@@ -3,181 +3,186 @@
 Whatever this version does not understand in a state file is written back.
 """
 
-import re
-from collections.abc import Callable
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from rulecast.analysis.setup import named
+from rulecast.base import limits
+from rulecast.base.files import RULESETS
 from rulecast.base.names import fold, suggest
-from rulecast.base.problems import Place, Problem, argument_place, whole_file
-from rulecast.engine.scene.given import Given
-from rulecast.engine.scene.stored import StoredSceneBuilder, StoredSheets
-from rulecast.engine.task import Result, Task
+from rulecast.base.problems import Problem, argument_place
+from rulecast.engine.scene.stored import StoredSheets
 from rulecast.language.model.printers import source_parts
-from rulecast.language.model.program import Action, Program
+from rulecast.language.model.program import SHARED, Program
 from rulecast.language.model.sheets import Sheet
-from rulecast.play.state_file import StateFile, changing
-from rulecast.source.nodes import as_written
+from rulecast.play.document import Data, StateDocument
+from rulecast.play.storage import Storage, too_large
+from rulecast.source.locate import find, is_bundled
+from rulecast.source.nodes import Mapping, as_written
 
 
 class State:
-    def __init__(self, file: StateFile) -> None:
-        self.file, self.tree, self.data = file, file.tree, file.data
+    """A state file as one command reads and changes it. Nothing reaches the file before `save`."""
+
+    def __init__(self, storage: Storage, *, may_be_new: bool = False) -> None:
+        self.storage, self.document = storage, StateDocument(storage.read(may_be_new=may_be_new))
+        self.place = self.document.place
         self.warnings: list[Problem] = []
+        self._folder = Path(os.path.realpath(storage.path)).parent
 
-    def kept(self, program: Program) -> StoredSheets:
-        kept = StoredSheets(program, self.tree.mapping("characters"))
-        self.warnings = kept.warnings
-        return kept
+    def save(self) -> bool:
+        """Under the storage's lock. It gives way to whatever was saved since this was read, and says if it saved."""
+        text, source = self.document.text(), self.document.source
+        if len(text.encode()) > max(limits.STATE_BYTES, len(source.text.encode())):
+            raise too_large(self.storage.path)
+        if is_current := self.storage.still_holds(source):
+            self.storage.write(text)
+        return is_current
 
-    def use_ruleset(self, ruleset: str) -> None:
-        if self.data["ruleset"] not in ("", ruleset):
-            message = f"this file was last used with `{self.data['ruleset']}`"
-            self.warnings.append(
-                self.tree.key("ruleset").place.problem("state", message, "all of it is kept", "warning")
-            )
-        self.data["ruleset"] = ruleset
+    @property
+    def stored_ruleset(self) -> str:
+        return str(as_written(self.document.section("ruleset")))
 
-    def play(
-        self,
-        program: Program,
-        ruleset: str,
-        action: Action,
-        given: list[Given],
-        place: Place,
-        resolve: Callable[[Task], Result],
-    ) -> Result:
-        """Resolve an action on the kept characters, and log it."""
-        kept = self.kept(program)
-        scene = StoredSceneBuilder(kept, Path()).for_action(action, given, place)
-        result = resolve(Task(scene, action))
-        self.use_ruleset(ruleset)
-        values = {key.text: as_written(value) for key, value in given}
-        entry: dict[str, Any] = {"action": action.name, "with": values, "dice": result.dice}
-        entry["results"] = {name: source_parts(value) for name, value in result._played.results.items()}
-        lasting = result._played.lasting()
-        for who, sheet in result._played.after.items():
-            if who in lasting:
-                self.record(sheet, kept.sheets.get(who), entry)
-            elif any(changed == who for changed, *_ in result._played.changes()):
-                hint = f"give `{scene.roles.get(who, who)}=NAME:` for a blank sheet, or `NAME:CHARACTER` for a copy"
-                self.warnings.append(place.problem("state", f"the unnamed `{who}` is not kept", hint, "warning"))
-        self.log(entry)
-        return result
+    def warn_of_ruleset(self, message: str, hint: str) -> None:
+        place = node.place if (node := self.document.section("ruleset")) else self.place
+        self.warnings.append(place.problem("state", message, hint, "warning"))
 
-    def log(self, entry: dict[str, Any], seating: dict[str, Any] | None = None) -> None:
-        """`seating` is the file's `play` section as this entry leaves it. The entry keeps what that replaces."""
-        old = self.data.get("play", {})
-        new = dict(old if seating is None else seating)
-        if new:
-            first = new["first"] = {name: dict(fields) for name, fields in new.get("first", {}).items()}
+    def _ruleset_file(self) -> Path | None:
+        """The first release named it from the folder that the command ran in: often this one, or one above the file."""
+        folders = (self._folder, Path(), *self._folder.parents)
+        return next(filter(None, (find(self.stored_ruleset, folder) for folder in folders)), None)
+
+    def find_ruleset(self) -> str:
+        """The name under which its ruleset loads, wherever the command runs."""
+        name, found = self.stored_ruleset, self._ruleset_file()
+        if found and is_bundled(found) and not Path(name).suffix:
+            return name
+        path = _relative(found or self._folder / name, Path())
+        if found and not find(name, self._folder):
+            self.warn_of_ruleset(f"`{name}` is not beside this file, so {path} is used", "give `--rules` for another")
+        return path if name else ""
+
+    def name_for(self, program: Program) -> str:
+        """A bundled ruleset's name, or the path from this file. A link stays a link."""
+        source = program.tree.source
+        if is_bundled(real := Path(source.path or source.name)):
+            return real.relative_to(RULESETS).with_suffix("").as_posix()
+        return _relative(Path(source.name) if os.path.realpath(source.name) == str(real) else real, self._folder)
+
+    def use_rules(self, program: Program) -> None:
+        if (name := self.name_for(program)) == (was := self.stored_ruleset):
+            return
+        if was and os.path.realpath(self._ruleset_file() or was) != program.tree.source.path:
+            self.warn_of_ruleset(f"this file was last used with `{was}`", "all of it is kept")
+        self.document.put_section("ruleset", name)
+
+    def sheets(self, program: Program) -> StoredSheets:
+        return StoredSheets(program, self.document.names, self.document.character, self.warnings)
+
+    def stored_name(self, name: str) -> str:
+        if self.document.character(name) is None:
+            hint = suggest(name, self.document.names, "it holds none yet")
+            message = f"there is no character `{name}` in {self.storage.path}"
+            raise argument_place(name).error("unknown-name", message, hint)
+        return _key_in(self.document.names, name)
+
+    def fields(self, name: str) -> Data:
+        """As they are stored."""
+        return as_written(self.document.character(name)) or {}
+
+    @property
+    def play(self) -> Mapping:
+        node = self.document.section("play")
+        return node if isinstance(node, Mapping) else Mapping(self.place.source, 1, 1)
+
+    def first_values(self, who: str) -> Data:
+        """The fields that have changed in this fight, as they first were, by folded name."""
+        return {fold(key.text): as_written(node) for key, node in self.play.mapping("first").mapping(fold(who))}
+
+    def log(self, entry: Data, sheets: StoredSheets, play: Data | None = None) -> None:
+        """Store the sheets, and the keys of `play`. The entry keeps what they replace."""
+        for who, sheet in sheets.in_use.items():
+            self._record(sheet, sheets.as_read.get(who), entry)
+        old = as_written(self.play)
+        if new := old | (play or {}):
+            first = {name: dict(fields) for name, fields in new.get("first", {}).items()}
             for name, changes in entry.get("changes", {}).items():
                 first[name] = {field: pair[0] for field, pair in changes.items()} | first.get(name, {})
-        entry["play_was"] = {key: old.get(key, []) for key in old | new if old.get(key, []) != (new.get(key) or [])}
-        self._seat(new)
-        self.file.append({key: value for key, value in entry.items() if value})
+            fighters = {SHARED, *(fold(who) for side in new.get("sides", ()) for who in side)}
+            new["first"] = {name: fields for name, fields in first.items() if fold(name) in fighters}
+        entry["play_was"] = {key: old.get(key, []) for key in new if (old.get(key) or []) != (new[key] or [])}
+        self._put_play(new)
+        self.document.append({key: value for key, value in entry.items() if value})
 
-    def _seat(self, seating: dict[str, Any]) -> None:
-        if seating := {key: value for key, value in seating.items() if value}:
-            self.data["play"] = seating
-            self.data["log"] = self.data.pop("log")  # the log stays last
-        else:
-            self.data.pop("play", None)
+    def _put_play(self, play: Data) -> None:
+        if (play := {key: value for key, value in play.items() if value}) != as_written(self.play):
+            self.document.put_section("play", play or None)
 
-    def record(self, sheet: Sheet, before: Sheet | None, entry: dict[str, Any]) -> None:
-        name = _key_in(self.data["characters"], sheet.who)
+    def _record(self, sheet: Sheet, before: Sheet | None, entry: Data) -> None:
+        name, values = _key_in(self.document.names, sheet.who), source_parts(sheet.values)
         if before is None:
-            self.data["characters"][name] = {field: source_parts(value) for field, value in sheet.values.items()}
-            entry.setdefault("joined", {})[name] = dict(self.data["characters"][name])
+            self.document.put_character(name, values)
+            entry.setdefault("joined", {})[name] = values
             return
-        fields = self.data["characters"][name]
-        for field, value in sheet.values.items():
-            key = _key_in(fields, field)
-            if key not in fields:
-                entry.setdefault("added", {}).setdefault(name, {})[key] = source_parts(value)
-            elif field not in before.values or repr(source_parts(before.values[field])) != repr(source_parts(value)):
-                entry.setdefault("changes", {}).setdefault(name, {})[key] = [fields[key], source_parts(value)]
-            else:
+        fields, was = self.fields(name), source_parts(before.values)
+        for field, value in values.items():
+            if repr(was.get(field)) == repr(value):
                 continue
-            fields[key] = source_parts(value)
+            if (key := _key_in([*fields], field)) in fields:
+                entry.setdefault("changes", {}).setdefault(name, {})[key] = [fields[key], value]
+            else:
+                entry.setdefault("added", {}).setdefault(name, {})[key] = value
+            fields[key] = value
+        if any(name in entry.get(kind, ()) for kind in ("changes", "added")):
+            self.document.put_character(name, fields)
 
-    def undo(self) -> dict[str, Any]:
+    def undo(self) -> Data:
         """Take back the last action, and give its entry in the log. It needs no ruleset."""
-        place, entry = whole_file(str(self.file.path)), self.file.pop()
-        if entry is None:
-            raise place.error("state", "there is nothing to undo", "the log is empty")
-        characters = self.data["characters"]
-
-        def unchanged(name: str, field: str, after: object) -> dict[str, Any]:
-            fields: dict[str, Any] = characters.get(name, {})
-            if fields.get(field) != after:
-                node = self.tree.mapping("characters").mapping(fold(name)).get(fold(field))
-                hint = (
-                    "remove it first" if after is None else f"undoing would lose that; put it back to `{after}` first"
-                )
-                raise (node.place if node else place).error(
-                    "state", f"`{name}.{field}` was edited after the last action", hint
-                )
-            return fields
-
-        for name, changes in entry.get("changes", {}).items():
-            for field, (before, after) in changes.items():
-                unchanged(name, field, after)[field] = before
-        for name, added in entry.get("added", {}).items():
-            for field, value in added.items():
-                del unchanged(name, field, value)[field]
+        if (entry := self.document.pop()) is None:
+            raise self.place.error("state", "there is nothing to undo", "the log is empty")
+        for name in entry.get("changes", {}) | entry.get("added", {}):
+            fields = self.fields(name)
+            for field, (before, after) in entry.get("changes", {}).get(name, {}).items():
+                self._refuse_edit(name, field, after)
+                fields[field] = before
+            for field, value in entry.get("added", {}).get(name, {}).items():
+                self._refuse_edit(name, field, value)
+                del fields[field]
+            self.document.put_character(name, fields)
         for name, joined in entry.get("joined", {}).items():
-            for field in characters.get(name, ()):
-                unchanged(name, field, joined.get(field))
-            characters.pop(name, None)
-        self._seat(self.data.get("play", {}) | entry.get("play_was", {}))
+            for field in self.fields(name):
+                self._refuse_edit(name, field, joined.get(field))
+            self.document.put_character(name, None)
+        self._put_play(as_written(self.play) | entry.get("play_was", {}))
         return entry
 
-
-def _key_in(mapping: dict[str, Any], name: str) -> str:
-    return next((key for key in mapping if fold(key) == fold(name)), str(name))
-
-
-def typed_back(data: Any) -> Any:
-    """For JSON: stored text that is plainly a whole number, a boolean or none, as one."""
-    if isinstance(data, dict):
-        return {key: typed_back(item) for key, item in data.items()}
-    if isinstance(data, list):
-        return [typed_back(item) for item in data]
-    if type(data) is not str:
-        return data
-    words = {"true": True, "false": False, "none": None}
-    return int(data) if re.fullmatch(r"0|-?[1-9][0-9]{0,30}", data) else words.get(data, data)
+    def _refuse_edit(self, name: str, field: str, logged: Any) -> None:
+        if self.fields(name).get(field) != logged:
+            sheet = self.document.character(name)
+            node = sheet.get(fold(field)) if sheet else None
+            hint = "remove it first" if logged is None else f"undoing would lose that; put it back to `{logged}` first"
+            place = node.place if node else self.place
+            raise place.error("state", f"`{name}.{field}` was edited after the last action", hint)
 
 
-def resolve_in_file(
-    path: Path, program: Program, ruleset: str, action: str, given: list[Given], resolve: Callable[[Task], Result]
-) -> tuple[Result, list[Problem]]:
-    """Play one action on the characters that a file keeps, and save it. Gives the warnings too."""
-    chosen = named(program.actions, action, "action")
-    with changing(path, adding=True) as file:
-        state = State(file)
-        return state.play(program, ruleset, chosen, given, argument_place(action), resolve), state.warnings
+@contextmanager
+def changing(storage: Storage, *, may_be_new: bool = False) -> Iterator[State]:
+    """Under the lock. It is saved if the block ends well."""
+    with storage.locked():
+        state = State(storage, may_be_new=may_be_new)
+        yield state
+        if not state.save():
+            hint = "nothing was changed; give the command again"
+            raise state.place.error("state", f"{storage.path} was saved by another program meanwhile", hint)
 
 
-def undo_in_file(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The entry that was taken back, and the characters afterwards."""
-    with changing(path, adding=False) as file:
-        return State(file).undo(), file.data["characters"]
+def _relative(path: Path, folder: Path) -> str:
+    with suppress(ValueError):  # it is on another drive
+        return Path(os.path.relpath(path, folder)).as_posix()
+    return path.absolute().as_posix()
 
 
-def kept_in(path: Path, program: Program) -> StoredSheets:
-    """The characters of a file that is only read."""
-    return State(StateFile(path)).kept(program)
-
-
-def read_state(path: Path, only: str | None = None) -> dict[str, Any]:
-    """With `only`, the other characters are left out."""
-    data = StateFile(path, whole=True).data
-    if only is not None:
-        if (name := _key_in(data["characters"], only)) not in data["characters"]:
-            hint = suggest(only, data["characters"], "it holds none yet")
-            raise argument_place(only).error("unknown-name", f"there is no character `{only}` in {path}", hint)
-        data["characters"] = {name: data["characters"][name]}
-    return data
+def _key_in(keys: list[str], name: str) -> str:
+    return str(name) if name in keys else next((key for key in keys if fold(key) == fold(name)), str(name))

@@ -11,7 +11,6 @@ from rulecast.base.problems import RulesError
 from rulecast.engine.scene.builder import whole_sheet
 from rulecast.language.model.printers import as_source, face_in_words
 from rulecast.language.model.program import Program
-from rulecast.render.narration import log_line
 from rulecast.render.terminal import table, text
 from rulecast.words.describe import Data
 
@@ -187,17 +186,3 @@ def games_listing(games: list[Data]) -> Parts:
     rows = [[text(one["ruleset"], "cyan"), one["name"], shortened(", ".join(one["actions"]), 70)] for one in games]
     yield table(["ruleset", "", "actions"], rows, indent=0)
     yield from ("", text("For what to type in one of them: rulecast show RULESET", "dim"))
-
-
-def state_listing(state: Data, *, characters: bool, log: bool) -> Parts:
-    if characters:
-        yield text(f"Characters ({state['ruleset']})", "bold")
-        yield table(["", ""], [[text(name, "cyan"), _pairs(values)] for name, values in state["characters"].items()])
-    if not log:
-        return
-    yield from ("", text("Log", "bold"))
-    rows = [
-        [number, log_line(entry), as_source(entry.get("dice", [])), _pairs(entry.get("results", {}))]
-        for number, entry in enumerate(state["log"], 1)
-    ]
-    yield table(["", "action", "dice", "results"], rows, right=[0])

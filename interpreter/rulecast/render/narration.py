@@ -13,7 +13,7 @@ from rulecast.base.names import spoken, titled
 from rulecast.base.problems import inert
 from rulecast.engine.exact.odds import Assumption
 from rulecast.engine.task import Result
-from rulecast.language.model.printers import as_source, in_words
+from rulecast.language.model.printers import in_words
 from rulecast.words.lines import Line, Trace
 from rulecast.words.summary import change_lines
 
@@ -164,20 +164,3 @@ def story_lines(story: Story, *, verbose: bool = False, brief: bool = False) -> 
     yield from labelled("Refused", [f"{story.refused} actions were lost"] if story.refused else [])
     yield from labelled("Assumed", [] if brief else assumption_notes(story.assumed, verbose=verbose))
     yield from seed_lines(story.seed)
-
-
-def log_line(entry: dict[str, Any]) -> str:
-    if "line" in entry:
-        return str(entry["line"])
-    return " ".join([entry["action"], *(f"{name}={as_source(value)}" for name, value in entry.get("with", {}).items())])
-
-
-def undo_lines(entry: dict[str, Any]) -> Iterator[str]:
-    changes = []
-    for who, fields in entry.get("changes", {}).items():
-        parts = (
-            f"{spoken(name)} {as_source(after)} -> {as_source(before)}" for name, (before, after) in fields.items()
-        )
-        changes.append(f"{titled(who)}: {', '.join(parts)}")
-    yield from labelled("Undone", [log_line(entry)])
-    yield from labelled("Changes", [*changes, *(f"{who} is no longer in the file" for who in entry.get("joined", {}))])

@@ -7,6 +7,7 @@ from rulecast.base import limits
 from rulecast.base.files import fingerprint
 from rulecast.base.problems import Place, Problems, RulesError, Source, argument_place, whole_file
 from rulecast.source import schema
+from rulecast.source.earlier import with_earlier_arrangements
 from rulecast.source.edits import add_to_path, remove_path
 from rulecast.source.kinds import kind_of_file
 from rulecast.source.loaders import FilesRead, Loader
@@ -87,7 +88,7 @@ class Layers:
     def _merged(self) -> Mapping:
         merged: Mapping | None = None
         patches: dict[str, list[Patch]] = {}
-        for tree in self.trees:
+        for tree in with_earlier_arrangements(self.trees):
             for path in tree.items("remove"):
                 if isinstance(path, Scalar):
                     tree.source.removes.append(path.text)

@@ -74,7 +74,9 @@ def fight_command(
         )
     program, given = facade.load_cached(ruleset), facade.from_arguments(values)
     if state and not sides:
-        line_up = facade.line_up_in(state, program, given)
+        from rulecast.api.state import StateFile
+
+        line_up = StateFile(state).line_up(program, given)
     else:
         line_up = facade.line_up_for(program, sides, given, kept=output.kept_in(state, program))
     line_up = facade.asked_of(line_up, of, rounds)

@@ -2,26 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import click
 
 from rulecast import facade
 from rulecast.apps.cli import options, output
 from rulecast.base.files import bundled
 from rulecast.base.problems import inert
-
-
-def _show_state(path: Path, name: str | None, hidden: bool, as_json: bool) -> None:
-    state = facade.read_state(path, name)
-    if as_json:
-        return output.echo_json(facade.typed_back(state))
-    lines, warnings = facade.state_lines(path, name, hidden=hidden) if name or "play" in state else ([], [])
-    output.complain(warnings)
-    output.echo(lines)
-    if not (name and lines):
-        facade.print_all(facade.state_listing(state, characters=not lines, log=not name))
-    return None
 
 
 @click.command("show")
@@ -53,7 +39,9 @@ def show_command(ruleset: str | None, name: str | None, merged: bool, hidden: bo
         ]
         return output.echo_json({"rulesets": games}) if as_json else facade.print_all(facade.games_listing(games))
     if facade.is_state_file(ruleset):
-        return _show_state(Path(ruleset), name, hidden, as_json)
+        from rulecast.apps.cli.playing import show_state
+
+        return show_state(ruleset, name, hidden=hidden, as_json=as_json)
     program = facade.load_cached(ruleset)
     if merged:
         rules = facade.as_written(program.tree)

@@ -20,7 +20,7 @@ _COMMANDS = {
     "table": "resolving",
     "fight": "fights",
     "play": "playing",
-    "undo": "resolving",
+    "undo": "playing",
     "odds": "balance",
     "compare": "balance",
     "diff": "balance",

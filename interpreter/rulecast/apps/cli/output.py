@@ -54,7 +54,9 @@ def complain(problems: Iterable[Problem]) -> None:
 def kept_in(state: Path | None, program: Program) -> StoredSheets | None:
     if state is None:
         return None
-    kept = facade.kept_in(state, program)
+    from rulecast.api.state import StateFile
+
+    kept = StateFile(state).sheets(program)
     complain(kept.warnings)
     return kept
 

@@ -1,44 +1,84 @@
-"""The `play` command."""
-
-from __future__ import annotations
+"""The commands of a state file: play, undo, and show."""
 
 import io
+import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
-from rulecast import facade
+from rulecast.api.play import Reply, Request, Session
+from rulecast.api.state import StateFile, as_plain_data
 from rulecast.apps.cli import options, output
-from rulecast.base.problems import RulesError, argument_place
+from rulecast.base.problems import RulesError, argument_place, inert
+from rulecast.render.play import event_lines, summary_lines
 
 
-def _from_a_script(said: list[str], question: str) -> str:
+def _hold_interrupts() -> None:
+    """Ctrl-C must not come between saving a line and saying so."""
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+@contextmanager
+def _interrupts_let_go() -> Iterator[None]:
+    handler = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    finally:
+        if signal.getsignal(signal.SIGINT) is not handler:
+            signal.signal(signal.SIGINT, handler)
+
+
+def _print(reply: Reply) -> None:
+    output.complain(reply.warnings)
+    output.echo(event_lines(reply.events))
+
+
+def _run(session: Session, line: str, ask: Callable[[Request], str]) -> bool:
+    """Whether another line is to follow."""
+    with _interrupts_let_go():
+        with output.progress_bar("Working out the odds") as progress:  # it must be gone before anything is shown
+            reply = session.run(line, progress)
+        _print(reply)
+        while reply.request:
+            _print(reply := session.answer(ask(reply.request)))
+    return not reply.is_goodbye
+
+
+def _from_a_script(request: Request) -> str:
     """The next line is the answer. There is nobody to ask again."""
-    complaint, _, wanted = question.rpartition("\n")
-    if complaint or not (answer := sys.stdin.readline()):
-        message = f"{'that is no answer' if complaint else 'the input ended with no answer'} to “{wanted.rstrip(': ')}”"
-        hint = complaint.strip() or "give it on the next line; an empty one leaves it to Rulecast"
+    if request.complaint or not (answer := sys.stdin.readline()):
+        message = (
+            f"{'that is no answer' if request.complaint else 'the input ended with no answer'} to “{request.text}”"
+        )
+        hint = request.complaint or "give it on the next line; an empty one leaves it to Rulecast"
         raise argument_place("").error("dice-given", message, hint)
     return answer
 
 
-def _run(evening: facade.Evening, line: str) -> bool:
-    return evening.run(line, output.progress_bar("Working out the odds"))
+def _at_a_terminal(session: Session) -> None:
+    from rulecast.apps.cli.prompt import Prompt
 
-
-def _at_a_terminal(evening: facade.Evening, read: Callable[[], str]) -> None:
-    output.echo(evening.opening())
+    prompt, title = Prompt(session), session.rules.program.title
+    click.echo(inert(f"{title}, kept in {session.state.path}. `help` lists what can be typed."))
+    if session.view().fighters or session.view().on_no_side:
+        _print(session.run("show"))
+    else:
+        _print(session.run(""))
+        click.echo("Begin with `add`, once for each side.")
     while True:
         try:
-            line = read()
+            line = prompt.line()
         except KeyboardInterrupt:
             continue
         except EOFError:
             return
         try:
-            if not _run(evening, line):
+            if not _run(session, line, prompt.answer):
                 return
         except RulesError as error:
             output.complain(error.problems)
@@ -59,16 +99,37 @@ def play_command(file: Path, rules: str | None, seed: int | None) -> None:
     Examples:
       rulecast play night.yaml --rules fallout
     """
-    seed = facade.new_seed() if seed is None else seed
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
-        if isinstance(sys.stdin, io.TextIOWrapper):
-            sys.stdin.reconfigure(encoding=None if sys.stdin.isatty() else "utf-8-sig", errors="backslashreplace")
-        evening = facade.Evening(file, rules, seed, _from_a_script, output.echo, output.complain)
-        while (line := sys.stdin.readline()) and _run(evening, line):
-            pass
-        return
-    from rulecast.apps.cli.prompt import Prompt
+    session = Session(StateFile(file), rules, seed, cached=True, before_saving=_hold_interrupts)
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        return _at_a_terminal(session)
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding=None if sys.stdin.isatty() else "utf-8-sig", errors="backslashreplace")
+    _print(session.run(""))
+    while (line := sys.stdin.readline()) and _run(session, line, _from_a_script):
+        pass
+    return None
 
-    prompt = Prompt()
-    evening = facade.Evening(file, rules, seed, prompt.answer, output.echo, output.complain)
-    _at_a_terminal(evening, lambda: prompt.line(evening))
+
+@click.command("undo")
+@click.argument("file", type=click.Path(path_type=Path))
+@options.as_json
+def undo_command(file: Path, as_json: bool) -> None:
+    """Take back the last action in a state file.
+
+    \b
+    Example:
+      rulecast undo saloon.yaml
+    """
+    undone = (state := StateFile(file)).undo()
+    if as_json:
+        return output.echo_json({"undone": as_plain_data(undone.entry), "characters": state.characters()})
+    return output.echo(event_lines([undone]))
+
+
+def show_state(path: str, name: str | None, *, hidden: bool, as_json: bool) -> None:
+    if as_json:
+        return output.echo_json(StateFile(path).data(name))
+    found = StateFile(path).show(name, hidden=hidden, cached=True)
+    output.complain(found.warnings)
+    output.echo(event_lines([found.view] if found.view else []))
+    return output.echo(summary_lines(found.characters, found.log, found.log_length))

@@ -9,36 +9,35 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import FormattedText
 
-from rulecast import facade
-from rulecast.apps.cli import output
+from rulecast.api.play import Request, Session
 from rulecast.base.problems import inert
 
 
 class _Words(Completer):
-    def __init__(self, evening: facade.Evening) -> None:
-        self.evening = evening
+    def __init__(self, session: Session) -> None:
+        self.session = session
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
-        begun, words = facade.words_for(self.evening.table, document.text_before_cursor)
-        return (Completion(word, -begun, display_meta=note) for word, note in words.items())
+        begun, words = self.session.complete(document.text_before_cursor)
+        return (Completion(inert(word), -begun, display_meta=inert(note)) for word, note in words.items())
 
 
 class Prompt:
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
+        self._session = session
         self._lines: PromptSession[str] = PromptSession(complete_while_typing=False, reserve_space_for_menu=6)
         self._answers: PromptSession[str] = PromptSession()  # apart, so that the history holds no dice
         self._pasted: list[str] = []
 
-    def line(self, evening: facade.Evening) -> str:
+    def line(self) -> str:
         """Of several that are pasted at once, each waits at a prompt of its own."""
-        message = FormattedText([("bold ansicyan", f"{evening.prompt()}> ")])
+        message = FormattedText([("bold ansicyan", f"{inert(self._session.heading)}> ")])
         waiting = self._pasted.pop(0) if self._pasted else ""
         pasted, self._pasted = self._pasted, []  # Ctrl-C drops them all
-        first, *rest = self._lines.prompt(message, completer=_Words(evening), default=waiting).split("\n")
+        first, *rest = self._lines.prompt(message, completer=_Words(self._session), default=waiting).split("\n")
         self._pasted = [one for one in rest if one.strip()] + pasted
         return first
 
-    def answer(self, said: list[str], question: str) -> str:
-        output.echo(said)
-        said.clear()
+    def answer(self, request: Request) -> str:
+        question = (f"  {request.complaint}\n" if request.complaint else "") + f"{request.text}: "
         return self._answers.prompt(inert(question), placeholder=[("ansibrightblack", "Enter leaves it to Rulecast")])

@@ -98,8 +98,13 @@ def resolve_command(
     if state is None:
         result = resolve(facade.action_task(program, action, given))
     else:
-        result, warnings = facade.resolve_in_file(state, program, ruleset, action, given, resolve)
-        output.complain(warnings)
+        from rulecast.api.rules import Ruleset
+        from rulecast.api.state import StateFile
+
+        thrown = None if dice is None else facade.RealDice(facade.read_dice(dice, argument_place(dice)))
+        choices = choose.split(",") if choose else facade.asked_choices(_ask) if ask else None
+        source = facade.AskedDice(_ask) if ask else thrown
+        result = StateFile(state).resolve(Ruleset(program), action, values, seed=seed, dice=source, choices=choices)
     _print_result(result, as_json, verbose, brief)
 
 
@@ -186,19 +191,3 @@ def table_command(
     if odds or trials:
         return _print_odds(task, trials, effort, seed, as_json, verbose)
     return _print_result(_resolve(task, dice, ask, seed), as_json, verbose)
-
-
-@click.command("undo")
-@click.argument("file", type=click.Path(path_type=Path))
-@options.as_json
-def undo_command(file: Path, as_json: bool) -> None:
-    """Take back the last action in a state file.
-
-    \b
-    Example:
-      rulecast undo saloon.yaml
-    """
-    entry, characters = facade.undo_in_file(file)
-    if as_json:
-        return output.echo_json({"undone": facade.typed_back(entry), "characters": facade.typed_back(characters)})
-    return output.echo(narration.undo_lines(entry))

@@ -1,7 +1,7 @@
 """Builds a scene: its characters, then the given values, then what starts from those."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping as AnyMapping
 from pathlib import Path
 
 from rulecast.base import limits
@@ -25,7 +25,9 @@ Adjustment = tuple[Value, Value, Given]  # a map's key or None, the amount, and 
 
 
 class SceneBuilder(Roster):
-    def __init__(self, program: Program, folder: Path | None, kept: dict[CharacterId, Sheet] | None = None) -> None:
+    def __init__(
+        self, program: Program, folder: Path | None, kept: AnyMapping[CharacterId, Sheet] | None = None
+    ) -> None:
         super().__init__(program, folder, kept)
         self.outside_bounds: list[tuple[CharacterId, Field]] = []  # among the kept values
         self._adjustments: dict[tuple[CharacterId, str], list[Adjustment]] = {}

@@ -1,5 +1,6 @@
 """Who is there: ready-made characters, those in files, and those kept from earlier actions."""
 
+from collections.abc import Mapping as AnyMapping
 from itertools import count
 from pathlib import Path
 
@@ -23,7 +24,9 @@ class Roster:
     Character files are looked for in `folder`; without one, none is read.
     """
 
-    def __init__(self, program: Program, folder: Path | None, kept: dict[CharacterId, Sheet] | None = None) -> None:
+    def __init__(
+        self, program: Program, folder: Path | None, kept: AnyMapping[CharacterId, Sheet] | None = None
+    ) -> None:
         self.program = program
         self.folder = folder
         self.scene = Scene(program)
@@ -37,11 +40,11 @@ class Roster:
         self.kept = kept
 
     @property
-    def kept(self) -> dict[CharacterId, Sheet] | None:
+    def kept(self) -> AnyMapping[CharacterId, Sheet] | None:
         return self._kept_sheets
 
     @kept.setter
-    def kept(self, sheets: dict[CharacterId, Sheet] | None) -> None:
+    def kept(self, sheets: AnyMapping[CharacterId, Sheet] | None) -> None:
         """The shared fields are there without being named."""
         self._kept_sheets = sheets
         if sheets and SHARED in sheets and self.program.shared.fields:

@@ -1,64 +1,93 @@
 """The characters of a state file as the rules read them, and scenes that start from them."""
 
+from collections.abc import Callable, Iterable, Iterator, Mapping as AnyMapping
 from pathlib import Path
 
 from rulecast.base.names import canonical, fold, listed
 from rulecast.base.problems import Problem, Problems, RulesError
 from rulecast.engine.scene.builder import SceneBuilder
-from rulecast.engine.scene.sheet_formulas import bounds
+from rulecast.engine.scene.sheet_formulas import bounds, read_by_bounds
 from rulecast.language.check.literals import Literals, range_hint
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import Field, Program
 from rulecast.language.model.sheets import Scene, Sheet
-from rulecast.language.model.values import CharacterId
+from rulecast.language.model.values import CharacterId, characters_in
+from rulecast.language.semantics.operators import held
 from rulecast.source.nodes import Mapping, Node
 
 
-class StoredSheets:
-    def __init__(self, program: Program, characters: Mapping) -> None:
-        self.program = program
-        self.sheets: dict[CharacterId, Sheet] = {}
-        self.faults: dict[tuple[CharacterId, str], list[Problem]] = {}  # the values that the rules can no longer read
-        self.warnings: list[Problem] = []
-        self._characters = characters
-        self._literals = Literals(program, Problems(), loading=False, name_character=_character_id)
-        self._literals.as_stored = True
-        for key, node in characters:
-            assert isinstance(node, Mapping)
-            who = _character_id(key)
-            self.sheets[who] = Sheet(who, named=True)
-            gone = []
-            for name, value in node:
-                field = program.fields_of(who).find(name.text)
-                if field is None or field.derived:
-                    gone.append(name)
-                else:
-                    self.read(who, field, value)
-            if gone:
-                message = f"`{key.text}` has {listed(name.text for name in gone)}, which the sheet no longer stores"
-                self.warnings.append(
-                    gone[0].place.problem("state", message, "it is kept; delete it if you like", "warning")
-                )
+class StoredSheets(AnyMapping[CharacterId, Sheet]):
+    """Each is read when it is first asked for, by `fields_of`. What is amiss with it then joins `warnings`."""
 
-    def read(self, who: CharacterId, field: Field, node: Node) -> None:
-        """Take one value as a file holds it."""
-        literals = self._literals
-        literals.problems, formulas, rules = Problems(), len(literals.formulas), len(literals.rules)
-        value = literals.marked(node, field.type, f"`{field.name}`")[0]
-        if literals.problems.errors:
-            self.faults[who, field.name] = literals.problems.sorted()
-            del literals.formulas[formulas:], literals.rules[rules:]
-        else:
-            self.sheets[who].values[field.name] = value
+    def __init__(
+        self,
+        program: Program,
+        names: Iterable[str],
+        fields_of: Callable[[str], Mapping | None],
+        warnings: list[Problem],
+    ) -> None:
+        self.program, self.warnings = program, warnings
+        self.as_read: dict[CharacterId, Sheet] = {}
+        self.in_use: dict[CharacterId, Sheet] = {}  # those that were read or put, as they are now
+        self.faults: dict[tuple[CharacterId, str], list[Problem]] = {}  # the values that the rules can no longer read
+        self.literals = Literals(program, Problems(), loading=False, name_character=_character_id)
+        self.literals.as_stored = True
+        self._names = {fold(name): CharacterId(canonical(name)) for name in names}
+        self._fields_of = fields_of
+
+    def __iter__(self) -> Iterator[CharacterId]:
+        return iter(self._names.values())
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __getitem__(self, who: CharacterId) -> Sheet:
+        if who not in self.in_use:
+            if self.find(who) != who or (fields := self._fields_of(who)) is None:
+                raise KeyError(who)
+            self.in_use[who] = self._read(who, fields)
+            self.as_read[who] = self.in_use[who].copy()
+            for other in characters_in(tuple(self.in_use[who].values.values())):
+                self.get(other)  # a scene will bring them in
+        return self.in_use[who]
 
     def find(self, name: str) -> CharacterId | None:
-        return next((who for who in self.sheets if fold(who) == fold(name)), None)
+        return self._names.get(fold(name))
+
+    def put(self, sheets: Iterable[Sheet]) -> None:
+        for sheet in sheets:
+            self.get(sheet.who)  # so that it is known what it replaces
+            self._names[fold(sheet.who)], self.in_use[sheet.who] = sheet.who, sheet
+            for name in sheet.values:
+                self.faults.pop((sheet.who, name), None)
+
+    def _read(self, who: CharacterId, fields: Mapping) -> Sheet:
+        sheet, literals, gone = Sheet(who, named=True), self.literals, []
+        for name, node in fields:
+            field = self.program.fields_of(who).find(name.text)
+            if field is None or field.derived:
+                gone.append(name)
+                continue
+            literals.problems, formulas, rules = Problems(), len(literals.formulas), len(literals.rules)
+            value = literals.marked(node, field.type, f"`{field.name}`")[0]
+            if literals.problems.errors:
+                self.faults[who, field.name] = literals.problems.sorted()
+                del literals.formulas[formulas:], literals.rules[rules:]
+            else:
+                sheet.values[field.name] = value
+        if gone:
+            message = f"`{who}` has {listed(name.text for name in gone)}, which the sheet no longer stores"
+            self.warnings.append(
+                gone[0].place.problem("state", message, "it is kept; delete it if you like", "warning")
+            )
+        return sheet
 
     def warn_of_bounds(self, scene: Scene, who: CharacterId, field: Field) -> None:
-        node = self._characters.mapping(fold(who)).get(fold(field.name)) or self._characters
+        fields = self._fields_of(who)
+        place = (fields.get(fold(field.name)) or fields).place if fields else field.place
         message = f"`{who}.{field.name}` is {in_words(scene.cast[who].values[field.name])}, which is outside its bounds"
         hint = range_hint(*bounds(scene, who, field)) + "; until then it is used as it is"
-        self.warnings.append(node.place.problem("out-of-range", message, hint, "warning"))
+        self.warnings.append(place.problem("out-of-range", message, hint, "warning"))
 
 
 def _character_id(name: Node) -> CharacterId:
@@ -68,22 +97,27 @@ def _character_id(name: Node) -> CharacterId:
 class StoredSceneBuilder(SceneBuilder):
     """A value that the rules can no longer read must be given anew, if its character takes part."""
 
-    def __init__(self, kept: StoredSheets, folder: Path | None) -> None:
-        super().__init__(kept.program, folder, kept.sheets)
-        self.faults = kept.faults
-        self._source = kept
-        self.literals.formulas += kept._literals.formulas
-        self.literals.rules += kept._literals.rules
+    def __init__(self, stored: StoredSheets, folder: Path | None) -> None:
+        super().__init__(stored.program, folder, stored)
+        self.faults = stored.faults
+        self._source = stored
 
     def finish(self) -> Scene:
+        self.literals.formulas += self._source.literals.formulas
+        self.literals.rules += self._source.literals.rules
         scene = super().finish()
         blocking = [key for key in self.faults if key[0] in scene.cast and key not in self.given]
         if blocking:
             raise RulesError(one for key in blocking for one in self.faults[key])
         for who, field in self.outside_bounds:
-            self._source.warn_of_bounds(scene, who, field)
+            if any(name in self.program.changing for _, name in read_by_bounds(scene, who, field)):
+                values = scene.cast[who].values  # an edit of another field has moved its bound, as play would
+                scene.adjusted[who, field.name] = values[field.name]
+                values[field.name] = held(values[field.name], *bounds(scene, who, field))
+            else:
+                self._source.warn_of_bounds(scene, who, field)
         return scene
 
 
-def builder_for(program: Program, folder: Path | None, kept: StoredSheets | None) -> SceneBuilder:
-    return SceneBuilder(program, folder) if kept is None else StoredSceneBuilder(kept, folder)
+def builder_for(program: Program, folder: Path | None, stored: StoredSheets | None) -> SceneBuilder:
+    return SceneBuilder(program, folder) if stored is None else StoredSceneBuilder(stored, folder)

@@ -70,6 +70,10 @@ def uses_any(rules: Iterable[Rule], *operators: Op) -> bool:
     return any(typed.operator_of(part) in operators for part in parts)
 
 
+def rolls_dice(rule: Rule) -> bool:
+    return any(used is None for one in reachable(rule) for used, _ in used_by(one))
+
+
 Roles = frozenset[str]
 
 

@@ -1,0 +1,95 @@
+"""A line that changes a field: `ana.hp += d10`."""
+
+from rulecast.base.names import fold, titled
+from rulecast.base.problems import Problems, RulesError
+from rulecast.engine.lower.builder import Watch
+from rulecast.engine.lower.ir import Const, Operand
+from rulecast.engine.lower.lowering import Lowering
+from rulecast.engine.runtime.evaluator import Evaluator
+from rulecast.engine.scene.given import Given
+from rulecast.language.check.formulas import Formulas
+from rulecast.language.check.literals import read_number
+from rulecast.language.check.scope import Scope
+from rulecast.language.model import types as t
+from rulecast.language.model.printers import as_source
+from rulecast.language.model.program import SHARED, Field
+from rulecast.language.model.sheets import Scene
+from rulecast.language.model.values import CharacterId, Value
+from rulecast.play.encounter import Encounter
+from rulecast.play.referee import Referee
+from rulecast.source.nodes import Node, Scalar
+from rulecast.words.summary import change_lines
+
+
+def keep(encounter: Encounter, scene: Scene, given: list[Given]) -> None:
+    if scene.changed or scene.constants:
+        hint = "give a field of a fighter, or change the rules in a house-rule file"
+        raise given[0].key.place.error("read-only", "a state file keeps only characters' fields", hint)
+    encounter.sheets.put(sheet for sheet in scene.cast.values() if sheet.named)
+    encounter.state.warnings += scene.notes
+
+
+def adjust(referee: Referee, given: Given) -> None:
+    encounter, program, faults = referee.encounter, referee.encounter.program, referee.encounter.sheets.faults
+    owner, name, *path = given.name.split(".")
+    if not name:
+        raise given.key.place.error("missing", "this names no field", f"`show {owner}` lists them")
+    is_shared = program.is_shared(fold(owner))
+    who = SHARED if is_shared else encounter.who(Scalar(*given.key.place[:3], owner))
+    field, written, thrown = program.fields_of(who).find(name), given.value, len(referee.dice.thrown)
+    given = Given(given.key, _plain(referee, written, field, path))
+    faces, rolled = referee.dice.thrown[thrown:], ""
+    if faces and isinstance(written, Scalar) and isinstance(given.value, Scalar):
+        rolled = f"{written.text} {faces} = {given.value.text}. "
+    mends = bool(field and who in encounter.sheets and (who, field.name) in faults)
+    if field and mends and (given.sign or path):
+        raise RulesError(faults[who, field.name])
+    scene = encounter.scene_of([[] if is_shared else [who]], [given], strict=False)
+    for one, unknown in faults:  # they stay in the file as they are, until each is given anew
+        if one in scene.cast and field and (one, unknown) != (who, field.name):
+            scene.cast[one].values.pop(unknown, None)
+    keep(encounter, scene, [given])
+    changes, news = referee.retest([who])
+    told = change_lines(program, scene.adjustments() + changes, *news, verbose=True)
+    unchanged = f"{titled(who)}: {name} {'is set' if mends else 'stays as it is'}"
+    referee.say("change", rolled + " ".join(f"{one}." for one in told or [unchanged]), who)
+    if field in referee.initiative.rolls and who in encounter.fight.fighters:
+        _keep_initiative(referee, who, field)
+
+
+def _keep_initiative(referee: Referee, who: CharacterId, field: Field) -> None:
+    fight = referee.fight
+    fight.shift.pop(who, None)
+    if not fight.round:
+        fight.keep_given(who, field.name)
+    elif referee.rules.rolled_once and field is referee.initiative.field and not referee.encounter.is_over:
+        referee.reorder({who: (referee.encounter.sheets[who].values[field.name],)})
+
+
+def _plain(referee: Referee, node: Node, field: Field | None, path: list[str]) -> Node:
+    """A formula for a number is worked out, and a constant for a list is looked up."""
+    type = t.required(field.type) if field else None
+    type = t.required(type.item) if isinstance(type, t.MapType) and len(path) == 1 else None if path else type
+    if not isinstance(node, Scalar) or type is None:
+        return node
+    if type in (t.INT, t.NUMBER) and read_number(node.text) is None and fold(node.text) != "none":
+        return node.reworded(as_source(_worked_out(referee, node, type)))
+    constant = referee.encounter.program.constants.find(node.text) if isinstance(type, t.ListType) else None
+    return node.reworded(as_source(constant.value)) if constant else node
+
+
+def _worked_out(referee: Referee, node: Scalar, type: t.Type) -> Value:
+    """A formula in which each fighter goes by name."""
+    encounter, problems, fighters = referee.encounter, Problems(), referee.fight.fighters
+    scope = Scope().add_fields([Field(who, t.CHARACTER, node.place) for who in fighters], "input")
+    with t.flows_kept_apart():
+        code = Formulas(encounter.program, problems).custom(node, scope, lambda c, syntax: c.expect(syntax, type))
+    problems.raise_errors()
+    lowering = Lowering(encounter.scene_of(encounter.fight.sides, strict=False), Watch.NOTHING)
+    lowering.purpose = "the amount"
+
+    def build() -> list[Operand]:
+        lowering.locals = {fold(who): Const(who) for who in fighters}
+        return [lowering.hold(lowering.code(code))]
+
+    return Evaluator(referee.dice.of(None)).play(lowering.routine(build, node.place))[0]

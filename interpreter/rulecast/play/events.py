@@ -1,0 +1,97 @@
+"""What `play`'s commands give back. None of it is styled: `render/play.py` and the workbench each show it their way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from rulecast.fight.tally import FightOdds
+from rulecast.words.lines import Trace
+
+Kind = Literal["round", "initiative", "turn", "action", "refusal", "change", "table", "aside", "result"]
+
+
+@dataclass(frozen=True)
+class Announcement:
+    """A sentence that the game master would say. That of an action has its `trace`."""
+
+    kind: Kind
+    text: str
+    who: str | None = None
+    trace: Trace | None = None
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """A number that a fighter's staying in the fight hangs on. `full` is its `max`, or else what it first was."""
+
+    field: str
+    label: str
+    value: float
+    full: float
+
+
+@dataclass(frozen=True)
+class FighterView:
+    """`side` counts from 1. `facts` are the fields worth telling, such as `hp 18 (was 30)`."""
+
+    name: str
+    side: int
+    status: Literal["", "down", "out"]
+    is_player: bool
+    has_turn: bool
+    initiative: str
+    facts: tuple[str, ...]
+    effects: tuple[str, ...]
+    gauges: tuple[Gauge, ...]
+
+
+@dataclass(frozen=True)
+class TableView:
+    """The fighters are in this round's order. `heading` says where the fight stands, and `outcome` how it ended."""
+
+    heading: str
+    round: int
+    turn: str | None
+    outcome: str | None
+    fighters: tuple[FighterView, ...]
+    shared: tuple[str, ...]
+    on_no_side: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SheetView:
+    """Each row is a field, its value, and what it was before the fight changed it, if it did."""
+
+    name: str
+    rows: tuple[tuple[str, str, str], ...]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    trace: Trace
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """`since` is the moment that the odds count from, in words."""
+
+    since: str
+    odds: FightOdds
+
+
+@dataclass(frozen=True)
+class HelpSection:
+    """Each row is something to type, and what it does."""
+
+    heading: str
+    rows: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Undone:
+    """`entry` is what the log held."""
+
+    entry: Mapping[str, Any]
+
+
+TableEvent = Announcement | TableView | SheetView | Explanation | Forecast | HelpSection | Undone

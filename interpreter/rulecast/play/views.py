@@ -1,0 +1,115 @@
+"""Looking at the table, which changes nothing: the roster, one sheet, and how the fight stands."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from rulecast.base.english import series
+from rulecast.base.names import fold, titled
+from rulecast.base.problems import RulesError
+from rulecast.engine.scene.sheet_formulas import bounds, evaluate
+from rulecast.fight.order import DRAW
+from rulecast.language.check.literals import read_number
+from rulecast.language.model import types as t
+from rulecast.language.model.printers import as_source, in_words, nested, possessive, source_parts
+from rulecast.language.model.program import SHARED, Field
+from rulecast.language.model.sheets import Scene
+from rulecast.language.model.uses import reachable
+from rulecast.language.model.values import MISSING, CharacterId, Value
+from rulecast.play.counts import stored_counts
+from rulecast.play.encounter import Encounter
+from rulecast.play.events import FighterView, Gauge, SheetView, TableView
+from rulecast.play.state import State
+from rulecast.words.lines import is_number, named
+
+
+def outcome(encounter: Encounter) -> str | None:
+    if not encounter.is_over:
+        return None
+    winner, rounds = encounter.fight.standing.winner, encounter.fight.round
+    when = f" in round {rounds}" if rounds else ""
+    if winner is None or winner == DRAW:
+        return f"a draw{when}: {'nobody stands' if winner == DRAW else 'that was the last that the rules allow'}"
+    side = encounter.fight.sides[winner]
+    return f"{series([*map(titled, side)])} win{'s' if len(side) == 1 else ''}{when}"
+
+
+def heading(encounter: Encounter) -> str:
+    fight = encounter.fight
+    if encounter.is_over or not fight.round:
+        return "Fight over" if encounter.is_over else "Setting up"
+    return f"Round {fight.round}" + (f", {titled(fight.turn)}" if fight.turn else "")
+
+
+def moment_in_words(encounter: Encounter) -> str:
+    fight = encounter.fight
+    return f"the {'end' if fight.taken else 'start'} of {possessive(fight.turn)} turn" if fight.turn else "here"
+
+
+def _value(scene: Scene, who: CharacterId, field: Field) -> Value:
+    with suppress(RulesError):
+        return evaluate(scene, field.derived, who)[0] if field.derived else scene.cast[who].values[field.name]
+    return None
+
+
+def _facts(encounter: Encounter, scene: Scene | None, who: CharacterId, vital: set[Any]) -> Iterator[str]:
+    """What has changed, what is not as it starts, and what the fighter's staying in the fight hangs on."""
+    first, program, values = encounter.state.first_values(who), encounter.program, encounter.sheets[who].values
+    for name, field in program.fields_of(who).items():
+        if field.notes.hidden:
+            continue
+        if name in values:
+            value, was = values[name], first.get(fold(name), MISSING)
+            has_changed = was is not MISSING and was != source_parts(value)
+            is_unusual = not field.start and field.default is not MISSING and value != field.default
+            if has_changed or (name in program.changing and (is_unusual or (field in vital and bool(value)))):
+                past = f" (was {as_source(was)})" if has_changed and is_number(value) and was != "0" else ""
+                yield named(field.label, value) + past
+        elif scene and field.derived and field.type is t.BOOL and _value(scene, who, field):
+            read = (one.name for one in reachable(field) if isinstance(one, Field))
+            yield from [field.label] if any(one in program.changing for one in read) else []
+
+
+def _gauges(encounter: Encounter, scene: Scene, who: CharacterId, vital: set[Any]) -> Iterator[Gauge]:
+    first = encounter.state.first_values(who)
+    for name, value in scene.cast[who].values.items():
+        field = encounter.program.sheet.fields[name]
+        if field in vital and name in encounter.program.changing and is_number(value) and not field.notes.hidden:
+            high = bounds(scene, who, field)[1]
+            full = max(value, read_number(str(first.get(fold(name)))) or 0) if high is None else high
+            yield from [Gauge(name, field.label, float(value), float(full))] if full > 0 else []
+
+
+def table_view(encounter: Encounter) -> TableView:
+    fight, scene, fighters = encounter.fight, None, []
+    vital = set(reachable(*filter(None, (encounter.rules.out, encounter.rules.down))))
+    turn, counts = None if encounter.is_over else fight.turn, stored_counts(fight) if fight.initiative else {}
+    with suppress(RulesError):
+        scene = encounter.scene_of(fight.sides, strict=False)
+    for who in fight.in_order:
+        view = FighterView(
+            name=str(who),
+            side=fight.sides.index(fight.side_of(who)) + 1,
+            status="out" if who in fight.out else "down" if who in fight.down else "",
+            is_player=who in fight.players,
+            has_turn=who == turn,
+            initiative="/".join(map(in_words, counts.get(who, ()))),
+            facts=tuple(_facts(encounter, scene, who, vital)),
+            effects=(),
+            gauges=tuple(_gauges(encounter, scene, who, vital)) if scene else (),
+        )
+        fighters.append(view)
+    shared = tuple(_facts(encounter, None, SHARED, set())) if SHARED in encounter.sheets else ()
+    seated = {*fight.fighters}
+    idle = tuple(str(who) for who in encounter.sheets if who not in seated and not encounter.program.is_shared(who))
+    return TableView(heading(encounter), fight.round, turn, outcome(encounter), tuple(fighters), shared, idle)
+
+
+def sheet_view(state: State, scene: Scene, who: CharacterId, *, hidden: bool = False) -> SheetView:
+    first, rows = state.first_values(who), []
+    for name, field in scene.program.fields_of(who).items():
+        if hidden or not field.notes.hidden:
+            value, was = _value(scene, who, field), first.get(fold(name), MISSING)
+            has_changed = was is not MISSING and was != source_parts(value)
+            rows.append((name, nested(value), as_source(was) if has_changed else ""))
+    return SheetView(str(who), tuple(rows))
