@@ -100,7 +100,7 @@ def test_a_large_fight_forgets_what_is_set_before_it_is_read(monkeypatch):
 
 def test_a_fighter_who_kills_turns_to_the_next_enemy():
     turn = rulecast.load("fallout").fight("raider", "guard,butcher", {"raider.AG": 10, "guard.hp": 1})
-    firsts = (one.log[0].turns[0] for one in map(turn.play, range(20)))
+    firsts = (one.log[0].turns[1] for one in map(turn.play, range(20)))
     assert any("guard" in one.out and "butcher.hp" in one.changes for one in firsts if one.fighter == "raider")
 
 

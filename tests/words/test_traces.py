@@ -219,7 +219,8 @@ def test_brief(run):
 def test_a_brief_fight_has_a_line_for_each_action(run, data):
     fight = "fight fallout raider guard --seed 3"
     log = data(fight)["log"]
-    assert len(run(f"{fight} --brief").stdout.splitlines()) == 4 + sum(1 + len(one["turns"]) for one in log)
+    told = [[turn for turn in one["turns"] if turn["action"] == "turn" or turn["changes"]] for one in log]
+    assert len(run(f"{fight} --brief").stdout.splitlines()) == 4 + sum(1 + len(turns) for turns in told)
 
 
 def test_a_refusal_is_a_sentence_that_says_what_would_work(run):
