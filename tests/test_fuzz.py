@@ -9,7 +9,7 @@ from hypothesis import given, strategies as st
 import rulecast
 from helpers import ROOT, TESTS
 from rulecast.api.exchange import ImportRequest, import_files
-from rulecast.exchange.editor_schema import schema_for
+from rulecast.editor.game_schema import schema_for
 from rulecast.render.pages import render_book
 from rulecast.source.ranges import BadRange, read_range, read_ranges, spell
 

@@ -1,5 +1,6 @@
 """`rulecast import` on 2,000 rows and on 20,000."""
 
+import json
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -15,6 +16,12 @@ def files(folder, size):
     lines = [f"| {' | '.join(map(str, row))} |\n" for row in [table[0], "---", *table[1:]]]
     Path(folder, "table.md").write_text("".join(lines))
     Path(folder, "table.txt").write_text("".join(f"{n} {words},\nwrapped\n" for n, words, _ in table[1:]))
+    foes = [
+        {"name": f"Foe {n}", "STR": n % 20 + 1, "DEX": n % 17 + 1, "max_hp": n % 99 + 1, "weapon": "spear"}
+        | {"armor_class": f"{n % 9 + 10} (hide)", "lair": {"name": f"Fen {n}", "depths": [n, 2]}}
+        for n in range(size)
+    ]
+    Path(folder, "foes.json").write_text(json.dumps(foes))
     book = Workbook()
     for row in table:
         book.active.append(row)
@@ -25,7 +32,8 @@ def files(folder, size):
 def main():
     with TemporaryDirectory() as small, TemporaryDirectory() as large:
         for pair in zip(files(small, 2_000), files(large, 20_000), strict=True):
-            runs = [lambda path=path: process(BIN / "rulecast", "import", path, "--dry-run") for path in pair]
+            options = ["--dry-run", *(["--extends", "srd5"] if pair[0].stem == "foes" else [])]
+            runs = [lambda path=path, more=options: process(BIN / "rulecast", "import", path, *more) for path in pair]
             (few, _), (many, megabytes) = in_turns(runs, 1)
             met = many <= 12 * few and megabytes < 200
             report(

@@ -73,6 +73,36 @@ def test_characters_of_which_no_column_fits_are_refused(refusal):
     assert "--map armor_class=AC" in refusal("a.csv", "Name,AC\nRat,12\n", "--extends srd5 --catalog characters")
 
 
+def test_a_list_with_headings_of_its_own_is_not_told_to_be_weapons(refusal):
+    said = refusal("a.csv", "Name,AC,Hit Points,Hit Dice\nRat,12,7,2d6\n", "--extends srd5")
+    assert "--map armor_class=AC or --map max_hp='Hit Points'" in said
+
+
+def test_characters_are_not_named_after_their_weapons(refusal):
+    assert "values for `weapon`, and not names" in refusal("a.csv", "STR,Weapon\n14,spear\n6,club\n", "--extends srd5")
+
+
+@pytest.mark.parametrize(("option", "group"), [("", "foes"), ("--as horde", "horde")])
+def test_the_characters_are_a_group_that_goes_out_again(option, group, read, run, data):
+    read("foes.csv", BESTIARY, f"--extends srd5 {option}")
+    assert written()["groups"] == {group: ["Bog lurker", "Sprite reed"]}
+    text = run(f"export out.yaml {group}").stdout
+    assert [line.split(",")[0] for line in text.splitlines()] == ["name", "Bog lurker", "Sprite reed"]
+    Path("back.csv").write_text(text, encoding="utf-8")
+    run("import back.csv -o back.yaml --extends out.yaml")
+    assert data("diff out.yaml back.yaml")["changes"] == []
+
+
+@pytest.mark.parametrize(("last", "says"), [("Last,1", None), ("Last,9", "a.csv:10:6"), ('"Foe, 1",1', None)])
+def test_a_list_that_is_checked_in_parts(last, says, monkeypatch, read, refusal):
+    monkeypatch.setattr("rulecast.exchange.importing._PART", 3)
+    text = "Name,might\n" + "".join(f"Foe {at},{at % 6 + 1}\n" for at in range(8)) + last
+    if says:
+        assert says in refusal("a.csv", text, "--extends skirmish.yaml")
+    else:
+        assert len(read("a.csv", text, "--extends skirmish.yaml")[0].describe()["characters"]) == 11
+
+
 def test_a_level_that_counts_up_is_no_roll(read):
     read("a.csv", "Level,Foe,STR\n1,Rat,2\n2,Bat,3\n3,Imp,9\n", "--extends srd5")
     assert written()["characters"]["Imp"] == {"level": 3, "STR": 9}

@@ -72,8 +72,8 @@ class Exported:
 
 def export(rules: Ruleset, name: str, format: ExportFormat = "csv", *, across: str | None = None) -> Exported:
     """A table, a catalog, a group or `characters`. With `across`, only that heading of a table's second axis."""
-    from rulecast.exchange.writers import exporting
-    from rulecast.exchange.writers.foundry import to_foundry
+    from rulecast.exchange import exporting
+    from rulecast.render.foundry import to_foundry
     from rulecast.render.markdown import markdown_table
     from rulecast.render.spreadsheet import to_csv, to_workbook
 
@@ -103,7 +103,7 @@ def _encoded(text: str) -> bytes:
 
 def editor_schema(rules: Ruleset) -> str:
     """The text of a JSON Schema that knows this game's fields, choices and step names."""
-    from rulecast.exchange.editor_schema import schema_for
+    from rulecast.editor.game_schema import schema_for
 
     return json.dumps(schema_for(rules.program), indent=2) + "\n"
 
@@ -134,8 +134,8 @@ def new_house_rule(
     path: str | os.PathLike[str], extends: str, *, catalog: str | None = None, texts: Texts | None = None
 ) -> Starter:
     """With an entry ready to edit: of `catalog`, or else of what the game's attackers bring."""
+    from rulecast.editor.starter import starter
     from rulecast.exchange.matching import ranked_catalogs
-    from rulecast.exchange.writers.starter import starter
 
     rules, path = load(extends, texts=texts), Path(path)
     catalogs = rules.program.catalogs

@@ -9,9 +9,9 @@ from pathlib import Path
 from rulecast.analysis.checking import every_problem
 from rulecast.analysis.dry_run import check_limits
 from rulecast.base.problems import Place, Problem, Problems, Source
+from rulecast.editor.game_schema import Schema, schema_for
 from rulecast.editor.trials import settings_in_trials
 from rulecast.engine.exact.budget import Progress
-from rulecast.exchange.editor_schema import Schema, schema_for
 from rulecast.language.check.scope import Setting, watched
 from rulecast.language.loading import read_ruleset
 from rulecast.language.model.program import empty_program

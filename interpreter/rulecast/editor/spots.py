@@ -12,7 +12,7 @@ import yaml
 
 from rulecast.base import limits
 from rulecast.base.names import fold
-from rulecast.exchange.editor_schema import Schema
+from rulecast.editor.game_schema import Schema
 from rulecast.source.mend import Parser
 from rulecast.source.nodes import Mapping, Node, Sequence
 

@@ -1,1 +1,1 @@
-"""Other tools' files, in and out: spreadsheets, Markdown, Foundry VTT, and schemas for editors."""
+"""Other tools' files as tables, catalogs and characters, and those as rows again."""

@@ -2,27 +2,17 @@
 
 import copy
 import re
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 from rulecast.base.names import closest, fold, listed, suggest
 from rulecast.base.problems import Place, Problems, argument_place
-from rulecast.exchange import cells
+from rulecast.exchange import cells, matching
 from rulecast.exchange.cells import Path
 from rulecast.exchange.columns import column_type, is_blank, name_from, tidied
 from rulecast.exchange.grids import ListCell, numbered, refuse_spoilt
 from rulecast.exchange.lists import ListColumn, Listing
-from rulecast.exchange.matching import (
-    Filled,
-    ceiling_of,
-    follow,
-    headed_by,
-    likely_maps,
-    match,
-    needed_in,
-    paths_in,
-    unused,
-)
+from rulecast.exchange.matching import Filled, ceiling_of, follow, paths_in, unused
 from rulecast.exchange.numbers import plain_numbers, without_unit
 from rulecast.exchange.printed import read_as_printed, take_asides
 from rulecast.exchange.request import ImportRequest
@@ -30,58 +20,140 @@ from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
 
 
-class ListSections(NamedTuple):
-    """Parts of a ruleset, the entries among them, and the cell that each path in those parts came from."""
+class ListEntries:
+    """`record` is a catalog, or the sheet. `above` has what else a ruleset needs for these `entries`, by its path."""
 
-    sections: dict[str, Any]
-    entries: dict[str, Any]
-    place_of: Callable[[Path], Place | None]
+    def __init__(self, listing: Listing, game: Program, record: t.RecordType, request: ImportRequest) -> None:
+        self.listing, self.record, self.notes = listing, record, listing.notes
+        self.is_catalog, self.section = isinstance(record, t.Catalog), cells.section_of(record)
+        self.old = {fold(name): values for name, values in cells.written_entries(game, record).items()}
+        self.names = listing.names if self.is_catalog else list(_sayable(listing.names, set(self.old)))
+        self.has_new = any(fold(name) not in self.old for name in self.names)
+        self.matched = self._matched(request)
+        self.new = self._new_columns(request)
+        taken = [*(one.column for one in self.matched.values()), *self.new.values()]
+        refuse_spoilt(listing.lines, {listing.key: "", **{column.at: column.heading for column in taken}})
+        read_as_printed(record, self.matched, {fold(name) for name in game.sheet.fields}, self.notes)
+        self._report_columns()
+        fields = self._field_types()
+        self.entries, removed = self._entries(fields)
+        self._report_rows()
+        declared = (*self.section[:-1], "fields") if self.is_catalog else ("sheet",)
+        above = {("remove",): removed, ("types",): _grown_choices(self.matched, self.notes), declared: fields}
+        self.above: dict[Path, Any] = {path: part for path, part in above.items() if part}
+        self._lines = {fold(name): line for name, line in zip(self.names, listing.lines, strict=True)}
+
+    def place_of(self, path: Path) -> Place | None:
+        """The cell that a folded path into the ruleset came from."""
+        name, *inside = path[len(self.section) :] or [""]
+        found = [one.column.at for field, one in self.matched.items() if list(map(fold, field)) == inside]
+        is_a_cell = path[0] == self.section[0] and name in self._lines and (found or not inside)
+        return self._lines[name].place(found[0] if found else self.listing.key) if is_a_cell else None
+
+    def _matched(self, request: ImportRequest) -> dict[Path, Filled]:
+        listing, matched = self.listing, matching.match(self.listing, self.record, request)
+        if self.has_new and not listing.has_names and (own := follow(self.record, listing.header.cell(listing.key))):
+            hint = f"add a column headed `Name`; or, if they are names, give --map name={listing.key + 1}"
+            raise listing.header.fault(listing.key, f"these are values for `{own[0][0]}`, and not names", hint)
+        for path in list(matched) if self.has_new else ():
+            if (ceiling := ceiling_of(self.record, path)) and ceiling not in matched:
+                matched[ceiling] = matched.pop(path)  # or else it would be cut down to the usual most
+        return matched
+
+    def _entries(self, fields: dict[str, str]) -> tuple[dict[str, Any], list[str]]:
+        """A house rule cannot blank one value, so such an entry is removed, by its path, and given again."""
+        entries, removed = {}, []
+        for row, name in enumerate(self.names):
+            values = {path: _value(column.cells[row], type) for path, (column, type) in self.matched.items()}
+            values |= {(field,): _new_value(column.cells[row], fields[field]) for field, column in self.new.items()}
+            whole = copy.deepcopy(self.old.get(fold(name), {}))
+            is_cleared = cells.clear_blanks(whole, values)
+            entries[name] = cells.with_values(whole if is_cleared else {}, values)
+            removed += [".".join([*self.section, name])] if is_cleared else []
+        return entries, removed
+
+    def _new_columns(self, request: ImportRequest) -> dict[str, ListColumn]:
+        """Those that become fields, by name. Unasked, none does on a game's sheet, nor any part of another column."""
+        listing, record = self.listing, self.record
+        known, asked = [".".join(path) for path in paths_in(record)], dict[ListColumn, str]()
+        for dotted in (one for one in (*request.maps, *request.sets) if one != "name" and not follow(record, one)):
+            if dotted in request.sets or "." in dotted or closest(dotted, known):
+                hint = suggest(dotted, known, "add a column for it")
+                raise argument_place(dotted).error("unknown-name", f"`{dotted}` is not a field of `{record}`", hint)
+            asked[listing.named(request.maps[dotted])] = dotted
+        asked |= {listing.named(heading): heading for heading in request.keeps if heading != "all"}
+        takes_all = self.is_catalog or not record.fields or "all" in request.keeps
+        wholes = {one.heading for one in listing.columns} if listing.is_records else set()
+        given = {found[0] for dotted in (*request.maps, *request.sets) if (found := follow(record, dotted))}
+        new: dict[str, ListColumn] = {}
+        for column in unused(listing, self.matched):
+            if (found := matching.headed_by(record, column)) and found[0] not in given and column not in asked:
+                message = f"two columns are `{'.'.join(found[0])}`"
+                raise listing.header.place(column.at).error("duplicate", message, "rename one, or --skip it")
+            is_part = any(column.heading[:at] in wholes for at, letter in enumerate(column.heading) if letter == ".")
+            if column in asked or (takes_all and not is_part and any(column.cells)):
+                new[name_from(asked.get(column, column.heading), "column", [*record.fields, *new])] = column
+        return new
+
+    def _report_columns(self) -> None:
+        """Raises if a field that must be given has no column."""
+        record, matched, notes = self.record, self.matched, self.notes
+        options, missing = list(matching.likely_maps(self.listing, record, matched)), matching.lacking(record, matched)
+        if self.has_new and (missing or not (matched or self.new)):
+            message = f"no column gives {listed(missing) or 'any field'}, which `{record}` needs"
+            wanted = [".".join(path) for path in paths_in(record) if path[0] in missing or not missing]
+            maps = " or ".join(option for name, option in options if name in missing or not missing)
+            hint = f"head columns {listed(wanted)};\nor say which fills a field, with {maps or '--map FIELD=COLUMN'};"
+            raise self.listing.header.fault(0, message, f"{hint}\nor give one value for all with --set FIELD=VALUE")
+        for path, (column, _) in matched.items():
+            if fold(column.heading) != fold(".".join(path)) and column.heading != "--set":
+                notes.append(f"column {column.heading} fills {'.'.join(path)}")
+        notes += [f"if that is what it holds, add {option}" for _, option in options]
+        rest = (one for one in unused(self.listing, matched) if one not in self.new.values())
+        if left_out := listed(dict.fromkeys(re.sub(r"\..*", ".*", one.heading) for one in rest if any(one.cells)), 60):
+            notes.append(f"columns left out, as they fit no field: {left_out}; to add one, give --keep COLUMN")
+        filled = {path[0] for path in matched}
+        usual = [path[0] for path in paths_in(record) if path[0] not in filled and not ceiling_of(record, path)]
+        if usual and self.has_new and not self.is_catalog:
+            notes.append(f"no column gives these, so each has the game's usual: {listed(dict.fromkeys(usual), 30)}")
+
+    def _field_types(self) -> dict[str, str]:
+        """Of the new fields. The numbers in all columns are made plain first, since they share a decimal mark."""
+        for column in () if self.is_catalog else self.new.values():
+            _as_figures(column, self.notes)
+        numbers = [column for column, type in self.matched.values() if t.required(type) in (t.INT, t.NUMBER)]
+        places = [line.place() for line in self.listing.lines]
+        plain_numbers([(one.heading, one.cells) for one in (*numbers, *self.new.values())], places, self.notes)
+        types = {}
+        for name, column in self.new.items():
+            is_list = any(isinstance(cell, ListCell) or cells.ESCAPED_SEMICOLON in cell for cell in column.cells)
+            type = "list of text or none" if is_list else column_type(column.cells, formulas=True)
+            types[name] = f"{type.removesuffix(' or none')} or none" if self.old else type
+            self.notes.append(f"new field {name} ({types[name]})")
+        return types
+
+    def _report_rows(self) -> None:
+        notes, names, old = self.notes, self.names, set(self.old)
+        for path, (column, type) in self.matched.items():
+            rows = zip(column.cells, names, self.listing.lines, strict=True)
+            blanks = [line.number for cell, name, line in rows if is_blank(cell) and (cell or fold(name) not in old)]
+            if blanks and not (path[1:] or isinstance(type, t.Maybe | t.ListType) or type is t.TEXT):
+                notes.append(f"{column.heading} has no value on {numbered(blanks)}, so `{path[0]}` is the game's usual")
+        if renamed := [name for name, written in zip(names, self.listing.names, strict=True) if name != written]:
+            notes.append(f"named without their commas, which would part a side: {listed(renamed, 3)}")
+        what, known = f"entries for `{self.record}`" if self.is_catalog else "characters", old & set(map(fold, names))
+        notes.append(f"{len(names)} {what}" + (f", of which {len(known)} are already in the game" if known else ""))
+        if known and old - known:
+            notes.append(f"not in the spreadsheet, and left as they are: {listed(sorted(old - known))}")
 
 
-def sections_from(listing: Listing, game: Program, record: t.RecordType, request: ImportRequest) -> ListSections:
-    notes, section = listing.notes, cells.section_of(record)
-    old = {fold(name): values for name, values in cells.written_entries(game, record).items()}
-    names = [name if fold(name) in old or isinstance(record, t.Catalog) else _sayable(name) for name in listing.names]
-    has_new = any(fold(name) not in old for name in names)
-    matched = match(listing, record, request)
-    for path in list(matched) if has_new else ():
-        if (ceiling := ceiling_of(record, path)) and ceiling not in matched:
-            matched[ceiling] = matched.pop(path)  # or else it would be cut down to the usual most
-    new_columns = _new_columns(listing, record, matched, request)
-    taken = [*(one.column for one in matched.values()), *new_columns.values()]
-    refuse_spoilt(listing.lines, {listing.key: "", **{column.at: column.heading for column in taken}})
-    read_as_printed(record, matched, {fold(name) for name in game.sheet.fields}, notes)
-    _report_columns(listing, record, matched, new_columns, has_new)
-    fields = _field_types(listing, record, matched, new_columns, are_optional=bool(old))
-    entries, removed = {}, []
-    for row, name in enumerate(names):
-        values = {path: _value(column.cells[row], type) for path, (column, type) in matched.items()}
-        values |= {(field,): _new_value(column.cells[row], fields[field]) for field, column in new_columns.items()}
-        # A house rule cannot blank one value, so such an entry is removed and given again.
-        whole = copy.deepcopy(old.get(fold(name), {}))
-        is_cleared = cells.clear_blanks(whole, values)
-        entries[name] = cells.with_values(whole if is_cleared else {}, values)
-        removed += [".".join([*section, name])] if is_cleared else []
-    _report_rows(listing, record, matched, names, set(old))
-    if isinstance(record, t.Catalog):
-        own: dict[str, Any] = {"catalogs": {record.name: ({"fields": fields} if fields else {}) | {"entries": entries}}}
-    else:
-        own = {"sheet": fields, "characters": entries}
-    sections = {"remove": removed, "types": _grown_choices(matched, notes), **own}
-    lines = {fold(name): line for name, line in zip(names, listing.lines, strict=True)}
-    columns = {tuple(map(fold, path)): one.column.at for path, one in matched.items()}
-
-    def place_of(path: Path) -> Place | None:
-        name, *inside = path[len(section) :] or [""]
-        at = columns.get(tuple(inside)) if inside else listing.key
-        return lines[name].place(at) if path[0] == section[0] and name in lines and at is not None else None
-
-    return ListSections({key: part for key, part in sections.items() if part}, entries, place_of)
-
-
-def _sayable(name: str) -> str:
-    """Commas part the fighters of a side."""
-    return " ".join(name.replace(",", " ").split())
+def _sayable(names: list[str], old: set[str]) -> Iterator[str]:
+    """Commas part the fighters of a side, so a new name loses them, unless it would then be another's."""
+    taken = {*old, *map(fold, names)}
+    for name in names:
+        plain = " ".join(name.replace(",", " ").split())
+        yield name if fold(name) in old or fold(plain) in taken else plain
+        taken.add(fold(plain))
 
 
 def _value(cell: str, type: t.Type) -> Any:
@@ -92,75 +164,6 @@ def _new_value(cell: str, type: str) -> Any:
     return _value(cell, t.ListType(t.TEXT)) if type.startswith("list") else tidied(str(cell), type)
 
 
-def _new_columns(
-    listing: Listing, record: t.RecordType, matched: dict[Path, Filled], request: ImportRequest
-) -> dict[str, ListColumn]:
-    """Those that become fields, by name. A game's sheet gains none unasked, nor does a part of another column."""
-    known, asked = [".".join(path) for path in paths_in(record)], dict[ListColumn, str]()
-    for dotted in (one for one in (*request.maps, *request.sets) if one != "name" and not follow(record, one)):
-        if dotted in request.sets or "." in dotted or closest(dotted, known):
-            hint = suggest(dotted, known, "add a column for it")
-            raise argument_place(dotted).error("unknown-name", f"`{dotted}` is not a field of `{record}`", hint)
-        asked[listing.named(request.maps[dotted])] = dotted
-    asked |= {listing.named(heading): heading for heading in request.keeps if heading != "all"}
-    takes_all = isinstance(record, t.Catalog) or not record.fields or "all" in request.keeps
-    wholes = {one.heading for one in listing.columns} if listing.is_records else set()
-    given = {found[0] for dotted in (*request.maps, *request.sets) if (found := follow(record, dotted))}
-    new: dict[str, ListColumn] = {}
-    for column in unused(listing, matched):
-        if (found := headed_by(record, column)) and found[0] not in given and column not in asked:
-            hint = "rename one, or leave it out with --skip"
-            raise listing.header.place(column.at).error("duplicate", f"two columns are `{'.'.join(found[0])}`", hint)
-        is_part = any(column.heading[:at] in wholes for at, letter in enumerate(column.heading) if letter == ".")
-        if column in asked or (takes_all and not is_part and any(column.cells)):
-            new[name_from(asked.get(column, column.heading), "column", [*record.fields, *new])] = column
-    return new
-
-
-def _report_columns(
-    listing: Listing, record: t.RecordType, matched: dict[Path, Filled], new: dict[str, ListColumn], has_new: bool
-) -> None:
-    """Raises if a field that must be given has no column."""
-    notes, filled, rest = listing.notes, {path[0] for path in matched}, unused(listing, matched)
-    options = list(likely_maps(record, matched, rest))
-    missing = [name for name in record.fields if name in needed_in(record) - filled]
-    if has_new and (missing or not (matched or new)):
-        message = f"no column gives {listed(missing)}, which `{record}` needs" if missing else "no column fits a field"
-        wanted = [".".join(path) for path in paths_in(record) if path[0] in missing or not missing]
-        maps = " or ".join(option for name, option in options if name in missing or not missing)
-        hint = f"head columns {listed(wanted)};\nor say which fills a field, with {maps or '--map FIELD=COLUMN'};"
-        raise listing.header.fault(0, message, f"{hint}\nor give one value for all with --set FIELD=VALUE")
-    for path, (column, _) in matched.items():
-        if fold(column.heading) != fold(".".join(path)) and column.heading != "--set":
-            notes.append(f"column {column.heading} fills {'.'.join(path)}")
-    notes += [f"if that is what it holds, add {option}" for _, option in options]
-    if left_out := [one.heading for one in rest if one not in new.values() and any(one.cells)]:
-        tops = listed(dict.fromkeys(re.sub(r"\..*", ".*", heading) for heading in left_out), 60)
-        notes.append(f"columns left out, as they fit no field: {tops}; to add one as a field, give --keep COLUMN")
-    usual = [path[0] for path in paths_in(record) if path[0] not in filled and not ceiling_of(record, path)]
-    if usual and has_new and not isinstance(record, t.Catalog):
-        notes.append(f"no column gives these, so each has the game's usual: {listed(dict.fromkeys(usual), 30)}")
-
-
-def _field_types(
-    listing: Listing, record: t.RecordType, matched: dict[Path, Filled], new: dict[str, ListColumn], are_optional: bool
-) -> dict[str, str]:
-    """Of the new fields. The numbers in all columns are made plain first, since they share a decimal mark."""
-    for column in new.values() if not isinstance(record, t.Catalog) else ():
-        _as_figures(column, listing.notes)
-    numbers = [*(column for column, type in matched.values() if t.required(type) in (t.INT, t.NUMBER)), *new.values()]
-    plain_numbers(
-        [(one.heading, one.cells) for one in numbers], [line.place() for line in listing.lines], listing.notes
-    )
-    types = {}
-    for name, column in new.items():
-        is_list = any(isinstance(cell, ListCell) or cells.ESCAPED_SEMICOLON in cell for cell in column.cells)
-        type = "list of text or none" if is_list else column_type(column.cells, formulas=True)
-        types[name] = f"{type.removesuffix(' or none')} or none" if are_optional else type
-        listing.notes.append(f"new field {name} ({types[name]})")
-    return types
-
-
 def _as_figures(column: ListColumn, notes: list[str]) -> None:
     """Rules work with a character's fields, so one that is numbers throughout, but for remarks and a unit, is those."""
     trial, problems, trial_notes = ListColumn(column.heading, column.at, column.lines), Problems(), list[str]()
@@ -169,23 +172,6 @@ def _as_figures(column: ListColumn, notes: list[str]) -> None:
     if not problems.errors and column_type([one.replace(",", "") for one in figures]).startswith(("int", "number")):
         column.cells = figures
         notes += trial_notes + ([f"left off {column.heading}: {listed(remarks)}"] if remarks else [])
-
-
-def _report_rows(
-    listing: Listing, record: t.RecordType, matched: dict[Path, Filled], names: list[str], old: set[str]
-) -> None:
-    notes, known = listing.notes, old & set(map(fold, names))
-    for path, (column, type) in matched.items():
-        rows = zip(column.cells, names, listing.lines, strict=True)
-        blanks = [line.number for cell, name, line in rows if is_blank(cell) and (cell or fold(name) not in old)]
-        if blanks and not (path[1:] or isinstance(type, t.Maybe | t.ListType) or type is t.TEXT):
-            notes.append(f"{column.heading} has no value on {numbered(blanks)}, so `{path[0]}` is the game's usual")
-    if renamed := [name for name, written in zip(names, listing.names, strict=True) if name != written]:
-        notes.append(f"named without their commas, which would part a side: {listed(renamed, 3)}")
-    what = f"entries for `{record}`" if isinstance(record, t.Catalog) else "characters"
-    notes.append(f"{len(names)} {what}" + (f", of which {len(known)} are already in the game" if known else ""))
-    if known and old - known:
-        notes.append(f"not in the spreadsheet, and left as they are: {listed(sorted(old - known))}")
 
 
 def _grown_choices(matched: dict[Path, Filled], notes: list[str]) -> dict[str, list[str]]:

@@ -86,13 +86,10 @@ def _cell(value: Any, type: t.Type) -> str:
         if t.required(type) in (t.INT, t.NUMBER) and isinstance(number := read_number(value), int):
             return str(number)
         return json.dumps(value, ensure_ascii=False) if isinstance(value, Quoted) or _needs_quotes(value) else value
-    is_words = isinstance(value, list) and all(isinstance(item, str) for item in value)
-    if (
-        is_words
-        and value
-        and not any(_needs_quotes(one) or one[0] == "[" or one.lower() in NONE_WORDS for one in value)
-    ):
-        return ", ".join(value) if _items(", ".join(value)) == value else json.dumps(value, ensure_ascii=False)
+    words = [one for one in value if isinstance(one, str)] if isinstance(value, list) else []
+    is_plain = not any(_needs_quotes(one) or one[0] == "[" or one.lower() in NONE_WORDS for one in words)
+    if words and is_plain and _items(", ".join(words)) == value:
+        return ", ".join(words)
     return json.dumps(value, ensure_ascii=False)
 
 

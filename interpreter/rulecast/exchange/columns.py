@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 from rulecast.base.names import NOTE_KEYS, fold, is_reserved
 from rulecast.language.check.literals import read_number
@@ -11,6 +12,7 @@ BLANKS = frozenset({"", "-", "–", "—", "n/a"})
 DICE = r"\d* ?d ?(?:\d+|%)(?: ?[-+−] ?(?:\d*d)?\d+)*"
 
 
+@lru_cache(maxsize=4096)
 def words_of(heading: str) -> list[str]:
     """Of `DamageDice`, `damage dice` and `damage_dice` alike."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", re.sub("['’]", "", heading))

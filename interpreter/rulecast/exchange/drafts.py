@@ -17,7 +17,7 @@ class KeyedRow(NamedTuple):
     place: Place
 
 
-class Draft(NamedTuple):
+class TableDraft(NamedTuple):
     """`die` is what its heading or its file says to roll."""
 
     title: str
@@ -44,7 +44,7 @@ def adds_up(cells: list[str]) -> bool:
     return None not in chances and abs(float(sum(filter(None, chances))) - 1) <= slack
 
 
-def by_weights(draft: Draft, cells: list[str], why: str) -> Draft:
+def by_weights(draft: TableDraft, cells: list[str], why: str) -> TableDraft:
     """With a die, and a range of it for each row."""
     weights = []
     for cell, row in zip(cells, draft.rows, strict=True):

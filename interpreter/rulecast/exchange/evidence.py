@@ -139,9 +139,8 @@ def weight_column(columns: list[GridColumn], is_for_a_game: bool) -> GridColumn 
             if column is first:
                 return column
             if len(columns) == 2 and not columns[0].is_keyed:
-                raise _two_readings(
-                    column, f"`{column.heading}` could be how likely each row is, or how heavy", options
-                )
+                message = f"`{column.heading}` could be how likely each row is, or how heavy"
+                raise _two_readings(column, message, options)
     return None
 
 

@@ -7,11 +7,11 @@ from itertools import pairwise
 
 from rulecast.base.names import fold, listed, shortened
 from rulecast.base.problems import RulesError
-from rulecast.exchange import evidence
+from rulecast.exchange import evidence, grids
 from rulecast.exchange.columns import words_of
-from rulecast.exchange.drafts import Draft, KeyedRow, by_weights
+from rulecast.exchange.drafts import KeyedRow, TableDraft, by_weights
 from rulecast.exchange.evidence import HEADING_WORDS, NO_ROLL, TOTALS, GridColumn, columns_of
-from rulecast.exchange.grids import Grid, GridLine, bare_key, follows, looks_like_range, refuse_spoilt, span_of, trimmed
+from rulecast.exchange.grids import CellGrid, GridLine, bare_key, follows, looks_like_range, span_of
 from rulecast.exchange.request import ImportRequest
 from rulecast.exchange.rolls import dice_in, die_in, heading_die, is_roll_heading, words_beside_die
 from rulecast.source.ranges import Span
@@ -19,7 +19,7 @@ from rulecast.source.ranges import Span
 _RESULT_WORDS = {"result", "results", "outcome", "score", "total", "encounter", "event"}
 
 
-def apart(grid: Grid) -> list[Grid]:
+def apart(grid: CellGrid) -> list[CellGrid]:
     """A list and what stands beside it, past a blank column: rolls, or a solid block of another height."""
     for at in grid.gaps:
         left, right = _columns_from(grid, range(at)), _columns_from(grid, range(at, _width(grid)))
@@ -37,38 +37,36 @@ def apart(grid: Grid) -> list[Grid]:
     return [grid]
 
 
-def _width(grid: Grid) -> int:
+def _width(grid: CellGrid) -> int:
     return max(len(line.cells) for line in grid.lines)
 
 
-def _columns_from(grid: Grid, kept: range) -> Grid:
+def _columns_from(grid: CellGrid, kept: range) -> CellGrid:
     lines = (_with_columns(line, kept) for line in grid.lines)
     gaps = tuple(at - kept.start for at in grid.gaps if at in kept[1:])
     return grid._replace(lines=[line for line in lines if line.cells], gaps=gaps)
 
 
 def _with_columns(line: GridLine, kept: Collection[int]) -> GridLine:
-    return line._replace(cells=trimmed([line.cell(at) for at in kept]), origins=[*map(line.place, kept)])
+    return line._replace(cells=grids.trimmed([line.cell(at) for at in kept]), origins=[*map(line.place, kept)])
 
 
-def drafts_in(grid: Grid, request: ImportRequest, fields: Collection[str]) -> list[Draft]:
+def drafts_in(grid: CellGrid, request: ImportRequest, fields: Collection[str]) -> list[TableDraft]:
     """None if it is not keyed by rolls or weights. `fields` are those of the game that is extended."""
-    is_told = bool(request.rolls or request.weights)
-    if grid.is_records and "name" in map(fold, grid.lines[0].cells) and not is_told:
+    heading = request.rolls or request.weights
+    if grid.is_records and "name" in map(fold, grid.lines[0].cells) and not heading:
         return []
     try:
         has_header = grid.has_header if request.header is None else request.header
         grid = grid._replace(lines=_upright(grid.lines), has_header=has_header)
         columns = columns_of(grid.lines)
-        if not is_told and evidence.is_plainly_a_list(columns, fields):
+        if not heading and evidence.is_plainly_a_list(columns, fields):
             return []
         headings = next((line.cells for line in grid.lines if len(line.cells) > 1), [])
-        weights = evidence.named_column(columns, headings, request.weights) if request.weights else None
-        if not request.rolls and (weights := weights or evidence.weight_column(columns, bool(fields))):
+        given = evidence.named_column(columns, headings, heading) if heading else None
+        if not request.rolls and (weights := given or evidence.weight_column(columns, bool(fields))):
             return [_weighted(grid, weights, columns)]
-        rolls = (
-            evidence.named_column(columns, headings, request.rolls or "") if is_told else evidence.roll_column(columns)
-        )
+        rolls = given or evidence.roll_column(columns)
         if rolls and not (rolls.is_keyed or rolls.spans):
             raise grid.lines[0].fault(rolls.at, "this column holds no rolls", "name another with --rolls")
     except RulesError as error:
@@ -82,7 +80,7 @@ def drafts_in(grid: Grid, request: ImportRequest, fields: Collection[str]) -> li
     return [draft._replace(notes=[*draft.notes, *notes]) for draft in drafts]
 
 
-def _keyed_by(grid: Grid, rolls: GridColumn, others: list[GridColumn]) -> tuple[Grid, list[str]]:
+def _keyed_by(grid: CellGrid, rolls: GridColumn, others: list[GridColumn]) -> tuple[CellGrid, list[str]]:
     """Without the other columns of rolls, and without the rows that only they can give."""
     if not others:
         return grid, []
@@ -98,8 +96,8 @@ def _keyed_by(grid: Grid, rolls: GridColumn, others: list[GridColumn]) -> tuple[
     return grid._replace(lines=[line for line in lines if line.cells]), notes
 
 
-def _faulty(grid: Grid, error: RulesError) -> Draft:
-    return Draft(grid.title, [], [], None, [], id=grid.id, fault=error)
+def _faulty(grid: CellGrid, error: RulesError) -> TableDraft:
+    return TableDraft(grid.title, [], [], None, [], id=grid.id, fault=error)
 
 
 def _is_band_of_rolls(line: GridLine) -> bool:
@@ -127,7 +125,7 @@ def _upright(lines: list[GridLine]) -> list[GridLine]:
     return turned
 
 
-def _stacked(grid: Grid, at: int) -> Iterator[Grid]:
+def _stacked(grid: CellGrid, at: int) -> Iterator[CellGrid]:
     """A table starts where the rolls begin again, or go on under another die."""
     start, last_row = 0, 0
     first = previous = None
@@ -148,7 +146,7 @@ def _stacked(grid: Grid, at: int) -> Iterator[Grid]:
 class _Layout:
     """The titles, the header and the rows of one table."""
 
-    def __init__(self, grid: Grid, at: int, first: int) -> None:
+    def __init__(self, grid: CellGrid, at: int, first: int) -> None:
         above, self.body = grid.lines[:first], grid.lines[first:]
         wide = [line for line in above if len(line.cells) > 1 or is_roll_heading(line.cell(at))]
         over_rolls = [line for line in wide if line.cell(at) not in NO_ROLL]  # a line of units has nothing there
@@ -190,7 +188,7 @@ def _joined(line: GridLine) -> str:
     return " ".join(filter(None, line.cells))
 
 
-def _weighted(grid: Grid, weights: GridColumn, columns: list[GridColumn]) -> Draft:
+def _weighted(grid: CellGrid, weights: GridColumn, columns: list[GridColumn]) -> TableDraft:
     if not weights.lines:
         raise grid.lines[0].fault(weights.at, "this column holds no weights", "name another with --weights")
     layout = _Layout(grid, len(columns), grid.lines.index(weights.lines[0]))
@@ -203,9 +201,9 @@ def _weighted(grid: Grid, weights: GridColumn, columns: list[GridColumn]) -> Dra
             layout.notes.append(f"left out as a remark: line {line.number}, {shortened(_joined(line))!r}")
         elif line.cells != layout.headings:
             lines.append(line)
-    refuse_spoilt(lines, {weights.at: "", **{at: layout.headings[at] for at in shown}})
+    grids.refuse_spoilt(lines, {weights.at: "", **{at: layout.headings[at] for at in shown}})
     rows = [KeyedRow("", [str(line.cell(at)) for at in shown], line.place(weights.at)) for line in lines]
-    draft = Draft(layout.title, [layout.headings[at] for at in shown], rows, None, layout.notes, id=grid.id)
+    draft = TableDraft(layout.title, [layout.headings[at] for at in shown], rows, None, layout.notes, id=grid.id)
     return by_weights(draft, [line.cell(weights.at) for line in lines], f"the weights in column {weights.name}")
 
 
@@ -232,7 +230,7 @@ def _stands_alone(before: GridColumn, column: GridColumn, heading: str, headings
     return is_roll_heading(heading) or (is_alike and (bool(heading) or column.lines[-1] != before.lines[-1]))
 
 
-def _side_by_side(grid: Grid, at: int) -> Iterator[Draft]:
+def _side_by_side(grid: CellGrid, at: int) -> Iterator[TableDraft]:
     rows = (n for n, line in enumerate(grid.lines) if len(line.cells) > 1 and looks_like_range(line.cell(at)))
     first = next(rows, None)
     if first is None:
@@ -252,12 +250,12 @@ def _side_by_side(grid: Grid, at: int) -> Iterator[Draft]:
     for parts, end in zip(tables, [*(one[0].at - at for one in tables[1:]), layout.width], strict=True):
         stretch = range(parts[0].at - at, parts[1].at - at if parts[1:] else end)
         try:
-            yield _draft(grid, layout, parts, stretch, len(tables) > 1)
+            yield _draft(grid, layout, parts, stretch, len(tables) == 1)
         except RulesError as error:
             yield _faulty(grid._replace(title=layout.title), error)
 
 
-def _draft(grid: Grid, layout: _Layout, parts: list[GridColumn], stretch: range, has_neighbours: bool) -> Draft:
+def _draft(grid: CellGrid, layout: _Layout, parts: list[GridColumn], stretch: range, is_alone: bool) -> TableDraft:
     at, headings, notes = parts[0].at, layout.headings, list(layout.notes)
     columns = columns_of([*filter(None, [layout.header]), *layout.body])
     two_ends = at + 1 in stretch[:-1] and evidence.are_two_ends(columns[at], columns[at + 1])
@@ -265,11 +263,11 @@ def _draft(grid: Grid, layout: _Layout, parts: list[GridColumn], stretch: range,
     shown = [n for n in stretch if n != at and n not in counters and not (two_ends and n == at + 1)]
     notes += [f"left out, as it only counts the rows: column {n + 1}" for n in counters]
     notes += [f"{len(parts)} parts side by side are read as one table"] if parts[1:] else []
-    if at > len(counters) and not has_neighbours and not is_roll_heading(headings[at]):
+    if at > len(counters) and is_alone and not is_roll_heading(headings[at]):
         notes.append(f"rolls: column {headings[at] or at + 1}; if this is a list of things, give --catalog NAME")
-    width = layout.width if parts[1:] or has_neighbours or not layout.header else max(len(layout.header.cells), 2)
+    width = layout.width if parts[1:] or not is_alone or not layout.header else max(len(layout.header.cells), 2)
     rows: list[KeyedRow] = []
-    refuse_spoilt(layout.body, {part.at - at + n: headings[n] for part in parts for n in (at, *shown)})
+    grids.refuse_spoilt(layout.body, {part.at - at + n: headings[n] for part in parts for n in (at, *shown)})
     header_cells = [fold(one) for one in layout.header.cells] if layout.header else None
     for shift in (part.at - at for part in parts):
         for line in layout.body:
@@ -291,7 +289,7 @@ def _draft(grid: Grid, layout: _Layout, parts: list[GridColumn], stretch: range,
     if die_in(headings[at]) and words_beside_die(headings[at]):
         notes.append(f"only the die is taken from the heading {shortened(headings[at])!r}")
     nearby = dice_in(" ; ".join([grid.context, *(headings[n] for n in shown)]))
-    draft = Draft(layout.title, [headings[n] for n in shown], _nought_as_ten(rows), die, notes, id=grid.id)
+    draft = TableDraft(layout.title, [headings[n] for n in shown], _nought_as_ten(rows), die, notes, id=grid.id)
     draft = draft._replace(nearby=nearby)
     if not shown:
         raise layout.body[0].fault(at, "these rolls have no results beside them", "add a column of results")
@@ -320,7 +318,7 @@ def _nought_as_ten(rows: list[KeyedRow]) -> list[KeyedRow]:
     return rows
 
 
-def _by_tens_and_ones(draft: Draft) -> Draft:
+def _by_tens_and_ones(draft: TableDraft) -> TableDraft:
     """A square for two dice that are read as digits has the first down its side, and the second along its top."""
     counts = [str(number) for number in range(1, len(draft.headings) + 1)]
     is_square = len(counts) > 1 and draft.headings == counts and all(len(row.key) == 1 for row in draft.rows)
@@ -331,9 +329,9 @@ def _by_tens_and_ones(draft: Draft) -> Draft:
     return draft._replace(headings=[""], rows=rows)
 
 
-def rejoined(drafts: Iterable[Draft]) -> list[Draft]:
+def rejoined(drafts: Iterable[TableDraft]) -> list[TableDraft]:
     """A table that a column break or a page break cut in two goes on where it left off."""
-    whole: list[Draft] = []
+    whole: list[TableDraft] = []
     for draft in drafts:
         before = whole[-1] if whole and whole[-1].rows and draft.rows and not draft.is_foundry else None
         ends = (span_of(before.rows[-1].key), span_of(draft.rows[0].key)) if before else (None, None)

@@ -70,7 +70,7 @@ class GridLine(NamedTuple):
         return self.place(at).error("import", message, hint)
 
 
-class Grid(NamedTuple):
+class CellGrid(NamedTuple):
     title: str
     lines: list[GridLine]
     id: str = ""  # by which other tables link to it
@@ -102,13 +102,13 @@ def refuse_spoilt(lines: Iterable[GridLine], headings: dict[int, str]) -> None:
     problems.raise_errors()
 
 
-def grid_of(title: str, source: Source, rows: Iterable[tuple[int, list[str]]]) -> Grid:
+def grid_of(title: str, source: Source, rows: Iterable[tuple[int, list[str]]]) -> CellGrid:
     """Without blank rows, and without the columns that are blank throughout."""
     tidy = [(number, [unguarded(one.strip()) if type(one) is str else one for one in cells]) for number, cells in rows]
     used = sorted({at for _, cells in tidy for at, cell in enumerate(cells) if cell})
     filled = [(number, [cells[at] for at in used if at < len(cells)]) for number, cells in tidy if any(cells)]
     gaps = tuple(at for at in range(1, len(used)) if used[at] - used[at - 1] > 1)
-    return Grid(title, [GridLine(source, number, trimmed(cells)) for number, cells in filled], gaps=gaps)
+    return CellGrid(title, [GridLine(source, number, trimmed(cells)) for number, cells in filled], gaps=gaps)
 
 
 def trimmed(cells: list[str]) -> list[str]:
@@ -166,10 +166,5 @@ def looks_like_range(text: str) -> bool:
 def follows(before: Span, after: Span) -> bool:
     """Whether one row's rolls come next after another's. With dice that are read as digits, 21 comes after 16."""
     step = after.low - before.high
-    return step == 1 or (
-        before.high > 10
-        and after.low % 10 == 1
-        and 1 < before.high % 10 < 9
-        and 0 < step < 100
-        and (step < 10 or after.low % 100 == 11)
-    )
+    starts_a_ten = before.high > 10 and after.low % 10 == 1 and 1 < before.high % 10 < 9
+    return step == 1 or (starts_a_ten and 0 < step < 100 and (step < 10 or after.low % 100 == 11))

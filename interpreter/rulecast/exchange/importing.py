@@ -1,7 +1,9 @@
 """From a designer's own files to a ruleset that passes `check`."""
 
+import gc
 import os
 import re
+import textwrap
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -10,18 +12,19 @@ from pathlib import Path
 from typing import Any
 
 from rulecast.analysis.checking import every_problem
+from rulecast.base.files import refuse_oversized
 from rulecast.base.names import fold, listed, shortened, spoken, suggest
 from rulecast.base.problems import Place, Problem, Problems, RulesError, Source, argument_place, whole_file
 from rulecast.engine.scene.given import scalar
 from rulecast.exchange import cells
-from rulecast.exchange.catalogs import sections_from
+from rulecast.exchange.catalogs import ListEntries
 from rulecast.exchange.columns import name_from
-from rulecast.exchange.drafts import Draft
+from rulecast.exchange.drafts import TableDraft
 from rulecast.exchange.finding import apart, drafts_in, rejoined
-from rulecast.exchange.grids import Grid, numbered
+from rulecast.exchange.grids import CellGrid, numbered
 from rulecast.exchange.links import Links
 from rulecast.exchange.lists import Listing, with_header
-from rulecast.exchange.matching import best_fit, match, ranked_catalogs
+from rulecast.exchange.matching import best_fit, lacking, match, ranked_catalogs
 from rulecast.exchange.range_tables import RangeTable, as_section, range_table
 from rulecast.exchange.readers.files import read_file
 from rulecast.exchange.request import ImportRequest
@@ -32,11 +35,11 @@ from rulecast.language.model.program import Program, empty_program
 from rulecast.source.loaders import Loader
 from rulecast.source.locate import name_from_file
 from rulecast.source.nodes import Mapping, Node
-from rulecast.source.write import to_ruleset
+from rulecast.source.write import to_ruleset, to_yaml
 from rulecast.source.yaml_tree import read_tree
 
 Rows = dict[str, dict[str, Any]]  # of each table or catalog
-_MOST_PROBLEMS, _SHOWN_ROWS, _MOST_TRIES = 20, 5, 6
+_MOST_PROBLEMS, _SHOWN_ROWS, _MOST_TRIES, _PART = 20, 5, 6, 2_000
 
 
 def imported(request: ImportRequest, game: Program | None, notes: list[str]) -> tuple[str, Rows]:
@@ -60,7 +63,7 @@ def _with_those_like_it(first: Problem, others: list[Problem]) -> Problem:
     return replace(first, hint=first.hint + more) if others else first
 
 
-def _titles(drafts: list[Draft]) -> list[str]:
+def _titles(drafts: list[TableDraft]) -> list[str]:
     """Tables under one title go by their own names, or by the heading of their results if that says more."""
     shared = Counter(draft.title for draft in drafts)
     titles = []
@@ -71,7 +74,11 @@ def _titles(drafts: list[Draft]) -> list[str]:
     return titles
 
 
-def _labels(grids: list[Grid]) -> str:
+def _first(rows: dict[str, Any], count: int = _SHOWN_ROWS) -> dict[str, Any]:
+    return dict(islice(rows.items(), count))
+
+
+def _labels(grids: list[CellGrid]) -> str:
     return listed(grid.title or f"line {grid.lines[0].number}" for grid in grids)
 
 
@@ -90,6 +97,10 @@ class _Import:
         return whole_file(str(self.request.files[0]))
 
     @property
+    def out(self) -> str:
+        return os.path.normpath(self.request.out)
+
+    @property
     def fields(self) -> set[str]:
         return {fold(name) for record in (self.game.sheet, *self.game.catalogs.values()) for name in record.fields}
 
@@ -103,9 +114,8 @@ class _Import:
         grids = [grid for grid in every if any(len(line.cells) > 1 for line in grid.lines)]
         if narrow := [grid for grid in every if all(len(line.cells) == 1 for line in grid.lines)]:
             notes.append(f"left out, as there is only one column: {_labels(narrow)}")
-        keyed = [
-            drafts_in(grid, request, self.fields) if grids[1:] or not request.is_for_a_list else [] for grid in grids
-        ]
+        is_settled = request.is_for_a_list and len(grids) == 1
+        keyed = [[] if is_settled else drafts_in(grid, request, self.fields) for grid in grids]
         lists = [grid for grid, found in zip(grids, keyed, strict=True) if not found]
         drafts = [draft for _, found in read for draft in found]
         if not request.is_for_a_list and not any(fold(request.pick or "") == fold(grid.title) != "" for grid in lists):
@@ -114,7 +124,8 @@ class _Import:
             hint = "import one with --catalog NAME --pick TITLE"
             notes += [f"left out, as they are not keyed by rolls: {_labels(lists)}; {hint}"] if lists else []
             tables = self._tables(drafts)
-            return self._checked({"tables": tables}, {name: table["rows"] for name, table in tables.items()})
+            self._check(text := self._ruleset({"tables": tables}), lambda path: None)
+            return text, {name: _first(table["rows"]) for name, table in tables.items()}
         if not grids:
             hint = "it needs two columns or more: rolls or names, and then results"
             raise self.place.error("import", "no table was found", hint)
@@ -127,16 +138,15 @@ class _Import:
         pick, found = self.request.pick, list(range(len(titles)))
         choices = "; ".join(f"{number} {shortened(title, 40)}".strip() for number, title in enumerate(titles[:60], 1))
         if pick:
-            exact = [at for at in found if pick == str(at + 1)] or [
-                at for at in found if fold(pick) == fold(titles[at])
-            ]
-            found = exact or [at for at in found if fold(pick) in fold(titles[at])]
+            exact = [at for at in found if fold(pick) == fold(titles[at])]
+            partly = [at for at in found if fold(pick) in fold(titles[at])]
+            found = [at for at in found if pick == str(at + 1)] or exact or partly
         if not found or (len(found) > 1 and (just_one or pick)):
             message = f"`{pick}` is not one table of this file" if pick else f"this file has {len(titles)} tables"
             raise self.place.error("import", message, f"choose one with --pick, by number or title: {choices}")
         return found
 
-    def _sound_rows(self, grid: Grid) -> tuple[str, Rows]:
+    def _sound_rows(self, grid: CellGrid) -> tuple[str, Rows]:
         """A list. With `skip_bad`, it is tried again without the rows that a fault points to."""
         grid = with_header(grid, self.fields, self.request.header, self.notes)
         for _ in range(_MOST_TRIES if self.request.skip_bad else 0):
@@ -157,15 +167,30 @@ class _Import:
                 grid = grid._replace(lines=[grid.lines[0], *sound])
         return self._list(grid)
 
-    def _list(self, grid: Grid) -> tuple[str, Rows]:
+    def _list(self, grid: CellGrid) -> tuple[str, Rows]:
         records = (self.game.sheet, *self.game.catalogs.values())
         members = {fold(name) for record in records for name in cells.members_in(self.game, record)}
         listing = Listing(grid, self.fields, members, self.request, self.notes)
         record = self._destination(listing)
-        sections, entries, place_of = sections_from(listing, self.game, record, self.request)
-        return self._checked(
-            sections, {record.name if isinstance(record, t.Catalog) else "characters": entries}, place_of
-        )
+        found = ListEntries(listing, self.game, record, self.request)
+        names, section = list(found.entries), found.section
+        group = self._group_name(names) if record is self.game.sheet else None
+        head = self._ruleset(cells.with_values({}, found.above | {section: _first(found.entries, 1)}))
+        batches = ({name: found.entries[name] for name in names[at : at + _PART]} for at in range(1, len(names), _PART))
+        parts = [textwrap.indent(to_yaml(batch), "  " * len(section)) for batch in batches]
+        tail, short_tail = ("\n" + to_yaml({"groups": {group: some}}) if group else "" for some in (names, names[:1]))
+        text = "".join([head, *parts, tail])
+        # Checking takes far more memory than the text, so a long list is checked whole only if a part of it fails.
+        if len(parts) < 2 or self._fails_as_yaml(text) or any(self._errors(head + part + short_tail) for part in parts):
+            self._check(text, found.place_of)
+        self.notes.extend([f"the group `{group}` has them all"] if group else [])
+        return text, {record.name if found.is_catalog else "characters": _first(found.entries)}
+
+    def _group_name(self, names: list[str]) -> str | None:
+        """A sheet that only edits the game's own characters needs no group."""
+        if self.request.name or all(map(self.game.characters.declared, names)):
+            return self.request.name
+        return name_from(self.stem, "group", [*self.game.characters, *self.game.groups, *names])
 
     def _destination(self, listing: Listing) -> t.RecordType:
         """The catalog that was named, or else wherever the columns fit best. The sheet stands for the characters."""
@@ -179,18 +204,18 @@ class _Import:
             hint = suggest(request.catalog, [*game.catalogs, "characters"])
             raise argument_place(request.catalog).error("unknown-name", f"there is no catalog `{name}`", hint)
         best, *rivals = best_fit(listing, game, request)
-        fitting = len(match(listing, best, request))
-        is_sheet = best is game.sheet and 2 * fitting > len(listing.columns)
-        if request.catalog or (request.name and not is_sheet) or not (fitting or game.catalogs):
+        matched = match(listing, best, request)
+        is_sheet = best is game.sheet and len(matched) > min(2, len(listing.columns) / 2)
+        if request.catalog or (request.name and not is_sheet) or not (matched or game.catalogs):
             return t.Catalog(name or name_from(self.stem, "catalog"))
         options = [f"--catalog {'characters' if one is game.sheet else one.name}" for one in (best, *rivals)]
-        if rivals and best is not ranked_catalogs(game)[0]:
-            message = "these columns fit several parts of the game equally well"
+        if rivals and (best is not ranked_catalogs(game)[0] or lacking(best, matched)):
+            message = "these columns do not show which part of the game they are for"
             raise listing.header.fault(0, message, f"say which, with {' or '.join(options)}")
         self.notes.extend(f"the columns fit `{best}`, and would fit as well with {one}" for one in options[1:])
         return best
 
-    def _tables(self, drafts: list[Draft]) -> dict[str, Any]:
+    def _tables(self, drafts: list[TableDraft]) -> dict[str, Any]:
         request, links, titles = self.request, Links(drafts), _titles(drafts)
         is_one_tree = len(drafts) > 1 and not request.pick and len(links.reached([0])) == len(drafts)
         picked = [0] if is_one_tree else self._picked(titles, just_one=bool(request.name))
@@ -219,18 +244,25 @@ class _Import:
             self.notes.append(f"left out: table `{name}`, since on line {first.line} {first.message}")
         return {name: as_section(table, look_ups[at]) for at, (name, table) in tables.items()}
 
-    def _checked(
-        self, sections: dict[str, Any], rows: Rows, place_of: Callable[[cells.Path], Place | None] = lambda path: None
-    ) -> tuple[str, Rows]:
-        """Problems in the ruleset are each moved to the cell that they came from."""
-        request, out = self.request, os.path.normpath(self.request.out)
-        extends = {"extends": name_from_file(Path(out), request.extends)} if request.extends else {}
-        text = to_ruleset({"format": 1, **extends, "name": spoken(self.stem), **sections})
-        loaded = read_ruleset(out, Loader({**request.texts, out: text}), lint=True)
-        errors = [one for one in every_problem(loaded, bounds=False) if one.severity == "error"]
+    def _ruleset(self, sections: dict[str, Any]) -> str:
+        extends = {"extends": name_from_file(Path(self.out), self.request.extends)} if self.request.extends else {}
+        return to_ruleset({"format": 1, **extends, "name": spoken(self.stem), **sections})
+
+    def _fails_as_yaml(self, text: str) -> bool:
+        refuse_oversized(len(text.encode()), Path(self.out), self.place)
+        read_tree(Source(self.out, text), problems := Problems())
+        return problems.errors > 0
+
+    def _errors(self, text: str) -> list[Problem]:
+        gc.collect()  # a checked ruleset is full of cycles, and the last one is no longer needed
+        loaded = read_ruleset(self.out, Loader({**self.request.texts, self.out: text}), lint=True)
+        return [one for one in every_problem(loaded, bounds=False) if one.severity == "error"]
+
+    def _check(self, text: str, place_of: Callable[[cells.Path], Place | None]) -> None:
+        """Raises with the ruleset's problems, each moved to the cell that it came from."""
+        errors, out = self._errors(text), self.out
         if not errors:
-            return text, {name: dict(islice(found.items(), _SHOWN_ROWS)) for name, found in rows.items()}
-        del loaded  # the second tree needs the room
+            return
         places: dict[int, Place] = {}
 
         def visit(node: Node, path: cells.Path, place: Place) -> None:

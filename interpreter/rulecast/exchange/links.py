@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from rulecast.base import limits
 from rulecast.base.names import fold, listed
-from rulecast.exchange.drafts import Draft
+from rulecast.exchange.drafts import TableDraft
 from rulecast.exchange.grids import LINK
 from rulecast.exchange.range_tables import RangeTable
 
@@ -12,17 +12,12 @@ from rulecast.exchange.range_tables import RangeTable
 class Links:
     """Tables are known by their place among the drafts."""
 
-    def __init__(self, drafts: list[Draft]) -> None:
+    def __init__(self, drafts: list[TableDraft]) -> None:
         known = {fold(name): at for at, draft in enumerate(drafts) for name in (draft.title, draft.id) if name}
-        self.of: list[dict[str, tuple[int | None, str]]] = [
-            {
-                link[1]: (known.get(fold(link[1]), known.get(fold(link[2]))), link[2])
-                for row in draft.rows
-                for cell in row.cells
-                for link in LINK.finditer(cell)
-            }
-            for draft in drafts
-        ]
+        self.of: list[dict[str, tuple[int | None, str]]] = []
+        for draft in drafts:
+            links = (link for row in draft.rows for cell in row.cells for link in LINK.findall(cell))
+            self.of.append({key: (known.get(fold(key), known.get(fold(words))), words) for key, words in links})
 
     def targets(self, at: int) -> Iterator[int]:
         return (target for target, _ in self.of[at].values() if target is not None)

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +9,7 @@ from rulecast.base.names import fold, listed, shortened, suggest
 from rulecast.base.problems import Problems, argument_place
 from rulecast.exchange.columns import is_blank, is_figure, words_of
 from rulecast.exchange.evidence import HEADING_WORDS, TOTALS, GridColumn
-from rulecast.exchange.grids import Grid, GridLine, unlinked
+from rulecast.exchange.grids import CellGrid, GridLine, unlinked
 from rulecast.exchange.request import ImportRequest
 
 _COUNT = {"count", "multiplier", "number", "num", "qty", "quantity"}
@@ -28,7 +27,7 @@ class ListColumn:
         return [unlinked(line.cell(self.at)) for line in self.lines]
 
 
-def with_header(grid: Grid, fields: Collection[str], has_header: bool | None, notes: list[str]) -> Grid:
+def with_header(grid: CellGrid, fields: set[str], has_header: bool | None, notes: list[str]) -> CellGrid:
     """From its header on. One that has none is given one. `fields` are the game's, folded."""
     widest = max(len(line.cells) for line in grid.lines)
     enough = min(widest, max(2, widest // 2))
@@ -51,7 +50,7 @@ def _folded(line: GridLine) -> list[str]:
     return [cell.lower() for cell in line.cells]
 
 
-def _is_header(top: GridLine, body: list[GridLine], fields: Collection[str]) -> bool:
+def _is_header(top: GridLine, body: list[GridLine], fields: set[str]) -> bool:
     """Words stand above figures in a header; in a first row, the same kind of thing stands as below it."""
     if fold(top.cell(0)) in HEADING_WORDS or not body:
         return True
@@ -63,9 +62,7 @@ def _is_header(top: GridLine, body: list[GridLine], fields: Collection[str]) -> 
         elif cell:
             votes += -1 if cell in below else int(fold(cell) in HEADING_WORDS)
     if not votes:
-        raise top.fault(
-            0, "this row could be the header, or the first entry", "say which, with --header or --no-header"
-        )
+        raise top.fault(0, "this row could be the header, or the first entry", "say which: --header or --no-header")
     return votes > 0
 
 
@@ -73,7 +70,7 @@ class Listing:
     """Of a grid that starts with its header. `fields` and `members` are the names that the game knows, folded."""
 
     def __init__(
-        self, grid: Grid, fields: Collection[str], members: Collection[str], request: ImportRequest, notes: list[str]
+        self, grid: CellGrid, fields: set[str], members: set[str], request: ImportRequest, notes: list[str]
     ) -> None:
         self.header, *self.lines = grid.lines
         self.is_records, self.notes = grid.is_records, notes
@@ -82,6 +79,7 @@ class Listing:
             notes.append("left out, as it only counts the rows: column 1")
             del self.columns[0]
         self.key = self._name_column(request.maps.get("name")).at
+        self.has_names = "name" in request.maps or words_of(self.header.cell(self.key)) == ["name"]  # it is no guess
         skipped = {fold(name) for name in request.skips} & {fold(line.cell(self.key)) for line in self.lines}
         self.lines = [line for line in self.lines if fold(line.cell(self.key)) not in skipped]
         if not grid.is_records:
@@ -105,7 +103,7 @@ class Listing:
             raise self.header.fault(first.at, message, f"say which, with {options}")
         return first
 
-    def _drop_remarks(self, members: Collection[str]) -> None:
+    def _drop_remarks(self, members: set[str]) -> None:
         kept: list[GridLine] = []
         for line in self.lines:
             name, filled = line.cell(self.key), [cell for cell in line.cells if cell]

@@ -36,12 +36,8 @@ def ranked_catalogs(program: Program) -> list[t.Catalog]:
 
     def rank(catalog: t.Catalog) -> tuple[int, ...]:
         has_rules = any(t.is_rule(type, "formula") for type in paths_in(catalog).values())
-        signs = [
-            has_rules,
-            catalog in actors - inputs,
-            catalog not in targets,
-        ]  # it rolls, is carried, and is no defence
-        return catalog in actors | inputs, sum(signs), catalog not in targets
+        is_carried, is_no_defence = catalog in actors - inputs, catalog not in targets
+        return catalog in actors | inputs, has_rules + is_carried + is_no_defence, is_no_defence
 
     return sorted(program.catalogs.values(), key=rank, reverse=True)
 
@@ -126,10 +122,9 @@ def ceiling_of(record: t.RecordType, path: Path) -> Path | None:
     return found[0] if found else None
 
 
-def likely_maps(
-    record: t.RecordType, matched: dict[Path, Filled], columns: list[ListColumn]
-) -> Iterator[tuple[str, str]]:
+def likely_maps(listing: Listing, record: t.RecordType, matched: dict[Path, Filled]) -> Iterator[tuple[str, str]]:
     """For fields that no column fills, an option for each column that is named much alike and has the right values."""
+    columns = unused(listing, matched)
     for path, type in paths_in(record).items():
         if path in matched or ceiling_of(record, path):
             continue
@@ -154,14 +149,16 @@ def _is_alike(ours: list[str], theirs: list[str]) -> bool:
 def best_fit(listing: Listing, game: Program, request: ImportRequest) -> list[t.RecordType]:
     """The catalogs, or the sheet, that these columns fit best. Rows that name the game's own entries settle a tie."""
 
-    def fit(record: t.RecordType) -> tuple[int, bool, bool]:
-        given, members = {path[0] for path in match(listing, record, request)}, cells.members_in(game, record)
-        is_whole = bool(given) and needed_in(record) <= given
-        return len(given - NOTE_KEYS), any(map(members.declared, listing.names)), is_whole
+    def fit(record: t.RecordType) -> tuple[int, int, bool]:
+        matched = match(listing, record, request)
+        given, likely = {path[0] for path in matched} - NOTE_KEYS, dict(likely_maps(listing, record, matched))
+        return len({*given, *likely}), len(given), any(map(cells.members_in(game, record).declared, listing.names))
 
     fits = {record: fit(record) for record in (*ranked_catalogs(game), game.sheet)}
     return [record for record in fits if fits[record] == max(fits.values())]
 
 
-def needed_in(record: t.RecordType) -> set[str]:
-    return {name for name, one in record.fields.items() if one.default is MISSING and not (one.start or one.derived)}
+def lacking(record: t.RecordType, matched: dict[Path, Filled]) -> list[str]:
+    """The fields that must be given, and that no column fills."""
+    needed = (one.name for one in record.fields.values() if one.default is MISSING and not (one.start or one.derived))
+    return [name for name in needed if all(path[0] != name for path in matched)]

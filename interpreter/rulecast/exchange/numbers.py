@@ -66,9 +66,8 @@ def plain_numbers(columns: list[tuple[str, list[str]]], places: Sequence[Place],
         odd = [at for at, cell in enumerate(cells) if not _is_numbers([cell])]
         if odd:
             if 3 * len(odd) <= sum(map(bool, cells)) and not any(re.search(r"\d[dD/]\d|\d/", cells[at]) for at in odd):
-                notes.append(
-                    f"{heading} is text, because of {shortened(cells[odd[0]])!r} on line {places[odd[0]].line}"
-                )
+                cell, line = shortened(cells[odd[0]]), places[odd[0]].line
+                notes.append(f"{heading} is text, because of {cell!r} on line {line}")
             continue
         for at, cell in enumerate(cells):
             number = _tidy(cell)

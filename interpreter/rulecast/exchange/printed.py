@@ -65,9 +65,7 @@ def _field_for(record: t.RecordType, aside: _Aside, kinds: Collection[str]) -> s
     return None
 
 
-def read_as_printed(
-    record: t.RecordType, matched: dict[Path, Filled], names: Collection[str], notes: list[str]
-) -> None:
+def read_as_printed(record: t.RecordType, matched: dict[Path, Filled], names: set[str], notes: list[str]) -> None:
     """Words beside a value go to the field that they are for, if there is one, and units are taken off."""
     for column, type in list(matched.values()):
         asides, left_off = take_asides(column, type, names), []

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from rulecast.base.problems import Place, Problems
 from rulecast.exchange.columns import column_type, name_from, tidied
-from rulecast.exchange.drafts import Draft
+from rulecast.exchange.drafts import TableDraft
 from rulecast.exchange.grids import LINK, unlinked
 from rulecast.exchange.numbers import plain_numbers
 from rulecast.exchange.rolls import settle_roll
@@ -13,7 +13,7 @@ from rulecast.source.nodes import NONE_WORDS, Quoted
 from rulecast.source.ranges import BadRange, Span, Spans, read_ranges, spell
 
 
-def _sharing(draft: Draft, members: tuple[int, ...], rolls: Span, overlap: str | None) -> tuple[int, ...]:
+def _sharing(draft: TableDraft, members: tuple[int, ...], rolls: Span, overlap: str | None) -> tuple[int, ...]:
     """Which of the rows that cover the same rolls count. In Foundry all do, and so do rows under one key."""
     rows = [draft.rows[at] for at in members]
     is_one_row = len({row.key for row in rows}) == 1 and members[-1] - members[0] < len(members)
@@ -26,7 +26,7 @@ def _sharing(draft: Draft, members: tuple[int, ...], rolls: Span, overlap: str |
     return members[:1] if overlap == "first" else members[-1:]
 
 
-def _joined_rows(draft: Draft, overlap: str | None, notes: list[str]) -> list[tuple[Spans, list[str], Place]]:
+def _joined_rows(draft: TableDraft, overlap: str | None, notes: list[str]) -> list[tuple[Spans, list[str], Place]]:
     """In rising order, with the rows that share a roll made one."""
     problems, keyed = Problems(), []
     for row, spans in zip(draft.rows, read_ranges([row.key for row in draft.rows]), strict=True):
@@ -72,7 +72,7 @@ class RangeTable(NamedTuple):
     rows: dict[str, list[str]]
 
 
-def range_table(draft: Draft, roll: str | None, overlap: str | None, notes: list[str]) -> RangeTable:
+def range_table(draft: TableDraft, roll: str | None, overlap: str | None, notes: list[str]) -> RangeTable:
     if draft.fault:
         raise draft.fault
     notes += draft.notes

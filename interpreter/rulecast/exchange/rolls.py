@@ -11,7 +11,7 @@ from rulecast.base.problems import Place, Problems, RulesError
 from rulecast.engine.rolls import formula_task
 from rulecast.engine.task import Task
 from rulecast.exchange.columns import words_of
-from rulecast.exchange.drafts import Draft
+from rulecast.exchange.drafts import TableDraft
 from rulecast.language.check.ranges.intervals import Interval
 from rulecast.language.check.ranges.numbers import Numbers
 from rulecast.language.model import types as t
@@ -146,7 +146,7 @@ def _from_nearby(dice: tuple[str, ...], spans: list[Span], place: Place, notes: 
     return _guess(spans) or "", "from the ranges"
 
 
-def settle_roll(draft: Draft, rows: list[tuple[Spans, Place]], given: str | None, notes: list[str]) -> str | None:
+def settle_roll(draft: TableDraft, rows: list[tuple[Spans, Place]], given: str | None, notes: list[str]) -> str | None:
     """The table's roll, if it has one. Raises at any gap."""
     placed = sorted(((span, place) for spans, place in rows for span in spans), key=lambda pair: pair[0])
     spans, first, last = [span for span, _ in placed], placed[0][1], placed[-1][1]

@@ -1,6 +1,7 @@
 """YAML text to nodes. No tag is obeyed and no scalar is guessed at."""
 
 import re
+import sys
 from typing import Any
 
 import yaml
@@ -85,7 +86,8 @@ class _Builder:
             kind, mark = type(event), event.start_mark
             if kind is yaml.ScalarEvent:
                 self.count += 1
-                scalar = Scalar(source, mark.line + 1, mark.column + 1, event.value, event.style or "")
+                text = sys.intern(event.value)  # in a long catalog, most keys and values come again and again
+                scalar = Scalar(source, mark.line + 1, mark.column + 1, text, event.style or "")
                 children.append(scalar)
                 if event.anchor or event.tag:
                     self._decorated(scalar, event)

@@ -6,12 +6,12 @@ import re
 from collections import Counter
 
 from rulecast.base.problems import Place, Source, whole_file
-from rulecast.exchange.grids import Grid, grid_of, looks_like_range
+from rulecast.exchange.grids import CellGrid, grid_of, looks_like_range
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 
 
-def from_delimited(source: Source, separator: str | None, notes: list[str]) -> list[Grid]:
+def from_delimited(source: Source, separator: str | None, notes: list[str]) -> list[CellGrid]:
     text = source.text.rstrip("\x1a")
     if named := re.match(r'"?sep=(.)"?\n', text):  # Excel's own hint
         separator, text = separator or named[1], text[named.end() - 1 :]

@@ -5,8 +5,8 @@ from pathlib import PurePath
 
 from rulecast.base.files import decode
 from rulecast.base.problems import Source, argument_place, whole_file
-from rulecast.exchange.drafts import Draft
-from rulecast.exchange.grids import Grid
+from rulecast.exchange.drafts import TableDraft
+from rulecast.exchange.grids import CellGrid
 from rulecast.exchange.readers import documents, foundry, markdown
 from rulecast.exchange.readers.delimited import from_delimited
 from rulecast.exchange.readers.five_e_tools import from_five_e_tools
@@ -14,10 +14,11 @@ from rulecast.exchange.readers.pasted import from_pasted, is_pasted
 from rulecast.exchange.readers.records import from_records
 from rulecast.exchange.request import ImportRequest
 
+Contents = tuple[list[CellGrid], list[TableDraft]]  # Foundry's tables need no finding
 _XML = re.compile(r"\s*<(\?xml|!doctype|[\w:]+( [^<>]*)?>\s*<)", re.IGNORECASE)
 
 
-def read_file(name: str, data: bytes, request: ImportRequest, notes: list[str]) -> tuple[list[Grid], list[Draft]]:
+def read_file(name: str, data: bytes, request: ImportRequest, notes: list[str]) -> Contents:
     ending, separator = PurePath(name).suffix.lower(), request.separator
     if data.startswith(b"\xd0\xcf\x11\xe0") or ending in (".ods", ".numbers", ".pdf", ".docx"):
         hint = "paste its table into a .txt file" if ending in (".pdf", ".docx") else "save it as .xlsx or CSV"
@@ -60,9 +61,7 @@ def _text_of(name: str, data: bytes, given: str | None, notes: list[str]) -> str
     return text
 
 
-def _from_documents(
-    source: Source, found: list[object], request: ImportRequest, notes: list[str]
-) -> tuple[list[Grid], list[Draft]]:
+def _from_documents(source: Source, found: list[object], request: ImportRequest, notes: list[str]) -> Contents:
     data = found[0] if len(found) == 1 else found
     if drafts := foundry.drafts_from(data if isinstance(data, list) else [data]):
         notes.append("format: Foundry RollTable")

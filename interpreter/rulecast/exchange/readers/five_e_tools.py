@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rulecast.base.problems import Source
-from rulecast.exchange.grids import Grid, grid_of, link
+from rulecast.exchange.grids import CellGrid, grid_of, link
 from rulecast.exchange.readers.foundry import ABILITIES
 
 _TAG = re.compile(r"\{@(\w+) ?([^{}]*)\}")
@@ -110,7 +110,7 @@ def _tables(data: Any, name: str) -> Iterator[tuple[str, list[list[str]]]]:
         yield from _tables(part, name)
 
 
-def from_five_e_tools(source: Source, documents: list[Any]) -> Iterator[Grid]:
+def from_five_e_tools(source: Source, documents: list[Any]) -> Iterator[CellGrid]:
     """A place is a row of the table, as it is shown."""
     for name, rows in _tables(documents, ""):
         shown = Source(f"{source.name} [{name}]", "\n".join(" | ".join(row).replace("\n", " ") for row in rows))

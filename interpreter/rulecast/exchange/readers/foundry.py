@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from rulecast.base.problems import Place, RulesError
-from rulecast.exchange.drafts import Draft, KeyedRow, by_weights
+from rulecast.exchange.drafts import KeyedRow, TableDraft, by_weights
 from rulecast.exchange.grids import link, unlinked
 from rulecast.exchange.readers.documents import PlacedDict
 from rulecast.exchange.readers.markup import words_in
@@ -62,10 +62,10 @@ class _TableReader:
             name, text = (link(target, name), text) if name else (link(target, text), "")
         return ": ".join(dict.fromkeys(filter(None, [name, text])))
 
-    def draft(self, table: PlacedDict) -> Draft:
+    def draft(self, table: PlacedDict) -> TableDraft:
         formula = str(table.get("formula") or "").strip()
-        draft = Draft(self.words(table.get("name")), [""], [], None, [], unlinked(self.words(table.get("description"))))
-        draft = draft._replace(id=str(table.get("_id") or ""), is_foundry=True)
+        title, about = self.words(table.get("name")), unlinked(self.words(table.get("description")))
+        draft = TableDraft(title, [""], [], None, [], about, id=str(table.get("_id") or ""), is_foundry=True)
         results = [one if isinstance(one, PlacedDict) else PlacedDict({}, table.place) for one in table["results"]]
         rows = [KeyedRow("", [self.result(one)], one.place) for one in results]
         try:
@@ -106,7 +106,7 @@ def _is_roll_table(data: Any) -> bool:
     return "formula" in data or isinstance(first.get("range"), list) or bool({"rangeL", "text", "drawn"} & first.keys())
 
 
-def drafts_from(documents: list[Any]) -> list[Draft]:
+def drafts_from(documents: list[Any]) -> list[TableDraft]:
     tables = list(filter(_is_roll_table, documents))
     ids = {str(table.get("_id")) for table in tables}
     return [_TableReader(ids).draft(table) for table in tables]

@@ -7,7 +7,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 
 from rulecast.base.problems import Source
-from rulecast.exchange.grids import Grid, grid_of, link, numbered
+from rulecast.exchange.grids import CellGrid, grid_of, link, numbered
 from rulecast.exchange.readers.markup import with_raised_numbers, without_tag
 from rulecast.exchange.readers.pasted import from_pasted, is_pasted, roll_at_start
 from rulecast.exchange.rolls import die_in
@@ -125,18 +125,18 @@ def _without_comments(text: str, notes: list[str]) -> str:
     return "".join([*kept, text[start:]])
 
 
-def from_markdown(source: Source, notes: list[str]) -> list[Grid]:
+def from_markdown(source: Source, notes: list[str]) -> list[CellGrid]:
     text = re.sub(r"\A---\n.*?\n---\n", lambda front: "\n" * front[0].count("\n"), source.text, flags=re.DOTALL)
     notes += ["left out: the front matter"] if text != source.text else []
     lines = _without_comments(text, notes).split("\n")
     tables = list(_take_tables(lines))
     tokens = _BLOCKS.parse("\n".join(lines))
     parts: list[tuple[int, Rows | int]] = [*tables, *((one.map[0], at) for at, one in enumerate(tokens) if one.map)]
-    grids: list[Grid] = []
+    grids: list[CellGrid] = []
     ranged = _ranged_lists(tokens, source, lines, notes)
     title, lead_in, taken = "", "", 0
     # The lines that each block but a heading starts on, until it is read or is named as left out.
-    unread = {one.map[0] for one in tokens if one.map and one.level == 0 and one.tag[:1] != "h"}
+    unread = {one.map[0] for one in tokens if one.map and one.level == 0 and not one.tag.startswith("h")}
     outline: dict[str, str] = {}  # the headings above, by their tags, and the last paragraph
     for number, part in sorted(parts, key=lambda part: part[0]):
         if isinstance(part, list):
@@ -147,13 +147,10 @@ def from_markdown(source: Source, notes: list[str]) -> list[Grid]:
             rows, taken = ranged.get(number) or (_items(tokens, part) if token.type == "ordered_list_open" else [], 0)
             own = die_in(rows[0][1][0]) if rows else ""
             die = "" if own else die_in(lead_in) or die_in(title)
-            if len(rows) > 1:
-                unread -= set(range(number, max(taken, number + 1)))
             if len(rows) > 1 and (die or own or not tables):
+                unread -= set(range(number, max(taken, number + 1)))
                 grid = grid_of(title, source, [(number, [die, "Result"]), *rows] if die else rows)
                 grids.append(grid._replace(context=" ; ".join(reversed(outline.values()))))
-            elif len(rows) > 1:
-                notes.append(f"left out, as nothing says to roll on it: the list on line {number + 1}")
             elif die and token.type == "bullet_list_open":
                 notes.append(f"left out, as its items have no rolls: the list on line {number + 1}")
         elif token.type == "html_block" and "<table" in token.content.lower():

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rulecast.base.names import shortened
 from rulecast.base.problems import Place, Source
-from rulecast.exchange.grids import Grid, follows, grid_of, span_of
+from rulecast.exchange.grids import CellGrid, follows, grid_of, span_of
 from rulecast.exchange.rolls import die_in, is_roll_heading
 from rulecast.source.ranges import Span
 
@@ -138,7 +138,7 @@ def _is_title(line: str, below: _Start | None, key_above: str) -> bool:
     return begins_again and line[:1].isupper() and line[-1] not in ".!"
 
 
-def from_pasted(source: Source, notes: list[str]) -> list[Grid]:
+def from_pasted(source: Source, notes: list[str]) -> list[CellGrid]:
     starts = _rows_among(source, _starts(source))
     rows: list[tuple[int, list[str]]] = []
     runs: list[list[list[str]]] = [[]]

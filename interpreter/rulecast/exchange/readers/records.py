@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from rulecast.base import limits
-from rulecast.exchange.grids import Grid, GridLine, ListCell, trimmed
+from rulecast.exchange.grids import CellGrid, GridLine, ListCell, trimmed
 from rulecast.exchange.readers.documents import PlacedDict
 from rulecast.exchange.readers.five_e_tools import is_table, untagged
 
 
-def from_records(data: Any, title: str = "") -> Iterator[Grid]:
+def from_records(data: Any, title: str = "") -> Iterator[CellGrid]:
     """Each list of records that is not inside another. Records may also stand under their names."""
     if isinstance(data, list) and data and all(isinstance(one, dict) and not is_table(one) for one in data):
         yield _grid(title, data)
@@ -44,7 +44,7 @@ def _cells(value: Any, above: str = "") -> Iterator[tuple[str, str]]:
         yield from _cells(part, f"{above}{key}.")
 
 
-def _grid(title: str, records: list[PlacedDict]) -> Grid:
+def _grid(title: str, records: list[PlacedDict]) -> CellGrid:
     headings: dict[str, None] = {}
     lines: list[GridLine] = []
     for record in records:
@@ -54,7 +54,7 @@ def _grid(title: str, records: list[PlacedDict]) -> Grid:
             message = f"as rows and columns, these records are past the limit of {limits.RECORD_CELLS:,} cells"
             raise record.place.error("limit", message, "split them into several files")
         lines += [_line(record, [cells.get(path, "") for path in headings])] if cells else []
-    return Grid(title, [_line(records[0], list(headings)), *lines], has_header=True, is_records=True)
+    return CellGrid(title, [_line(records[0], list(headings)), *lines], has_header=True, is_records=True)
 
 
 def _line(record: PlacedDict, cells: list[str]) -> GridLine:

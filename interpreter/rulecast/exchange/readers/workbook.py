@@ -17,13 +17,13 @@ from openpyxl.utils.escape import unescape
 from rulecast.base import limits
 from rulecast.base.names import shortened
 from rulecast.base.problems import Source, whole_file
-from rulecast.exchange.grids import DateCell, Grid, UncalculatedCell, grid_of
+from rulecast.exchange.grids import CellGrid, DateCell, UncalculatedCell, grid_of
 
 Rows = dict[int, list[str]]
 _BLANKS_PER_CELL = 20
 
 
-def from_workbook(name: str, data: bytes, notes: list[str]) -> list[Grid]:
+def from_workbook(name: str, data: bytes, notes: list[str]) -> list[CellGrid]:
     try:
         if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > limits.WORKBOOK_BYTES:
             raise OverflowError
@@ -56,9 +56,8 @@ def _sheets(data: bytes, notes: list[str]) -> Iterator[tuple[str, Rows]]:
             continue
         xml, rows = reader.archive.read(files[sheet.title]), _rows(sheet)
         if re.search(rb"<(\w+:)?f[ >]", xml):
-            _mark_uncalculated(
-                rows, sheet, load_workbook(io.BytesIO(data), read_only=True)[sheet.title], bool(is_stale)
-            )
+            formulas = load_workbook(io.BytesIO(data), read_only=True)[sheet.title]
+            _mark_uncalculated(rows, sheet, formulas, bool(is_stale))
         if hidden := shortened(", ".join(_hidden(xml, rows)), 200):
             notes.append(f"taken, though hidden in {sheet.title!r}: {hidden}")
         _fill_merged(rows, [found.decode() for found in re.findall(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', xml)])
@@ -70,9 +69,8 @@ def _hidden(xml: bytes, rows: Rows) -> Iterator[str]:
     used = {at for cells in rows.values() for at, cell in enumerate(cells, 1) if cell}
     for tag in re.findall(rb'<(?:\w+:)?(?:row|col) [^<>]*hidden="(?:1|true)"[^<>]*>', xml):
         at = {key: int(number) for key, number in re.findall(rb' (r|min|max)="(\d+)"', tag)}
-        yield from (
-            f"column {get_column_letter(n)}" for n in sorted(used) if at.get(b"min", 1) <= n <= at.get(b"max", 0)
-        )
+        columns = (n for n in sorted(used) if at.get(b"min", 1) <= n <= at.get(b"max", 0))
+        yield from (f"column {get_column_letter(n)}" for n in columns)
         yield from [f"row {at[b'r']}"] if at.get(b"r") in rows else []
 
 

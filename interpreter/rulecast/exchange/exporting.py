@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from rulecast.base.names import NOTE_KEYS, fold, listed, shortened, suggest
 from rulecast.base.problems import argument_place
+from rulecast.engine.scene.sides import characters_of
 from rulecast.exchange import cells
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source
@@ -27,9 +28,11 @@ def list_rows(program: Program, name: str) -> list[list[str]]:
 def _list_named(program: Program, name: str) -> tuple[t.RecordType, Collection[str]]:
     if catalog := program.catalogs.find(name):
         return catalog, set(map(fold, catalog.members))
+    if group := program.groups.declared(name):
+        return program.sheet, {fold(one) for one in characters_of(program, group)}
     if fold(name) == "characters":
         return program.sheet, set(map(fold, program.characters))
-    hint = suggest(name, [*program.catalogs, *program.tables, "characters"])
+    hint = suggest(name, [*program.catalogs, *program.tables, *program.groups, "characters"])
     raise argument_place(name).error("unknown-name", f"there is no catalog, group or table `{shortened(name)}`", hint)
 
 
