@@ -12,7 +12,7 @@ from hypothesis import Phase, assume, given, note, reject, settings, strategies 
 import rulecast
 from helpers import tally
 from reference.actions import resolve
-from reference.dice import Seeded, every_roll
+from reference.dice import Seeded, Trial, every_roll
 from reference.fights import Fight
 from reference.generators import GAME, TOPICS, action_case, fight_case, party_case
 from reference.rules import Rules
@@ -187,10 +187,8 @@ def check_report(odds, fight, sides, endings, unreported=()):
 
 def check_rolled_fight(ruleset, sides, seed):
     reference = Fight(Rules(ruleset), sides)
-    # So few trials are all in the first batch.
-    batch = Seeded(f"{seed}/0")
     played = within_reach(lambda: [reference.play(Seeded(seed + at)) for at in range(2)])
-    sampled = within_reach(lambda: tally((reference.play(batch), Fraction(1)) for _ in range(6)))
+    sampled = within_reach(lambda: tally((reference.play(Trial(seed, at)), Fraction(1)) for at in range(6)))
     fight = load(ruleset).fight(*sides)
     for at, end in enumerate(played):
         story = fight.play(seed + at)

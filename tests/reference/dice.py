@@ -2,10 +2,13 @@
 
 import math
 from fractions import Fraction
+from hashlib import blake2b
 from itertools import permutations
 from random import Random
 
 from reference.values import TooLarge
+
+GAMMA = 0x9E3779B97F4A7C15
 
 
 class Seeded:
@@ -15,8 +18,11 @@ class Seeded:
         self.random = Random(seed).random
         self.rolled = []
 
+    def below(self, count):
+        return math.floor(self.random() * count)
+
     def roll(self, faces):
-        self.rolled.append(faces[math.floor(self.random() * len(faces))])
+        self.rolled.append(faces[self.below(len(faces))])
         return self.rolled[-1]
 
     def rank(self, fighters, score):
@@ -24,10 +30,29 @@ class Seeded:
         for high in sorted(set(scores.values()), reverse=True):
             tied = [one for one in fighters if scores[one] == high]
             for last in reversed(range(1, len(tied))):
-                drawn = math.floor(self.random() * (last + 1))
+                drawn = self.below(last + 1)
                 tied[last], tied[drawn] = tied[drawn], tied[last]
             order += tied
         return order
+
+
+class Trial(Seeded):
+    """One trial of a sample: SplitMix64, as Steele, Lea and Flood give it, of which the top 32 bits are used."""
+
+    def __init__(self, seed, trial):
+        self.rolled = []
+        self.state = int.from_bytes(blake2b(hex(seed).encode(), digest_size=8).digest()) + (trial - 1) * GAMMA
+        self.state = self.next()
+
+    def next(self):
+        z = self.state = (self.state + GAMMA) % 2**64
+        z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9 % 2**64
+        return (z ^ (z >> 27)) * 0x94D049BB133111EB % 2**64
+
+    def below(self, count):
+        while (product := (self.next() >> 32) * count) % 2**32 < 2**32 % count:
+            pass
+        return product >> 32
 
 
 class Given:

@@ -38,7 +38,8 @@ class Driver:
 
     def begin(self, position: Position, values: Sequence[Value]) -> None:
         self.moment, self.state = self.machine.moment(position), self.moves.state_of(values)
-        self.rounds = self.refused = self.fell = 0
+        self.rounds = self.refused = 0
+        self.fell = self.moment.standing.fallen & ~position.afresh
         self.is_endless = False
 
     @property

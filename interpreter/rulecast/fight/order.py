@@ -5,7 +5,7 @@ Fighters have seats, numbered in the order given, and a set of them is a bit mas
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from math import inf
@@ -233,6 +233,12 @@ class OrderOfPlay:
                 part, begun = len(stage.before) * (position.begun >> seat & 1), position.begun & ~(1 << seat)
                 return position._replace(gone=gone, acting=seat, part=part, defender=None, begun=begun)
         return None
+
+    def still_to_go(self, position: Position, stage: Turns) -> Iterator[Position]:
+        """Where each fighter who has something left of a stage takes it up."""
+        while going_on := self._next_part(position, stage):
+            yield going_on
+            position = going_on._replace(part=len(stage.parts))
 
     def _all_that_matters(self, position: Position, standing: Standing, due: Due | None) -> Position:
         if due is None and standing.winner is not None:

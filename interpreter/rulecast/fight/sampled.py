@@ -1,166 +1,170 @@
-"""Many fights. They come in batches with a seed each, so the answer does not depend on who runs which."""
+"""Many fights. Each trial of a seed has its own dice, so the answer does not depend on who plays which, or when."""
 
 from __future__ import annotations
 
-import os
 import pickle
-import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
-from contextlib import contextmanager, suppress
-from functools import lru_cache, partial
-from math import floor
-from multiprocessing import Pipe, parent_process
-from multiprocessing.connection import wait
-from random import Random
-from threading import Thread, get_ident
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, lru_cache, partial
+from importlib import import_module
+from time import monotonic
+from typing import Any, Protocol
 
-from rulecast.base import limits
-from rulecast.base.memory import OnDemand, without_collection
-from rulecast.engine.exact.odds import Assumption, assumptions
+from rulecast.engine.exact.budget import Progress
 from rulecast.engine.lower.builder import Watch
-from rulecast.engine.lower.ir import Routine
-from rulecast.engine.runtime.compile import compile_once
-from rulecast.fight.bout import Bout, TooLong
-from rulecast.fight.driver import Driver, through_the_legs
+from rulecast.engine.native.actions import in_order
+from rulecast.engine.native.hosts import NotCompiled
+from rulecast.engine.native.running import Failed
+from rulecast.engine.runtime.streams import Stream
+from rulecast.fight.bout import Bout
+from rulecast.fight.compiled import CompiledFight
+from rulecast.fight.driver import Driver, Ending, through_the_legs
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.moves import Move, Moves
 from rulecast.fight.tally import FightOdds, Tally
-from rulecast.language.model.values import Value
-from rulecast.language.semantics.dice import at_random
 
-if TYPE_CHECKING:
-    from rulecast.engine.exact.budget import Progress
-
-BATCH = 1_000
+WORTH_SHARING = 2.0  # seconds of fights that are left; workers take about half of that to start and compile
+_TASK = 0.25  # seconds, so that a run can be called off quickly
 _IN_FLIGHT = 128
-_FEWEST_TASKS, _MOST_AT_ONCE = 50, 10
-_WATCHED_FIGHTS = 30
-_WATCHED_STEPS = 1_000
-_called_off = False  # in a worker: nobody waits for its fights any more
+OnPause = Callable[[int], None]  # is told the trial that is under way, and may raise to stop
 
 
-class _Sampler:
+class Executor(Protocol):
+    """As `concurrent.futures` has it."""
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Any: ...
+
+
+class SteppedFight:
+    """Plays trials in Python. The compiled fight agrees with it draw for draw."""
+
     def __init__(self, line_up: LineUp) -> None:
-        self.generator, compiled = Random(), OnDemand[Routine, Any](lambda routine: compile_once(*moves[routine]))
-        random, moves = self.generator.random, dict[Routine, Move]()
+        self._stream = Stream(0)
+        self._bouts = [
+            Bout.at_random(leg, lambda faces: self._stream.pick(faces), watch=Watch.MARKS, most=sys.maxsize)
+            for leg in line_up.legs
+        ]
 
-        def run(move: Move, state: list[Value], _: int | None) -> Any:
-            moves[move.routine] = move
-            return compiled[move.routine](state, random, None)
+    def play(self, seed: int, trial: int, tally: Tally, on_pause: OnPause) -> None:
+        def finish(driver: Driver) -> Ending:
+            while not driver.is_over:  # to the limit, even if it can be told that there is no end
+                if driver.moment.due is None:
+                    on_pause(trial)
+                driver.step()
+            return driver.finish()
 
-        self.drivers = [Driver(Moves(leg, Watch.NOTHING), run, lambda n: floor(random() * n)) for leg in line_up.legs]
-
-
-def _batch(sampler: _Sampler, seed: int, number: int, trials: int, on_fight: Callable[[], None] | None = None) -> Tally:
-    tally = Tally()
-    sampler.generator.seed(f"{seed}/{number}")
-    for driver in sampler.drivers:
-        driver.stalemates.in_vain.clear()
-    with without_collection():
-        for _ in range(min(BATCH, trials - number * BATCH)):
-            for driver, ending in () if _called_off else through_the_legs(sampler.drivers):
-                tally.add_fight(driver.line_up, ending, driver.answers)
-            if on_fight:
-                on_fight()
-    return tally
+        self._stream = Stream(seed, trial)
+        for driver, ending in through_the_legs([bout.driver for bout in self._bouts], finish):
+            tally.add_fight(driver.line_up, ending, driver.answers)
+        tally.marks.update(*(bout.marks for bout in self._bouts))
 
 
-@lru_cache(maxsize=limits.WORKERS)
-def _unpacked(line_up: bytes, thread: int) -> _Sampler:
-    """A worker compiles a fight once, however many of its batches it gets."""
-    return _Sampler(pickle.loads(line_up))
+class _Player:
+    """Plays trials compiled where it can, and else in Python."""
+
+    def __init__(self, line_up: LineUp) -> None:
+        self.line_up = line_up
+        self._compiled: CompiledFight | str
+        try:
+            self._compiled = CompiledFight(line_up)
+        except NotCompiled as reason:
+            self._compiled = str(reason)
+
+    @cached_property
+    def _stepped(self) -> SteppedFight:
+        return SteppedFight(self.line_up)
+
+    def tally(self, seed: int, trials: range, on_pause: OnPause = lambda _: None) -> Tally:
+        tally, compiled = Tally(), self._compiled
+
+        def in_python(trial: int, reason: str) -> None:
+            self._stepped.play(seed, trial, tally, on_pause)
+            tally.fell_back.add(reason)
+
+        if isinstance(compiled, str):
+            for trial in trials:
+                in_python(trial, compiled)
+            return tally
+        for stretch in compiled.run.stretches(seed, trials, on_pause):
+            if isinstance(stretch, Failed):
+                in_python(*stretch)
+            else:
+                compiled.add_to(tally, stretch)
+        tally.marks |= compiled.run.marks()
+        return tally
 
 
-def _remote_batches(line_up: bytes, seed: int, numbers: range, trials: int) -> Tally:
-    total = Tally()
-    for number in numbers:
-        total.add(_batch(_unpacked(line_up, get_ident()), seed, number, trials))
-    return total
+@lru_cache(maxsize=2)
+def _unpacked(line_up: bytes) -> LineUp:
+    """A worker compiles a fight once, however many of its trials it gets."""
+    unpacked: LineUp = pickle.loads(line_up)
+    return unpacked
+
+
+def _remote_tally(line_up: bytes, seed: int, trials: range) -> Tally:
+    return _Player(_unpacked(line_up)).tally(seed, trials)
 
 
 def _tallies(
-    line_up: LineUp, trials: int, seed: int, executor: Executor | None, progress: Progress | None
+    line_up: LineUp, seed: int, trials: range, executor: Executor | None, on_pause: OnPause
 ) -> Iterator[Tally]:
-    numbers = range(-(-trials // BATCH))
-    if executor is None or len(numbers) == 1:
-        sampler = _Sampler(line_up)
-        for number in numbers:
-            # A batch of long fights takes long, and whoever watches may want to stop it.
-            yield _batch(sampler, seed, number, trials, progress and partial(progress, number * BATCH, trials))
-        return
-    # Each task carries the rules, so a long run sends several batches at a time.
-    packed, at_once = pickle.dumps(line_up), max(1, min(_MOST_AT_ONCE, len(numbers) // _FEWEST_TASKS))
-    waiting: deque[Future[Tally]] = deque()
+    """The clock decides only where trials are played."""
+    player, size = _Player(line_up), 1 if executor else len(trials)
+    while trials:
+        started = monotonic()
+        yield player.tally(seed, trials[:size], on_pause)
+        trials, spent = trials[size:], monotonic() - started
+        if executor and spent > _TASK / 10 and len(trials) * spent / size > WORTH_SHARING:
+            yield from _shared(line_up, seed, trials, max(1, int(size * _TASK / spent)), executor, on_pause)
+            return
+        size *= 4
+
+
+def _shared(
+    line_up: LineUp, seed: int, trials: range, size: int, executor: Executor, on_pause: OnPause
+) -> Iterator[Tally]:
+    submit = partial(executor.submit, _remote_tally, pickle.dumps(line_up), seed)
+    waiting: deque[tuple[int, Any]] = deque()
     try:
-        for start in numbers[::at_once]:
-            waiting.append(executor.submit(_remote_batches, packed, seed, numbers[start : start + at_once], trials))
-            if len(waiting) >= _IN_FLIGHT or waiting[0].done():
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+        while trials or waiting:
+            while trials and len(waiting) < _IN_FLIGHT:
+                waiting.append((trials[:size].stop, submit(trials[:size])))
+                trials = trials[size:]
+            yield waiting[0][1].result()
+            on_pause(waiting.popleft()[0])
     finally:
-        for future in waiting:
+        for _, future in waiting:
             future.cancel()
+
+
+class FightSample:
+    """The first trials of a seed. More can be added, and the odds are then as if all had been asked for at once."""
+
+    def __init__(self, line_up: LineUp, seed: int) -> None:
+        self.line_up, self.seed = line_up, seed
+        self.trials, self.tally = 0, Tally()
+
+    def extend_to(self, trials: int, executor: Executor | None = None, progress: Progress | None = None) -> FightOdds:
+        def on_pause(trial: int) -> None:
+            if progress:
+                progress(trial, trials)
+
+        more = Tally()
+        for tally in _tallies(self.line_up, self.seed, range(self.trials, trials), executor, on_pause):
+            more.add(tally)
+        self.tally.add(more)
+        self.trials = max(self.trials, trials)
+        assumed, fell_back = in_order(self.tally.marks), min(self.tally.fell_back, default=None)
+        return self.tally.odds(
+            self.line_up, self.trials, assumed, trials=self.trials, seed=self.seed, fell_back=fell_back
+        )
 
 
 def simulate_fight(
     line_up: LineUp, trials: int, seed: int, executor: Executor | None, progress: Progress | None
 ) -> FightOdds:
-    total = Tally()
-    for tally in _tallies(line_up, trials, seed, executor, progress):
-        total.add(tally)
-        if progress:
-            progress(int(total.reached(0)), trials)
-    return total.odds(line_up, trials, _assumed(line_up, trials, seed), trials=trials, seed=seed)
+    return FightSample(line_up, seed).extend_to(trials, executor, progress)
 
 
-def _assumed(line_up: LineUp, trials: int, seed: int) -> tuple[Assumption, ...]:
-    """Those of the first fights, played again more slowly."""
-    pick = at_random(Random(f"{seed}/0").random)
-    bouts = [Bout.at_random(leg, pick, watch=Watch.MARKS, most=_WATCHED_STEPS) for leg in line_up.legs]
-    with suppress(TooLong):
-        for _ in range(min(trials, _WATCHED_FIGHTS)):
-            list(through_the_legs([bout.driver for bout in bouts]))
-    return assumptions({mark: None for bout in bouts for mark in bout.marks})
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _follow_parent(call_off: Any) -> None:
-    """A worker leaves Ctrl-C to its parent, and does not outlive it."""
-
-    def follow() -> None:
-        global _called_off
-        if parent := parent_process():
-            wait([call_off, parent.sentinel])
-            _called_off = True
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=follow, daemon=True).start()
-
-
-@contextmanager
-def local_workers(workers: int | None) -> Iterator[Executor | None]:
-    """A process for each core, or none if one is asked for."""
-    from concurrent.futures import ProcessPoolExecutor
-
-    workers = min(workers or usable_cores(), limits.WORKERS)
-    if workers == 1:
-        yield None
-        return
-    heard, call_off = Pipe(duplex=False)
-    pool = ProcessPoolExecutor(workers, initializer=_follow_parent, initargs=(heard,))
-    with heard, call_off:
-        try:
-            yield pool
-        finally:
-            # Workers are asked, not killed: one that died while it sent a tally would leave the pool waiting for ever.
-            call_off.send(None)
-            pool.shutdown(cancel_futures=True)
+def local_workers(workers: int | None) -> Any:
+    return import_module("rulecast.apps.cli.workers").local_workers(workers)

@@ -9,6 +9,8 @@ from fractions import Fraction
 from math import sqrt
 from typing import Any, NamedTuple
 
+from rulecast.base.problems import Problem
+from rulecast.engine.conditions import Conditions
 from rulecast.engine.exact.odds import ALMOST_CERTAIN, Assumption, Chosen, margin, mean_margin
 from rulecast.fight.driver import Ending
 from rulecast.fight.line_up import LineUp
@@ -17,7 +19,7 @@ from rulecast.fight.tactics import Tactic
 from rulecast.language.model.printers import as_data
 from rulecast.language.model.program import Field
 from rulecast.language.model.uses import reachable
-from rulecast.language.model.values import CharacterId, Value
+from rulecast.language.model.values import CharacterId, Mark, Value
 
 
 class Survivor(NamedTuple):
@@ -74,6 +76,7 @@ class FightOdds:
     trials: int | None = None
     seed: int | None = None
     undecided: float = 0.0
+    fell_back: str | None = field(default=None, repr=False, compare=False)  # why not all trials were compiled
     limit: int | None = field(default=None, repr=False)
     falls: dict[str, float] = field(default_factory=dict, repr=False)
     lost: dict[str, float] = field(default_factory=dict, repr=False)
@@ -84,6 +87,7 @@ class FightOdds:
     advice: Advice | None = field(default=None, repr=False)
     best_side: int = field(default=0, repr=False)
     rounds_margin: float = field(default=0.0, repr=False)
+    notes: tuple[Problem, ...] = field(default=(), repr=False, compare=False)  # on the given values
     labels: dict[str, str] = field(default_factory=dict, repr=False, compare=False)  # of the fields not `hidden`
     vital: frozenset[str] = field(default=frozenset(), repr=False, compare=False)  # those that `out` or `down` read
 
@@ -92,6 +96,26 @@ class FightOdds:
         """Of each formula that gives a number; of a condition, its chance."""
         numbers = {name: one for name, one in self.odds.items() if all(isinstance(key, int | Fraction) for key in one)}
         return {name: sum(value * chance for value, chance in one.items()) for name, one in numbers.items()}
+
+    def mean_margin(self, name: str) -> float:
+        chances, mean = self.odds[name], self.mean[name]
+        if not self.trials:
+            return 0.0
+        if all(isinstance(value, bool) for value in chances):
+            return margin(mean, self.trials)
+        return mean_margin(sqrt(sum(chance * (value - mean) ** 2 for value, chance in chances.items())), self.trials)
+
+    @property
+    def conditions(self) -> Conditions:
+        return Conditions(
+            trials=self.trials,
+            seed=self.seed,
+            margin=self.margin,
+            cut_off=self.cut_off,
+            lost_actions=self.refused,
+            undecided=self.undecided,
+            limit=self.limit if self.undecided else None,
+        )
 
     @property
     def margins(self) -> list[float]:
@@ -117,6 +141,8 @@ class Tally:
 
     def __init__(self) -> None:
         self.refused: float = 0
+        self.marks: set[Mark] = set()  # that sampled fights rested on
+        self.fell_back: set[str] = set()  # why some of them were played in Python
         self.wins: dict[tuple[int, int | None], float] = defaultdict(int)  # by leg and winner; None is undecided
         self.lengths: dict[tuple[int, int], float] = defaultdict(int)  # by leg and rounds
         # These three go by fighter, and whether they are down or out.
@@ -137,13 +163,17 @@ class Tally:
     def add_ending(self, leg: LineUp, standing: Standing, fell: int, weight: float) -> None:
         """`fell` has those who were ever down or out, in earlier legs too."""
         self.wins[leg.leg, standing.winner] += weight
-        winners = _winners(leg, standing.winner)
-        for seat, who in enumerate(leg.fighters):
-            if leg.side_of[seat] or leg.stops_at(standing):
-                self.falls[who, bool(fell >> seat & 1)] += weight
-                self.lost[who, is_lost := bool(standing.fallen >> seat & 1)] += weight
-                if who in winners:
-                    self.winners[who, is_lost] += weight
+        for seat in range(len(leg.fighters)):
+            is_lost = bool(standing.fallen >> seat & 1)
+            self.add_fighter(leg, seat, standing.winner, bool(fell >> seat & 1), is_lost, weight)
+
+    def add_fighter(self, leg: LineUp, seat: int, winner: int | None, fell: bool, is_lost: bool, weight: float) -> None:
+        if leg.side_of[seat] or winner != 0 or not leg.then:
+            who = leg.fighters[seat]
+            self.falls[who, fell] += weight
+            self.lost[who, is_lost] += weight
+            if who in _winners(leg, winner):
+                self.winners[who, is_lost] += weight
 
     def add_values(self, values: Iterable[tuple[tuple[int, Value], float]]) -> None:
         """Of the winners' slots."""
@@ -153,10 +183,15 @@ class Tally:
     def add_answers(self, answers: Iterable[tuple[Sequence[Value], float]]) -> None:
         for row, weight in answers:
             for at, value in enumerate(row):
-                self.answers[at, as_data(value)] += weight
+                self.add_answer(at, value, weight)
+
+    def add_answer(self, question: int, value: Value, weight: float) -> None:
+        self.answers[question, as_data(value)] += weight
 
     def add(self, other: Tally) -> None:
         self.refused += other.refused
+        self.marks |= other.marks
+        self.fell_back |= other.fell_back
         for ours, theirs in zip(self._counts, other._counts, strict=True):
             for key, weight in theirs.items():
                 ours[key] += weight

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rulecast.base.problems import RulesError
-from rulecast.engine.lower.builder import NOTHING
 from rulecast.engine.lower.ir import Const, Operand
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Action, Field
-from rulecast.language.model.values import CharacterId
 from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P
 
@@ -48,22 +46,15 @@ def _spare(b: Lowering, base: str, site: Site) -> Operand:
     """One whom nothing refers to any more, with its sheet as new."""
     spares, held, links = b.scene.spares[base], list(map(b.read, b.characters_held)), []
     for who in b.everyone():
-        for name, value in b.cast[who].values.items():
-            if t.innermost(b.program.fields_of(who)[name].type) is t.CHARACTER:
-                now = b.read(b.fields.get((who, name), Const(value)))
+        for field in map(b.program.fields_of(who).__getitem__, b.cast[who].values):
+            if t.innermost(field.type) is t.CHARACTER:
+                now = b.stored(Const(who), field)
                 if b.cast[who].is_spare:
                     links.append(b.apply(P.LISTING, Const(who), now))
                 else:
                     held.append(now)
     lists = (b.apply(P.LISTING, *operands) for operands in (held, links))
     chosen = b.attempt(P.FIRST_UNUSED, Const(spares), Const(site), *lists)
-
-    def renew(who: CharacterId) -> Operand:
-        for name, value in b.cast[who].values.items():
-            if register := b.fields.get((who, name)):
-                b.assign(register, Const(value))
-        return NOTHING
-
-    b.select(chosen, lambda: spares, renew, site)
+    b.select(chosen, lambda: spares, b.renew, site)
     b.holding(t.CHARACTER, chosen)
     return chosen

@@ -17,7 +17,7 @@ from rulecast.engine.lower.ir import Apply, Const, Event, Observe, Operand, Reg,
 from rulecast.engine.lower.operations import Operations, operands_needed
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Action, Field, Formula, Row
+from rulecast.language.model.program import Action, Constant, Field, Formula, Row
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.model.values import CharacterId, Entry, Map, Value
@@ -27,6 +27,7 @@ from rulecast.source.nodes import Scalar
 
 _NO_CODE = typed.unchecked(Scalar(Source(""), 1, 1, ""))
 _SIMPLE = (typed.Literal, typed.Local, typed.ConstantRead)
+Change = Callable[[Operand, Operand], Operand]  # gives a field's new value, from its old one and its owner
 
 
 class Lowering(Builder):
@@ -47,9 +48,6 @@ class Lowering(Builder):
         self.cast = dict(scene.cast)
         self.present: list[CharacterId] | None = None  # who a value can be, if not just anyone in the cast
         self.fields: dict[tuple[CharacterId, str], Reg] = {}
-        # In a crowd, one register holds a field of everyone, so that one routine serves whoever acts.
-        self.columns: dict[str, Reg] = {}
-        self.seats: dict[CharacterId, int] = {}
         self.unset: dict[Operand, Field] = {}  # results with no default
         self.given_inputs: dict[Operand, str] = {}
         self.calls: list[Formula | Action] = []
@@ -217,10 +215,14 @@ class Lowering(Builder):
     def _of_the_fight(self, expr: typed.Operation) -> Operand:
         if expr.operator is Op.FIGHT_ROUND:
             return self.round
-        if expr.operator is Op.SIDE:  # in a fight, an onlooker is on no side
-            who = self.hold(self.value(expr.operands[0]))
-            people = [who.value] if isinstance(who, Const) else self.may_be(who)
-            return self._of_each(who, {one: self.sides.get(one, int(not self.scene.sides)) for one in people})
+        return self.side_of(self.hold(self.value(expr.operands[0]))) if expr.operator is Op.SIDE else self.fighters()
+
+    def side_of(self, who: Operand) -> Operand:
+        """In a fight, an onlooker is on no side."""
+        people = [who.value] if isinstance(who, Const) else self.may_be(who)
+        return self._of_each(who, {one: self.sides.get(one, int(not self.scene.sides)) for one in people})
+
+    def fighters(self) -> Operand:
         if self.on_fighters:
             self.on_fighters()
         return Const(tuple(self.sides))
@@ -236,52 +238,85 @@ class Lowering(Builder):
         if field.effect in self.program.dormant:
             return Const(field.default)
         if field.effect or field.lists_effects:
-            return self.at_most(Watch.MARKS, partial(self._field_of, who, field, site))
+            return self.at_most(Watch.MARKS, partial(self.field_of, who, field, site))
         if not (addends := [one for one in field.adds if one.effect not in self.program.dormant]):
-            return self._field_of(who, field, site)
+            return self.field_of(who, field, site)
         who, is_whole = self.hold(who), field.type is t.INT
-        total = self._field_of(who, field, site)
+        total = self.field_of(who, field, site)
         for addend in addends:
-            amount = self.hold(self.at_most(Watch.MARKS, partial(self._field_of, who, addend, site)))
+            amount = self.hold(self.at_most(Watch.MARKS, partial(self.field_of, who, addend, site)))
             self.observe(Event.ADDED, addend, amount)
             total = arithmetic.calculate(self, Op.ADD, (total, is_whole), (amount, is_whole), site)
         return total
 
-    def _field_of(self, who: Operand, field: Field, site: Site) -> Operand:
+    def field_of(self, who: Operand, field: Field, site: Site) -> Operand:
         if type(who) is Const:
             return self.field(who.value, field)
-        if not self.seats and (field.derived or field.name in self.program.changing):
+        if field.derived or field.name in self.program.changing:
             return self.select(who, partial(self.may_be, who), lambda one: self.field(one, field), site)
         who, people = self.hold(who), self.may_be(who)
         self.rests_on(field.notes.marks)
         self.rests_on(self._of_each(who, {one: self.cast[one].marks.get(field.name, ()) for one in people}))
-        if field.derived:
-            return self.call(field.derived, [who])
         self.scene.read.update((one, field.name) for one in people)
-        if field.name in self.columns:
-            return self.in_column(who, field)
         return self._of_each(who, {one: self.cast[one].values[field.name] for one in people})
+
+    def field(self, who: CharacterId, field: Field) -> Operand:
+        if marks := field.notes.marks + self.cast[who].marks.get(field.name, ()):
+            self.rests_on(marks)
+        if field.derived:
+            return self.call(field.derived, [Const(who)])
+        self.scene.read.add((who, field.name))
+        return self.stored(Const(who), field)
+
+    def stored(self, who: Const, field: Field) -> Operand:
+        register = self.fields.get((who.value, field.name))
+        return self.read(register) if register else Const(self.cast[who.value].values[field.name])
+
+    def change(self, who: Operand, field: Field, changed: Change, site: Site) -> None:
+        def store(one: CharacterId) -> Operand:
+            self.scene.read.add((one, field.name))  # its old value shows among the changes
+            self.store(Const(one), field, changed(self.fields[one, field.name], Const(one)))
+            return NOTHING
+
+        self.select(who, partial(self.may_be, who), store, site)
+
+    def store(self, who: Const, field: Field, value: Operand) -> None:
+        self.assign(self.fields[who.value, field.name], value)
+
+    def renew(self, who: CharacterId) -> Operand:
+        """Make a sheet as it was at first."""
+        for name, value in self.cast[who].values.items():
+            if name in self.program.changing:
+                self.store(Const(who), self.program.fields_of(who)[name], Const(value))
+        return NOTHING
 
     def _of_each(self, who: Operand, values: dict[CharacterId, Value]) -> Operand:
         """What is the same for all whom it can be is a constant."""
         alike = set(values.values())
         return Const(*alike) if len(alike) == 1 else self.apply(P.AT, Const(values), who)
 
-    def in_column(self, who: Operand, field: Field) -> Operand:
-        return self.apply(P.AT, self.columns[field.name], self.apply(P.AT, Const(self.seats), who))
-
     def may_be(self, who: Operand) -> list[CharacterId]:
         if isinstance(who, Reg) and who.among:
             return [one for one in dict.fromkeys(who.among) if one is not None]
-        return [one for one in (self.cast if self.present is None else self.present) if not self.program.is_shared(one)]
+        return [one for one in self.everyone() if not self.program.is_shared(one)]
 
     def _constant(self, expr: typed.ConstantRead) -> Operand:
         constant = expr.constant
         if constant.name in self.scene.constants:
             self.scene.read.add((None, fold(constant.name)))
-            return Const(self.scene.constants[constant.name])
+            return self.given_constant(constant)
         self.rests_on(constant.notes.marks)
         return Const(constant.value)
+
+    def given_constant(self, constant: Constant) -> Operand:
+        return Const(self.scene.constants[constant.name])
+
+    def given_input(self, field: Field) -> Operand:
+        return Const(self.scene.inputs[field.key])
+
+    def as_given(self, original: Operand) -> Operand:
+        """An entry or a row, with the values that were given for it."""
+        return self.hold(self.apply(P.AS_GIVEN, original, Const(self.scene.changed)))
 
     def _choice(self, expr: typed.Conditional) -> Operand:
         test = self.value(expr.test)
@@ -303,17 +338,6 @@ class Lowering(Builder):
         value = self.value(branch)
         return self.storable(value, t.POOL) if branch.type is t.POOL and choice.type is not t.POOL else value
 
-    def field(self, who: CharacterId, field: Field) -> Operand:
-        if marks := field.notes.marks + self.cast[who].marks.get(field.name, ()):
-            self.rests_on(marks)
-        if field.derived:
-            return self.call(field.derived, [Const(who)])
-        self.scene.read.add((who, field.name))
-        if field.name in self.columns and who in self.seats:
-            return self.in_column(Const(who), field)
-        register = self.fields.get((who, field.name))
-        return self.read(register) if register else Const(self.cast[who].values[field.name])
-
     def _member(self, expr: typed.Member) -> Operand:
         record = self.hold(self.value(expr.of))
         if self.scene.changed and isinstance(expr.of.type, t.Catalog):
@@ -321,7 +345,7 @@ class Lowering(Builder):
             self.scene.read |= {
                 (None, f"{one.type}.{one.name}.{expr.field.name}") for one in entries if type(one) is Entry
             }
-            record = self.hold(self.apply(P.AS_GIVEN, record, Const(self.scene.changed)))
+            record = self.as_given(record)
         name: Operand = Const(expr.field.name)
         if isinstance(expr.of.type, t.RecordType) and expr.of.type.loose:
             name = self.attempt(P.COLUMN, record, Const(expr.field), self.site(expr))
@@ -398,7 +422,7 @@ class Lowering(Builder):
         if any(isinstance(one, Row) for one in self.scene.changed):
             tables = [table.value] if isinstance(table, Const) else self.program.tables.values()
             self.scene.read |= {(None, f"{one.name}.") for one in tables}
-            row = self.hold(self.apply(P.AS_GIVEN, row, Const(self.scene.changed)))
+            row = self.as_given(row)
         cell = self.attempt(P.CELL, table, row, heading, self.site(expr))
         if self.watch:
             self.rests_on(self.apply(P.ROW_MARKS, row))

@@ -9,7 +9,7 @@ from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import AT_MOST_DICE, MIRRORED, OF_SYMBOL, ROUNDING_FUNCTIONS, Op
 from rulecast.language.model.program import Program
 from rulecast.language.model.typed import Expr
-from rulecast.language.model.values import Map, Value
+from rulecast.language.model.values import Map
 from rulecast.language.semantics.definitions import DEFINITIONS, primitive_of
 from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.pools import Symbol
@@ -40,10 +40,6 @@ def _compared_sum(expr: typed.Operation) -> int | None:
 
 def _term(expr: typed.Operation, operands: list[Operand], at: int) -> arithmetic.Term:
     return operands[at], expr.operands[at].type is t.INT
-
-
-def _unless_empty(items: tuple[Value, ...]) -> tuple[Value, ...] | None:
-    return items or None
 
 
 class Operations:
@@ -105,7 +101,7 @@ class Operations:
                 return b.apply(P.ORDERED, operands[0], Const(expr.type))
             case Op.PICK:
                 items = b.hold(operands[0])
-                b.attempt(P.OF_SOMETHING, b.apply(P.CALL, Const(_unless_empty), items), Const(site))
+                b.attempt(P.NOT_EMPTY, items, Const(site))
                 dice = b.apply(P.MAKE_DICE, ONE, b.apply(P.LENGTH, items), Const(()), Const(site))
                 return b.apply(P.AT, items, self._any_offset(dice, site))
             case Op.DRAW:

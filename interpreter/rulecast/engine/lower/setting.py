@@ -1,35 +1,20 @@
 """Lowers the change of a result or a field, within its bounds; and of the fields that follow it."""
 
-from collections.abc import Callable
 from functools import partial
 
 from rulecast.engine.lower.builder import NOTHING, Watch
-from rulecast.engine.lower.ir import Const, Event, Operand, Reg
-from rulecast.engine.lower.lowering import Lowering
+from rulecast.engine.lower.ir import Const, Event, Operand
+from rulecast.engine.lower.lowering import Change, Lowering
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Field, Formula
-from rulecast.language.model.values import CharacterId
 from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P
 
-Change = Callable[[Reg, Operand], Operand]  # gives the new value, from the register with the old one and its owner
-
 
 def set_field(b: Lowering, who: Operand, field: Field, change: Change, site: Site) -> None:
-    def store(one: CharacterId) -> Operand:
-        b.scene.read.add((one, field.name))  # its old value shows among the changes
-        register = b.fields[one, field.name]
-        b.assign(register, change(register, Const(one)))
-        return NOTHING
-
     if b.on_set:
         b.on_set(who, field)
-    if field.name in b.columns and b.program.shared.fields.get(field.name) is not field:
-        column, own = b.columns[field.name], b.variable(b.in_column(who, field))
-        b.assign(own, change(own, who))
-        b.assign(column, b.apply(P.WITH_AT, column, b.apply(P.AT, Const(b.seats), who), own))
-    else:
-        b.select(who, partial(b.may_be, who), store, site)
+    b.change(who, field, change, site)
 
 
 def follow_bounds(b: Lowering, changed: list[tuple[Operand, Field]], site: Site) -> None:
@@ -44,7 +29,7 @@ def follow_bounds(b: Lowering, changed: list[tuple[Operand, Field]], site: Site)
             set_field(b, who, follower, partial(_as_bounded, b, follower), site)
 
 
-def _as_bounded(b: Lowering, field: Field, old: Reg, owner: Operand) -> Operand:
+def _as_bounded(b: Lowering, field: Field, old: Operand, owner: Operand) -> Operand:
     return held(b, b.read(old), field, owner)
 
 

@@ -289,7 +289,7 @@ class _StepLowering:
             else:
                 value = b.attempt(P.SIZED, value, sized)
 
-        def changed(old: Reg, owner: Operand) -> Operand:
+        def changed(old: Operand, owner: Operand) -> Operand:
             if key is None:
                 return held(b, value, step.field, owner)
             mapping = b.attempt(P.WAS_SET, b.read(old), Const(step.field))

@@ -267,9 +267,3 @@ def not_negative(number: int, site: Site) -> int:
     if number < 0:
         raise site.error("bad-dice", f"`{site.text}` asks for {number} dice", "keep it at 0 or more with `max(0, ...)`")
     return number
-
-
-def with_at(items: tuple[Value, ...], offset: int, item: Value) -> tuple[Value, ...]:
-    changed = list(items)
-    changed[offset] = item
-    return tuple(changed)

@@ -1,0 +1,202 @@
+"""What a scene tells the rules, as facts that a routine can read as it runs, or be lowered to rely on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from copy import copy
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import Any
+
+from rulecast.base.problems import RulesError
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.program import Action, Field, Formula, Program, Row, Table
+from rulecast.language.model.sheets import Scene, Sheet
+from rulecast.language.model.typed import Code
+from rulecast.language.model.uses import codes_in, sheet_formulas
+from rulecast.language.model.values import CharacterId, Map, Record, Value
+
+_UNLIKE = object()
+
+
+class Everything:
+    """The subject of a fact about the scene as a whole."""
+
+
+SCENE = Everything()
+
+
+@dataclass(frozen=True)
+class Fact:
+    """`read` takes the facts, the subject and `about`. One with no type cannot be read in play, only relied on."""
+
+    read: Callable[[Facts, Any, Any], Value]
+    about: Hashable = None
+    type: t.Type | None = field(default=None, compare=False)
+    subjects: Any = Everything  # their class
+
+
+class Facts:
+    """Those of one scene. `sides` has each fighter's, and `values` the fields that are no longer as they began."""
+
+    def __init__(self, scene: Scene, sides: Mapping[CharacterId, int], questions: Iterable[Code] = ()) -> None:
+        self.scene, self.sides, self.questions = scene, sides, questions
+        self.values: dict[tuple[CharacterId, str], Value] = {}
+        extras = (one[1] for one in scene.extras.values() if not isinstance(one, RulesError))
+        self.sheets: dict[CharacterId, Sheet] = scene.cast | {one.who: one for sheets in extras for one in sheets}
+
+    def read(self, subject: Value, fact: Fact) -> Value:
+        return fact.read(self, subject, fact.about)
+
+    def with_values(self, values: Mapping[tuple[CharacterId, str], Value]) -> Facts:
+        changed = copy(self)
+        changed.values = self.values | dict(values)
+        return changed
+
+    def alike(self, fact: Fact, subject: Value | None) -> Value:
+        """Its value for this subject, or else for everyone. If there is no one such value, it is `_UNLIKE`."""
+        everyone = (who for who in self.sheets if not self.scene.program.is_shared(who))
+        try:
+            first, *others = [self.read(one, fact) for one in (everyone if subject is None else [subject])]
+        except (KeyError, ValueError):
+            return _UNLIKE
+        return first if all(one is first or one == first for one in others) else _UNLIKE
+
+    @cached_property
+    def rules_in_reach(self) -> set[Value]:
+        scene, held = self.scene, [sheet.values.values() for sheet in self.sheets.values()]
+        given = [*scene.inputs.values(), *scene.constants.values(), *scene.changed.values(), *self.questions]
+        given += [one[0] for one in scene.extras.values() if not isinstance(one, RulesError)]
+        return _reached([*given, *(value for values in held for value in values)], _named_by(scene.program))
+
+
+@lru_cache(maxsize=4)
+def _named_by(program: Program) -> set[Value]:
+    fields = [*program.sheet.fields.values(), *program.shared.fields.values()]
+    named = [*program.all_actions, *program.formulas.values(), program.fight, program.lapses]
+    return _reached([*named, *(formula for one in fields for formula in sheet_formulas(one))], set())
+
+
+def _reached(waiting: list[Value], known: set[Value]) -> set[Value]:
+    """The rules and records that are known, with those that these values hold, name, or lead to."""
+    found = set(known)
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, Formula | Action | Table | Record):
+            if value in found:
+                continue
+            found.add(value)
+        match value:
+            case Code():
+                for part in typed.walk(value.root):
+                    waiting += [part.value] if isinstance(part, typed.Literal) else ()
+                    waiting += [part.constant.value] if isinstance(part, typed.ConstantRead) else ()
+                    fields = (part.field, *part.field.adds) if isinstance(part, typed.FieldRead) else ()
+                    waiting += [one.derived for one in fields]
+            case Formula():
+                waiting += codes_in(value)
+            case Action():
+                waiting += [
+                    *codes_in(value),
+                    *(one.default for one in (*value.inputs.values(), *value.results.values())),
+                ]
+            case Table():
+                waiting += [*value.rows, value.roll]
+            case Row():
+                waiting += value.cells
+            case Map():
+                waiting += [*value.values, *value.values.values()]
+            case tuple():
+                waiting += value
+    return found
+
+
+def _value(facts: Facts, who: CharacterId, name: str) -> Value:
+    return facts.values[who, name] if (who, name) in facts.values else facts.sheets[who].values[name]
+
+
+def _marks(facts: Facts, who: CharacterId, name: str) -> Value:
+    return facts.sheets[who].marks.get(name, ())
+
+
+def _constant(facts: Facts, _: Everything, name: str) -> Value:
+    return facts.scene.constants[name]
+
+
+def _input(facts: Facts, _: Everything, key: str) -> Value:
+    return facts.scene.inputs[key]
+
+
+def _outline(facts: Facts, *_: object) -> Value:
+    scene = facts.scene
+    return (
+        {*scene.constants},
+        {*map(type, scene.changed)},
+        scene.rules,
+        scene.input_marks,
+        scene.spares,
+        {*scene.extras},
+    )
+
+
+def _cast(facts: Facts, *_: object) -> Value:
+    passing = {
+        who: sheet.values for who, sheet in facts.sheets.items() if sheet.is_spare or who not in facts.scene.cast
+    }
+    return (
+        [*facts.sheets],
+        passing,
+        [one if isinstance(one, RulesError) else one[0] for one in facts.scene.extras.values()],
+    )
+
+
+def value_of(field: Field) -> Fact:
+    return Fact(_value, field.name, field.type, CharacterId)
+
+
+def marks_of(field: Field) -> Fact:
+    return Fact(_marks, field.name, t.UNKNOWN, CharacterId)
+
+
+def given_constant(name: str, type: t.Type) -> Fact:
+    return Fact(_constant, name, type)
+
+
+def given_input(field: Field) -> Fact:
+    return Fact(_input, field.key, field.type)
+
+
+AS_GIVEN = Fact(lambda facts, one, _: facts.scene.changed.get(one, one), None, t.UNKNOWN, (Record, Row))
+SIDE = Fact(lambda facts, who, _: facts.sides.get(who, int(not facts.scene.sides)), None, t.INT, CharacterId)
+FIGHTERS = Fact(lambda facts, *_: tuple(facts.sides), None, t.ListType(t.CHARACTER))
+ROUND = Fact(lambda facts, *_: facts.scene.round, None, t.INT)
+OUTLINE = Fact(_outline)  # which things are given, which decides how the rules are lowered
+CAST = Fact(_cast)  # who is there, and how those are who come and go
+RULES = Fact(lambda facts, *_: facts.rules_in_reach, None, t.UNKNOWN)
+
+
+class Assumptions:
+    """What routines take for granted of their scene: all that they can, but for what is `varying`."""
+
+    def __init__(self, varying: Iterable[Fact] = (), *, all_vary: bool = False) -> None:
+        self.varying, self.all_vary = set(varying), all_vary
+        self.left_out: set[Value] = set()  # rules that nothing in the scene leads to
+        self._made: dict[tuple[Fact, Value], Value] = {}
+
+    def varies(self, fact: Fact) -> bool:
+        return fact.type is not None and (self.all_vary or fact in self.varying)
+
+    def assume(self, facts: Facts, fact: Fact, subject: Value | None = SCENE) -> tuple[Value, ...]:
+        """The value that it is taken to have for this subject, or else for everyone; or nothing."""
+        if self.varies(fact):
+            return ()
+        if (fact, subject) not in self._made:
+            self._made[fact, subject] = facts.alike(fact, subject)
+        return () if (value := self._made[fact, subject]) is _UNLIKE else (value,)
+
+    def broken_by(self, facts: Facts) -> set[Fact]:
+        made = self._made.items()
+        broken = {
+            fact for (fact, subject), value in made if value is not _UNLIKE and facts.alike(fact, subject) != value
+        }
+        return broken | {RULES} if self.left_out and not self.left_out.isdisjoint(facts.rules_in_reach) else broken

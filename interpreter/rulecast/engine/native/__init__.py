@@ -1,0 +1,1 @@
+"""Compiles routines to WebAssembly, and runs them many times."""

@@ -1,0 +1,119 @@
+"""Runs one routine many times: compiled where it can be, and else in Python, with the same dice."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from copy import copy
+from functools import partial
+from typing import Any
+
+from rulecast.base.problems import Refused
+from rulecast.engine.exact.odds import Assumption, assumptions
+from rulecast.engine.lower.builder import Watch
+from rulecast.engine.lower.facts import Assumptions, Facts, value_of
+from rulecast.engine.lower.general import GeneralLowering
+from rulecast.engine.lower.ir import Routine
+from rulecast.engine.lower.lowering import Lowering
+from rulecast.engine.native import binary as w
+from rulecast.engine.native.cache import compiled_for, meaning_of
+from rulecast.engine.native.hosts import NotCompiled
+from rulecast.engine.native.kernel import machine, tally
+from rulecast.engine.native.routines import add_routine
+from rulecast.engine.native.running import Failed, Module, Run, new_constants
+from rulecast.engine.runtime.evaluator import Evaluator
+from rulecast.engine.runtime.streams import Stream
+from rulecast.language.model import types as t
+from rulecast.language.model.sheets import Scene
+from rulecast.language.model.typed import Code
+from rulecast.language.model.values import Mark
+
+REFUSED = object()  # stands for the outputs of a run that was
+
+
+def in_order(marks: Iterable[Mark]) -> tuple[Assumption, ...]:
+    """As the rules have them, since trials may be played in any order."""
+    return assumptions(sorted(marks, key=lambda mark: (mark.file, mark.line, mark)))
+
+
+class Sampler:
+    """`lower` gives the routine from a lowering of the scene, and `key` tells it from others with these questions.
+
+    Each run gives a tuple of the outputs, which have these `types`; a lone output stands by itself.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        questions: Sequence[Code],
+        lower: Callable[[Lowering], Routine],
+        types: Sequence[t.Type],
+        key: Hashable,
+    ) -> None:
+        self.marks: set[Mark] = set()
+        self.fell_back: str | None = None  # why Python played some of the trials
+        self._types = types[0] if len(types) == 1 else tuple(types)
+        lowering = Lowering(scene, Watch.MARKS, questions)
+        lowering.shows_key_order = True
+        self._routine = lower(lowering)  # which also notes in the scene what the rules may read
+        self._facts = Facts(copy(scene), scene.sides_of(), questions)
+        self._facts.scene.read = set()
+        self._key, self._lower = (scene.program, key, meaning_of(questions)), lower
+
+    def _compile(self, assumptions: Assumptions) -> Module:
+        constants = new_constants()
+        routine = self._lower(GeneralLowering(self._facts, assumptions, Watch.MARKS))
+        call = w.call(add_routine(constants, routine))
+        constants.assembly.supplied[tally.action] = lambda _: call
+        return Module(constants, tally.sample_action)
+
+    def _prepared(self, *, logged: bool) -> Run:
+        module, program = compiled_for(self._key, self._facts, self._compile), self._facts.scene.program
+        image, cells = module.image(), list[int]()
+        for who, sheet in self._facts.sheets.items():
+            for name in program.changing.intersection(sheet.values):
+                if address := module.cell(image.encode(who), value_of(program.fields_of(who)[name])):
+                    cells += [address, image.encode(sheet.values[name])]
+        variables = {"cells": image.listing(cells)}
+        image.fill(self._facts)
+        return Run(module, image, variables, logged=logged)
+
+    def _in_python(self, seed: int, trial: int, reason: str) -> Any:
+        evaluator = Evaluator(Stream(seed, trial).pick)
+        try:
+            outputs = evaluator.play(self._routine)
+        except Refused:
+            return REFUSED
+        finally:
+            self.marks.update(evaluator.marks)
+            self.fell_back = min(self.fell_back or reason, reason)
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    def _stretches(
+        self, seed: int, trials: range, on_pause: Callable[[int], None], *, logged: bool
+    ) -> Iterator[list[tuple[Any, int]]]:
+        """Outputs, each with how often it came up. If `logged`, they come one by one, in order."""
+        try:
+            run = self._prepared(logged=logged)
+        except NotCompiled as reason:
+            for trial in trials:
+                on_pause(trial)
+                yield [(self._in_python(seed, trial, str(reason)), 1)]
+            return
+        for stretch in run.stretches(seed, trials, on_pause):
+            if isinstance(stretch, Failed):
+                yield [(self._in_python(seed, *stretch), 1)]
+                continue
+            decode = partial(run.decode, type=self._types)
+            found = [(REFUSED if word == machine.REFUSED else decode(word), times) for _, word, times in stretch]
+            yield list(map(found.__getitem__, run.log())) if logged else found
+        self.marks |= run.marks()
+
+    def counts(self, seed: int, trials: range, on_pause: Callable[[int], None] = lambda _: None) -> Counter[Any]:
+        counts = Counter[Any]()
+        for stretch in self._stretches(seed, trials, on_pause, logged=False):
+            for outputs, times in stretch:
+                counts[outputs] += times
+        return counts
+
+    def each(self, seed: int, trials: range) -> list[Any]:
+        stretches = self._stretches(seed, trials, lambda _: None, logged=True)
+        return [outputs for stretch in stretches for outputs, _ in stretch]

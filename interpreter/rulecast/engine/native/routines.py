@@ -1,0 +1,185 @@
+"""Writes a routine as a function of the module. It gives the routine's one output, a list of them, or REFUSED."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, assert_never
+
+from rulecast.base import limits
+from rulecast.engine.lower import ir
+from rulecast.engine.lower.facts import Fact
+from rulecast.engine.lower.ir import Apply, Block, Const, Operand, Reg, Routine, instructions
+from rulecast.engine.native import binary as w
+from rulecast.engine.native.image import SEEN
+from rulecast.engine.native.kernel import dice, machine, numbers
+from rulecast.engine.native.kernel.machine import LARGEST_BITS
+from rulecast.engine.native.operands import Constants, Operands
+from rulecast.engine.native.shapes import Shapes, fixed, listed
+from rulecast.engine.native.translate import Function, KernelFunction
+from rulecast.language.semantics.dice import FEW, Cards, Dice
+from rulecast.language.semantics.primitives import P
+
+_WRITTEN_OUT = 3  # dice of a sum; more are rolled in a loop
+_SUM_BITS = (_WRITTEN_OUT * limits.SIDES).bit_length()
+_CALL_COST = 10  # in steps, for the count of work
+
+
+class _Handful(NamedTuple):
+    size: Operand
+    die: Operand
+    rules: list[tuple[str, str, Operand]]  # each a kind, a sign and an amount
+    remembered: bool = False
+
+
+def _as_written(given: Dice) -> _Handful:
+    rules = [(kind, "==", amount) for kind, amount in given.keeps]
+    rules += [("ro" if given.reroll_once else "r", *given.reroll)] if given.reroll else []
+    rules += [("e!" if given.compound else "e", *given.explode)] if given.explode else []
+    die = len(given.faces) if isinstance(given.faces, range | Cards) else given.faces
+    return _Handful(Const(given.size), Const(die), [(*one[:2], Const(one[2])) for one in rules], given.remembered)
+
+
+def _has_faces(die: Operand) -> bool:
+    return isinstance(die, Const) and not isinstance(die.value, int)
+
+
+def _rules_as_words(rules: list[tuple[str, str, Operand]]) -> Operand:
+    words: list[Operand] = []
+    for kind, sign, amount in rules:
+        words += [Const(dice.KINDS_OF_RULE.index(kind)), Const(numbers.SIGNS.get(sign, 0)), amount]
+    return Apply(P.LISTING, tuple(words)) if any(one.reads for one in words) else Const(tuple(map(fixed, words)))
+
+
+def add_routine(
+    constants: Constants,
+    routine: Routine,
+    parameters: Sequence[Reg] = (),
+    lists: Sequence[Reg] = (),
+    on_set: dict[Fact, KernelFunction] | None = None,
+) -> int:
+    """Its index. It takes `parameters` and then `lists`. `on_set` is called with the character whose field is set."""
+    function = Function(constants.assembly, len(parameters) + len(lists))
+    operands = Operands(constants, function, Shapes(routine, set(lists)))
+    operands.locals = {register: at for at, register in enumerate([*parameters, *lists])}
+    return constants.assembly.add(function, _Writer(operands, routine, on_set or {}).code())
+
+
+class _Writer:
+    def __init__(self, operands: Operands, routine: Routine, on_set: dict[Fact, KernelFunction]) -> None:
+        self.operands, self.routine, self.on_set = operands, routine, on_set
+        self.function, self.shapes, self.value = operands.function, operands.shapes, operands.value
+        self.call = self.function.call
+        self.steps = self.function.local()
+        self.undone: set[ir.Instruction] = set()  # those that a refusal may follow
+        self.may_refuse = self._note_refusals(routine.body, False)
+
+    def _note_refusals(self, block: Block, follows: bool) -> bool:
+        for step in reversed(block):
+            if isinstance(step, ir.If):
+                follows = self._note_refusals(step.then, follows) | self._note_refusals(step.otherwise, follows)
+            elif isinstance(step, ir.Loop):
+                inside = list(instructions([step]))
+                follows = follows or any(isinstance(one, ir.Refuse) for one in inside)
+                self.undone.update(inside if follows else ())
+            elif follows := follows or isinstance(step, ir.Refuse):
+                self.undone.add(step)
+        return follows
+
+    def code(self) -> bytes:
+        start = self.function.write("undo", w.const(0)) if self.may_refuse else b""
+        body, outputs = self.block(self.routine.body), list(map(self.value, self.routine.outputs))
+        result = outputs[0] if len(outputs) == 1 else self.operands.listing(outputs)
+        return start + body + self._counted() + result
+
+    def _counted(self) -> bytes:
+        spent = w.get(self.steps) + w.const(_CALL_COST) + w.ADD
+        return self.function.write("work", self.function.read("work") + spent + w.SUBTRACT)
+
+    def block(self, block: Block) -> bytes:
+        return b"".join(map(self._step, block))
+
+    def _step(self, step: ir.Instruction) -> bytes:
+        match step:
+            case ir.Assign():
+                return self._assign(step)
+            case ir.RollDice():
+                return self._roll(step)
+            case ir.If():
+                return w.branch(self.value(step.test), self.block(step.then), self.block(step.otherwise))
+            case ir.Loop():
+                head = self.block(step.head) + w.jump(1, self.value(step.test) + w.IS_ZERO)
+                body = self._spend(w.const(step.cost)) + self.block(step.body)
+                return w.BLOCK + w.LOOP + head + body + w.jump(0) + w.END + w.END
+            case ir.Refuse():
+                return self._counted() + self.call(machine.refuse) + w.RETURN
+            case ir.RestOn():
+                return w.store(self.value(step.marks), w.const(1), self.function.assembly.column(SEEN))
+            case ir.Observe():
+                return b""
+        assert_never(step)
+
+    def _spend(self, steps: bytes) -> bytes:
+        is_past = w.get(self.steps) + w.const(limits.STEPS) + w.ABOVE
+        stop = self.function.write("reason", w.const(machine.MANY_STEPS)) + w.UNREACHABLE
+        return w.get(self.steps) + steps + w.ADD + w.put(self.steps) + w.branch(is_past, stop)
+
+    def _assign(self, step: ir.Assign) -> bytes:
+        target, value = step.target, step.value
+        primitive = value.primitive if isinstance(value, Apply) else None
+        if step.may_fail and not step.reads:
+            return w.UNREACHABLE  # it was tried as the routine was lowered
+        if primitive is P.MAKE_DICE:
+            return b""  # the roll that follows makes them
+        if isinstance(value, Apply) and primitive is P.WITH_FACT:
+            return self._set(step, *value.operands[1:])
+        if target in self.shapes.summed:
+            value = Apply(P.TOTAL, (value,))
+        if target.mutable or len(self.shapes.sources[target]) > 1:
+            code = self.value(value)
+        else:
+            code, self.operands.bits[target] = self.operands.measured(value)
+        return code + w.put(self.operands.local(target))
+
+    def _set(self, step: ir.Assign, who: Operand, field: Operand, value: Operand) -> bytes:
+        owner, offset = self.value(who), self.operands.constants.fact_offset(fixed(field))
+        code = self.call(machine.remember, owner + w.const(offset) + w.ADD) if step in self.undone else b""
+        code += w.store(owner, self.value(value), offset)
+        if not self.shapes.is_plain(value):
+            code += self.function.write("kept", self.function.read("top"))
+        return code + (self.call(self.on_set[fixed(field)], owner) if fixed(field) in self.on_set else b"")
+
+    def _roll(self, step: ir.RollDice) -> bytes:
+        target, is_summed = step.target, step.target in self.shapes.summed
+        keep, handful = w.put(self.operands.local(target)), self._handful(step.dice)
+        if isinstance(handful, Operand):
+            code = self.call(dice.roll_each, self.value(handful))
+        elif is_summed and not handful.rules and self.shapes.is_plain(handful.die) and not _has_faces(handful.die):
+            size, sides = self.value(handful.size), self.value(handful.die)
+            if isinstance(step.dice, Const) and 0 < (few := int(step.dice.value.size)) <= _WRITTEN_OUT:
+                self.operands.bits[target] = LARGEST_BITS if self.shapes.sources[target][1:] else _SUM_BITS
+                return self.call(dice.below, sides) * few + size + w.ADD * few + keep
+            code, is_summed = self.call(dice.sum_of_dice, size, sides), False
+        else:
+            rules = self.value(_rules_as_words(handful.rules))
+            code = self.call(dice.roll, *map(self.value, handful[:2]), rules, w.const(handful.remembered))
+        thrown = self.function.read("thrown")
+        code = self.call(dice.total, code) if is_summed else code
+        return code + keep + w.branch(thrown + w.const(FEW) + w.ABOVE, self._spend(thrown))
+
+    def _handful(self, operand: Operand) -> _Handful | Operand:
+        """If the dice are not all alike, the list of them."""
+        made = self.shapes.defined(operand)
+        if isinstance(made, Const):
+            return Const(made.value.each) if made.value.each else _as_written(made.value)
+        assert isinstance(made, Apply)
+        match made.primitive:
+            case P.TO_REROLL:
+                return operand
+            case P.ONE_CARD:
+                return _Handful(Const(1), Apply(P.LENGTH, made.operands), [])
+            case P.REMEMBERED:
+                inner = self._handful(made.operands[0])
+                assert isinstance(inner, _Handful)
+                return inner._replace(remembered=True)
+        size, die, rules, _ = made.operands
+        return _Handful(
+            size, die, [(fixed(kind), fixed(sign), amount) for kind, sign, amount in map(listed, listed(rules))]
+        )

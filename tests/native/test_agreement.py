@@ -1,0 +1,94 @@
+"""With one generator, compiled trials and stepped ones agree draw for draw."""
+
+from pathlib import Path
+from random import Random
+
+import pytest
+import yaml
+
+import rulecast
+from helpers import BUNDLED
+from reference.generators import TOPICS, fight_case, party_case
+from rulecast.fight.compiled import CompiledFight
+from rulecast.fight.line_up import LineUp
+from rulecast.fight.order import Position
+from rulecast.fight.sampled import SteppedFight
+from rulecast.fight.stages import Turns
+from rulecast.fight.tally import Tally
+
+MIXES = [TOPICS, ["pools", "inside"], ["symbols", "decks"], ["maps", "formulas"], ["characters", "links", "extras"]]
+
+
+def load(ruleset):
+    Path("game.yaml").write_text(yaml.dump(ruleset, Dumper=yaml.SafeDumper, sort_keys=False), encoding="utf-8")
+    return rulecast.load("game.yaml")
+
+
+def check(line_up, seed, trials=6):
+    """Trial by trial, since totals could hide a slip."""
+    compiled, stepped, marks = CompiledFight(line_up), SteppedFight(line_up), set()
+    for trial in range(trials):
+        expected, found = Tally(), Tally()
+        (stretch,) = compiled.run.stretches(seed, range(trial, trial + 1), lambda _: None)
+        try:
+            stepped.play(seed, trial, expected, lambda _: None)
+        except rulecast.RulesError:
+            assert stretch.trial == trial
+            return
+        assert isinstance(stretch, list), stretch
+        compiled.add_to(found, stretch)
+        marks, expected.marks = expected.marks, set()
+        assert repr_of(found) == repr_of(expected)
+    assert compiled.run.marks() == marks
+
+
+def repr_of(tally):
+    """Text tells true from 1."""
+    return {name: sorted(map(repr, one.items())) if isinstance(one, dict) else one for name, one in vars(tally).items()}
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_generated_fights(seed):
+    ruleset, sides = fight_case(seed, MIXES[seed % len(MIXES)], 2 + seed % 2, wild=True)
+    check(load(ruleset).fight(*sides)._line_up, seed)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_generated_parties(seed):
+    ruleset, sides = party_case(seed, [(1, 1), (2, 1), (1, 1, 1), (3, 3), (2, 2, 3)][seed % 5])
+    check(load(ruleset).fight(*sides)._line_up, seed)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_fights_that_are_under_way(seed):
+    ruleset, sides = party_case(seed, [(2, 2), (3, 3), (2, 2, 3)][seed % 3])
+    whole, author = load(ruleset).fight(*sides)._line_up, Random(seed)
+    seats = range(len(whole.fighters))
+
+    def some(chance):
+        return sum(1 << seat for seat in seats if author.random() < chance)
+
+    stage = author.choice([at for at, one in enumerate(whole.stages) if isinstance(one, Turns)])
+    up, acting = some(0.9), author.choice([None, *seats])
+    order, part = tuple(author.sample(seats, 3)), author.randrange(len(whole.stages[stage].parts))
+    # A test comes first, since the sheets are not those of this position.
+    position = Position(up, 0, order, stage, some(0.3), acting, part, None, some(0.2), some(0.3) | 1)
+    check(LineUp(whole.scene, whole.sides, begins_at=position), seed)
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_chains(seed):
+    ruleset, sides = party_case(seed, (3, 1, 2))
+    whole = load(ruleset).fight(*sides)._line_up
+    then = [whole.scene.program.actions["tend"], whole.sides[2]][seed % 2 :]
+    check(LineUp(whole.scene, whole.sides[:2], rounds=6, then=then), seed, 12)
+
+
+@pytest.mark.parametrize("game", BUNDLED)
+def test_bundled_games(game):
+    rules = rulecast.load(game)
+    names = list(rules.program.characters)
+    if not rules.program.fight:
+        pytest.skip("it has no fight")
+    check(rules.fight(names[:1], names[-1:])._line_up, 1, 3)
+    check(rules.fight((names * 3)[:3], (names * 3)[-3:])._line_up, 2, 2)
