@@ -86,6 +86,7 @@ class FightOdds:
     choices: list[Chosen] = field(default_factory=list, repr=False)
     advice: Advice | None = field(default=None, repr=False)
     best_side: int = field(default=0, repr=False)
+    unfollowed: tuple[str, ...] = field(default=(), repr=False)  # fields that may change, but are not in `left`
     rounds_margin: float = field(default=0.0, repr=False)
     notes: tuple[Problem, ...] = field(default=(), repr=False, compare=False)  # on the given values
     labels: dict[str, str] = field(default_factory=dict, repr=False, compare=False)  # of the fields not `hidden`

@@ -88,9 +88,7 @@ class Graph:
     def _table(self, number: int) -> Table:
         if (table := self._point_tables[number]) is None:
             moment, pause = self.points[number]
-            due = moment[None].due if moment.due is None else moment.due
-            assert due is not None
-            table = self.tables.of[due]
+            table = self.tables.at(moment[None] if moment.due is None else moment)
             check_forgotten(self.tables, self.forgotten, 0)
             table = self._point_tables[number] = table.paused if pause and isinstance(table, OfRoutine) else table
             self._table_numbers.setdefault(table, len(self._table_numbers))
@@ -131,13 +129,17 @@ class Graph:
         counts = self._way_count.all[keys]
         self._allow(int(counts.sum()), len(nodes))
         ways = spans(self._first_way.all[keys], counts)
-        gone, cleared = mask_of(self.forgotten), self._point_slot.mask | self.tables.held.mask
+        cleared = self._point_slot.mask | self.tables.held.mask
         kept = packing.array([~(cleared | mask_of(table.writes)) for table in self._table_numbers])
         following = np.repeat(states, counts) & kept[self.way_tables.all[ways]] | self.way_codes.all[ways]
         points = self._way_points.all[ways]
         if self.places.slots and not self.has_begun and (begins := self.kinds.all[points] == NEW_ROUND).any():
             following[begins] = self.places.merged(following[begins])
-        targets, new = self._add_nodes(following & ~gone if gone else following, points)
+        if self.forgotten:
+            distinct, which = np.unique(points, return_inverse=True)
+            needed = [self.tables.set_afresh(self.points[at].moment.position) for at in distinct.tolist()]
+            following = following & packing.array([~mask_of(self.forgotten - one) for one in needed])[which]
+        targets, new = self._add_nodes(following, points)
         for column, items in (
             (self.sources, nodes),
             (self.edge_counts, counts),

@@ -106,6 +106,10 @@ class _Leg:
                     found[Start(following.carried_on(standing), self.tables.values(state))] += chance
         return found
 
+    @property
+    def unfollowed(self) -> set[Slot]:
+        return self.forgotten | set(Places(self.line_up, self.tables).slots)
+
     def add_to(self, tally: Tally) -> None:
         line_up, tables = self.line_up, self.tables
         standings, standing_of, states, chances, lengths, refused, _ = self.course
@@ -114,7 +118,7 @@ class _Leg:
         for at, chance in _summed(standing_of, chances):
             tally.add_ending(line_up, standings[at], standings[at].fallen, chance)
         winners = np.array([-1 if one.winner is None else one.winner for one in standings])[standing_of]
-        untold = self.forgotten | set(Places(line_up, tables).slots)
+        untold = self.unfollowed
         for side in range(len(line_up.sides)):
             won = winners == side
             for at in (at for at in winners_slots(line_up, side) if tables.slots[at] not in untold):
@@ -155,7 +159,10 @@ class _Solving:
         cut_off = sum(leg.course.cut_off for leg in self.legs)
         cut_off = max(cut_off, EXPLOSION_CUT) if any(one.pools.has_cut for one in solvers) else cut_off
         assumed = assumptions({mark: None for one in solvers for mark in one.marks})
-        return tally.odds(self.line_up, 1.0, assumed, cut_off=cut_off, choices=choices)
+        last, slots = self.legs[-1], self.legs[-1].unfollowed
+        names = (name for (_, name), slot in zip(last.line_up.keys, last.tables.slots, strict=False) if slot in slots)
+        unfollowed = tuple(name for name in dict.fromkeys(names) if name in self.line_up.scene.program.sheet.fields)
+        return tally.odds(self.line_up, 1.0, assumed, cut_off=cut_off, choices=choices, unfollowed=unfollowed)
 
     def advice(self) -> tuple[list[Chosen], tuple[Tactic, ...]]:
         """The opening moves, and short rules. This is not counted against the limit, since it keeps its own."""

@@ -62,8 +62,8 @@ def check_forgotten(tables: Tables, forgotten: set[Slot], moves: int) -> None:
 class _Edges:
     """Of one thing that can be due, from each state that it has been due in."""
 
-    def __init__(self, due: Due, table: Table) -> None:
-        self.due, self.table = due, table
+    def __init__(self, due: Due, table: Table, forgotten: set[Slot]) -> None:
+        self.due, self.table, self.forgotten = due, table, forgotten
         self.factored: FactoredTurn | None = None
         self.firsts, self.counts = Column(np.int32), Column(np.int32)  # by state
         self.targets, self.answers, self.chances = Column(np.int32), Column(np.int32), Column(np.float64)
@@ -85,7 +85,8 @@ class Stream:
     def __init__(self, line_up: LineUp, tables: Tables, forgotten: set[Slot], starts: Sequence[Start]) -> None:
         self.line_up, self.tables, self.budget, self.forgotten = line_up, tables, tables.budget, forgotten
         self._numbering, self._codes = Numbering(), Column(np.int64)
-        self._edges = OnDemand[Due, _Edges](lambda due: _Edges(due, tables.of[due]))
+        self._edges: dict[tuple[Due, frozenset[Slot]], _Edges] = {}
+        self._edges_at = OnDemand(self._edges_of)
         self._moves = 0
         self._refused = self._cut_off = 0.0
         self._unless_fallen = 0
@@ -95,6 +96,15 @@ class Stream:
         self._starts: dict[Moment, list[int]] = defaultdict(list)
         for at, start in enumerate(starts):
             self._starts[self.machine.moment(start.position)].append(at)
+
+    def _edges_of(self, moment: Moment) -> _Edges:
+        due, position, table = moment.due, moment.position, self.tables.at(moment)
+        assert due is not None
+        check_forgotten(self.tables, self.forgotten, 0)
+        needed = self.tables.set_afresh(position._replace(part=position.part + isinstance(due, DueTurn)))
+        if (key := (due, needed & self.forgotten)) not in self._edges:
+            self._edges[key] = _Edges(due, table, self.forgotten - needed)
+        return self._edges[key]
 
     def _numbers(self, codes: Array) -> Array:
         numbers, new = self._numbering.number(codes)
@@ -177,8 +187,7 @@ class Stream:
             arrive(moment).extend(parts)
         while waiting:
             for moment, parts in waiting.pop(min(waiting)).items():
-                assert moment.due is not None
-                for answer, part in self._step(self._edges[moment.due], *self._merged(parts)):
+                for answer, part in self._step(self._edges_at[moment], *self._merged(parts)):
                     arrive(moment[answer]).append(part)
         return done
 
@@ -211,6 +220,6 @@ class Stream:
             self.tables.allow(self._codes.size, self._moves)
             edges.firsts.all[some] = edges.targets.size + np.cumsum(found.counts) - found.counts
             edges.counts.all[some] = found.counts
-            edges.targets.extend(self._numbers(found.codes & ~mask_of(self.forgotten)))
+            edges.targets.extend(self._numbers(found.codes & ~mask_of(edges.forgotten)))
             edges.answers.extend(found.answers)
             edges.chances.extend(found.chances)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from enum import Enum
+from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -17,13 +18,14 @@ from rulecast.engine.exact.choices import Choice, Outcomes, Unfolding
 from rulecast.engine.exact.odds import Option
 from rulecast.engine.exact.solver import Solver
 from rulecast.engine.lower.builder import Watch
-from rulecast.engine.lower.ir import Reg, Routine, instructions
+from rulecast.engine.lower.ir import Refuse, Reg, Routine, instructions
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.moves import Move, Moves
-from rulecast.fight.order import Due, DueOrder, Seats
+from rulecast.fight.moves import ROLES, Move, Moves
+from rulecast.fight.order import Due, DueOrder, DueTurn, Moment, Position, Seats
 from rulecast.fight.solving.orders import chances_of_orders
 from rulecast.fight.solving.packing import Array, Packing, Slot, mask_of, spans
 from rulecast.fight.solving.rounds import alike_rounds
+from rulecast.fight.stages import Turns, takes
 from rulecast.language.model.values import CharacterId, Value
 
 EXPLOSION_CUT = 1e-17
@@ -167,13 +169,36 @@ class Tables:
         self.point = Slot(self.packing)  # where the order of play stands
         self.held.__missing__(None)  # which so has the code 0
         self.state_of(line_up.start)  # likewise
-        self.read: set[Slot] = set()
         self.answers: list[Any] = [None]
         self.initiatives = OnDemand[int, Table](lambda at: self.of_move(moves.initiative(at)[0]))
         self.questions = self.of_move(moves.answers()[0]) if line_up.questions else None
+        self.read = set(self.questions.reads if self.questions else ())  # other than just after being set afresh
+        self._set_afresh = cache(self._set_afresh_by)
         self.of = OnDemand[Due, Table](
             lambda due: OfOrders(self, due.groups) if isinstance(due, DueOrder) else self.of_move(moves.of(due)[0])
         )
+
+    def at(self, moment: Moment) -> Table:
+        assert moment.due is not None
+        self.read |= set((table := self.of[moment.due]).reads) - self.set_afresh(moment.position)
+        return table
+
+    def set_afresh(self, position: Position) -> frozenset[Slot]:
+        """What the turn under way has set so far whatever it was before, such as points that come back."""
+        if position.acting is None or not position.part or self.moves.line_up.begins_at.begun:
+            return frozenset()
+        return self._set_afresh(position.stage, position.acting, position.part)
+
+    def _set_afresh_by(self, stage: int, seat: int, part: int) -> frozenset[Slot]:
+        turns, found = self.moves.line_up.stages[stage], set[Slot]()
+        assert isinstance(turns, Turns)
+        for action in turns.parts[:part] if part < len(turns.parts) else ():
+            if not any(takes(action, role) for role in ROLES[1:]):
+                table = self.of[DueTurn(action, seat, seat, together=turns.together)]
+                assert isinstance(table, OfRoutine)
+                if not any(isinstance(one, Refuse) for one in instructions(table.unfolding.routine.body)):
+                    found |= set(table.writes) - set(table.reads)
+        return frozenset(found)
 
     def state_of(self, values: Sequence[Value], rounds: int = 0) -> int:
         """From a value for each of the line-up's keys, and the rounds played."""
@@ -203,7 +228,6 @@ class Tables:
         self.budget.spend(2_000 + 300 * sum(1 for _ in instructions(move.routine.body)))
         routine = move.routine if self.moves.deciders else prepared(move.routine, with_tallies=False)[0]
         reads = {register: self.slots[at] for register, at in move.slots.items() if register in routine.inputs}
-        self.read.update(reads.values())
         return OfRoutine(self, routine, reads, [self.slots[move.slots[one]] for one in routine.outputs[1:]])
 
     def never_read(self) -> set[Slot]:
