@@ -54,7 +54,7 @@ def every_outcome(thing, most=3_000):
             return faces[picks[len(sides) - 1]]
 
         try:
-            result = thing._task.resolve(dice=next_die)
+            result = getattr(thing, "action", thing).resolve(dice=next_die)
         except rulecast.Refused:
             result = None
         chance = Fraction(1)

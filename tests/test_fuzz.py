@@ -47,7 +47,7 @@ def test_any_formula(text):
     assert formula.roll(dice=roll.dice).value == roll.value == formula.sample(1, 1)[0]
     assert roll.trace
     try:
-        odds = formula._task.odds(effort=0.02)["value"]
+        odds = formula.odds(effort=0.02)
     except rulecast.RulesError as error:  # other dice than these may fail, but the formula itself is sound
         codes = {problem.code for problem in error.problems}
         assert codes <= {"too-large", "limit", "division-by-zero", "bad-dice", "none-value"} and roll.dice

@@ -1,11 +1,13 @@
 """Tabletop combat rules, written once in YAML. docs/python.md describes these names; all others are private."""
 
-from __future__ import annotations
-
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rulecast.api.actions import Action, Distribution, Formula, Odds, Result, Roll, formula
+    from rulecast.api.checking import CheckReport, check, find_problems
+    from rulecast.api.editing import Document
+    from rulecast.api.errors import Problem, Refused, RulesError
     from rulecast.api.exchange import (
         Exported,
         Imported,
@@ -16,26 +18,53 @@ if TYPE_CHECKING:
         import_files,
         new_house_rule,
     )
+    from rulecast.api.fights import Fight, FightOdds, Story
+    from rulecast.api.loading import Follower, Version, load
     from rulecast.api.play import Reply, Request, Session
-    from rulecast.api.rules import Action, Fight, Formula, Roll, Ruleset, find_problems, formula, load
+    from rulecast.api.questions import (
+        ActionRequest,
+        CompareRequest,
+        Comparison,
+        Conditions,
+        Difference,
+        DiffRequest,
+        FightRequest,
+        Method,
+        NudgeRequest,
+        Nudges,
+        RateRequest,
+        Rating,
+        ask,
+    )
+    from rulecast.api.rules import Ruleset
     from rulecast.api.state import StateFile
-    from rulecast.base.problems import Problem, Refused, RulesError
-    from rulecast.engine.exact.odds import Distribution, Odds
-    from rulecast.engine.task import Result
-    from rulecast.fight.story import Story
-    from rulecast.fight.tally import FightOdds
 
 __all__ = [
     "Action",
+    "ActionRequest",
+    "CheckReport",
+    "CompareRequest",
+    "Comparison",
+    "Conditions",
+    "DiffRequest",
+    "Difference",
     "Distribution",
+    "Document",
     "Exported",
     "Fight",
     "FightOdds",
+    "FightRequest",
+    "Follower",
     "Formula",
     "ImportRequest",
     "Imported",
+    "Method",
+    "NudgeRequest",
+    "Nudges",
     "Odds",
     "Problem",
+    "RateRequest",
+    "Rating",
     "Refused",
     "Reply",
     "Request",
@@ -47,6 +76,9 @@ __all__ = [
     "Starter",
     "StateFile",
     "Story",
+    "Version",
+    "ask",
+    "check",
     "editor_schema",
     "export",
     "find_problems",
@@ -55,13 +87,26 @@ __all__ = [
     "load",
     "new_house_rule",
 ]
+# Each is imported when one of its names is first used, as the command line should not pay for them all.
+_AREAS = (
+    "errors",
+    "actions",
+    "rules",
+    "loading",
+    "checking",
+    "fights",
+    "questions",
+    "state",
+    "play",
+    "exchange",
+    "editing",
+)
 
 
 def __getattr__(name: str) -> Any:
-    # The command line imports this package too, and should not pay for what it does not use.
     if name not in __all__:
         raise AttributeError(f"module 'rulecast' has no attribute {name!r}")
-    areas = (import_module(f"rulecast.api.{area}") for area in ("rules", "exchange", "state", "play"))
+    areas = (import_module(f"rulecast.api.{area}") for area in _AREAS)
     globals()[name] = found = next(getattr(area, name) for area in areas if hasattr(area, name))
     return found
 

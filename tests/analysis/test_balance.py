@@ -95,7 +95,7 @@ def test_the_ways_to_write_a_bound(keep, holds, write):
         ("{do: strike, vary: [attacker.wepon], keep: {damage: at most 9}}", "wepon", "did you mean `weapon`?"),
         ("{do: strike, vary: [attacker.hp=1..99999], keep: {damage: at most 9}}", "1..9", "take steps"),
         ("{do: strike, with: {from: high}, keep: {damage: at most 9}}", "fair", "checks nothing"),
-        ("{do: strike, effort: 0.000001, keep: {damage: at most 9}}", "fair", "too large"),
+        ("{do: strike, then: [scout], keep: {damage: at most 9}}", "then", "only for a fight"),
         ("{do: strike, vary: attacker.hp=0..1, keep: {damage / attacker.hp: at most 9}}", "fair", "attacker.hp=0"),
         ("{do: strike}", "fair", "bounds nothing"),
         ("{keep: {damage: at most 9}}", "fair", "either `do`"),

@@ -39,10 +39,10 @@ def test_every_kind_of_value_has_its_yaml(vary, of, data, write):
 @pytest.mark.parametrize(
     ("question", "sentence"),
     [
-        (f"{DAMAGE}=1..6 --match 29/12", f"With {DAMAGE}=4, damage is exactly 2.417."),
+        (f"{DAMAGE}=1..6 --match 29/12", "With the staff’s low damage at 4, the mean damage is exactly 2.417."),
         (f"{DAMAGE}=1..6 --match 2.5", "damage is 2.417: the nearest to 2.500. On the other side, 5 gives 2.917."),
         (f"{DAMAGE}=1..6 --match 8/3", "It ties with 5 (2.917)."),
-        (f"{DAMAGE}=1..6 --match 9", f"Nothing in this range comes near 9. The nearest is {DAMAGE}=6, at 3.417."),
+        (f"{DAMAGE}=1..6 --match 9", "Nothing in this range comes near 9. With the staff’s low damage at 6, the"),
         ("weapons.staff.price=1..3 --match 2", "what is varied makes no difference here."),
         ("attacker.ap=0,1 --match 2", "every setting is refused."),
     ],

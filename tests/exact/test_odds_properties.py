@@ -140,7 +140,7 @@ def test_formulas_agree_with_every_sequence_of_dice(case, rounding):
 @given(formulas, st.integers(0, 99))
 def test_a_seed_gives_the_same_roll_traced_or_not(case, seed):
     formula = rulecast.formula(case[0])
-    quick, traced = formula.roll(seed), formula._task.resolve(seed)
+    quick, traced = formula.roll(seed), formula.action.resolve(seed)
     assert (quick.value, quick.dice) == (traced.results["value"], traced.dice)
     assert formula.sample(1, seed) == [quick.value]
     assert str(quick.value) in str(quick.trace)

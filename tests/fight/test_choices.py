@@ -86,7 +86,7 @@ def test_the_best_turn_holds_at_twenty(rules):
     assert rules(PIG).action("turn", {"goal": 60}).odds(best="total")["total"].mean == mean(0)
 
 
-def test_a_chooser_sees_the_dice_and_takes_no_risk_of_refusal(rules, run, data):
+def test_a_chooser_sees_the_dice_and_weighs_the_risk_of_a_refusal(rules, run, data):
     highest = [max(a, b) for a in range(1, 7) for b in range(1, 7)]
     odds = rules(GUESS.replace("RISK", "0")).action("act").odds(best="gain")
     assert odds["gain"].mean == Fraction(sum(max(4, one) for one in highest), 36) and odds.usual == {"gain": 4}
@@ -94,11 +94,12 @@ def test_a_chooser_sees_the_dice_and_takes_no_risk_of_refusal(rules, run, data):
     assert "gain is 4 played as usual, and 4.861 played well." in run("odds rules.yaml act --best gain").stdout
     rules(GUESS.replace("RISK", "1"))
     found = data("odds rules.yaml act --best gain")
-    assert found["mean"] == {"gain": "4"} and found["usual"] == {"mean": {"gain": "4"}}
-    assert [one["share"] for one in found["choices"][0]["options"]] == [0, 1, 0]
+    # A wild blow is refused on a 1, which leaves five sixths of it.
+    assert Fraction(found["mean"]["gain"]) == sum(max(4, Fraction(5 * one, 6)) for one in highest) / 36
+    assert [one["share"] for one in found["choices"][0]["options"]] == pytest.approx([20 / 36, 16 / 36, 0])
     assert "--given" in run("odds rules.yaml act --best gain --given gain>0", 2).stderr
-    stuck = rules(GUESS.replace("way != wild or d6 > RISK", "d6 > 1")).action("act")
-    assert "the step `stance`" in problem_of(lambda: stuck.odds(best="gain")).message
+    risky = rules(GUESS.replace("way != wild or d6 > RISK", "d6 > 1")).action("act").odds(best="gain")
+    assert risky["gain"].mean == Fraction(5, 6) * odds["gain"].mean
 
 
 def test_choices_given_and_asked(rules, run, data):

@@ -16,7 +16,7 @@ from rulecast.base.problems import ProblemCode
 def test_every_code_has_a_file_that_triggers_it_and_an_entry_in_the_docs(code, run):
     lines = Path(shutil.copy(TESTS / "broken" / f"{code}.yaml", ".")).read_text(encoding="latin-1").splitlines()
     command = lines[0].removeprefix("# run: ") if lines[0].startswith("# run") else f"check {code}.yaml --strict"
-    output = run(command, 0 if code in ("no-side", "shared", "unread") else 1).output
+    output = run(command, 0 if code in ("conditions", "no-side", "shared", "unread") else 1).output
     found = re.findall(r"^\S+:(\d+):\d+: \w+\[(.+?)\]", output, re.MULTILINE)
     found += [(line, "refused") for line in re.findall(r"^Refused: .* \(\S+:(\d+)\)$", output, re.MULTILINE)]
     marked = [str(number) for number, line in enumerate(lines, 1) if line.endswith("# here")]

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import NamedTuple
 
 from rulecast.base import limits
-from rulecast.base.names import suggest
-from rulecast.base.problems import Problems
+from rulecast.base.names import spoken, suggest, titled
+from rulecast.base.problems import Problems, RulesError
+from rulecast.engine.scene.options import every_value
 from rulecast.engine.scene.paths import Paths, parts_of, path_hint
+from rulecast.engine.scene.sides import characters_of
+from rulecast.fight.requests import is_copies
 from rulecast.language.check.literals import Literals
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import in_words
@@ -20,10 +23,13 @@ _NUMBER = r"\d{1,9}(?:\.\d{1,4})?"
 _RANGE = re.compile(rf"(-?{_NUMBER}) ?\.\. ?(-?{_NUMBER})(?::({_NUMBER}))?")
 
 
-class Axis(NamedTuple):
+@dataclass(frozen=True)
+class Axis:
     key: Scalar
-    values: dict[str, Scalar]  # by their text
-    titles: Mapping[str, str]  # of the values that are entries
+    values: Mapping[str, Scalar]  # by their text
+    label: str  # as a designer would say it
+    holds: t.Type | None  # None if the values are numbers of copies
+    titles: Mapping[str, str]  # of the values that are entries or characters
     is_listed: bool  # its values were asked for one by one
 
     @property
@@ -33,24 +39,37 @@ class Axis(NamedTuple):
     def as_written(self, value: str) -> str:
         return self.titles.get(value, value)
 
+    def in_words(self, value: str) -> str:
+        """One of its values, so that it can follow "with"."""
+        if self.holds is None:
+            return f"{value} × {titled(self.name.rpartition('.')[0])}"
+        if self.holds is t.CHARACTER or isinstance(self.holds, t.Choice | t.Catalog):
+            return f"{self.value_in_words(value)} as {self.label}"
+        return f"{self.label} at {value}"
 
-def every_value(program: Program, field: Field) -> list[str] | None:
-    """All that a field can hold, if that is a short or a declared list."""
-    type, none = t.required(field.type), (["none"] if isinstance(field.type, t.Maybe) else [])
-    if isinstance(type, t.ListType) and isinstance(type.item, t.Choice | t.Catalog):
-        return ["none", *type.item.members]
-    if isinstance(type, t.Choice | t.Catalog):
-        return [*none, *type.members]
-    if type is t.BOOL or type is t.CHARACTER:
-        return [*none, *(("false", "true") if type is t.BOOL else program.characters)]
-    if (
-        type is t.INT
-        and isinstance(field.low, int)
-        and isinstance(field.high, int)
-        and field.high - field.low < limits.COMBINATIONS
-    ):
-        return [*none, *map(str, range(field.low, field.high + 1))]
-    return None
+    def value_in_words(self, value: str) -> str:
+        if self.holds is t.CHARACTER:
+            return titled(value)
+        return spoken(self.as_written(value)) if isinstance(self.holds, t.Choice | t.Catalog) else value
+
+    def as_asked(self) -> "Axis":
+        """Without the `none` that comes with going through all the values of a field."""
+        values = {text: one for text, one in self.values.items() if text != "none"}
+        return self if self.is_listed or not values else replace(self, values=values)
+
+
+def path_in_words(path: str, program: Program, last: str | None = None) -> str:
+    """`weapons.club.attacks.swing.ap` is "the club's swing ap". `last` is what its last part is called."""
+    owner, *rest = path.split(".")
+    if not rest:
+        return last or spoken(owner)
+    whose = titled(owner) if program.characters.find(owner) or program.groups.find(owner) else f"the {spoken(owner)}"
+    if (catalog := program.catalogs.find(owner)) and rest[1:] and catalog.members.find(rest[0]):
+        whose, rest = f"the {spoken(program.entry_titles.get(rest[0], rest[0]))}", rest[1:]
+        rest = rest[1:] if rest[2:] else rest  # the key of a map says more than its name
+    elif program.tables.find(owner):
+        return f"{' '.join(map(spoken, rest[1:])) or 'the result'} for {rest[0]} on {spoken(owner)}"
+    return " ".join([whose + ("’" if whose.endswith("s") else "’s"), *map(spoken, rest[:-1]), last or spoken(rest[-1])])
 
 
 def _part(text: Scalar, start: int, end: int) -> Scalar:
@@ -85,18 +104,37 @@ def _expanded(part: Scalar) -> list[Scalar]:
 
 
 def read_axis(text: Scalar, program: Program, action: Action | None) -> Axis:
-    """NAME, NAME=a,b or NAME=1..10, with a step as in 30..90:10."""
+    """NAME, NAME=a,b or NAME=1..10, with a step as in 30..90:10. A group stands for each of its characters."""
     name, equals, _ = text.text.partition("=")
     key = _part(text, 0, len(name))
     values: list[Scalar] = []
     for part in _listed(text, len(name) + 1):
         values += _expanded(part) if len(values) <= limits.COMBINATIONS else []
-    if not equals:
-        values = [key.reworded(value) for value in every_value(program, field_named(key, program, action)) or []]
+    field = None if action is None and is_copies(key.text, program) else _varied(key, program, action, bool(equals))
+    if field and not equals:
+        values = [key.reworded(value) for value in every_value(program, field) or []]
+    if field and t.innermost(field.type) is t.CHARACTER:
+        values = [one.reworded(who) for one in values for who in characters_of(program, one.text)]
     if not values:
         hint = f"give them: `{name}=1..10`, `{name}=30..90:10` or `{name}=a,b`"
         raise text.place.error("missing", f"`{name}` has no list of values to go through", hint)
-    return Axis(key, {value.text: value for value in values}, program.entry_titles, bool(equals))
+    if field is None:
+        label, holds = f"the number of {titled(key.text.rpartition('.')[0])}", None
+    else:
+        label, holds = path_in_words(key.text, program, field.notes.label), t.innermost(field.type)
+    return Axis(key, {value.text: value for value in values}, label, holds, program.entry_titles, bool(equals))
+
+
+def _varied(key: Scalar, program: Program, action: Action | None, has_values: bool) -> Field:
+    """A name that leads nowhere may yet be right, as a character's own name is; the scene will say."""
+    if action is None and "." not in key.text and not program.constants.find(key.text):
+        return Field(key.text, t.CHARACTER, key.place)
+    try:
+        return field_named(key, program, action)
+    except RulesError:
+        if has_values:
+            return Field(key.text, t.UNKNOWN, key.place)
+        raise
 
 
 def field_named(key: Scalar, program: Program, action: Action | None) -> Field:

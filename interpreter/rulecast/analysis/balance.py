@@ -1,61 +1,109 @@
-"""The bounds under `balance`: holding the rules to them, and how their figures move."""
+"""The bounds under `balance`, and holding the rules to them."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
 
-from rulecast.analysis.compare import Grid, given_for
-from rulecast.analysis.measures import Measurement, Method, OfAction, OfFights, Setting, Subject
+from rulecast.analysis.grid import Grid, given_for
+from rulecast.analysis.subjects import ROUNDING_ERROR, Measurement, Setting, subject_of
 from rulecast.base import limits
-from rulecast.base.names import fold, suggest
-from rulecast.base.problems import Place, Problems, RulesError
-from rulecast.engine.exact.budget import Progress, TooLarge, part_of
+from rulecast.base.figures import Figure, figure
+from rulecast.base.names import Suggestion, closest, fold
+from rulecast.base.problems import Place, Problem, Problems, RulesError
+from rulecast.engine.exact.budget import Progress, part_of
+from rulecast.engine.method import Method
+from rulecast.engine.requests import ActionRequest
 from rulecast.engine.scene.given import Given
+from rulecast.fight.requests import FightRequest, Side
 from rulecast.language.check.literals import read_number
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import Program
 from rulecast.language.model.values import Entry, Map, Value
-from rulecast.source.bounds import Bound, Figure, read_bound
+from rulecast.source.bounds import Bound, read_bound
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence
 
-_FIGHT_FIGURES = {"wins": True, "draw": True, "rounds": False}  # and whether each is a chance
-_ROUNDING_ERROR = 1e-9  # of a fight, whose chances are floats
+_FIGHT_FIGURES = ("wins", "draw", "rounds")
+_FIRST_TRIALS, _MOST_TRIALS = 2_500, 160_000
+_SURE = 1.5  # margins; a hook runs at every commit, so it must seldom be wrong by luck
 _MOST_TOLD = 5
 
 
-class Reading(NamedTuple):
+@dataclass(frozen=True)
+class Reading:
     """One figure of a bound, under one setting."""
 
     row: Measurement
     key: Scalar
     bound: Bound
-    is_chance: bool
-    figure: Figure
-    excess: Figure | None
+    measure: str
+
+    @property
+    def figure(self) -> Figure:
+        return self.row.means[self.measure]
+
+    @property
+    def margin(self) -> float:
+        return self.row.margins[self.measure]
+
+    @property
+    def is_chance(self) -> bool:
+        return self.measure in self.row.chances
+
+    @property
+    def excess(self) -> Figure | None:
+        """How far outside the bound it surely lies."""
+        doubt = 2 * self.row.conditions.cut_off + _SURE * self.margin
+        return self.bound.excess(self.figure, doubt + (ROUNDING_ERROR if self.row.wins else 0))
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether its margin straddles the bound. No chance lies past 0% or 100%."""
+        low, high = self.figure - _SURE * self.margin, self.figure + _SURE * self.margin
+        low, high = (max(low, 0), min(high, 1)) if self.is_chance else (low, high)
+        return bool(self.margin) and self.excess is None and (low < self.bound.low or high > self.bound.high)
 
 
 def _scalars(node: Mapping, key: str) -> list[Scalar]:
     return [item for item in node.items(key) if isinstance(item, Scalar)]
 
 
-class _Rule:
+def _sides(node: Mapping, key: str) -> list[Side]:
+    return [
+        side if isinstance(side, Scalar) else [one for one in side.items if isinstance(one, Scalar)]
+        for side in node.items(key)
+        if isinstance(side, Scalar | Sequence)
+    ]
+
+
+def request_of(name: Scalar, node: Mapping) -> ActionRequest | FightRequest:
+    """What one item under `balance` asks."""
+    if ("do" in node) == ("fight" in node):
+        hint = "give either `do` with an action, or `fight` with its sides"
+        raise name.place.error("structure", f"`{name.text}` must say what it measures", hint)
+    keys, values = [key for key, _ in node.mapping("keep")], [Given(*pair) for pair in node.mapping("with")]
+    if not keys:
+        raise name.place.error("missing", f"`{name.text}` bounds nothing", "add `keep: {FORMULA: at most NUMBER}`")
+    stray, its_kind = ("given", "an action") if "fight" in node else ("then", "a fight")
+    if stray in node:
+        raise node.key(stray).place.error("structure", f"`{stray}` is only for {its_kind}", f"remove `{stray}`")
+    folder = Path(name.source.path).parent if name.source.path else None
+    for action in _scalars(node, "do"):
+        return ActionRequest(action, values, keys, next(iter(_scalars(node, "given")), None), folder=folder)
+    formulas = [key for key in keys if fold(key.text) not in _FIGHT_FIGURES]
+    return FightRequest(_sides(node, "fight"), values, formulas, then=_sides(node, "then"), folder=folder)
+
+
+class BalanceRule:
     """One item under `balance`."""
 
     def __init__(self, program: Program, name: Scalar, node: Mapping, method: Method) -> None:
         self.program, self.name, self.node = program, name, node
-        kept = node.mapping("keep")
-        if ("do" in node) == ("fight" in node):
-            hint = "give either `do` with an action, or `fight` with its sides"
-            raise name.place.error("structure", f"`{name.text}` must say what it measures", hint)
-        if not kept.pairs:
-            raise name.place.error("missing", f"`{name.text}` bounds nothing", "add `keep: {FORMULA: at most NUMBER}`")
-        folder = Path(name.source.path).parent if name.source.path else None
-        subject = self._subject(method._replace(folder=folder, effort=method.effort * self._effort()))
-        self.is_chance = (
-            subject.measures if subject.action else {key.text: _FIGHT_FIGURES[fold(key.text)] for key, _ in kept}
-        )
-        self.bounds = {key: read_bound(written, is_chance=self.is_chance[key.text]) for key, written in kept}
-        self.grid = Grid(subject, _scalars(node, "vary"), _scalars(node, "best_of"))
+        self.method = replace(method, effort=method.effort * self._effort(), fallback_trials=_FIRST_TRIALS).seeded()
+        vary, best_of = _scalars(node, "vary"), _scalars(node, "best_of")
+        varied = ["", *(one.text.partition("=")[0].strip() for one in (*vary, *best_of))]  # the first side is ranked
+        self.grid = Grid(subject_of(program, request_of(name, node), varied), vary, best_of)
+        self.notes: tuple[Problem, ...] = ()
+        self.faults: list[tuple[Setting, RulesError]] = []
 
     def _effort(self) -> float:
         for written in _scalars(self.node, "effort"):
@@ -65,49 +113,44 @@ class _Rule:
             return float(effort)
         return 1
 
-    def _subject(self, method: Method) -> Subject:
-        node, keys = self.node, [key for key, _ in self.node.mapping("keep")]
-        given, only = [Given(*pair) for pair in node.mapping("with")], next(iter(_scalars(node, "given")), None)
-        for action in _scalars(node, "do"):
-            return OfAction(self.program, action, given, keys, only, method)
-        if stray := next((key for key in keys if fold(key.text) not in _FIGHT_FIGURES), only):
-            hint = "remove `given`" if stray is only else suggest(stray.text, _FIGHT_FIGURES)
-            raise stray.place.error("unknown-name", "a fight has only the figures `wins`, `draw` and `rounds`", hint)
-        sides = [
-            side if isinstance(side, Scalar) else [one for one in side.items if isinstance(one, Scalar)]
-            for side in node.items("fight")
-            if isinstance(side, Scalar | Sequence)
-        ]
-        return OfFights(self.program, sides, given, method, node.key("fight").place)
+    def _read(self, row: Measurement) -> list[Reading]:
+        found = []
+        for key, written in self.node.mapping("keep"):
+            is_built_in = bool(row.wins) and fold(key.text) in _FIGHT_FIGURES
+            measure = key.text if not is_built_in else row.wins[0] if fold(key.text) == "wins" else fold(key.text)
+            found.append(Reading(row, key, read_bound(written, is_chance=measure in row.chances), measure))
+        return found
+
+    def _settled(self, row: Measurement) -> list[Reading]:
+        """With more trials, for as long as a margin straddles its bound."""
+        found, trials = self._read(row), self.method.trials or _FIRST_TRIALS
+        while any(one.is_in_doubt for one in found) and trials < _MOST_TRIALS and not self.method.trials:
+            trials *= 4
+            settings = [(row.setting, given_for(self.grid.axes, row.setting))]
+            (row,) = self.grid.rows_at(settings, replace(self.method, trials=trials))
+            self.faults += self.grid.faults
+            found = self._read(row) if row.means else []
+        return found
 
     def readings(self) -> list[Reading]:
         try:
-            found = self.grid.run()
-        except TooLarge as error:
-            mend = f"ask about less, or give the bound an `effort` of up to {limits.BOUND_EFFORT}"
-            hint = f"{error.problems[0].message}\n{mend}"
-            raise self.name.place.error(
-                "too-large", f"`{self.name.text}` cannot be checked: its odds are too large", hint
+            rows = self.grid.rows(self.method)
+        except RulesError as error:
+            raise RulesError(
+                map(_with_fight_figures, error.problems) if "fight" in self.node else error.problems
             ) from None
-        self.notes, is_fight, readings = found.notes, found.is_fight, []
-        for row in (row for row in found.rows if row.means):
-            for key, bound in self.bounds.items():
-                figure = row.means[
-                    key.text if not is_fight else found.first if fold(key.text) == "wins" else fold(key.text)
-                ]
-                excess = bound.excess(figure, 2 * row.cut_off + (_ROUNDING_ERROR if is_fight else 0))
-                readings.append(Reading(row, key, bound, self.is_chance[key.text], figure, excess))
-        if not readings:
-            message = f"`{self.name.text}` checks nothing, as every setting is refused: {found.rows[0].reason}"
+        self.notes, self.faults = self.grid.notes(rows), self.grid.faults
+        if not any(row.means for row in rows):
+            message = f"`{self.name.text}` checks nothing, as every setting is refused: {rows[0].reason}"
             raise self.name.place.error("unbalanced", message, "give what the action needs under `with`, or in `vary`")
-        return readings
+        return [one for row in rows if row.means for one in self._settled(row)]
 
     def cause(self, setting: Setting) -> tuple[str, Place] | None:
         """The varied entry or character that was last written to; or else one in play that a later file changed."""
         values = given_for([*self.grid.axes, *self.grid.within], setting)
         scene = self.grid.subject.scene(values)
         held = (*scene.inputs.values(), *(value for sheet in scene.cast.values() for value in sheet.values.values()))
-        written = {one.name: self.program.written_entry(one) for one in _entries_in(held)}
+        written = {one.name: self.program.written_entry(one) for one in entries_in(held)}
         characters = self.program.tree.mapping("characters").pairs
         written |= {str(who): characters[fold(who)] for who in scene.cast if fold(who) in characters}
         places = {name: max(_places(key, node), key=_lateness) for name, (key, node) in written.items()}
@@ -119,12 +162,19 @@ class _Rule:
         return max((varied or later).items(), key=lambda item: _lateness(item[1]), default=None)
 
 
-def _entries_in(value: Value) -> Iterator[Entry]:
+def _with_fight_figures(problem: Problem) -> Problem:
+    """A slip for `wins` is read as a formula, which knows only the fighters."""
+    slip = problem.excerpt[problem.column - 1 :][: problem.width]
+    meant = closest(slip, _FIGHT_FIGURES) if problem.code == "unknown-name" else None
+    return replace(problem, hint=Suggestion(meant)) if meant else problem
+
+
+def entries_in(value: Value) -> Iterator[Entry]:
     if isinstance(value, Entry):
         yield value
     elif isinstance(value, Map | tuple):
         for item in value.values.values() if isinstance(value, Map) else value:
-            yield from _entries_in(item)
+            yield from entries_in(item)
 
 
 def _places(key: Scalar, node: Node) -> Iterator[Place]:
@@ -140,7 +190,7 @@ def _lateness(place: Place) -> tuple[int, bool]:
     return len(place.source.extends), place.source.is_house_rule
 
 
-def _written(program: Program) -> list[tuple[Scalar, Mapping]]:
+def bounds_in(program: Program) -> list[tuple[Scalar, Mapping]]:
     return [(name, node) for name, node in program.tree.mapping("balance") if isinstance(node, Mapping)]
 
 
@@ -148,41 +198,52 @@ def _said(setting: Setting) -> str:
     return " ".join(map("=".join, setting.items()))
 
 
-def _breach(rule: _Rule, reading: Reading) -> str:
-    def shown(places: int) -> str:
-        return (
-            f"{float(reading.figure):.{places}%}"
-            if reading.is_chance
-            else in_words(round(float(reading.figure), places))
-        )
+def _stated(reading: Reading) -> str:
+    """With its conditions, and with enough digits to be seen to lie outside."""
+    scale, row = 100 if reading.is_chance else 1, reading.row
+    places = next((n for n in range(2, 12) if (reading.excess or 1) > 10**-n / scale), 12)
+    number = float(reading.figure)
+    shown = f"{number:.{places}%}" if reading.is_chance else in_words(round(number, places + 1)).removesuffix(".0")
+    shown += f" ± {figure(reading.margin, reading.is_chance)}" if reading.margin else ""
+    setting, conditions = _said(row.setting | (row.best or {})), str(row.conditions)
+    return f"`{reading.key.text}` is {shown}{setting and f' with {setting}'}{conditions and f' ({conditions})'}"
 
-    # With enough digits to be seen to lie outside.
-    places = next((n for n in range(2, 12) if (reading.excess or 1) > 10**-n / (100 if reading.is_chance else 1)), 12)
-    setting, place = _said(reading.row.setting | (reading.row.best or {})), reading.key.place
-    figure = shown(places if reading.is_chance else places + 1).removesuffix(".0")
-    return (
-        f"`{reading.key.text}` is {figure}{f' with {setting}' if setting else ''}, "
-        f"but `{rule.name.text}` ({place.source.name}:{place.line}) wants {reading.bound.text}"
-    )
+
+def _breach(rule: BalanceRule, reading: Reading) -> str:
+    place = reading.key.place
+    return f"{_stated(reading)}, but `{rule.name.text}` ({place.source.name}:{place.line}) wants {reading.bound.text}"
+
+
+def _remarks(rule: BalanceRule, readings: list[Reading]) -> Iterator[Problem]:
+    """On figures that are not in breach, but do not plainly hold either."""
+    for one in readings:
+        conditions = one.row.conditions
+        if one.is_in_doubt:
+            message = f"`{rule.name.text}` wants {one.bound.text}, and sampling cannot tell: {_stated(one)}"
+            hint = "widen the bound, or give it an `effort` so that it is solved exactly"
+            yield one.key.place.problem("too-close", message, hint, "warning")
+        elif one.excess is None and str(replace(conditions, trials=None, cut_off=0, given=None)):
+            hint = "the figure counts a refused attempt as doing nothing, and an undecided fight as a draw"
+            yield one.key.place.problem("conditions", f"`{rule.name.text}` holds: {_stated(one)}", hint, "note")
+    for setting, fault in rule.faults:
+        first, message = fault.problems[0], f"`{rule.name.text}` cannot be worked out with {_said(setting)}"
+        yield rule.name.place.problem(first.code, message, f"{first.file}:{first.line}: {first.message}\n{first.hint}")
+    yield from (note for note in rule.notes if note.code == "unread")
 
 
 def check_balance(program: Program, problems: Problems, progress: Progress | None) -> None:
     breaches: dict[Place, tuple[str, list[str]]] = {}
-    for at, (name, node) in enumerate(rules := _written(program)):
+    for at, (name, node) in enumerate(rules := bounds_in(program)):
         try:
-            rule = _Rule(program, name, node, Method(progress=part_of(progress, at, len(rules))))
-            outside = [one for one in rule.readings() if one.excess is not None]
+            rule = BalanceRule(program, name, node, Method(progress=part_of(progress, at, len(rules))))
+            readings = rule.readings()
+            outside = [one for one in readings if one.excess is not None]
             for reading in sorted(outside, key=lambda one: -(one.excess or 0)):
                 culprit, place = rule.cause(reading.row.setting | (reading.row.best or {})) or ("", reading.key.place)
                 breaches.setdefault(place, (culprit, []))[1].append(_breach(rule, reading))
+            problems.add(*_remarks(rule, readings))
         except RulesError as error:
             problems.add(*error.problems)
-            continue
-        problems.add(*(note for note in rule.notes if note.code == "unread"))
-        for setting, fault in rule.grid.faults:
-            first = fault.problems[0]
-            hint = f"{first.file}:{first.line}: {first.message}\n{first.hint}"
-            problems.error(name.place, first.code, f"`{name.text}` cannot be worked out with {_said(setting)}", hint)
     for place, (culprit, (worst, *others)) in breaches.items():
         lines = [f"also, {other}" for other in others[:_MOST_TOLD]]
         lines += [f"and {len(others) - _MOST_TOLD} more"] if len(others) > _MOST_TOLD else []
@@ -190,50 +251,3 @@ def check_balance(program: Program, problems: Problems, progress: Progress | Non
         problems.error(
             place, "unbalanced", f"`{culprit}` is out of balance: {worst}" if culprit else worst, "\n".join(lines)
         )
-
-
-class Movement(NamedTuple):
-    """A figure of a bound, before and after. None where a version has none."""
-
-    setting: Setting
-    measure: str
-    is_chance: bool
-    old: Figure | None
-    new: Figure | None
-    keep: str
-    holds: bool
-
-
-class BoundMovement(NamedTuple):
-    bound: str
-    figures: list[Movement]  # those that moved
-    old_reason: str | None
-    new_reason: str | None
-
-
-def _figures(program: Program, name: Scalar, node: Mapping, method: Method) -> tuple[dict[object, Reading], str | None]:
-    try:
-        found = _Rule(program, name, node, method).readings()
-    except RulesError as error:
-        return {}, error.problems[0].message
-    return {(one.key, *map(fold, one.row.setting.values())): one for one in found}, None
-
-
-def find_movements(old: Program, new: Program, progress: Progress | None, effort: float) -> list[BoundMovement]:
-    """Both versions are asked the same: the new one's bounds, and any that only the old one has."""
-    rules, found = {fold(name.text): (name, node) for name, node in (*_written(old), *_written(new))}, []
-    for at, (name, node) in enumerate(rules.values()):
-        (before, old_reason), (after, new_reason) = (
-            _figures(
-                program, name, node, Method(progress=part_of(progress, 2 * at + side, 2 * len(rules)), effort=effort)
-            )
-            for side, program in enumerate((old, new))
-        )
-        figures = []
-        for key, one in (before | after).items():
-            was, now = (side[key].figure if key in side else None for side in (before, after))
-            if was is None or now is None or abs(float(was - now)) > _ROUNDING_ERROR:
-                holds = now is None or one.excess is None
-                figures.append(Movement(one.row.setting, one.key.text, one.is_chance, was, now, one.bound.text, holds))
-        found.append(BoundMovement(name.text, figures, old_reason, new_reason))
-    return found

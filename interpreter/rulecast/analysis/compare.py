@@ -1,193 +1,132 @@
-"""One action or fight, run over a grid of settings; and the setting that comes nearest to a target."""
+"""Settings of an action or a fight, side by side: ranked, matched to a target, or set against their prices."""
 
-from collections.abc import Iterator, Sequence
-from itertools import product
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 
-from rulecast.analysis.axes import Axis, read_axis
-from rulecast.analysis.measures import Measurement, Method, OfAction, OfFights, Setting, Subject
-from rulecast.analysis.setup import Side
-from rulecast.base import limits
-from rulecast.base.names import fold
-from rulecast.base.problems import Problem, Refused, RulesError, argument_place
+from rulecast.analysis.axes import Axis
+from rulecast.analysis.grid import Grid, given_for
+from rulecast.analysis.matching import Match, match, read_target
+from rulecast.analysis.prices import Offer, Price, listed_price, priced
+from rulecast.analysis.subjects import Measurement, subject_of
+from rulecast.base.figures import Figure
+from rulecast.base.problems import Problem
+from rulecast.engine.conditions import Conditions, shared_by
 from rulecast.engine.exact.odds import Assumption
-from rulecast.engine.scene.given import Given, from_arguments, scalar
+from rulecast.engine.method import Method
+from rulecast.engine.requests import ActionRequest, Text, each_written, written
+from rulecast.fight.requests import FightRequest
+from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
-from rulecast.source.bounds import Figure, read_figure
 from rulecast.source.nodes import Scalar
-from rulecast.source.write import to_yaml
-
-_SLIPS = ("unknown-name", "duplicate", "type", "formula-syntax", "file", "read-only", "too-large")
-_NEAR = 0.1  # of the target
-_SAME = 1e-9
 
 
-class Match(NamedTuple):
-    target: Figure
-    of: str  # the values that give the target, if it is not just a number
-    nearest: list[Measurement]  # several, if they tie
-    is_near: bool
-    other_side: Measurement | None  # the nearest of those that lie beyond the target
-    house_rule: str | None  # YAML that makes the first of the nearest last
+@dataclass(frozen=True)
+class CompareRequest:
+    """`vary` and `best_of` hold NAME, NAME=a,b or NAME=1..10. `match` holds a figure, or NAME=VALUEs that give one.
+
+    A fight is ranked by its first formula, or else by the chance of the side that `favoured` is on.
+    `price` names the field that says what each of the varied entries costs.
+    """
+
+    about: ActionRequest | FightRequest
+    vary: Sequence[Text] = ()
+    best_of: Sequence[Text] = ()
+    match: Sequence[str] = ()
+    favoured: str | None = None
+    price: str | None = None
 
 
-class Comparison(NamedTuple):
-    axes: list[Axis]
-    within: list[Axis]  # each row has its best of these
-    measures: dict[str, bool]  # and whether each is a chance
-    rows: list[Measurement]  # in the grid's order
-    assumed: tuple[Assumption, ...]
-    trials: int | None
-    seed: int | None
-    notes: tuple[Problem, ...]
+@dataclass(frozen=True)
+class Comparison:
+    axes: Sequence[Axis]
+    within: Sequence[Axis]  # each row has its best of these,
+    aims: Mapping[str, str]  # and this is the measure that each of them raises
+    rows: Sequence[Measurement]  # in the grid's order
     is_fight: bool
+    notes: tuple[Problem, ...] = ()
     match: Match | None = None
+    price_field: str | None = None
+    prices: Mapping[str, Price] = field(default_factory=dict)  # by the value of the one axis
+
+    @property
+    def measures(self) -> dict[str, bool]:
+        """Each, and whether it is a chance."""
+        row = next((row for row in self.rows if row.means), Measurement())
+        return {name: name in row.chances for name in row.means}
 
     @property
     def first(self) -> str:
         return next(iter(self.measures), "")
 
+    @property
+    def conditions(self) -> Conditions:
+        """Those of the whole table. Each row has its own too."""
+        return shared_by(row.conditions for row in self.rows)
+
+    @property
+    def assumed(self) -> tuple[Assumption, ...]:
+        return tuple(dict.fromkeys(one for row in self.rows for one in row.assumed))
+
+    def price_of(self, row: Measurement) -> Price | None:
+        return self.prices.get(row.setting[self.axes[0].name]) if self.prices else None
+
     def ranked(self) -> list[Measurement]:
         def rank(row: Measurement) -> tuple[bool, Figure]:
-            mean = row.means.get(self.first, 0)
+            mean = row.first if row.means else 0
             return not row.means, abs(float(mean - self.match.target)) if self.match else -mean
 
         return sorted(self.rows, key=rank)
 
+    def too_close(self) -> list[list[Measurement]]:
+        """Runs of rows in the ranking, in which sampling cannot tell one from the next."""
+        runs: list[list[Measurement]] = []
+        first = self.first
+        for row in sorted((row for row in self.rows if row.means), key=lambda row: -row.first):
+            last = runs[-1][-1] if runs else None
+            if last and (last.conditions.trials or row.conditions.trials) and not row.differs_from(last, first):
+                runs[-1].append(row)
+            else:
+                runs.append([row])
+        return [run for run in runs if len(run) > 1]
+
     def as_asked(self) -> "Comparison":
         """Without the `none` that comes with going through all the values of a field."""
-        axes = [
-            axis._replace(values={text: one for text, one in axis.values.items() if text != "none"} or axis.values)
-            if not axis.is_listed
-            else axis
-            for axis in self.axes
-        ]
+        axes = [axis.as_asked() for axis in self.axes]
         rows = [row for row in self.rows if all(row.setting[axis.name] in axis.values for axis in axes)]
-        return self._replace(axes=axes, rows=rows)
+        return replace(self, axes=axes, rows=rows)
 
 
-def given_for(axes: Sequence[Axis], setting: Setting) -> list[Given]:
-    return [Given(axis.key, axis.values[setting[axis.name]]) for axis in axes]
+def compare(program: Program, request: CompareRequest, method: Method) -> Comparison:
+    vary, best_of, method = [*map(written, request.vary)], [*map(written, request.best_of)], method.seeded()
+    names = [text.text.partition("=")[0].strip() for text in (*vary, *best_of)]
+    grid = Grid(subject_of(program, request.about, names, request.favoured), vary, best_of)
+    listed = _listed_prices(grid, written(request.price)) if request.price else {}
+    target = read_target(grid, request.match, method) if request.match else None
+    rows = grid.rows(method)
+    aims = next((grid.aims(row) for row in rows if row.means), {})
+    found = Comparison(grid.axes, grid.within, aims, rows, grid.subject.action is None, grid.notes(rows))
+    if target:
+        found = replace(found, match=match(grid, found.as_asked().rows, *target, request.match))
+    if request.price:
+        measures = [text.text for text in each_written(request.about.of)] or [found.first]
+        offers = {
+            name: Offer(
+                listed[name], [float(row.means[one]) for one in measures], [row.margins[one] for one in measures]
+            )
+            for row in rows
+            if row.means and (name := row.setting[grid.axes[0].name]) in listed
+        }
+        found = replace(found, price_field=request.price, prices=priced(offers, written(request.price)))
+    return found
 
 
-def _settings(axes: Sequence[Axis]) -> Iterator[Setting]:
-    return (
-        dict(zip((axis.name for axis in axes), values, strict=True))
-        for values in product(*(one.values for one in axes))
-    )
-
-
-class Grid:
-    def __init__(self, subject: Subject, vary: Sequence[Scalar], best_of: Sequence[Scalar] = ()) -> None:
-        self.subject = subject
-        self.axes, self.within = (
-            [read_axis(one, subject.program, subject.action) for one in texts] for texts in (vary, best_of)
-        )
-        self.size, self._done = 1, 0
-        seen = set()
-        for axis in (*self.axes, *self.within):
-            if fold(axis.name) in seen:
-                raise axis.key.place.error("duplicate", f"`{axis.name}` is varied twice", "remove one")
-            seen.add(fold(axis.name))
-            self.size *= len(axis.values)
-            if self.size > limits.COMBINATIONS:
-                message = f"with this, the grid is past the limit of {limits.COMBINATIONS:,} combinations"
-                raise axis.key.place.error("limit", message, "vary fewer values")
-        self.faults: list[tuple[Setting, RulesError]] = []  # other than refusals
-
-    def _progress(self, done: float, total: float) -> None:
-        if self.subject.method.progress:
-            self.subject.method.progress(min(self._done + done / total, self.size), self.size)
-
-    def row(self, setting: Setting, values: list[Given]) -> Measurement:
-        tried = []
-        for inner in _settings(self.within):
-            self._progress(0, 1)
-            try:
-                found = self.subject.measure(values + given_for(self.within, inner), self._progress)
-            except RulesError as error:
-                if error.problems[0].code in _SLIPS:
-                    raise  # every setting would have it, or the grid would take for ever
-                self.faults += [] if isinstance(error, Refused) else [(setting | inner, error)]
-                found = Measurement({}, {}, {}, error.problems[0].message)
-            self._done += 1
-            tried.append(found._replace(setting=setting, best=inner if inner and found.means else None))
-        return max(tried, key=lambda one: (bool(one.means), next(iter(one.means.values()), 0)))
-
-    def run(self) -> Comparison:
-        rows = [self.row(setting, given_for(self.axes, setting)) for setting in _settings(self.axes)]
-        if len(self.faults) == self.size:
-            raise self.faults[0][1]
-        subject, notes = self.subject, tuple((self.subject.notes or {}).values())
-        trials, seed = subject.method[:2]
-        assumed, is_fight = tuple(subject.assumed), subject.action is None
-        return Comparison(self.axes, self.within, subject.measures, rows, assumed, trials, seed, notes, is_fight)
-
-    def target(self, texts: Sequence[str]) -> Figure:
-        """A number, or the first figure with these values given and nothing varied."""
-        if len(texts) == 1 and (number := read_figure(texts[0])) is not None:
-            return number
-        if stray := next((text for text in texts if "=" not in text), None):
-            hint = "give a number, such as `1.2` or `50%`, or NAME=VALUE for the thing to match"
-            raise argument_place(stray).error("bad-value", f"`{stray}` is nothing to match", hint)
-        found, self._done = self.row({}, from_arguments(texts)), 0
-        faults, self.faults, self.subject.notes = self.faults, [], None
-        if faults and not found.means:
-            raise faults[0][1]
-        if not found.means:
-            message = f"this is refused, so there is nothing to match: {found.reason}"
-            raise argument_place(" ".join(texts)).error("bad-value", message, "match something that the rules allow")
-        return next(iter(found.means.values()))
-
-    def match(self, found: Comparison, target: Figure, of: str) -> Match:
-        first = found.first
-        rows = sorted(
-            (row for row in found.as_asked().rows if row.means), key=lambda row: abs(float(row.means[first] - target))
-        )
-        if not rows:
-            return Match(target, of, [], False, None, None)
-        gaps = [float(row.means[first] - target) for row in rows]
-        doubt = _SAME + (rows[0].margins.get(first, 0) if found.trials else 0)
-        nearest = [row for row, gap in zip(rows, gaps, strict=True) if abs(gap) - abs(gaps[0]) <= doubt]
-        beyond = next((row for row, gap in zip(rows, gaps, strict=True) if gap * gaps[0] < 0), None)
-        is_near = beyond is not None or abs(gaps[0]) <= _NEAR * abs(float(target)) + doubt
-        return Match(target, of, nearest, is_near, beyond, self._house_rule(rows[0]) if is_near else None)
-
-    def _house_rule(self, row: Measurement) -> str | None:
-        values = given_for(self.axes, row.setting)
-        homes = self.subject.scene(values + given_for(self.within, row.best or {})).homes
-        rule: dict[str, Any] = {}
-        for (*keys, last), value in (homes[one.key] for one in values if one.key in homes):
-            holder = rule
-            for key in keys:
-                holder = holder.setdefault(str(key), {})
-            holder[str(last)] = value
-        return to_yaml(rule) if rule else None
-
-
-class Question(NamedTuple):
-    """What `compare` is asked, as it is typed."""
-
-    vary: Sequence[str]
-    of: Sequence[str] = ()
-    given: str | None = None
-    best_of: Sequence[str] = ()
-    match: Sequence[str] = ()
-
-
-def compare(
-    program: Program, what: str | Sequence[Side], values: list[Given], asked: Question, method: Method
-) -> Comparison:
-    """`what` is an action, or the sides of a fight, ranked by the side that the first thing varied is about."""
-    subject: Subject
-    if isinstance(what, str):
-        only = None if asked.given is None else scalar(asked.given)
-        subject = OfAction(program, scalar(what), values, list(map(scalar, asked.of)), only, method)
-    else:
-        subject = OfFights(program, what, values, method)
-        subject.favoured = [*asked.vary, *asked.best_of, ""][0].partition(".")[0]
-    grid = Grid(subject, list(map(scalar, asked.vary)), list(map(scalar, asked.best_of)))
-    if not asked.match:
-        return grid.run()
-    target, found = grid.target(asked.match), grid.run()
-    return found._replace(match=grid.match(found, target, " ".join(one for one in asked.match if "=" in one)))
+def _listed_prices(grid: Grid, path: Scalar) -> dict[str, int | Fraction]:
+    holds = grid.axes[0].holds if len(grid.axes) == 1 else None
+    if not (isinstance(holds, t.Catalog) or holds is t.CHARACTER):
+        hint = "give one `--vary`, through a catalog's entries or through characters; `--best-of` can take the rest"
+        raise path.place.error("bad-value", "there is no one list to price here", hint)
+    (axis,), subject = grid.axes, grid.subject
+    names = [name for name in axis.values if name != "none"]
+    changed = subject.scene(given_for([axis], {axis.name: names[0]})).changed if names else {}
+    return {name: listed_price(subject.program, holds, name, path, changed) for name in names}

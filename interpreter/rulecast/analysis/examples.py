@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from rulecast.base.names import suggest
 from rulecast.base.problems import Problems, Refused, RulesError
+from rulecast.engine.action_odds import exact_odds
 from rulecast.engine.runtime.deciders import GivenChoices
 from rulecast.engine.runtime.sources import RealDice, read_dice
 from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.scene.given import Given
-from rulecast.engine.task import Result, Task
+from rulecast.engine.task import Task
 from rulecast.language.check.literals import Literals
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_data, in_words
@@ -20,6 +21,7 @@ from rulecast.language.model.sheets import Sheet
 from rulecast.language.model.values import BROKEN, CharacterId
 from rulecast.source.bounds import read_bound
 from rulecast.source.nodes import Mapping, Scalar
+from rulecast.words.results import Result, result_of
 
 
 class PlayedExample(NamedTuple):
@@ -105,7 +107,7 @@ class _ExampleAction:
         self.problems.raise_errors()
         found = {}
         for question, (key, written) in zip(questions, pairs, strict=True):
-            odds = self.task.odds([question])
+            odds = exact_odds(self.task, [question])
             chance = found[key.text] = odds[key.text].get(True, Fraction(0))
             bound = read_bound(written, is_chance=True)
             if bound.excess(chance, 2 * odds.cut_off) is not None:
@@ -131,11 +133,11 @@ class _ExampleAction:
         if written := self.node.get("choices"):
             words = (one.text for one in self.node.items("choices") if isinstance(one, Scalar))
             choices = GivenChoices([word for one in words for word in one.split(",")], written.place)
-        result = self.task.resolve(dice=RealDice(dice, place), questions=questions, choices=choices)
-        for (key, node), wanted, got in zip(pairs, expected, result._played.answers, strict=True):
+        played = self.task.play(dice=RealDice(dice, place), questions=questions, choices=choices)
+        for (key, node), wanted, got in zip(pairs, expected, played.answers, strict=True):
             if wanted is not BROKEN and as_data(got) != as_data(wanted):
                 said = [str(one).lower() if isinstance(one, bool) else in_words(one) for one in (got, wanted)]
                 hint = "mend the rule or the example; `resolve` with these dice shows each step"
                 self.problems.error(node.place, "example-failed", f"`{key.text}` is {said[0]}, not {said[1]}", hint)
-        self.kept |= result._played.lasting()
-        return result
+        self.kept |= played.lasting()
+        return result_of(played)

@@ -7,13 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 
-from rulecast.analysis.setup import named
 from rulecast.api.loading import Follower
 from rulecast.api.rules import Ruleset
 from rulecast.api.state import StateFile
 from rulecast.base.files import bundled
 from rulecast.base.names import listed
-from rulecast.base.problems import Problem
+from rulecast.base.problems import Problem, named
 from rulecast.engine.exact.budget import Progress, TooLarge
 from rulecast.engine.runtime.sources import new_seed
 from rulecast.fight.line_up import fight_rules

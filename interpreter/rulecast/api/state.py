@@ -8,16 +8,13 @@ from pathlib import Path
 from random import Random
 from typing import Any, Self
 
-from rulecast.analysis.remedies import with_remedies
-from rulecast.analysis.setup import named
+from rulecast.api.actions import Dice, Prompt, play
 from rulecast.api.loading import load
 from rulecast.api.rules import Ruleset
-from rulecast.base.problems import Problem, RulesError
-from rulecast.engine.runtime.deciders import Decider
-from rulecast.engine.runtime.sources import DiceSource
-from rulecast.engine.scene.given import Given, from_arguments, from_values, scalar
+from rulecast.base.problems import Problem, RulesError, named
+from rulecast.engine.requests import Values, given_values
+from rulecast.engine.scene.given import Given, scalar
 from rulecast.engine.scene.stored import StoredSceneBuilder, StoredSheets
-from rulecast.engine.task import Result, Task
 from rulecast.fight.line_up import LineUp
 from rulecast.language.model.program import Program
 from rulecast.language.model.values import CharacterId
@@ -30,6 +27,7 @@ from rulecast.play.resolving import resolve_in
 from rulecast.play.state import State, changing
 from rulecast.play.storage import InMemory, OnDisk, Storage
 from rulecast.source.nodes import as_written
+from rulecast.words.results import Result
 
 _LATEST = 20  # entries of the log
 _WORDS = {"true": True, "false": False, "none": None}
@@ -85,22 +83,17 @@ class StateFile:
         self,
         rules: Ruleset,
         action: str,
-        values: Mapping[str, object] | Sequence[str] | None = None,
+        values: Values | None = None,
         *,
         seed: int | None = None,
-        dice: Iterable[int] | DiceSource | None = None,
-        choices: Iterable[object] | Decider | None = None,
+        dice: Dice | None = None,
+        choices: Iterable[object] | None = None,
+        prompt: Prompt | None = None,
     ) -> Result:
         """Play one action on the named characters, and keep them as it leaves them."""
-
-        def play(task: Task) -> Result:
-            with with_remedies(task):
-                return task.resolve(seed, dice, choices=choices)
-
-        chosen = named(rules.program.actions, action, "action")
-        given = from_arguments(values) if isinstance(values, Sequence) else from_values(values)
+        chosen, given = named(rules.program.actions, action, "action"), given_values(values)
         with changing(self.storage, may_be_new=True) as state:
-            return resolve_in(state, rules.program, chosen, given, play)
+            return resolve_in(state, rules.program, chosen, given, lambda task: play(task, seed, dice, choices, prompt))
 
     def undo(self) -> Undone:
         """Take back the last entry of the log. It needs no ruleset."""

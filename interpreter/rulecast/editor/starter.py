@@ -6,10 +6,11 @@ from math import ceil
 from pathlib import Path
 from urllib.parse import quote
 
-from rulecast.analysis.compare import Question, compare
-from rulecast.analysis.measures import Method
+from rulecast.analysis.compare import CompareRequest, compare
 from rulecast.base.names import NOTE_KEYS, canonical, fold, shortened, titled
 from rulecast.base.problems import RulesError, inert
+from rulecast.engine.method import Method
+from rulecast.engine.requests import ActionRequest
 from rulecast.exchange.cells import written_entries
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Action, Program
@@ -54,10 +55,9 @@ def _bound(program: Program, action: Action, holder: str) -> str:
     """In a comment, one that the game keeps with room to spare."""
     if not action.main_result:
         return ""
+    request = CompareRequest(ActionRequest(action.name, of=[action.main_result], folder=None), [holder])
     try:
-        found = compare(
-            program, action.name, [], Question([holder], [action.main_result]), Method(folder=None, effort=0.02)
-        )
+        found = compare(program, request, Method(exact=True, effort=0.02))
     except RulesError:
         return ""
     most = max((row.means[found.first] for row in found.rows if row.means), default=0)

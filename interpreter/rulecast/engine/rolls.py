@@ -82,8 +82,10 @@ def usual_roll_task(program: Program, table: Table) -> Task:
 
 def row_chances(program: Program, table: Table, effort: float = 1) -> dict[int, Fraction]:
     """By each row's id. There are none without a usual roll, or if its odds are out of reach."""
+    from rulecast.engine.action_odds import exact_odds
+
     try:
-        rolls = usual_roll_task(program, table).odds(effort=effort)["value"] if table.roll else {}
+        rolls = exact_odds(usual_roll_task(program, table), effort=effort)["value"] if table.roll else {}
     except RulesError:
         return {}
     found = dict.fromkeys(map(id, table.rows), Fraction(0)) if rolls else {}

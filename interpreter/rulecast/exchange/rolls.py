@@ -8,6 +8,7 @@ from math import gcd, inf
 from rulecast.base import limits
 from rulecast.base.names import listed, shortened
 from rulecast.base.problems import Place, Problems, RulesError
+from rulecast.engine.action_odds import exact_odds
 from rulecast.engine.rolls import formula_task
 from rulecast.engine.task import Task
 from rulecast.exchange.columns import words_of
@@ -102,7 +103,7 @@ def _reach(die: str, place: Place) -> Interval:
     reach = Numbers(task.scene.program).action(task.action)["value"]
     if re.search(r"[^-+\ddD% ]", die):  # beyond a sum of dice, the range may be wider than the roll's
         with suppress(RulesError):
-            odds = task.odds(effort=0.02)
+            odds = exact_odds(task, effort=0.02)
             return reach if odds.cut_off else Interval(min(odds["value"]), max(odds["value"]), frozenset(odds["value"]))
     return reach
 
@@ -121,7 +122,7 @@ def _from_foundry(formula: str, place: Place) -> str:
 def _within(die: str, low: float, high: float, place: Place) -> str | None:
     """A roll that comes out as `die` does when all that is outside these ends is rolled again."""
     with suppress(RulesError):
-        odds = _task(die, place).odds(effort=0.02)["value"]
+        odds = exact_odds(_task(die, place), effort=0.02)["value"]
         chances = {value: chance for value, chance in odds.items() if low <= value <= high}
         if chances and len(set(chances.values())) == 1 and max(chances) - min(chances) + 1 == len(chances):
             flat = "d(66)" if len(chances) == 66 else f"d{len(chances)}"

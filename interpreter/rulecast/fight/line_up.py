@@ -7,7 +7,7 @@ from functools import cached_property
 
 from rulecast.base import limits
 from rulecast.base.names import listed
-from rulecast.base.problems import Place, Problem
+from rulecast.base.problems import Place
 from rulecast.fight.order import OrderOfPlay, Position, Standing
 from rulecast.fight.stages import Turns, each_once, stages_of
 from rulecast.fight.tactics import Tactic
@@ -61,11 +61,6 @@ class LineUp:
         changing = scene.program.changing
         self.keys = [(who, name) for who, sheet in scene.cast.items() for name in sheet.values if name in changing]
         self.start: list[Value] = [scene.cast[who].values[name] for who, name in self.keys]
-
-    def unread(self) -> list[Problem]:
-        from rulecast.fight.moves import unread
-
-        return unread(self)
 
     def played_by(self, tactics: Sequence[Tactic]) -> LineUp:
         return LineUp(self.scene, self.sides, self.questions, self.rounds, self.begins_at, self.then, tactics=tactics)

@@ -7,7 +7,6 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache, partial
-from importlib import import_module
 from time import monotonic
 from typing import Any, Protocol
 
@@ -164,7 +163,3 @@ def simulate_fight(
     line_up: LineUp, trials: int, seed: int, executor: Executor | None, progress: Progress | None
 ) -> FightOdds:
     return FightSample(line_up, seed).extend_to(trials, executor, progress)
-
-
-def local_workers(workers: int | None) -> Any:
-    return import_module("rulecast.apps.cli.workers").local_workers(workers)

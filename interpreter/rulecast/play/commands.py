@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from itertools import count
 
-from rulecast.analysis.setup import copies
 from rulecast.base import limits
 from rulecast.base.english import series
 from rulecast.base.names import fold, shortened, titled
 from rulecast.engine.scene.mention import mention
+from rulecast.engine.scene.sides import Casting
 from rulecast.language.model.program import SHARED
 from rulecast.language.model.values import CharacterId, characters_in
 from rulecast.play.acting import act, finish_dice, give_dice
@@ -52,10 +52,9 @@ def _add(referee: Referee, line: TypedLine) -> None:
         side, line = fight.side_of(_fighter(encounter, line.words[-1])), line._replace(words=line.words[:-2])
     newcomers: dict[str, Scalar] = {}
     for written in line.names():
-        several = copies(written, encounter.program)
+        several = [one.node for one in Casting(encounter.program).members([written])]
         for one in several:
-            assert isinstance(one, Scalar)
-            node = _newcomer(encounter, one, newcomers, numbered=len(several) > 1)
+            node = _newcomer(encounter, one, newcomers, numbered=sum(other.text == one.text for other in several) > 1)
             newcomers[fold(mention(node, "fighter", encounter.program).name)] = node
     if not 0 < len(newcomers) <= limits.FIGHTERS - len(fight.fighters):
         raise line.place.error(

@@ -2,8 +2,8 @@
 
 import re
 
-from rulecast.analysis.axes import every_value
 from rulecast.base.names import fold, shortened
+from rulecast.engine.scene.options import every_value
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import SHARED, Action, Field

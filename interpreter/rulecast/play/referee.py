@@ -4,21 +4,22 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import assert_never
 
-from rulecast.analysis.remedies import with_remedies
 from rulecast.base import limits
 from rulecast.base.names import spoken, titled
 from rulecast.base.problems import RulesError
+from rulecast.engine.played import Played
+from rulecast.engine.remedies import with_remedies
 from rulecast.engine.runtime.deciders import Decider
 from rulecast.engine.scene.given import from_values
-from rulecast.engine.task import Played, Task
-from rulecast.fight.bout import Acted, Bout, Change, Event, News, Ordered, RoundBegins, Tested, TurnBegins
+from rulecast.engine.task import Task
+from rulecast.fight.bout import Acted, Bout, Event, News, Ordered, RoundBegins, Tested, TurnBegins
 from rulecast.fight.order import DueOrder, DueTarget, DueTurn
 from rulecast.fight.stages import Turns
 from rulecast.language.check.literals import read_number
 from rulecast.language.model.printers import in_words, possessive, source_parts
 from rulecast.language.model.program import Action
 from rulecast.language.model.uses import actions_run_by, reachable
-from rulecast.language.model.values import CharacterId, Value
+from rulecast.language.model.values import Change, CharacterId, Value
 from rulecast.play import counts
 from rulecast.play.counts import Counts, InitiativeRule, as_count
 from rulecast.play.dice import TableDice
@@ -313,7 +314,7 @@ class Referee:
 
     def by_hand(self, task: Task, actor: CharacterId | None, choices: Decider | None) -> Played:
         with with_remedies(task):
-            played = task.resolve(dice=self.dice.of(actor), choices=choices or self.dice.choose)._played
+            played = task.play(dice=self.dice.of(actor), choices=choices or self.dice.choose)
         self.encounter.sheets.put(played.lasting().values())
         self.encounter.state.warnings += [*task.scene.notes, *task.scene.unread("this")]
         self.tell_changes(adjusted := task.scene.adjustments())

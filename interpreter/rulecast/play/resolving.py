@@ -1,23 +1,26 @@
 """One action on the characters of a state file, from outside any fight that it holds."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from random import Random
 
 from rulecast.base.problems import argument_place
+from rulecast.engine.played import Played
 from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.stored import StoredSceneBuilder
-from rulecast.engine.task import Result, Task
+from rulecast.engine.task import Task
 from rulecast.language.model.printers import source_parts
 from rulecast.language.model.program import Action, Program
 from rulecast.play.state import State
 from rulecast.source.nodes import as_written
+from rulecast.words.results import Result, result_of
 from rulecast.words.summary import explain
 
 
 def resolve_in(
-    state: State, program: Program, action: Action, given: list[Given], play: Callable[[Task], Result]
+    state: State, program: Program, action: Action, given: list[Given], play: Callable[[Task], Played]
 ) -> Result:
     """It is logged, and those in the fight are tested afresh."""
     place, encounter = argument_place(action.name), None
@@ -28,21 +31,19 @@ def resolve_in(
 
         encounter = Encounter(state, program)
     sheets = encounter.sheets if encounter else state.sheets(program)
-    result = play(Task(scene := StoredSceneBuilder(sheets, Path()).for_action(action, given, place), action))
-    played = result._played
-    scene.remarks = state.warnings
+    played = play(Task(scene := StoredSceneBuilder(sheets, Path()).for_action(action, given, place), action))
     sheets.put((lasting := played.lasting()).values())
     for who in dict.fromkeys(who for who, *_ in played.changes() if who not in lasting):
         hint = f"give `{scene.roles.get(who, who)}=NAME:` for a blank sheet, or `NAME:CHARACTER` for a copy"
         state.warnings.append(place.problem("state", f"the unnamed `{who}` is not kept", hint, "warning"))
     values = {key.text: as_written(value) for key, value in given}
-    entry = {"action": action.name, "with": values, "dice": result.dice, "results": source_parts(played.results)}
+    entry = {"action": action.name, "with": values, "dice": played.dice, "results": source_parts(played.results)}
     if encounter is None:
         state.use_rules(program)
         state.log(entry, sheets)
-        return result
-    referee = Referee(encounter, TableDice((), (), Random(result.seed or 0)))
+        return result_of(played, state.warnings)
+    referee = Referee(encounter, TableDice((), (), Random(played.seed or 0)))
     changes, news = referee.retest(encounter.edited() or ())
     encounter.log(entry)
-    played.trace = partial(explain, program, played.evaluator, played.changes() + changes, *news)  # type: ignore[method-assign]
-    return result
+    tell = partial(explain, program, played.evaluator, played.changes() + changes, *news)
+    return replace(result_of(played, state.warnings), tell=tell)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
 
-from rulecast.base.names import titled
-from rulecast.engine.exact.odds import Chosen, Distribution, Odds
+from rulecast.base.english import series
+from rulecast.base.names import spoken, titled
+from rulecast.engine.conditions import Conditions
+from rulecast.engine.exact.odds import Assumption, Chosen, Distribution, Odds
+from rulecast.language.model.printers import in_words
 from rulecast.render.figures import (
     bars,
     best_in_words,
@@ -18,19 +21,16 @@ from rulecast.render.figures import (
     is_numbers,
     left_with,
     percent,
-    within,
 )
 from rulecast.render.narration import assumption_notes, side_name
 from rulecast.render.terminal import bar, footnotes, table, text
 
 if TYPE_CHECKING:
-    from rulecast.analysis.compare import Comparison
     from rulecast.fight.tally import FightOdds
 
 Parts = Iterator[RenderableType]
 _MOST_BARS = 40
 _SHORT_FRACTION = 15
-_WORTH_A_NOTE = 1e-4
 
 
 def _distribution(name: str, chances: Distribution, odds: Odds) -> Parts:
@@ -54,20 +54,22 @@ def _distribution(name: str, chances: Distribution, odds: Odds) -> Parts:
     yield table(headers, rows, right=range(0 if numbers else 1, len(headers) - 1))
 
 
-def method_notes(
-    found: Odds | FightOdds | Comparison, margin: str, verbose: bool
-) -> Iterator[tuple[str, Iterable[object]]]:
-    if found.trials:
-        yield "Sampled", [f"{found.trials:,} trials, {margin} (95%); repeat with --seed {found.seed}"]
-    yield "Assumed", assumption_notes(found.assumed, verbose=verbose)
+def closing_notes(
+    conditions: Conditions, assumed: Sequence[Assumption], *others: tuple[str, Iterable[object]], verbose: bool
+) -> list[RenderableType]:
+    told = [(heading, [sentence]) for heading, sentence in conditions.notes()]
+    return footnotes(*others, *told, ("Assumed", assumption_notes(assumed, verbose=verbose)))
 
 
-def _best_play(figures: str, choices: list[Chosen], people: Container[str] = ()) -> Parts:
+def _best_play(figures: str, choices: Sequence[Chosen], people: Container[str] = ()) -> Parts:
     yield from ("", text("Best play", "bold"), text(f"  {figures}"))
     if not choices:
         yield text("  There is nothing to choose. The step `choose` offers options.")
     else:
         yield table(["choice", "taken", "never worth it"], [list(choice_in_words(one, people)) for one in choices])
+    for one in (one for one in choices if one.barred):
+        names = series([titled(value) if value in people else spoken(in_words(value)) for value in one.barred])
+        yield text(f"  Never open to {choice_in_words(one, people)[0]}, being sure to be refused: {names}.")
 
 
 def _shares(name: str, chances: Mapping[Any, float], mean: str, most: int) -> Parts:
@@ -81,7 +83,7 @@ def _shares(name: str, chances: Mapping[Any, float], mean: str, most: int) -> Pa
     yield from ("", heading, table(["", "chance", "at least" if numbers else "", ""], rows, right=range(3)))
 
 
-def odds_chart(odds: Odds, condition: str | None = None, *, verbose: bool = False) -> Parts:
+def odds_chart(odds: Odds, *, verbose: bool = False) -> Parts:
     if not odds:
         yield text("This action has no results. Ask about a character afterwards with --of.")
     for at, (name, chances) in enumerate(odds.items()):
@@ -94,12 +96,7 @@ def odds_chart(odds: Odds, condition: str | None = None, *, verbose: bool = Fals
         )
         as_usual = f"{usual} played as usual" if odds.usual else "refused when played as usual"
         yield from _best_play(f"{name} is {as_usual}, and {best} played well.", odds.choices)
-    yield from footnotes(
-        ("Given", [f"{condition}, which has a chance of {percent(odds.given)}"] if odds.given else []),
-        ("Refused", [f"{percent(odds.refused)} of the time; the odds are for the rest"] if odds.refused else []),
-        ("Cut off", [f"{odds.cut_off:.1e} of the chance, in very long explosions"] if odds.cut_off else []),
-        *method_notes(odds, f"each chance within {within(odds.margin)}", verbose),
-    )
+    yield from closing_notes(odds.conditions, odds.assumed, verbose=verbose)
 
 
 def fight_chart(odds: FightOdds, *, verbose: bool = False) -> Parts:
@@ -131,10 +128,4 @@ def fight_chart(odds: FightOdds, *, verbose: bool = False) -> Parts:
             for who, one in odds.left.items()
         }
         yield table(["", ""], [[titled(who), ", ".join(parts) or "unchanged"] for who, parts in states.items()])
-    lost = [f"{decimal(odds.refused)} actions are lost in a fight, on average"] if odds.refused else []
-    going = f"{percent(odds.undecided)} of fights are still going after round {max(odds.lengths)}, and count as draws"
-    yield from footnotes(
-        ("Undecided", [going] if odds.undecided > _WORTH_A_NOTE else []),
-        ("Refused", lost),
-        *method_notes(odds, f"each chance within {within(odds.margin)}", verbose),
-    )
+    yield from closing_notes(odds.conditions, odds.assumed, verbose=verbose)

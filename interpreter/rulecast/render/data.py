@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterable
+from dataclasses import asdict
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from rulecast.base.problems import Problem
-from rulecast.language.model.printers import as_data
+from rulecast.engine.conditions import Conditions
 
 if TYPE_CHECKING:
-    from rulecast.analysis.compare import Comparison
-    from rulecast.analysis.diff import Difference
     from rulecast.engine.exact.odds import Assumption, Chosen, Odds
-    from rulecast.engine.task import Result
-    from rulecast.fight.story import Story, Turn
     from rulecast.fight.tally import FightOdds
     from rulecast.words.lines import Trace
+    from rulecast.words.results import Result
+    from rulecast.words.story import Story, Turn
 
 Data = dict[str, Any]
 
@@ -49,18 +47,23 @@ def trace(lines: Trace) -> list[Data]:
     return [line._asdict() for line in lines]
 
 
+def conditions(found: Conditions) -> Data:
+    """Those that hold, and the same in words."""
+    usual = asdict(Conditions())
+    return {key: value for key, value in asdict(found).items() if value != usual[key]} | {"text": str(found)}
+
+
 def result(done: Result) -> Data:
     data = {"results": done.results, "changes": done.changes, "dice": done.dice, "seed": done.seed}
-    return data | {"trace": trace(done.trace), "assumed": assumed(done.assumed)} | _given(done)
+    return (
+        data
+        | {"trace": trace(done.trace), "assumed": assumed(done.assumed)}
+        | ({"given": done.given} if done.given else {})
+    )
 
 
-def _given(done: Result) -> Data:
-    scene = done._played.scene
-    pairs = {
-        f"{scene.roles.get(who, who)}.{name}": [as_data(old), as_data(new)]
-        for who, name, old, new in scene.adjustments()
-    }
-    return {"given": pairs} if pairs else {}
+def roll(done: Result) -> Data:
+    return {"value": done.results["value"], "dice": done.dice, "seed": done.seed, "trace": trace(done.trace)}
 
 
 def _choices(found: Iterable[Chosen]) -> list[Data]:
@@ -80,6 +83,7 @@ def odds(found: Odds) -> Data:
         "spread": {name: spread for name, one in found.items() if (spread := one.spread) is not None},
         "cut_off": found.cut_off,
         "refused": found.refused,
+        "conditions": conditions(found.conditions),
         "assumed": assumed(found.assumed),
     }
     if found.usual is not None:
@@ -108,6 +112,7 @@ def fight_odds(found: FightOdds) -> Data:
     if usual := found.usual:
         data["usual"] = {"wins": usual.wins, "draw": usual.draw} | ({"mean": usual.mean} if usual.odds else {})
         data["choices"] = _choices(found.choices)
+    data |= {"undecided": found.undecided, "lost": found.lost, "conditions": conditions(found.conditions)}
     return data | {"falls": found.falls, "left": left, "assumed": assumed(found.assumed)}
 
 
@@ -121,35 +126,3 @@ def story(told: Story) -> Data:
     }
     data |= {"start": turns(told.start)} if told.start else {}
     return data | {"log": log, "assumed": assumed(told.assumed)}
-
-
-def _as_number(text: str) -> object:
-    return json.loads(text) if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?", text) else text
-
-
-def comparison(table: Comparison, *, ranked: bool = True) -> Data:
-    rows = []
-    for row in table.ranked() if ranked else table.rows:
-        approx = {name: float(mean) for name, mean in row.means.items()}
-        figures = {"mean": row.means, "approx": approx, **({"margin": row.margins} if table.trials else {})}
-        rows.append({"setting": row.setting, **figures, "refused": row.refused, "reason": row.reason})
-        rows[-1] |= {"best": row.best} if table.within else {}
-    data: Data = {
-        "vary": {axis.name: list(axis.values) for axis in table.axes},
-        "of": list(table.measures),
-        "rows": rows,
-    }
-    if match := table.match:
-        settings = [{name: _as_number(text) for name, text in row.setting.items()} for row in match.nearest]
-        data["match"] = {"target": float(match.target), "setting": settings[0] if settings else None}
-        data["match"] |= {"ties": settings[1:], "near": match.is_near, "yaml": match.house_rule}
-    return data | {"trials": table.trials, "seed": table.seed, "assumed": assumed(table.assumed)}
-
-
-def differences(found: Difference) -> Data:
-    changes, impacts, balance = found
-    return {
-        "changes": [change._asdict() | {"what": change.what} for change in changes],
-        "odds": [impact._asdict() | {"shifts": [shift._asdict() for shift in impact.shifts]} for impact in impacts],
-        "balance": [one._asdict() | {"figures": [moved._asdict() for moved in one.figures]} for one in balance],
-    }

@@ -12,10 +12,9 @@ from rulecast.base.english import series
 from rulecast.base.names import spoken, titled
 from rulecast.base.problems import inert
 from rulecast.engine.exact.odds import Assumption
-from rulecast.engine.task import Result
 from rulecast.language.model.printers import in_words
 from rulecast.words.lines import Line, Trace
-from rulecast.words.summary import change_lines
+from rulecast.words.results import Result
 
 if TYPE_CHECKING:
     from rulecast.words.story import Round, Story, Turn
@@ -96,8 +95,8 @@ def seed_lines(seed: int | None) -> Iterator[str]:
 
 
 def result_lines(result: Result, *, verbose: bool = False, brief: bool = False) -> Iterator[str]:
-    trace, scene = result._played.trace(verbose=verbose), result._played.scene
-    yield from labelled("Given", change_lines(scene.program, scene.adjustments(), verbose=True))
+    trace = result.tell(verbose=verbose)
+    yield from labelled("Given", result.given_in_words)
     if brief:
         yield _one_line(trace.brief)
         return

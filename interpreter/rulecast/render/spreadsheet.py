@@ -1,18 +1,12 @@
 """CSV and workbooks in which no cell becomes a spreadsheet formula."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 from rulecast.base.problems import argument_place
 from rulecast.base.spreadsheet_text import guarded, unguarded
-
-if TYPE_CHECKING:
-    from rulecast.analysis.compare import Comparison
 
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _LONGEST_CELL = 32_767
@@ -22,22 +16,6 @@ def to_csv(rows: Iterable[Sequence[str]]) -> str:
     written = io.StringIO()
     csv.writer(written, lineterminator="\n").writerows([guarded(cell) for cell in row] for row in rows)
     return written.getvalue()
-
-
-def comparison_csv(table: Comparison, *, ranked: bool) -> str:
-    margins = list(table.measures) if table.trials else []
-    axes = [*table.axes, *table.within]
-    rows = [[*(axis.name for axis in axes), *table.measures, *(f"{name} margin" for name in margins), "refused"]]
-    for row in table.ranked() if ranked else table.rows:
-        figures = [row.means.get(name) for name in table.measures] + [row.margins.get(name) for name in margins]
-        rows.append(
-            [
-                *((row.setting | (row.best or {})).get(axis.name, "") for axis in axes),
-                *("" if one is None else repr(float(one)) for one in figures),
-                row.reason or "",
-            ]
-        )
-    return to_csv(rows)
 
 
 def to_workbook(title: str, rows: Iterable[Sequence[str]]) -> bytes:

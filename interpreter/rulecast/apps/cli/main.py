@@ -23,6 +23,7 @@ _COMMANDS = {
     "undo": "playing",
     "odds": "balance",
     "compare": "balance",
+    "rate": "balance",
     "diff": "balance",
     "show": "inspect",
     "check": "checking",

@@ -3,9 +3,12 @@
 import re
 from math import isnan
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:  # few commands should pay for importing it
+    from rulecast.api.state import StateFile
 
 
 class _Effort(click.FloatRange):
@@ -25,12 +28,20 @@ trials = click.option(
 effort = click.option(
     "--effort", type=_Effort(), default=1, metavar="N", help="Allow exact odds N times the usual work and memory."
 )
+as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+rounds = click.option("--rounds", type=int, metavar="N", help="End a fight after this many rounds.")
+then = click.option(
+    "--then",
+    multiple=True,
+    metavar="SIDE|ACTION",
+    help="The first side goes on to fight this side, or runs this action.",
+)
 verbose = click.option("-v", "--verbose", is_flag=True, help="Show the bookkeeping, and why each guess was made.")
 brief = click.option("--brief", is_flag=True, help="Give each action in a line.")
 hidden = click.option("--hidden", is_flag=True, help="Include what the rules mark as hidden.")
 force = click.option("--force", is_flag=True, help="Replace the file if it exists.")
 workers = click.option(
-    "--workers", type=click.IntRange(1, 256), metavar="N", help="Processes for --trials (default: all cores)."
+    "--workers", type=click.IntRange(1, 256), metavar="N", help="The most processes to use (default: all cores)."
 )
 out = click.option(
     "-o", "--output", "out", type=click.Path(path_type=Path), metavar="FILE", help="Write here instead of printing."
@@ -39,6 +50,22 @@ from_state = click.option(
     "--state", type=click.Path(path_type=Path), metavar="FILE", help="Start from the characters of this state file."
 )
 values = click.argument("values", nargs=-1, metavar="[NAME=VALUE]...")
+
+
+def state_file(path: Path | None) -> "StateFile | None":
+    if path is None:
+        return None
+    from rulecast.api.state import StateFile
+
+    return StateFile(path)
+
+
+def sides_and_values(arguments: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """A space beside a comma does not start a new side."""
+    sides: list[str] = []
+    for word in (one for one in arguments if "=" not in one):
+        sides.append(sides.pop() + word if sides and "," in (sides[-1][-1:], word[:1]) else word)
+    return sides, [one for one in arguments if "=" in one]
 
 
 def at_most_one(**options: object) -> None:

@@ -12,11 +12,9 @@ from typing import Any
 
 import click
 
-from rulecast import facade
+from rulecast.api.actions import Odds, Progress
 from rulecast.base.files import refuse_to_replace, write_atomically
 from rulecast.base.problems import Problem, inert
-from rulecast.engine.scene.stored import StoredSheets
-from rulecast.language.model.program import Program
 from rulecast.render import data
 from rulecast.render.data import to_json
 from rulecast.render.findings import coloured
@@ -35,6 +33,11 @@ def echo_json(data: dict[str, Any]) -> None:
     click.echo(to_json(data))
 
 
+def echo_inert(text: str, *, err: bool = False) -> None:
+    """As it stands, but for what could steer a terminal."""
+    click.echo(inert(text), nl=False, err=err)
+
+
 def deliver(text: str | bytes, output: Path | None, force: bool, read_from: Iterable[str]) -> None:
     """A whole file: written, or else printed."""
     if output is None:
@@ -51,25 +54,19 @@ def complain(problems: Iterable[Problem]) -> None:
     echo(map(coloured, problems), err=True)
 
 
-def kept_in(state: Path | None, program: Program) -> StoredSheets | None:
-    if state is None:
-        return None
-    from rulecast.api.state import StateFile
-
-    kept = StateFile(state).sheets(program)
-    complain(kept.warnings)
-    return kept
-
-
-def print_odds(odds: facade.Odds, in_json: bool, condition: str | None = None, *, verbose: bool) -> None:
+def print_odds(odds: Odds, in_json: bool, *, verbose: bool) -> None:
+    complain(odds.notes)
     if in_json:
         return echo_json(data.odds(odds))
 
-    return facade.print_all(facade.odds_chart(odds, condition, verbose=verbose))
+    from rulecast.render.charts import odds_chart  # it imports Rich
+    from rulecast.render.terminal import print_all
+
+    return print_all(odds_chart(odds, verbose=verbose))
 
 
 @contextmanager
-def progress_bar(what: str) -> Iterator[facade.Progress | None]:
+def progress_bar(what: str) -> Iterator[Progress | None]:
     """On a terminal, a bar that appears once the work proves slow, and leaves nothing behind."""
     if not sys.stderr.isatty():
         yield None

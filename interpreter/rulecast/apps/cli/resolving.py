@@ -1,18 +1,15 @@
 """Commands for the table: resolve, roll, table and undo."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from rulecast import facade
+from rulecast.api.actions import Action, Method, Result, formula as read_formula
+from rulecast.api.loading import load
 from rulecast.apps.cli import options, output
-from rulecast.base.problems import argument_place, inert
 from rulecast.render import data, narration
 
 
@@ -23,26 +20,15 @@ def _dice_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return click.option("--dice", metavar="9,4", help="Use these dice, in the order that the rules roll them.")(command)
 
 
-def _resolve(
-    task: facade.Task, dice: str | None, ask: bool, seed: int | None, choose: str | None = None
-) -> facade.Result:
-    choices = choose.split(",") if choose else facade.asked_choices(_ask) if ask else None
-    with facade.with_remedies(task):
-        place = argument_place(dice or "")
-        given = None if dice is None else facade.RealDice(facade.read_dice(dice, place), place)
-        return task.resolve(seed, facade.AskedDice(_ask) if ask else given, choices=choices)
-
-
-def _ask(question: str) -> str:
-    click.echo(inert(question), nl=False, err=True)
+def _prompt(question: str) -> str:
+    output.echo_inert(question, err=True)
     answer = sys.stdin.readline()
     click.echo("" if answer else "\n", nl=False, err=True)
     return answer
 
 
-def _print_result(result: facade.Result, as_json: bool, verbose: bool, brief: bool = False) -> None:
-
-    output.complain(result._played.notes())
+def _print_result(result: Result, as_json: bool, verbose: bool, brief: bool = False) -> None:
+    output.complain(result.notes)
     if as_json:
         output.echo_json(data.result(result))
     else:
@@ -50,10 +36,10 @@ def _print_result(result: facade.Result, as_json: bool, verbose: bool, brief: bo
 
 
 def _print_odds(
-    task: facade.Task, trials: int | None, effort: float, seed: int | None, as_json: bool, verbose: bool = True
+    action: Action, trials: int | None, effort: float, seed: int | None, as_json: bool, verbose: bool = True
 ) -> None:
     with output.progress_bar("Working out the odds") as progress:
-        odds = task.odds(trials=trials, seed=seed, effort=effort, progress=progress)
+        odds = action.ask(Method(not trials, trials, seed, effort, progress=progress))
     output.print_odds(odds, as_json, verbose=verbose)
 
 
@@ -93,18 +79,11 @@ def resolve_command(
     """
     options.at_most_one(dice=dice, ask=ask, seed=seed)
     options.at_most_one(verbose=verbose, brief=brief)
-    program, given = facade.load_cached(ruleset), facade.from_arguments(values)
-    resolve = partial(_resolve, dice=dice, ask=ask, seed=seed, choose=choose)
-    if state is None:
-        result = resolve(facade.action_task(program, action, given))
+    rules, choices, prompt = load(ruleset, cached=True), choose.split(",") if choose else None, _prompt if ask else None
+    if stored := options.state_file(state):
+        result = stored.resolve(rules, action, values, seed=seed, dice=dice, choices=choices, prompt=prompt)
     else:
-        from rulecast.api.rules import Ruleset
-        from rulecast.api.state import StateFile
-
-        thrown = None if dice is None else facade.RealDice(facade.read_dice(dice, argument_place(dice)))
-        choices = choose.split(",") if choose else facade.asked_choices(_ask) if ask else None
-        source = facade.AskedDice(_ask) if ask else thrown
-        result = StateFile(state).resolve(Ruleset(program), action, values, seed=seed, dice=source, choices=choices)
+        result = rules.action(action, values).resolve(seed, dice, choices=choices, prompt=prompt)
     _print_result(result, as_json, verbose, brief)
 
 
@@ -138,16 +117,12 @@ def roll_command(
       rulecast roll "count(5d10 >= 6)" --dice 6,1,10,5,7
     """
     options.at_most_one(dice=dice, ask=ask, seed=None if trials else seed, odds=odds and not trials, trials=trials)
-    task = facade.formula_task(formula, facade.from_arguments(values), rounding)
+    action = read_formula(formula, values, rounding=rounding).action
     if odds or trials:
-        return _print_odds(task, trials, effort, seed, as_json)
-    result = _resolve(task, dice, ask, seed)
-    output.complain(result._played.notes())
-    if not as_json:
-        return output.echo(narration.roll_lines(result))
-    return output.echo_json(
-        {"value": result.results["value"], "dice": result.dice, "seed": result.seed, "trace": data.trace(result.trace)}
-    )
+        return _print_odds(action, trials, effort, seed, as_json)
+    result = action.resolve(seed, dice, prompt=_prompt if ask else None)
+    output.complain(result.notes)
+    return output.echo_json(data.roll(result)) if as_json else output.echo(narration.roll_lines(result))
 
 
 @click.command("table", cls=options.TakesNegatives)
@@ -186,8 +161,7 @@ def table_command(
       rulecast table boot-hill grappling d20+2 --odds
     """
     options.at_most_one(dice=dice, ask=ask, seed=None if trials else seed, odds=odds and not trials, trials=trials)
-    program = facade.load_cached(ruleset)
-    task = facade.table_task(program, facade.named(program.tables, table, "table"), roll, across, argument_place(table))
+    action = load(ruleset, cached=True).table(table, roll, across=across)
     if odds or trials:
-        return _print_odds(task, trials, effort, seed, as_json, verbose)
-    return _print_result(_resolve(task, dice, ask, seed), as_json, verbose)
+        return _print_odds(action, trials, effort, seed, as_json, verbose)
+    return _print_result(action.resolve(seed, dice, prompt=_prompt if ask else None), as_json, verbose)

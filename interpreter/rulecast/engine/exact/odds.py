@@ -1,11 +1,14 @@
 """Chances, exact or sampled."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from math import nextafter, sqrt
 from typing import Any, NamedTuple
 
 from rulecast.base.names import fold
+from rulecast.base.problems import Problem
+from rulecast.engine.conditions import Conditions
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_data
 from rulecast.language.model.typed import Choose
@@ -139,48 +142,62 @@ def _ordered(values: Iterable[Value], type: t.Type) -> list[Value]:
     return ([None] if None in values else []) + present
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class Odds(Mapping[str, Distribution]):
     """A Distribution for each result, or for each formula that was asked about.
 
-    They are given no refusal; `refused` is its chance. `given` is the chance of the condition, if there was one.
-    When sampled, `trials` counts the runs that they are drawn from.
+    `refused` is the chance of an attempt that did nothing. `given` is the chance of the `condition`, if there was one.
+    When sampled, `trials` counts the runs that they are drawn from. With best play, `usual` has the usual means.
     """
 
-    def __init__(self, distributions: dict[str, Distribution]) -> None:
-        self._distributions = distributions
-        self.refused = NEVER
-        self.given: Fraction | None = None
-        self.cut_off = 0.0
-        self.assumed: tuple[Assumption, ...] = ()
-        self.trials: int | None = None
-        self.seed: int | None = None
-        self.usual: dict[str, Fraction] | None = None  # with best play: the means under usual play
-        self.choices: list[Chosen] = []
+    distributions: Mapping[str, Distribution]
+    refused: Fraction = NEVER
+    condition: str | None = None
+    given: Fraction | None = None
+    cut_off: float = 0.0
+    assumed: tuple[Assumption, ...] = ()
+    trials: int | None = None
+    seed: int | None = None
+    usual: Mapping[str, Fraction] | None = None
+    choices: Sequence[Chosen] = ()
+    notes: tuple[Problem, ...] = ()
 
     @staticmethod
     def joined(parts: "list[Odds]") -> "Odds":
         """Of answers that were each worked out alone."""
-        whole = parts[0]
-        for part in parts[1:]:
-            whole._distributions |= part._distributions
-            whole.cut_off = max(whole.cut_off, part.cut_off)
-            whole.assumed = tuple(dict.fromkeys(whole.assumed + part.assumed))
-        return whole
+        return replace(
+            parts[0],
+            distributions={name: one for part in parts for name, one in part.items()},
+            cut_off=max(part.cut_off for part in parts),
+            assumed=tuple(dict.fromkeys(one for part in parts for one in part.assumed)),
+        )
+
+    @property
+    def conditions(self) -> Conditions:
+        return Conditions(
+            trials=self.trials,
+            seed=self.seed,
+            margin=self.margin,
+            cut_off=self.cut_off,
+            given=self.condition,
+            given_chance=None if self.given is None else float(self.given),
+            refused=float(self.refused),
+        )
 
     def __getitem__(self, name: str) -> Distribution:
         spelled = (
-            name if name in self._distributions else next((one for one in self if fold(one) == fold(str(name))), name)
+            name if name in self.distributions else next((one for one in self if fold(one) == fold(str(name))), name)
         )
-        return self._distributions[spelled]
+        return self.distributions[spelled]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._distributions)
+        return iter(self.distributions)
 
     def __len__(self) -> int:
-        return len(self._distributions)
+        return len(self.distributions)
 
     def __repr__(self) -> str:
-        return f"Odds({self._distributions})"
+        return f"Odds({self.distributions})"
 
     @property
     def margin(self) -> float:
@@ -189,4 +206,8 @@ class Odds(Mapping[str, Distribution]):
         return max((margin(chance, self.trials) for chance in chances), default=0.0) if self.trials else 0.0
 
     def mean_margin(self, name: str) -> float:
-        return mean_margin(self[name].spread or 0, self.trials) if self.trials else 0.0
+        if not self.trials:
+            return 0.0
+        if all(isinstance(value, bool) for value in self[name]):
+            return margin(float(self[name].mean or 0), self.trials)
+        return mean_margin(self[name].spread or 0, self.trials)

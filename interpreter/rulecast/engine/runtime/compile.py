@@ -14,6 +14,7 @@ from rulecast.engine.lower.ir import Apply, Block, Const, Operand, Reg, Routine,
 from rulecast.language.semantics import dice, operators as ops
 from rulecast.language.semantics.primitives import OF_OPERATION, P, Primitive
 
+REFUSED = object()
 _ARITHMETIC: dict[Primitive, ast.operator] = {
     P.ADD: ast.Add(),
     P.SUBTRACT: ast.Sub(),
@@ -64,11 +65,11 @@ def compile_once(
 
 
 def compile_many(routine: Routine) -> Callable[..., Any]:
-    """`run(times, random)` lists the outputs of each run that was not refused; a lone output stands by itself."""
+    """`run(times, random)` lists the outputs of each run, or REFUSED. A lone output stands by itself."""
     if any(isinstance(one, ir.Refuse) for one in instructions(routine.body)):
         writer = _Writer(routine, False)
         once = writer.function(_ONCE, [*writer.body(), ast.Return(ast.List([writer.outputs()], ast.Load()))])
-        return lambda times, random: [one for _ in range(times) for one in once(None, random, None) or ()]
+        return lambda times, random: [one for _ in range(times) for one in once(None, random, None) or (REFUSED,)]
     writer = _Writer(routine, False)
     return writer.function(_MANY, [*writer.body(), ast.Expr(_call("keep", writer.outputs()))])
 

@@ -1,7 +1,7 @@
 """Builds a scene: its characters, then the given values, then what starts from those."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping as AnyMapping
+from collections.abc import Collection, Iterable, Mapping as AnyMapping, Sequence
 from pathlib import Path
 
 from rulecast.base import limits
@@ -9,6 +9,7 @@ from rulecast.base.names import closest, fold, shortened, suggest
 from rulecast.base.problems import Place, RulesError
 from rulecast.engine.scene.extras import left_out
 from rulecast.engine.scene.given import Given
+from rulecast.engine.scene.mention import mention
 from rulecast.engine.scene.paths import Paths, parts_of, path_hint, take
 from rulecast.engine.scene.roster import Roster
 from rulecast.engine.scene.sheet_formulas import bounds, evaluate, read_by_bounds
@@ -117,28 +118,42 @@ class SceneBuilder(Roster):
                 self.problems.error(one.key.place, "duplicate", f"`{one.key.text}` is given twice", "remove one")
         return values
 
-    def for_fight(self, sides: list[list[Node]], given: Iterable[Given]) -> tuple[Scene, list[list[CharacterId]]]:
-        names = [fold(node.text) for side in sides for node in side if isinstance(node, Scalar)]
-        self.taken = {name for name in names if names.count(name) > 1}  # so each copy gets a number
-        fighters = [[(self.character(node, "fighter"), node) for node in side] for side in sides]
+    def for_fight(
+        self,
+        sides: list[list[Node]],
+        given: Iterable[Given],
+        *,
+        groups: Sequence[Sequence[str]] = (),
+        between: Sequence[Action] = (),
+    ) -> tuple[Scene, list[list[CharacterId]]]:
+        """`groups` has each fighter's, and `between` the actions to run between fights.
+
+        The scene's inputs are the names that stand for several: groups, and those that copies share.
+        """
+        nodes = [node for side in sides for node in side]
+        names = [fold(mention(one, "fighter", self.program).name) if isinstance(one, Scalar) else "" for one in nodes]
+        self.taken = {name for name in names if name and names.count(name) > 1}  # so each copy gets a number
+        fighters = [[self.character(node, "fighter") for node in side] for side in sides]
         called: dict[str, list[Sheet]] = {}
-        for sheet, node in (pair for side in fighters for pair in side):
-            for name in dict.fromkeys(
-                [fold(sheet.who), fold(Path(node.text).stem if isinstance(node, Scalar) else sheet.who)]
-            ):
+        for at, sheet in enumerate(sheet for side in fighters for sheet in side):
+            for name in dict.fromkeys([*(groups[at] if groups else ()), names[at] or fold(sheet.who), fold(sheet.who)]):
                 called.setdefault(name, []).append(sheet)
         self.problems.raise_errors()
+        own = {fold(who) for who in self.scene.cast}
+        self.scene.inputs = {name: tuple(one.who for one in many) for name, many in called.items() if name not in own}
+        # What is given for fewer is laid over what is given for more, and for a fighter over a group.
+        widest = {name: at for at, name in enumerate(sorted(called, key=lambda name: -len(called[name])))}
         for one in sorted(
-            self._once_each(given).values(), key=lambda one: -len(called.get(fold(one.key.text.partition(".")[0]), []))
+            self._once_each(given).values(), key=lambda one: widest.get(fold(one.name.partition(".")[0]), len(widest))
         ):
             owner, _, rest = one.name.partition(".")
             if not rest or fold(owner) not in called:
-                self.constant(one, [], list(called))
+                self.constant(one, [], sorted(called, key=lambda name: name not in names))
             for sheet in called.get(fold(owner), []) if rest else []:
                 self.change(sheet, one, rest)
-        for action in self.program.fight.actions if self.program.fight else ():
+        for action in [*self.program.fight.actions, *between] if self.program.fight else ():
             self._add_spares(action, ("attacker", "defender"))
-        self.scene.sides = [[sheet.who for sheet, _ in side] for side in fighters]
+        self.scene.sides = [[sheet.who for sheet in side] for side in fighters]
         return self.finish(), self.scene.sides
 
     def _rest(self, given: Given, used: int) -> list[Scalar]:

@@ -9,6 +9,7 @@ from rulecast.base.files import in_folder
 from rulecast.base.names import fold, listed, shortened, suggest
 from rulecast.base.problems import Place, Problems, RulesError
 from rulecast.engine.scene.mention import mention
+from rulecast.engine.scene.sides import Casting, characters_of
 from rulecast.language.check.literals import Literals
 from rulecast.language.model import types as t
 from rulecast.language.model.program import SHARED, Field, Program
@@ -63,7 +64,8 @@ class Roster:
         else:
             nodes = [node]
             if many and isinstance(node, Scalar | Sequence):
-                nodes = [*split_at_commas(node)] if isinstance(node, Scalar) else node.items
+                items = split_at_commas(node) if isinstance(node, Scalar) else node.items
+                nodes = [one for item in items for one in self._each_in(item)]
         if len(nodes) > limits.FIGHTERS:
             raise nodes[0].place.error("limit", f"this is past the limit of {limits.FIGHTERS} characters", "give fewer")
         sheets = [self.character(one, field.name) for one in nodes] or ([] if many else [self.blank(field.name, place)])
@@ -71,6 +73,10 @@ class Roster:
             return tuple(sheet.who for sheet in sheets)
         self.scene.roles[sheets[0].who] = field.name
         return sheets[0].who
+
+    def _each_in(self, item: Node) -> list[Node]:
+        """In a list of characters, as in a side, `3xwolf` and a group's name stand for several."""
+        return [one.node for one in Casting(self.program).members([item])] if isinstance(item, Scalar) else [item]
 
     def blank(self, name: str, place: Place, *, named: bool = False) -> Sheet:
         taken = self.taken | {fold(who) for who in (*self.scene.cast, *(() if named else self.kept or ()))}
@@ -120,8 +126,18 @@ class Roster:
         if character is None and (kept := self._kept(name.text)):
             sheet.values |= kept.values
             return
+        if character is None and (group := self.program.groups.find(name.text)):
+            hint = f"name one of {listed(characters_of(self.program, group.name))}; `compare --vary` takes each in turn"
+            self.problems.error(
+                name.place, "type", f"`{group.name}` is a group, and one character is wanted here", hint
+            )
+            return
         if character is None:
-            hint = suggest(name.text, [*self.program.characters, *(self.kept or ())], "give a character's file")
+            hint = suggest(
+                name.text,
+                [*self.program.characters, *self.program.groups, *(self.kept or ())],
+                "give a character's file",
+            )
             self.problems.error(name.place, "unknown-name", f"there is no character `{shortened(name.text)}`", hint)
             return
         sheet.values |= character.given.values

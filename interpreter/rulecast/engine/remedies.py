@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 
+from rulecast.base.english import series
 from rulecast.base.problems import Refused, RulesError
 from rulecast.engine.lower.builder import Watch
 from rulecast.engine.lower.ir import RollDice
@@ -16,7 +17,6 @@ from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import Field
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.values import MISSING, Value
-from rulecast.words.prose import series
 
 _MOST_TRIED, _MOST_OFFERED = 30, 3
 

@@ -1,0 +1,125 @@
+"""One action or fight, measured at every combination of some values."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from functools import partial
+from itertools import product
+
+from rulecast.analysis.axes import Axis, read_axis
+from rulecast.analysis.jobs import each_done
+from rulecast.analysis.subjects import Measurement, Setting, Subject
+from rulecast.base import limits
+from rulecast.base.names import fold
+from rulecast.base.problems import Problem, Refused, RulesError
+from rulecast.engine.method import Method
+from rulecast.engine.scene.given import Given
+from rulecast.source.nodes import Scalar
+
+# Every setting would have these, or the grid would take for ever.
+_SLIPS = ("unknown-name", "duplicate", "type", "formula-syntax", "file", "read-only", "too-large")
+
+
+def given_for(axes: Sequence[Axis], setting: Setting) -> list[Given]:
+    return [Given(axis.key, axis.values[setting[axis.name]]) for axis in axes]
+
+
+def _settings(axes: Sequence[Axis]) -> Iterator[Setting]:
+    names = [axis.name for axis in axes]
+    return (dict(zip(names, values, strict=True)) for values in product(*(axis.values for axis in axes)))
+
+
+def _attempt(subject: Subject, values: Sequence[Given], method: Method) -> Measurement | RulesError:
+    try:
+        return subject.measure(values, method)
+    except RulesError as error:
+        return error
+
+
+def measure_each(subject: Subject, jobs: Sequence[Sequence[Given]], method: Method) -> list[Measurement | RulesError]:
+    """Once one is too large to solve, the rest are sampled too, on the same dice, so that differences are steady."""
+    found: list[Measurement | RulesError] = []
+    method, progress = method.seeded(), method.progress
+    while len(found) < len(jobs):
+        start = len(found)
+        rest = (lambda done, _, start=start: progress(start + done, len(jobs))) if progress else None
+        with closing(each_done(partial(_attempt, subject), jobs[start:], replace(method, progress=rest))) as answers:
+            for one in answers:
+                if isinstance(one, RulesError) and one.problems[0].code in _SLIPS:
+                    raise one
+                found.append(one)
+                if isinstance(one, Measurement) and one.conditions.trials and not method.trials:
+                    method = replace(method, trials=method.fallback_trials)
+                    break
+    return found
+
+
+class Grid:
+    """A row for each setting of `axes`, which keeps its best among the settings of `within`."""
+
+    def __init__(self, subject: Subject, vary: Sequence[Scalar], best_of: Sequence[Scalar] = ()) -> None:
+        self.subject = subject
+        self.axes, self.within = (
+            [read_axis(one, subject.program, subject.action) for one in texts] for texts in (vary, best_of)
+        )
+        self.size, seen = 1, set()
+        for axis in (*self.axes, *self.within):
+            if fold(axis.name) in seen:
+                raise axis.key.place.error("duplicate", f"`{axis.name}` is varied twice", "remove one")
+            seen.add(fold(axis.name))
+            self.size *= len(axis.values)
+            if self.size > limits.COMBINATIONS:
+                message = f"with this, the grid is past the limit of {limits.COMBINATIONS:,} combinations"
+                raise axis.key.place.error("limit", message, "vary fewer values")
+        self.faults: list[tuple[Setting, RulesError]] = []  # of the latest rows, other than refusals
+
+    def rows(self, method: Method) -> list[Measurement]:
+        rows = self.rows_at([(setting, given_for(self.axes, setting)) for setting in _settings(self.axes)], method)
+        if len(self.faults) == self.size:
+            raise self.faults[0][1]
+        return rows
+
+    def rows_at(self, settings: Sequence[tuple[Setting, list[Given]]], method: Method) -> list[Measurement]:
+        inner = list(_settings(self.within))
+        jobs = [values + given_for(self.within, one) for _, values in settings for one in inner]
+        answers, rows, self.faults = iter(measure_each(self.subject, jobs, method)), [], []
+        for setting, _ in settings:
+            tried = []
+            for one, found in zip(inner, answers, strict=False):
+                if isinstance(found, RulesError):
+                    self.faults += [] if isinstance(found, Refused) else [(setting | one, found)]
+                    found = Measurement(reason=found.problems[0].message)
+                tried.append(replace(found, setting=setting, best=one if one and found.means else None))
+            rows.append(self._best([one for one in tried if one.means]) or tried[0])
+        return rows
+
+    def aims(self, row: Measurement) -> dict[str, str]:
+        """For each axis within a row, the measure that it raises: a fighter's own chance, or else the first."""
+        first = next(iter(row.means))
+        return {axis.name: row.interests.get(fold(axis.name.partition(".")[0]), first) for axis in self.within}
+
+    def _best(self, tried: list[Measurement]) -> Measurement | None:
+        """Where several choose, the side that is ranked goes first, and the others answer it."""
+        if not tried:
+            return None
+        aims, order = self.aims(tried[0]), list(tried[0].means)
+        for measure in sorted(set(aims.values()), key=order.index, reverse=True):
+            earlier = [name for name, aim in aims.items() if order.index(aim) < order.index(measure)]
+            answers: dict[tuple[str, ...], Measurement] = {}
+            for one in tried:
+                key = tuple((one.best or {})[name] for name in earlier)
+                if key not in answers or one.means[measure] > answers[key].means[measure]:
+                    answers[key] = one
+            tried = list(answers.values())
+        return tried[0]
+
+    def notes(self, rows: Sequence[Measurement]) -> tuple[Problem, ...]:
+        """Those that hold at every setting, such as that a value is never read."""
+        common: dict[str, Problem] | None = None
+        for row, inner in product((row for row in rows if row.means), _settings(self.within)):
+            with suppress(RulesError):
+                notes = self.subject.read_through(given_for([*self.axes, *self.within], row.setting | inner))[1]
+                common = {one.message: one for one in notes if common is None or one.message in common}
+                if not common:
+                    break
+        return tuple((common or {}).values())

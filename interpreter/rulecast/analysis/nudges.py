@@ -1,0 +1,150 @@
+"""Which number matters most: each that the rules read, tried one lower and one higher."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from rulecast.analysis.axes import path_in_words
+from rulecast.analysis.balance import entries_in
+from rulecast.analysis.grid import measure_each
+from rulecast.analysis.subjects import Measurement, subject_of
+from rulecast.base import limits
+from rulecast.base.names import fold
+from rulecast.base.problems import Problem, RulesError
+from rulecast.engine.conditions import Conditions, shared_by
+from rulecast.engine.method import Method
+from rulecast.engine.requests import ActionRequest
+from rulecast.engine.scene.given import from_values
+from rulecast.fight.requests import FightRequest
+from rulecast.language.model import types as t
+from rulecast.language.model.printers import as_source
+from rulecast.language.model.program import Formula, Program, Row, Table
+from rulecast.language.model.sheets import Scene
+from rulecast.language.model.values import CharacterId, Entry, Map, Value
+
+Number = int | Fraction | Formula
+
+
+@dataclass(frozen=True)
+class NudgeRequest:
+    about: ActionRequest | FightRequest
+    favoured: str | None = None
+
+
+@dataclass(frozen=True)
+class Nudge:
+    """`lower` and `higher` have no means where the rules do not allow that value."""
+
+    path: str
+    label: str
+    value: str
+    lower: Measurement
+    higher: Measurement
+
+
+@dataclass(frozen=True)
+class Nudges:
+    """The greatest effect on the first measure comes first."""
+
+    base: Measurement
+    nudges: Sequence[Nudge]
+    is_fight: bool
+    notes: tuple[Problem, ...]
+
+    @property
+    def first(self) -> str:
+        return next(iter(self.base.means))
+
+    @property
+    def conditions(self) -> Conditions:
+        return shared_by(row.conditions for one in self.nudges for row in (self.base, one.lower, one.higher))
+
+    def matters(self, nudge: Nudge) -> bool:
+        return any(row.means and row.differs_from(self.base, self.first) for row in (nudge.lower, nudge.higher))
+
+
+def numbers_in(value: Value, path: str) -> Iterator[tuple[str, Number]]:
+    """Each number, and each formula that gives one, by its path."""
+    if (isinstance(value, int | Fraction) and not isinstance(value, bool)) or (
+        isinstance(value, Formula) and not value.is_template and t.is_numeric(value.returns)
+    ):
+        yield path, value
+    elif isinstance(value, Map) and not isinstance(value, Entry):
+        for key, item in value.values.items():
+            yield from numbers_in(item, f"{path}.{as_source(key)}")
+
+
+def _in_table(scene: Scene, table: Table) -> Iterator[tuple[str, Number]]:
+    for row in table.rows:
+        for heading, cell in zip(table.headings or [""], scene.changed.get(row, row).cells, strict=True):
+            yield from numbers_in(cell, ".".join(filter(None, [table.name, row.key.text, heading])))
+
+
+def _owner(scene: Scene, who: CharacterId) -> str:
+    """Copies are nudged together, under the name that they share."""
+    shared = who.rpartition("_")[0]
+    return scene.roles.get(who) or (shared if who in scene.inputs.get(fold(shared), ()) else who)
+
+
+def _watch_all(scene: Scene) -> None:
+    """Only what is given is noted when it is read, so give everything as it is.
+
+    Where somebody holds one of a catalog's entries, the others count only if a rule names them.
+    """
+    program = scene.program
+    held = set(entries_in((*scene.inputs.values(), *(tuple(one.values.values()) for one in scene.cast.values()))))
+    unheld = (catalog for catalog in program.catalogs.values() if not any(one.type is catalog for one in held))
+    parts: list[Entry | Row] = [*held, *(entry for catalog in unheld for entry in catalog.members.values())]
+    parts += [row for table in program.tables.values() for row in table.rows]
+    scene.changed = {one: one for one in parts} | scene.changed
+    scene.constants = {name: one.value for name, one in program.constants.items()} | scene.constants
+
+
+def _numbers_read(scene: Scene) -> Iterator[tuple[str, Number]]:
+    program = scene.program
+    for key, value in scene.inputs.items():
+        yield from numbers_in(value, key) if (None, key) in scene.read else ()
+    for name, constant in program.constants.items():
+        yield from (
+            numbers_in(scene.constants.get(name, constant.value), name) if (None, fold(name)) in scene.read else ()
+        )
+    for who, sheet in scene.cast.items():
+        for name, value in sheet.values.items():
+            if (who, name) in scene.read and not sheet.is_spare and not program.fields_of(who)[name].notes.hidden:
+                yield from numbers_in(value, f"{_owner(scene, who)}.{name}")
+    for catalog in program.catalogs.values():
+        for entry in catalog.members.values():
+            for name, value in scene.changed.get(entry, entry).values.items():
+                path = f"{catalog}.{entry.name}.{name}"
+                yield from numbers_in(value, path) if (None, path) in scene.read else ()
+    for table in program.tables.values():
+        yield from _in_table(scene, table) if (None, f"{table.name}.") in scene.read else ()
+
+
+def _moved(number: Number, by: int) -> str:
+    return f"({number.text}) {by:+}" if isinstance(number, Formula) else str(number + by)
+
+
+def nudge(program: Program, request: NudgeRequest, method: Method) -> Nudges:
+    subject = subject_of(program, request.about, (), request.favoured)
+    scene, notes = subject.read_through([], _watch_all)
+    numbers = dict(_numbers_read(scene))
+    if 2 * len(numbers) > limits.COMBINATIONS:
+        message = (
+            f"the rules read {len(numbers):,} numbers here, which is past the limit of {limits.COMBINATIONS // 2:,}"
+        )
+        raise program.tree.place.error("limit", message, "try some of them with `--vary`")
+    jobs = [from_values({path: _moved(number, by)}) for path, number in numbers.items() for by in (-1, 1)]
+    base, *found = measure_each(subject, [[], *jobs], method)
+    if isinstance(base, RulesError):
+        raise base
+    rows = [Measurement(reason=one.problems[0].message) if isinstance(one, RulesError) else one for one in found]
+    nudges = [
+        Nudge(path, path_in_words(path, program), as_source(number), lower, higher)
+        for (path, number), lower, higher in zip(numbers.items(), rows[::2], rows[1::2], strict=True)
+    ]
+
+    def effect(one: Nudge) -> float:
+        return max((abs(float(row.first - base.first)) for row in (one.lower, one.higher) if row.means), default=0)
+
+    return Nudges(base, sorted(nudges, key=effect, reverse=True), subject.action is None, tuple(notes))

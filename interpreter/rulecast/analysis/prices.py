@@ -1,0 +1,107 @@
+"""A list's prices against what its entries do: each one's fair price, and those that simply beat it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import combinations
+from statistics import median
+from typing import Literal, NamedTuple
+
+from rulecast.base import limits
+from rulecast.base.names import shortened, suggest
+from rulecast.engine.scene.builder import whole_sheet
+from rulecast.engine.scene.paths import parts_of
+from rulecast.language.model import types as t
+from rulecast.language.model.printers import as_source, in_words
+from rulecast.language.model.program import Program
+from rulecast.language.model.values import Map, Value
+from rulecast.source.nodes import Scalar
+
+_FEWEST = 3  # two others make a line
+_MOST_FITTED = 40  # a longer list's line is read off this many, spread evenly over it
+_FAR = 1.5  # times the fair price, or the fair price this many times
+
+
+class Offer(NamedTuple):
+    price: int | Fraction
+    figures: Sequence[float]  # more of each is better, and the first is what is paid for
+    margins: Sequence[float]
+
+
+@dataclass(frozen=True)
+class Price:
+    """`beaten_by` names the entries that are no dearer, no worse by any figure, and better somehow; the best first."""
+
+    listed: int | Fraction
+    fair: float
+    verdict: Literal["cheap", "fair", "dear"]
+    beaten_by: tuple[str, ...]
+
+
+def _number_at(holder: Value, owner: str, path: Scalar) -> int | Fraction:
+    for part in parts_of(path):
+        values = {as_source(key): value for key, value in holder.values.items()} if isinstance(holder, Map) else {}
+        key = next((key for key in values if key.casefold() == part.text.strip().casefold()), None)
+        if key is None:
+            hint = suggest(part.text, values, "give a field that holds a number")
+            raise part.place.error("unknown-name", f"`{owner}` has no `{shortened(part.text)}`", hint)
+        holder = values[key]
+    if isinstance(holder, bool) or not isinstance(holder, int | Fraction):
+        message = f"`{path.text}` of `{owner}` is `{shortened(in_words(holder))}`, which is not a number"
+        raise path.place.error("type", message, "give a field that holds a number, such as a cost or a level")
+    return holder
+
+
+def listed_price(
+    program: Program, holds: t.Type, name: str, path: Scalar, changed: Mapping[Value, Value]
+) -> int | Fraction:
+    """Of a catalog's entry, or of a ready-made character. `changed` has the entries that given values changed."""
+    if isinstance(holds, t.Catalog):
+        entry = holds.members.find(name)
+        return _number_at(changed.get(entry, entry), name, path)
+    if (declared := program.characters.declared(name)) is None:
+        raise path.place.error("type", f"`{name}` has no one price", "price ready-made characters, one at a time")
+    return _number_at(Map({one.name: value for one, value in whole_sheet(program, declared)[0].items()}), name, path)
+
+
+def _fair(points: Sequence[tuple[float, float]], at: float) -> float | None:
+    """By Theil and Sen's line, which a few wrong prices cannot tilt."""
+    slopes = [(y2 - y1) / (x2 - x1) for (x1, y1), (x2, y2) in combinations(points, 2) if abs(x2 - x1) > 1e-9]
+    if not slopes:
+        return median(y for _, y in points) if abs(points[0][0] - at) <= 1e-9 else None
+    slope = median(slopes)
+    return median(y + slope * (at - x) for x, y in points)
+
+
+def _beats(one: Offer, other: Offer) -> bool:
+    if one.price > other.price:
+        return False
+    gains = [mine - theirs for mine, theirs in zip(one.figures, other.figures, strict=True)]
+    doubts = [1e-9 + mine + theirs for mine, theirs in zip(one.margins, other.margins, strict=True)]
+    return min(gains) >= -1e-9 and (one.price < other.price or any(map(float.__gt__, gains, doubts)))
+
+
+def priced(offers: Mapping[str, Offer], field: Scalar) -> dict[str, Price]:
+    """Each entry's fair price is read off the others, so that a wrong price does not vouch for itself."""
+    if len(offers) < _FEWEST:
+        message = (
+            f"a fair price is read off the others, so it needs {_FEWEST} entries or more, and there are {len(offers)}"
+        )
+        raise field.place.error("bad-value", message, "compare more of them, or use `--match` to price one by another")
+    if len(offers) > limits.PRICES:
+        raise field.place.error("limit", f"this is past the limit of {limits.PRICES:,} prices", "compare fewer")
+    ranked = sorted(offers, key=lambda name: -offers[name].figures[0])
+    fitted = ranked[:: -(-len(ranked) // _MOST_FITTED)]
+    prices = [float(one.price) for one in offers.values()]
+    least = min((abs(price) for price in prices if price), default=0) / 2  # a smaller gap is never far
+    found = {}
+    for name, offer in offers.items():
+        others = [(offers[other].figures[0], float(offers[other].price)) for other in fitted if other != name]
+        if (fair := _fair(others, offer.figures[0])) is None:
+            message = f"all but `{name}` do equally well, so their prices say nothing of what more is worth"
+            raise field.place.error("bad-value", message, "compare more entries, or by another measure")
+        fair, price = max(fair, min(0, *prices)), float(offer.price)
+        is_far = abs(price - fair) > max(least, (_FAR - 1) * min(abs(price), abs(fair)))
+        better = tuple(other for other in ranked if _beats(offers[other], offer))
+        found[name] = Price(offer.price, fair, "fair" if not is_far else "dear" if price > fair else "cheap", better)
+    return found

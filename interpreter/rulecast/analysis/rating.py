@@ -1,0 +1,216 @@
+"""How many of one side each of some characters is worth: the number of copies at which their fight is even."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from math import ceil, hypot, inf, sqrt
+from pathlib import Path
+
+from rulecast.analysis.jobs import each_done
+from rulecast.analysis.prices import Offer, Price, listed_price, priced
+from rulecast.base import limits
+from rulecast.base.names import fold, shortened, suggest
+from rulecast.base.problems import Problem
+from rulecast.engine.conditions import Conditions, shared_by
+from rulecast.engine.exact.odds import Assumption, margin, mean_margin
+from rulecast.engine.method import Method
+from rulecast.engine.requests import Values, given_values, written
+from rulecast.engine.scene.given import Given
+from rulecast.engine.scene.sides import Casting, characters_of, name_of
+from rulecast.fight.moves import unread
+from rulecast.fight.odds import fight_odds
+from rulecast.fight.requests import FightRequest, Side, StoredFight, line_up_for, parts_of_side
+from rulecast.fight.tally import FightOdds
+from rulecast.language.model import types as t
+from rulecast.language.model.program import Program
+
+_PRECISION = 0.03  # of a worth
+_FIRST_TRIALS, _MOST_TO_DECIDE, _MOST_TRIALS = 50, 800, 200_000
+_SURE = 1.5  # margins between a chance and a half; a search makes many such calls
+_SHARE_OF_EFFORT = 0.1  # for each of the many fights of a search
+_EVEN = 1e-9
+
+
+@dataclass(frozen=True)
+class RateRequest:
+    """`members` is a group, or characters. `price` names the field that says what each is meant to be worth."""
+
+    members: Side
+    against: Side
+    values: Values = ()
+    price: str | None = None
+    state: StoredFight | None = None
+    folder: Path | None = Path()
+
+
+@dataclass(frozen=True)
+class Worth:
+    """In copies of the yardstick. Where no number of copies makes the fight even, it is None, and `reason` says why."""
+
+    name: str
+    worth: float | None
+    margin: float = 0.0
+    reason: str | None = None
+    is_unbeaten: bool = False
+    conditions: Conditions = field(default_factory=Conditions)
+    assumed: tuple[Assumption, ...] = ()
+
+
+@dataclass(frozen=True)
+class Rating:
+    against: Sequence[str]
+    rows: Sequence[Worth]  # the strongest first
+    notes: tuple[Problem, ...] = ()
+    price_field: str | None = None
+    prices: Mapping[str, Price] = field(default_factory=dict)
+
+    @property
+    def conditions(self) -> Conditions:
+        return shared_by(row.conditions for row in self.rows)
+
+    @property
+    def assumed(self) -> tuple[Assumption, ...]:
+        return tuple(dict.fromkeys(one for row in self.rows for one in row.assumed))
+
+    def too_close(self) -> list[list[Worth]]:
+        """Runs of rows in which sampling cannot tell one from the next."""
+        runs: list[list[Worth]] = []
+        for row in (row for row in self.rows if row.worth is not None):
+            last = runs[-1][-1] if runs else None
+            if last and (last.worth or 0) - (row.worth or 0) < hypot(last.margin, row.margin):
+                runs[-1].append(row)
+            else:
+                runs.append([row])
+        return [run for run in runs if len(run) > 1]
+
+
+class _Ladder:
+    """One member's fights with the yardstick. On rung 1 there is one of each; each rung up adds a copy of the member,
+    and each rung down one of the yardstick."""
+
+    def __init__(self, program: Program, request: RateRequest, name: str, method: Method) -> None:
+        self.program, self.request, self.name = program, request, name
+        self.method = replace(method, fallback_trials=_FIRST_TRIALS)
+        self.is_sampled = False
+        self.against = parts_of_side(request.against)
+        size = len(Casting(program).members(self.against))
+        self.lowest, self.highest = 2 - max(1, (limits.FIGHTERS - 1) // max(1, size)), max(1, limits.FIGHTERS - size)
+        self.fought: dict[int, FightOdds] = {}
+
+    def fight_request(self, rung: int) -> FightRequest:
+        sides: list[Side] = [self.against * max(1, 2 - rung), [self.name] * max(1, rung)]
+        return FightRequest(sides, self._values(), state=self.request.state, folder=self.request.folder)
+
+    def _values(self) -> list[Given]:
+        """Those for another member have no place in this one's fights."""
+        here = Casting(self.program)
+        here.members([*self.against, written(self.name)])
+        absent = {fold(name) for name in self.program.characters} - here.met.keys()
+        return [one for one in given_values(self.request.values) if fold(one.name.partition(".")[0]) not in absent]
+
+    def _fight(self, rung: int, trials: int | None = None) -> None:
+        method = self.method
+        if self.is_sampled and not method.trials:
+            method = replace(method, trials=trials or _FIRST_TRIALS)
+        elif not method.exact:
+            method = replace(method, effort=method.effort * _SHARE_OF_EFFORT)
+        self.fought[rung] = fight_odds(line_up_for(self.program, self.fight_request(rung)), method)
+        self.is_sampled |= bool(self.fought[rung].trials)
+
+    def _chance(self, rung: int) -> tuple[float, float]:
+        """The yardstick's, with a draw as a half; and its margin."""
+        odds = self.fought[rung]
+        chance = odds.wins[0] + odds.draw / 2
+        if not odds.trials or not odds.draw:
+            return chance, margin(chance, odds.trials) if odds.trials else 0.0
+        return chance, mean_margin(sqrt(max(0, odds.wins[0] + odds.draw / 4 - chance**2)), odds.trials)
+
+    def _holds(self, rung: int) -> bool:
+        """Whether the yardstick has an even chance or better. A lopsided match is soon told."""
+        if rung not in self.fought:
+            self._fight(rung)
+        while True:
+            (chance, doubt), trials = self._chance(rung), self.fought[rung].trials
+            if not trials or self.method.trials or trials >= _MOST_TO_DECIDE or abs(chance - 0.5) > _SURE * doubt:
+                return chance >= 0.5 - _EVEN
+            self._fight(rung, 4 * trials)
+
+    def _crossing(self) -> int | None:
+        """The last rung on which the yardstick holds. Steps double until one goes too far, and then halve."""
+        is_up, near, step = self._holds(1), 1, 1
+        while True:
+            far = min(near + step, self.highest) if is_up else max(near - step, self.lowest)
+            if far == near:
+                return None
+            if self._holds(far) != is_up:
+                break
+            near, step = far, 2 * step
+        low, high = sorted((near, far))
+        while high - low > 1:
+            middle = (low + high) // 2
+            low, high = (middle, high) if self._holds(middle) else (low, middle)
+        return low
+
+    def _between(self, rung: int) -> tuple[float, float]:
+        """The worth, on a straight line from this rung to the next, and its margin."""
+        (above, doubt), (below, other_doubt) = self._chance(rung), self._chance(rung + 1)
+        point = rung + (above - 0.5) / (above - below)
+        spread = hypot(doubt * (0.5 - below), other_doubt * (above - 0.5)) / (above - below) ** 2
+        return (1 / point, spread / point**2) if rung >= 1 else (2 - point, spread)
+
+    def worth(self) -> Worth:
+        while (rung := self._crossing()) is not None:
+            worth, doubt = self._between(rung)
+            sampled = {at: trials for at in (rung, rung + 1) if (trials := self.fought[at].trials)}
+            fewest = min(sampled.values(), default=_MOST_TRIALS)
+            if doubt <= _PRECISION * worth or self.method.trials or fewest >= _MOST_TRIALS:
+                ends = [self.fought[rung], self.fought[rung + 1]]
+                nearer = min(ends, key=lambda odds: abs(odds.wins[0] + odds.draw / 2 - 0.5))
+                conditions = replace(nearer.conditions, trials=fewest if sampled else None, margin=0.0)
+                conditions = replace(conditions, seed=self.method.seed if sampled else None)
+                return Worth(self.name, worth, doubt, conditions=conditions, assumed=nearer.assumed)
+            wanted = min(_MOST_TRIALS, ceil(fewest * min(16, 1.2 * (doubt / (_PRECISION * worth)) ** 2)))
+            for at in (at for at, trials in sampled.items() if trials < wanted):
+                self._fight(at, wanted)
+        return self._uneven()
+
+    def _uneven(self) -> Worth:
+        is_unbeaten = not self._holds(1)
+        last = self.fought[self.lowest if is_unbeaten else self.highest]
+        if is_unbeaten:
+            reason = f"it wins even against {2 - self.lowest} × the other side, the most that a fight can hold"
+        elif last.draw > 0.5:
+            reason = f"even {self.highest} of them, the most that a fight can hold, mostly draw"
+        else:
+            reason = f"even {self.highest} of them, the most that a fight can hold, lose"
+        return Worth(self.name, None, 0.0, reason, is_unbeaten, last.conditions, last.assumed)
+
+
+def _worth(program: Program, request: RateRequest, name: str, method: Method) -> Worth:
+    return _Ladder(program, request, name, method).worth()
+
+
+def _members(program: Program, request: RateRequest) -> list[str]:
+    parts = parts_of_side(request.members)
+    for part in parts:
+        if not (program.groups.find(part.text) or program.characters.find(part.text) or "." in part.text):
+            hint = suggest(part.text, [*program.groups, *program.characters], "declare it under `groups`")
+            raise part.place.error("unknown-name", f"there is no group or character `{shortened(part.text)}`", hint)
+    if not parts:
+        raise written("").place.error("missing", "there is nobody to rate", "name a group, or characters")
+    return list(dict.fromkeys(name for part in parts for name in characters_of(program, part.text)))
+
+
+def rate(program: Program, request: RateRequest, method: Method) -> Rating:
+    names, method = _members(program, request), method.seeded()
+    notes = unread(line_up_for(program, _Ladder(program, request, names[0], method).fight_request(1)))
+    path = written(request.price or "")
+    listed = {name: listed_price(program, t.CHARACTER, name, path, {}) for name in names} if request.price else {}
+    rows = list(each_done(partial(_worth, program, request), names, method))
+    rows.sort(key=lambda row: -inf if row.is_unbeaten else -(row.worth or 0))
+    against = [name_of(part, program) for part in parts_of_side(request.against)]
+    found = Rating(against, rows, tuple(one for one in notes if one.code != "unread" or len(names) == 1))
+    if not request.price:
+        return found
+    offers = {row.name: Offer(listed[row.name], [row.worth], [row.margin]) for row in rows if row.worth is not None}
+    return replace(found, price_field=request.price, prices=priced(offers, path))

@@ -1,0 +1,69 @@
+"""Sides lined up for a fight."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from rulecast.base.problems import Problem
+from rulecast.engine.method import Method
+from rulecast.engine.runtime.sources import new_seed
+from rulecast.fight.moves import unread
+from rulecast.fight.odds import answer
+from rulecast.fight.requests import FightRequest, line_up_for
+from rulecast.fight.tally import FightOdds
+from rulecast.language.model.program import Program
+from rulecast.words.story import Story, play_fight
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor  # it would import threads
+
+__all__ = ["Fight", "FightOdds", "FightRequest", "Story"]
+
+
+def _listed(texts: str | Sequence[str]) -> Sequence[str]:
+    return [texts] if isinstance(texts, str) else texts
+
+
+class Fight:
+    """Each call starts from the same characters. In all of them, `rounds` takes the place of the rules' limit."""
+
+    def __init__(self, program: Program, request: FightRequest) -> None:
+        self._program, self._request = program, request
+        self._line_up = line_up_for(program, request)
+
+    @property
+    def notes(self) -> list[Problem]:
+        """On the given values, such as that nobody reads one."""
+        return unread(self._line_up)
+
+    def play(self, seed: int | None = None, *, rounds: int | None = None, verbose: bool = False) -> Story:
+        line_up = self._line_up if rounds is None else line_up_for(self._program, replace(self._request, rounds=rounds))
+        return play_fight(line_up, new_seed() if seed is None else seed, verbose=verbose)
+
+    def simulate(
+        self,
+        trials: int,
+        seed: int | None = None,
+        executor: "Executor | None" = None,
+        *,
+        of: str | Sequence[str] = (),
+        rounds: int | None = None,
+    ) -> FightOdds:
+        """In this process, or on any `concurrent.futures` executor. A seed gives one answer either way."""
+        request = replace(self._request, of=_listed(of), rounds=rounds)
+        return answer(self._program, request, Method(trials=trials, seed=seed, executor=executor))
+
+    def odds(
+        self,
+        *,
+        effort: float = 1,
+        of: str | Sequence[str] = (),
+        rounds: int | None = None,
+        best: str | Sequence[str] = (),
+    ) -> FightOdds:
+        """Without sampling. `best` names a fighter whose side plays as well as it can, or one of each of two sides.
+
+        Raises RulesError, with the code `too-large`, if the states are too many.
+        """
+        request = replace(self._request, of=_listed(of), rounds=rounds, best=_listed(best))
+        return answer(self._program, request, Method(exact=True, effort=effort))

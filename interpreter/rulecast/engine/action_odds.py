@@ -1,0 +1,240 @@
+"""The odds of an action: exact, sampled, or at its best.
+
+A refusal that depends on the dice is an attempt that did nothing. What is always refused is still a refusal.
+"""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import islice
+from math import lcm
+from random import Random
+from typing import Any
+
+from rulecast.base.problems import Refused, RulesError
+from rulecast.engine.exact.attempts import solved_in_parts
+from rulecast.engine.exact.budget import Budget, Progress, TooLarge
+from rulecast.engine.exact.choices import best_play
+from rulecast.engine.exact.frame import Frame
+from rulecast.engine.exact.odds import NEVER, Assumption, Chosen, Distribution, Odds, assumptions
+from rulecast.engine.exact.solver import Solver
+from rulecast.engine.lower.builder import Watch
+from rulecast.engine.lower.ir import RestOn, Routine, instructions
+from rulecast.engine.method import Method, solve_or_sample
+from rulecast.engine.runtime.compile import REFUSED, compile_many
+from rulecast.engine.runtime.evaluator import Evaluator
+from rulecast.engine.runtime.sources import seeded
+from rulecast.engine.task import Task, unworked
+from rulecast.language.model.typed import Code
+from rulecast.language.model.values import Value
+
+MOST_CUT_OFF = 1e-12
+CUTS = (1e-14, 1e-18, 1e-30)  # how much one draw of exploding dice may leave out, tried in turn
+_BATCH = 1_000
+_WATCHED_TRIALS, _WATCHED_DICE = 500, 100_000
+_GLANCE = 0.01  # the effort of asking whether anything but a refusal can happen
+
+
+def action_odds(task: Task, questions: Sequence[Code], given: Code | None, method: Method) -> Odds:
+    """Of the questions, or else of the results."""
+    asked = _Asked(task, questions, given, method.progress)
+    return solve_or_sample(method, asked.solved, asked.sampled)
+
+
+def exact_odds(task: Task, questions: Sequence[Code] = (), *, effort: float = 1) -> Odds:
+    return _Asked(task, questions, None, None).solved(effort)
+
+
+def best_odds(task: Task, questions: Sequence[Code], method: Method) -> Odds:
+    """When the choices are made so as to raise the mean of the first question. It is never sampled."""
+    asked = _Asked(task, questions, None, method.progress)
+    routine = task.lower(Watch.MARKS, questions, results=False, for_odds=True, decides=True)[0]
+    odds, usual = asked.part(routine, range(len(questions)), method.effort, best=True), {}
+    with contextlib.suppress(Refused):
+        usual = {name: mean for name, one in asked.solved(method.effort).items() if (mean := one.mean) is not None}
+    return replace(odds, usual=usual)
+
+
+def sampler(task: Task) -> Callable[[int, int], list[Any]]:
+    """Given how many runs and a seed, it gives the results of each: a tuple, or the value of a lone result."""
+    run = compile_many(task.lower(Watch.NOTHING, (), results=True)[0])
+    defaults = tuple(map(unworked, task.action.results.values()))
+    nothing = defaults[0] if len(defaults) == 1 else defaults
+
+    def sample(times: int, seed: int) -> list[Any]:
+        found: list[Any] = run(times, Random(seed).random)
+        if REFUSED not in found:
+            return found
+        if all(one is REFUSED for one in found):
+            _raise_if_always_refused(task)
+        return [nothing if one is REFUSED else one for one in found]
+
+    return sample
+
+
+def _raise_if_always_refused(task: Task) -> None:
+    """A few trials may all be refused by bad luck."""
+    routine = task.lower(Watch.MARKS, (), results=False, for_odds=True)[0]
+    solver = Solver(Budget(task.action.place, _GLANCE), CUTS[0])
+    with contextlib.suppress(TooLarge):
+        if not solver.solve(routine.body).weights and solver.refusal:
+            raise solver.refusal
+
+
+@dataclass(frozen=True)
+class _Weighed:
+    """Outcomes as columns, with a whole-number weight for each. If there is a condition, its column is the last."""
+
+    columns: Sequence[Sequence[Value]]
+    weights: Sequence[int]
+    out_of: int
+
+    def plus(self, other: "_Weighed", share: Fraction) -> "_Weighed":
+        """With these other outcomes, whose chances add up to `share`."""
+        scale = lcm(self.out_of, theirs := other.out_of * share.denominator)
+        weights = [weight * (scale // self.out_of) for weight in self.weights]
+        weights += [weight * share.numerator * (scale // theirs) for weight in other.weights]
+        return _Weighed([[*one, *two] for one, two in zip(self.columns, other.columns, strict=True)], weights, scale)
+
+
+def _of_frame(frame: Frame, routine: Routine) -> _Weighed:
+    return _Weighed([frame.columns[one] for one in routine.outputs], frame.weights, frame.scale)
+
+
+class _Asked:
+    def __init__(self, task: Task, questions: Sequence[Code], given: Code | None, progress: Progress | None) -> None:
+        self.task, self.questions, self.given, self.progress = task, questions, given, progress
+        self.headings = [(code.text, code.root.type) for code in questions] or [
+            (name, one.type) for name, one in task.action.results.items()
+        ]
+
+    def _lowered(self, watch: int, *, for_odds: bool) -> Routine:
+        asked = [*self.questions, *filter(None, [self.given])]
+        return self.task.lower(watch, asked, results=not self.questions, for_odds=for_odds)[0]
+
+    @contextlib.contextmanager
+    def _asking_of_a_refusal(self) -> Iterator[Routine]:
+        try:
+            yield self.task.lower_refused(self.questions, self.given)
+        except TooLarge:
+            raise
+        except RulesError as error:
+            hint = "the dice can refuse this action, which leaves its results at their defaults"
+            hint += '\nto leave such attempts out, give the condition "not refused"'
+            raise RulesError([replace(error.problems[0], hint=hint)]) from None
+
+    @cached_property
+    def _if_refused(self) -> _Weighed:
+        with self._asking_of_a_refusal() as routine:
+            return _of_frame(Solver(Budget(self.task.action.place), CUTS[-1]).solve(routine.body), routine)
+
+    def _mean_if_refused(self) -> Fraction:
+        found = self._if_refused
+        return sum(map(Fraction.__mul__, map(Fraction, found.columns[0]), found.weights), NEVER) / found.out_of
+
+    def solved(self, effort: float) -> Odds:
+        routine = self._lowered(Watch.MARKS, for_odds=True)
+        return Odds.joined(solved_in_parts(routine, len(self.headings), effort, self.part))
+
+    def part(self, routine: Routine, which: range, effort: float, *, best: bool = False) -> Odds:
+        """Of a routine that gives only some of the answers."""
+        budget, given = Budget(self.task.action.place, effort, self.progress), self.given
+        budget.can_sample = not best
+        for cut in CUTS:
+            solver, choices = Solver(budget, cut), list[Chosen]()
+            if best:
+                frame, choices = best_play(routine, solver, self._mean_if_refused)
+            else:
+                frame = solver.solve(routine.body)
+            if not frame.weights and not (best and any(len(one.options) > 1 for one in choices)):
+                assert solver.refusal
+                raise solver.refusal
+            found = _of_frame(frame, routine) if frame.weights else _Weighed([()] * len(routine.outputs), [], 1)
+            if refused := sum([Fraction(sum(one.weights), one.scale) for one in solver.refused], NEVER):
+                columns = self._if_refused.columns
+                wanted = [*columns[which.start : which.stop], *columns[len(self.headings) :]]
+                found = found.plus(replace(self._if_refused, columns=wanted), refused)
+            bits = found.out_of.bit_length()
+            budget.room_for(len(found.weights), bits=bits * (1 + bits // 4_000))
+            lost = found.out_of - sum(found.weights)
+            if given and not any(found.columns[-1]):
+                if not lost:
+                    raise _no_such_case(given, "never happens", "give a condition that can hold")
+                if cut != CUTS[-1]:
+                    continue
+                why = f"holds in no outcome that was followed; very long explosions are cut off, at a chance of {cut:g}"
+                raise _no_such_case(given, why, "give a likelier condition")
+            odds, counted = self._odds(found, which, lost)
+            if lost / counted < MOST_CUT_OFF:
+                break
+        return replace(odds, refused=refused, assumed=assumptions(solver.marks), choices=choices)
+
+    def sampled(self, trials: int, seed: int) -> Odds:
+        random, tally = Random(seed).random, Counter[Any]()
+        run = compile_many(self._lowered(Watch.NOTHING, for_odds=False))
+        for done in range(0, trials, _BATCH):
+            tally.update(run(min(_BATCH, trials - done), random))
+            if self.progress:
+                self.progress(done, trials)
+        if refused := tally.pop(REFUSED, 0):
+            if not tally:
+                _raise_if_always_refused(self.task)
+            with self._asking_of_a_refusal() as routine:
+                run = compile_many(routine)
+                for done in range(0, refused, _BATCH):
+                    tally.update(run(min(_BATCH, refused - done), random))
+        is_lone = len(self.headings) + bool(self.given) == 1
+        found = _Weighed([list(tally)] if is_lone else list(zip(*tally, strict=True)), list(tally.values()), trials)
+        if self.given and not any(found.columns[-1]):
+            hint = "give a likelier condition, or more trials"
+            raise _no_such_case(self.given, f"did not come up in {trials:,} trials", hint)
+        odds, counted = self._odds(found, range(len(self.headings)), 0)
+        assumed = _sampled_assumptions(self._lowered(Watch.MARKS, for_odds=False), seed, trials)
+        return replace(odds, trials=counted, seed=seed, refused=Fraction(refused, trials), assumed=assumed)
+
+    def _odds(self, found: _Weighed, which: range, lost: int) -> tuple[Odds, int]:
+        """With the weight that they are out of. `lost` is the weight that was cut off."""
+        weights, out_of = found.weights, found.out_of
+        if self.given:
+            weights = [weight if holds else 0 for weight, holds in zip(weights, found.columns[-1], strict=True)]
+            out_of = sum(weights)
+        distributions = {
+            name: Distribution(_totals(column, weights), out_of, type, lost / out_of)
+            for (name, type), column in zip(islice(self.headings, which.start, which.stop), found.columns, strict=False)
+        }
+        if not self.given:
+            return Odds(distributions, cut_off=lost / out_of), out_of
+        chance = Fraction(out_of, found.out_of)
+        return Odds(distributions, cut_off=lost / out_of, condition=self.given.text, given=chance), out_of
+
+
+def _totals(column: Sequence[Value], weights: Sequence[int]) -> dict[Value, int]:
+    totals = dict(zip(column, weights, strict=True))
+    if len(totals) < len(weights) or 0 in weights:
+        totals = {}
+        for value, weight in zip(column, weights, strict=True):
+            if weight:
+                totals[value] = totals.get(value, 0) + weight
+    return totals
+
+
+def _no_such_case(given: Code, why: str, hint: str) -> RulesError:
+    return given.scalar.place.error("bad-value", f"`{given.text}` {why}", hint)
+
+
+def _sampled_assumptions(routine: Routine, seed: int, trials: int) -> tuple[Assumption, ...]:
+    """Those of the first runs, played again more slowly."""
+    marks: dict[Any, None] = {}
+    source, thrown = seeded(seed), 0
+    watched = any(isinstance(one, RestOn) for one in instructions(routine.body))
+    for _ in range(min(trials, _WATCHED_TRIALS) * watched):
+        evaluator = Evaluator(source)
+        with contextlib.suppress(RulesError):
+            evaluator.play(routine)
+        marks |= evaluator.marks
+        if (thrown := thrown + len(evaluator.rolled)) > _WATCHED_DICE:
+            break
+    return assumptions(marks)

@@ -1,0 +1,32 @@
+"""Who wins a fight, solved or sampled as the method says."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rulecast.engine.method import Method, solve_or_sample
+from rulecast.fight.line_up import LineUp
+from rulecast.fight.moves import unread
+from rulecast.fight.requests import FightRequest, best_sides, line_up_for
+from rulecast.fight.tally import FightOdds
+from rulecast.language.model.program import Program
+
+
+def fight_odds(line_up: LineUp, method: Method, best: Sequence[int] = ()) -> FightOdds:
+    """Of the sides in `best`, the first raises its chance of winning and a second lowers it."""
+
+    def solve(effort: float) -> FightOdds:
+        from rulecast.fight.solving.solved import solve_fight  # it imports NumPy
+
+        return solve_fight(line_up, effort, method.progress, best)
+
+    def sample(trials: int, seed: int) -> FightOdds:
+        from rulecast.fight.sampled import simulate_fight
+
+        return simulate_fight(line_up, trials, seed, method.executor, method.progress)
+
+    return solve_or_sample(method, solve, None if best else sample)
+
+
+def answer(program: Program, request: FightRequest, method: Method) -> FightOdds:
+    line_up = line_up_for(program, request)
+    return replace(fight_odds(line_up, method, best_sides(line_up, request.best)), notes=tuple(unread(line_up)))

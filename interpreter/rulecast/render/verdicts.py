@@ -1,0 +1,190 @@
+"""The sentence that each answer leads with, in the designer's words."""
+
+import re
+from collections.abc import Mapping
+
+from rulecast.analysis.compare import Comparison
+from rulecast.analysis.diff import Difference
+from rulecast.analysis.nudges import Nudges
+from rulecast.analysis.prices import Price
+from rulecast.analysis.rating import Rating, Worth
+from rulecast.analysis.subjects import Measurement
+from rulecast.base.english import series
+from rulecast.base.figures import Figure, figure, significant
+from rulecast.base.names import spoken, titled
+
+_MOST_NAMED = 6
+
+
+def _sentence(words: str) -> str:
+    return f"{words[:1].upper()}{words[1:]}."
+
+
+def _some(names: list[str]) -> str:
+    return series([*names[:_MOST_NAMED], *([f"{len(names) - _MOST_NAMED} more"] if names[_MOST_NAMED:] else [])])
+
+
+def measure_in_words(measure: str, *, is_side: bool = False) -> str:
+    """`defender.hp` is "defender's hp", and `ana+bo wins` "the chance that Ana and Bo win"."""
+    if not is_side:
+        return spoken(re.sub(r"(?<=[^\W\d])\.(?=[^\W\d])|(?<=_\d)\.(?=[^\W\d])", "’s ", measure))
+    if measure == "stopped":
+        return "the chance that the first side is stopped"
+    return f"the chance of winning for {series([*map(titled, measure.removesuffix(' wins').split('+'))])}"
+
+
+def _measure(row: Measurement) -> str:
+    first = next(iter(row.means))
+    if first in row.wins:
+        return measure_in_words(first, is_side=True)
+    return f"the chance of {measure_in_words(first)}" if first in row.chances else f"the mean {measure_in_words(first)}"
+
+
+def _figure(row: Measurement, number: Figure | None = None) -> str:
+    """Its first, with its margin; or another of the kind."""
+    first = next(iter(row.means))
+    margin = f" ± {figure(row.margins[first], first in row.chances)}" if row.margins[first] and number is None else ""
+    return figure(row.first if number is None else number, first in row.chances) + margin
+
+
+def _setting(found: Comparison, row: Measurement) -> str:
+    return series([axis.in_words(row.setting[axis.name]) for axis in found.axes]) or "the best"
+
+
+def value_of(found: Comparison, row: Measurement) -> str:
+    """For a second mention of what is varied."""
+    if len(found.axes) != 1:
+        return _setting(found, row)
+    return found.axes[0].value_in_words(row.setting[found.axes[0].name])
+
+
+def _ranking(found: Comparison) -> str:
+    rows = [row for row in found.as_asked().ranked() if row.means]
+    if not rows:
+        return "Every setting is refused."
+    top, bottom = rows[0], rows[-1]
+    if len(rows) == 1:
+        return f"With {_setting(found, top)}, {_measure(top)} is {_figure(top)}."
+    if not top.differs_from(bottom, found.first):
+        return _sentence(f"{_measure(top)} is {_figure(top)} at every setting" + _as_far_as_told(found))
+    equals = [value_of(found, row) for row in rows[1:] if not row.differs_from(top, found.first)]
+    tie = f", level with {_some(equals)}" if equals else ""
+    ends = (
+        f"{_setting(found, top)} ({_figure(top)}{tie}), and lowest with {value_of(found, bottom)} ({_figure(bottom)})"
+    )
+    return _sentence(f"{_measure(top)} is highest with {ends}")
+
+
+def _as_far_as_told(found: Comparison | Nudges) -> str:
+    return ", as far as sampling can tell" if found.conditions.trials else ""
+
+
+def _match(found: Comparison) -> str:
+    match = found.match
+    assert match
+    if not match.nearest:
+        return "Nothing can be matched: every setting is refused."
+    best, *tied = match.nearest
+    rival = series([spoken(one.partition("=")[2]) for one in match.rival])
+    goal = f"the {_figure(best, match.target)} of {rival}" if rival else _figure(best, match.target)
+    if not match.matters:
+        same = f"{_measure(best)} is {_figure(best)} at every setting, against {goal}"
+        return _sentence(f"{same}: what is varied makes no difference here{_as_far_as_told(found)}")
+    if not match.is_near:
+        nearest = f"With {_setting(found, best)}, {_measure(best)} is {_figure(best)}"
+        sentence = f"Nothing in this range comes near {goal}. {nearest}, and that is the nearest."
+    elif best.first == match.target and not best.conditions.trials:
+        sentence = f"With {_setting(found, best)}, {_measure(best)} is exactly {goal}."
+    else:
+        sentence = f"With {_setting(found, best)}, {_measure(best)} is {_figure(best)}: the nearest to {goal}."
+    if tied:
+        named = _some([f"{value_of(found, row)} ({_figure(row)})" for row in tied])
+        sentence += f" It ties with {named}{', within the margin' if found.conditions.trials else ''}."
+    if (other := match.other_side) and other not in match.nearest:
+        sentence += f" On the other side, {value_of(found, other)} gives {_figure(other)}."
+    return sentence
+
+
+def _prices(prices: Mapping[str, Price], names: Mapping[str, str], field: str) -> str:
+    def told(name: str) -> str:
+        return f"{names[name]} ({significant(prices[name].listed)}, where {significant(prices[name].fair)} is fair)"
+
+    furthest = sorted(prices, key=lambda name: -abs(float(prices[name].listed) - prices[name].fair))
+    what, sentences = spoken(field.replace(".", " ")), []
+    for verdict, word in (("dear", "high"), ("cheap", "low")):
+        if far := [told(name) for name in furthest if prices[name].verdict == verdict]:
+            sentences.append(f"The {what} is too {word} for {_some(far)}.")
+    return " ".join(sentences) or f"Every {what} is in line with the others."
+
+
+def of_comparison(found: Comparison) -> str:
+    if found.match:
+        return _match(found)
+    if not found.prices:
+        return _ranking(found)
+    names = {name: found.axes[0].value_in_words(name) for name in found.prices}
+    beaten = [names[name] for name, price in found.prices.items() if price.beaten_by]
+    worse = f" {_sentence(f'{_some(beaten)} {_is(beaten)} simply worse than another')}" if beaten else ""
+    return _prices(found.prices, names, found.price_field or "") + worse
+
+
+def _is(things: list[str]) -> str:
+    return "are" if things[1:] else "is"
+
+
+def of_nudges(found: Nudges) -> str:
+    base = found.base
+    if not found.nudges or not found.matters(top := found.nudges[0]):
+        return _sentence(f"no number moves {_measure(base)} from {_figure(base)}{_as_far_as_told(found)}")
+    ends = [f"{_figure(row)} at one {way}" for row, way in ((top.lower, "less"), (top.higher, "more")) if row.means]
+    return _sentence(
+        f"{top.label} matters most: it moves {_measure(base)} from {_figure(base)} to {series(ends, 'or')}"
+    )
+
+
+def even_fight(row: Worth, against: str) -> str:
+    if row.worth is None:
+        return row.reason or ""
+    if row.worth > 1:
+        return f"even with {significant(row.worth, 2)} × {against}"
+    return f"{significant(1 / row.worth, 2)} of them make an even fight"
+
+
+def of_rating(found: Rating) -> str:
+    against = series([*map(titled, found.against)])
+    if found.prices:
+        return _prices(found.prices, {name: titled(name) for name in found.prices}, found.price_field or "")
+
+    def told(row: Worth) -> str:
+        return row.reason if row.reason else f"worth {significant(row.worth or 0)} × {against}"
+
+    top, bottom = found.rows[0], found.rows[-1]
+    if top is bottom:
+        return f"{titled(top.name)}{':' if top.reason else ' is'} {told(top)}."
+    return f"{titled(top.name)} is the strongest ({told(top)}), and {titled(bottom.name)} the weakest ({told(bottom)})."
+
+
+def of_difference(found: Difference) -> str:
+    if not found.changes:
+        return "The rules are the same."
+    changes = "One thing changes" if len(found.changes) == 1 else f"{len(found.changes):,} things change"
+    broken = [spoken(one.bound) for one in found.balance if not all(moved.holds for moved in one.figures)]
+    if broken:
+        return f"{changes}, and the bound{'s' if broken[1:] else ''} “{'”, “'.join(broken)}” {_is(broken)} broken."
+    wins = [shift for one in found.fights for shift in one.shifts if shift.measure.endswith(" wins")]
+    wins = [shift for shift in wins if shift.old is not None and shift.new is not None]
+    if wins:
+        most = max(wins, key=lambda shift: round(abs(float((shift.new or 0) - (shift.old or 0))), 6))
+        sides = next(one.sides for one in found.fights if most in one.shifts)
+        ends = f"from {figure(most.old or 0, True)} to {figure(most.new or 0, True)}"
+        return f"{changes}. In {fight_in_words(sides)}, {measure_in_words(most.measure, is_side=True)} goes {ends}."
+    moved = [spoken(name) for name in dict.fromkeys(one.action for one in found.impacts if one.shifts)]
+    return (
+        f"{changes}, and {'that moves' if len(found.changes) == 1 else 'they move'} the odds of {_some(moved)}."
+        if moved
+        else f"{changes}."
+    )
+
+
+def fight_in_words(sides: list[str]) -> str:
+    return " against ".join(series([titled(part.rstrip(":")) for part in side.split(",")]) for side in sides)
