@@ -6,6 +6,7 @@ import sys
 import balance
 import checking
 import editing
+import effects
 import exact_odds
 import fights
 import importing
@@ -25,6 +26,7 @@ BENCHMARKS = {
         fights,
         parties,
         checking,
+        effects,
         balance,
         importing,
         limits,

@@ -1,11 +1,12 @@
 """Plays an action, step by step."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from reference import effects
 from reference.formulas import Scope, evaluate, listed, parsed, work_out
 from reference.rules import fields_of
-from reference.sheets import copied, held, new_character
+from reference.sheets import copied, follow_bounds, held, new_character
 from reference.values import Character, Map, shown
 from rulecast.source.parse import syntax as s
 
@@ -51,7 +52,9 @@ def resolve(rules, name, values, dice):
         inputs[key] = new_character(value, scope, value or key) if is_character else rules.written(value, field)
     before = copied(scope.sheets)
     try:
-        return Outcome(scope=run_action(name, inputs, scope), before=before)
+        scope = run_action(name, inputs, scope)
+        effects.end_lapsed(before, scope)
+        return Outcome(scope=scope, before=before)
     except Refused as refusal:
         return Outcome(refusal=refusal.args[0])
 
@@ -69,15 +72,33 @@ def run_action(name, offered, caller):
             scope.names[key] = rules.written(field["default"], field)
     scope.result_fields = fields_of(action.get("results", {}))
     scope.results = {key: rules.written(field["default"], field) for key, field in scope.result_fields.items()}
+    scope.patches, inputs = tuple(effects.patches_to(name, rules)), dict(scope.names)
     with suppress(Stopped):
-        run_block(action["steps"], scope, dict(scope.names))
+        run_patches("start", scope, inputs, "before", "after")
+        run_block(action["steps"], scope, inputs)
+    with suppress(Stopped):
+        run_patches("end", scope, inputs, "before", "after")
     return scope
 
 
 def run_block(steps, scope, inputs):
     scope = scope.inside()
     for step in steps:
-        run_step(step, scope, inputs)
+        name = step.get("name")
+        run_patches(name, scope, inputs, "before")
+        if instead := next(effects.patches_at("instead", name, scope, inputs), None):
+            for one in instead[0]:
+                run_step(one, instead[1], inputs)
+            scope.names |= {key: instead[1].names[key] for key in step.get("let", {})}
+        elif not any(step is one for one in scope.under_way):
+            run_step(step, replace(scope, under_way=(*scope.under_way, step)) if "once" in step else scope, inputs)
+        run_patches(name, scope, inputs, "after")
+
+
+def run_patches(name, scope, inputs, *kinds):
+    for kind in kinds:
+        for steps, inner in effects.patches_at(kind, name, scope, inputs):
+            run_block(steps, inner, inputs)
 
 
 def run_step(step, scope, inputs):
@@ -88,6 +109,7 @@ def run_step(step, scope, inputs):
         case {"set": changes}:
             for target, formula in changes.items():
                 assign(parsed(target), formula, scope)
+            follow_bounds(scope)
         case {"if": test}:
             run_block(step.get("then" if work_out(test, scope) else "else", []), scope, inputs)
         case {"cases": cases}:
@@ -123,6 +145,13 @@ def run_step(step, scope, inputs):
         case {"choose": name, "in": options}:
             first = listed(work_out(options, scope), scope)[0]
             scope.names[name] = work_out(step["usually"], scope) if "usually" in step else first
+        case {"give": effect, "to": bearer}:
+            first = next(one for one in inputs.values() if isinstance(one, Character))
+            bearer, giver = work_out(bearer, scope), work_out(step["by"], scope) if "by" in step else first
+            lasts = work_out(step.get("lasts"), scope)
+            effects.give(work_out(effect, scope), bearer, giver, lasts, scope)
+        case {"lift": effect, "from": bearer}:
+            effects.put(work_out(effect, scope), work_out(bearer, scope), None, scope)
         case {"say": _}:
             pass
         case _:

@@ -28,6 +28,8 @@ class Scope:
     highest_first: object = None  # the loop that a `max` sorts
     sides: dict = field(default_factory=dict)  # in a fight, each fighter's, from 0
     round: int = 0
+    under_way: tuple = ()  # the `once` steps that are open
+    patches: tuple = ()  # that effects make to the action
 
     def inside(self, names=()):
         """For a block, whose names end with it."""
@@ -35,7 +37,8 @@ class Scope:
 
     def apart(self, names=(), owner=None):
         """For something called, which sees none of its caller's names."""
-        return Scope(self.rules, self.sheets, self.dice, dict(names), owner=owner, sides=self.sides, round=self.round)
+        kept = {"sides": self.sides, "round": self.round, "under_way": self.under_way}
+        return Scope(self.rules, self.sheets, self.dice, dict(names), owner=owner, **kept)
 
 
 @cache
@@ -49,6 +52,17 @@ def work_out(formula, scope):
 
 def on_sheet(formula, character, scope):
     return work_out(formula, scope.apart({"self": character}, character))
+
+
+def giver_of(effect, bearer, scope):
+    """None if they do not bear it."""
+    if "when" in (rule := scope.rules.effects[effect]):
+        return bearer if work_out(rule["when"], scope.apart({"bearer": bearer}, bearer)) else None
+    return next((one.giver for one in scope.sheets[bearer]["effects"] if one.effect == effect), None)
+
+
+def of_effect(formula, effect, bearer, scope):
+    return work_out(formula, scope.apart({"bearer": bearer, "giver": giver_of(effect, bearer, scope)}, bearer))
 
 
 def evaluate(node, scope):
@@ -124,11 +138,18 @@ def listed(value, scope):
 
 def member(value, name, scope):
     match value:
+        case Character() if name == "effects":
+            return tuple(effect for effect in scope.rules.effects if giver_of(effect, value, scope))
         case Character():
             declared = scope.rules.sheet[name]
             if "is" in declared:
-                return scope.rules.landed(on_sheet(declared["is"], value, scope), declared["type"])
-            return scope.sheets[value][name]
+                own = scope.rules.landed(on_sheet(declared["is"], value, scope), declared["type"])
+            else:
+                own = scope.sheets[value][name]
+            for effect, rule in scope.rules.effects.items():
+                if name in rule.get("adds", {}) and giver_of(effect, value, scope):
+                    own += of_effect(rule["adds"][name], effect, value, scope)
+            return own
         case Entry():
             return scope.rules.field_of(value, name)
         case Catalog():

@@ -48,9 +48,11 @@ class Rules:
         self.tables = ruleset.get("tables", {})
         self.choices = ruleset.get("types", {})
         self.actions = ruleset.get("actions", {})
+        self.effects = ruleset.get("effects", {})
         self.fight = ruleset.get("fight")
         # With no types to say which member is wanted, a bare word must mean only one thing in the whole ruleset.
         self.names = {member: member for members in self.choices.values() for member in members}
+        self.names |= {name: name for name in self.effects}
         for name in self.catalogs:
             self.names |= {name: Catalog(name)} | {entry.name: entry for entry in self.entries(name)}
         self.names |= {name: Table(name) for name in self.tables}

@@ -1,7 +1,7 @@
 """Makes characters, and holds what is set within its bounds."""
 
 from reference.formulas import on_sheet
-from reference.values import Character, Map
+from reference.values import Borne, Character, Map
 
 
 def new_character(ready_made, scope, name=None):
@@ -12,6 +12,9 @@ def new_character(ready_made, scope, name=None):
     for key, field in rules.sheet.items():
         if key in given or "default" in field:
             sheet[key] = rules.written(given.get(key, field.get("default")), field)
+    if rules.effects:
+        own = given.get("effects", [])
+        sheet["effects"] = frozenset(Borne(name, rules.effects[name].get("lasts"), character) for name in own)
     for key, field in rules.sheet.items():
         if key not in given and "start" in field:
             sheet[key] = held(started(field["start"], field["type"], character, scope), field, character, scope)
@@ -36,6 +39,14 @@ def held(value, field, owner, scope):
         if key in field:
             value = nearer(value, scope.rules.landed(on_sheet(field[key], owner, scope), field["type"]))
     return value
+
+
+def follow_bounds(scope):
+    """Each field is declared after those that its bounds read."""
+    for owner, sheet in scope.sheets.items():
+        for key, field in scope.rules.sheet.items():
+            if "min" in field or "max" in field:
+                sheet[key] = held(sheet[key], field, owner, scope)
 
 
 def copied(sheets):

@@ -33,6 +33,14 @@ class Character:
 
 
 @dataclass(frozen=True)
+class Borne:
+    effect: str
+    left: int | None  # ticks
+    giver: Character
+    is_counted: bool = False  # the turn or the round that is under way will take a tick
+
+
+@dataclass(frozen=True)
 class Entry:
     catalog: str
     name: str
@@ -85,6 +93,8 @@ def shown(value):
             return {shown(key): shown(item) for key, item in pairs}
         case Character(name) | Entry(_, name) | Formula(name):
             return name
+        case frozenset():
+            return frozenset(one.effect for one in value)
         case tuple():
             return tuple(map(shown, value))
     return value

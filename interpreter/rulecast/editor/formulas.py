@@ -14,7 +14,7 @@ from rulecast.language.check.scope import Binding, Scope, Setting
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import OF_THE_FIGHT, Op
 from rulecast.language.model.printers import as_source
-from rulecast.language.model.program import Action, Constant, Field, Formula, Program, Table
+from rulecast.language.model.program import Action, Constant, Effect, Field, Formula, Program, Table
 from rulecast.language.model.typed import Expr
 from rulecast.language.model.values import Entry, Notes, Word
 from rulecast.language.semantics.definitions import DEFINITIONS
@@ -22,7 +22,7 @@ from rulecast.source.nodes import Scalar
 from rulecast.source.parse import syntax as s
 from rulecast.source.parse.parser import BadFormula, parse, parse_template
 
-Thing = Binding | Field | Constant | Formula | Table | Action | Entry | Word | t.Catalog
+Thing = Binding | Field | Constant | Formula | Table | Action | Entry | Word | t.Catalog | Effect
 
 
 class Subformula(NamedTuple):
@@ -69,6 +69,8 @@ def names_in(program: Program, scope: Scope) -> dict[str, Thing]:
 def bare_words_for(program: Program, type: t.Type | None) -> Mapping[str, Any]:
     """The bare words that mean a value of this type."""
     type = type and t.innermost(type)
+    if type is program.effect_type:
+        return program.effects
     if isinstance(type, t.Choice | t.Catalog):
         return type.members
     return program.actions if t.is_rule(type, "action") else {}
@@ -158,7 +160,9 @@ def kind_of_thing(thing: Thing) -> str:
         case Field() | Binding(field=Field()):
             field = thing if isinstance(thing, Field) else thing.field
             assert field
-            return f"{field.type}" + (f", always {field.derived.text}" if field.derived else "")
+            return f"{field.type}" + (
+                f", always {field.derived.text}" if field.derived and not field.can_be_given else ""
+            )
         case Binding():
             return "the results of an action" if thing.kind == "outcome" else str(thing.type)
         case Constant():
@@ -171,6 +175,10 @@ def kind_of_thing(thing: Thing) -> str:
             return f"action({', '.join(thing.inputs)})"
         case Entry():
             return f"one of {thing.type}"
+        case Effect():
+            parts = {"when": thing.when, "lasts": thing.lasts, "while": thing.holds}
+            told = [f"{key} {one.text}" for key, one in parts.items() if one]
+            return ", ".join(["effect", *told, *(f"adds {one.text} to {name}" for name, one in thing.adds.items())])
         case t.Catalog():
             return "catalog"
         case Word():

@@ -14,6 +14,7 @@ from rulecast.language.model.program import Field, Program
 from rulecast.language.model.typed import walk_steps
 from rulecast.language.model.values import MISSING
 from rulecast.source.nodes import BOOLEANS, NONE_WORDS
+from rulecast.source.patches import PATCH_KINDS
 from rulecast.source.schema import load_schema
 from rulecast.words.prose import kind_of
 
@@ -63,7 +64,7 @@ class _SchemaWriter:
         self.definitions: Schema = {}
 
     def fields(self, fields: Names[Field], more: Schema | None = None) -> Schema:
-        given = {name: self.field(field) for name, field in fields.items() if not field.derived}
+        given = {name: self.field(field) for name, field in fields.items() if field.can_be_given}
         return _object(given, _NOTES | (more or {}))
 
     def field(self, field: Field) -> Schema:
@@ -83,6 +84,8 @@ class _SchemaWriter:
 
     def type(self, type: t.Type) -> Schema:
         match type:
+            case t.Choice() if type is self.program.effect_type:
+                return {"anyOf": [_offered(type.members), {"type": "object"}]}
             case t.Choice():
                 names = [int(name) if name.isdecimal() else name for name in type.members]
                 is_read_as_bool = any(fold(name) in BOOLEANS for name in type.members)
@@ -118,7 +121,7 @@ class _SchemaWriter:
 
 def _add_names(schema: Schema, program: Program) -> None:
     """What can stand where the general schema allows any word."""
-    sections, types = schema["properties"], [*BUILT_IN_TYPES, "die", *program.types, *program.catalogs]
+    sections, types = schema["properties"], [*BUILT_IN_TYPES, "die", "effect", *program.types, *program.catalogs]
     for field in (schema["$defs"]["field"], *(sections[key]["additionalProperties"] for key in ("sheet", "constants"))):
         field["examples"] = field["properties"]["type"]["examples"] = types
     sections["extends"]["examples"] = sections["extends"]["items"]["examples"] = list(bundled())
@@ -153,6 +156,10 @@ def schema_for(program: Program) -> Schema:
         if table.across is None:
             row = writer.fields(table.columns.fields, {"value": {}})
             rows["additionalProperties"] = row | {"type": ["object", "array", *_SCALAR]}
+    effect = sections["effects"]["additionalProperties"]["properties"]
+    numbers = (one for one in program.sheet.fields.values() if t.is_numeric(one.type))
+    effect["adds"]["properties"] = {one.name: {"description": one.notes.about or titled(one.name)} for one in numbers}
+    effect["actions"]["properties"] = {}
     for name, action in program.actions.items():
         steps = {step.name: step.notes.about for step in reversed(list(walk_steps(action.steps))) if step.name}
         patches = known("actions", name, action.notes.about)["properties"]
@@ -160,7 +167,12 @@ def schema_for(program: Program) -> Schema:
             patches[kind]["properties"] = {
                 step: {"description": about or titled(step), "$ref": "#/$defs/steps"} for step, about in places.items()
             }
+        people = [one.name for one in action.inputs.values() if t.required(one.type) is t.CHARACTER]
+        keys = {"as": {"description": "The input that must bear the effect."} | _offered(people)}
+        patch = {"properties": keys | {kind: patches[kind] for kind in PATCH_KINDS}}
+        effect["actions"]["properties"][name] = {"type": ["object", "array"], "items": patch} | patch
     declared: dict[str, Names[Any]] = {
+        "effects": program.effects,
         "constants": program.constants,
         "formulas": program.formulas,
         "sheet": program.sheet.fields,

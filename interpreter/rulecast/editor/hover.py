@@ -26,9 +26,9 @@ from rulecast.language.model.program import Action, Program
 from rulecast.language.model.typed import Code
 from rulecast.source.nodes import Mapping
 from rulecast.source.parse.parser import BadFormula
+from rulecast.source.patches import PATCH_KINDS
 
 _EFFORT = 0.004  # a few hundredths of a second
-_PATCHES = ("before", "after", "instead")
 
 
 class Meaning(NamedTuple):
@@ -127,10 +127,13 @@ def _declared(program: Program, spot: Spot) -> Thing | None:
             "formulas": program.formulas,
         }
         sections |= {"actions": program.actions, "tables": program.tables, "catalogs": program.catalogs}
+        sections |= {"effects": program.effects}
         groups += [sections[steps[0]]] if steps[0] in sections else []
     elif spot.is_key and (catalog or table or steps[0] == "characters") and len(steps) > 2 + (steps[0] != "characters"):
         own = catalog or (table.columns if table else program.sheet)
         groups += [one.fields for one in (own, *program.types.values()) if isinstance(one, t.RecordType)]
+    elif spot.is_key and len(steps) == 4 and steps[0] == "effects":
+        groups += [program.sheet.fields if steps[2] == "adds" else program.actions]
     if not spot.is_key or groups[1:]:
         groups += [
             one.members
@@ -138,7 +141,7 @@ def _declared(program: Program, spot: Spot) -> Thing | None:
             if isinstance(one, t.Choice | t.Catalog)
         ]
     if not spot.is_key:
-        groups += [program.actions, program.tables, program.catalogs]
+        groups += [program.actions, program.tables, program.catalogs, program.effects]
     found: Thing | None = next((one for group in groups if (one := group.find(spot.text)) is not None), None)
     return found
 
@@ -166,8 +169,9 @@ def definition(checked: CheckedText, offset: int) -> Place | None:
         mention = word_at(program, parts_of(program, found[0], found[0].scalar.text), found[1])
         thing = by_name(mention.choices, mention.name.name) if mention else None
         return None if thing is None else place_of(program, thing)
-    if spot.is_key and len(spot.route) == 4 and spot.route[0] == "actions" and spot.route[2] in _PATCHES:
-        action = program.actions.find(str(spot.route[1]))
+    route = [step for step in spot.route[2 if spot.route[:1] == ("effects",) else 0 :] if isinstance(step, str)]
+    if spot.is_key and len(route) == 4 and route[0] == "actions" and route[2] in PATCH_KINDS:
+        action = program.actions.find(route[1])
         named = (step for step in (action.all_steps() if action else ()) if fold(step.name or "") == fold(spot.text))
         return next((step.place for step in named), action.place if action else None)
     holder = node_at(program.tree, spot.route[:-1])

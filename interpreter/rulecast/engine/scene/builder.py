@@ -7,6 +7,7 @@ from pathlib import Path
 from rulecast.base import limits
 from rulecast.base.names import closest, fold, shortened, suggest
 from rulecast.base.problems import Place, RulesError
+from rulecast.engine.scene.effects import change_effects, leave_out_dormant, set_counters, work_out_lasts
 from rulecast.engine.scene.extras import left_out
 from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.mention import mention
@@ -33,6 +34,7 @@ class SceneBuilder(Roster):
         self.outside_bounds: list[tuple[CharacterId, Field]] = []  # among the kept values
         self._adjustments: dict[tuple[CharacterId, str], list[Adjustment]] = {}
         self._moved: set[Subject] = set()  # the fields that were given, or that followed their bounds
+        self._actions: list[Action] = []  # that will be run, if that is known
         self._extras: list[Field] = []
         self._paths = Paths(self.scene, self.literals)
         self._deep: list[tuple[Sheet, Field, list[Scalar], Given]] = []  # they wait until the sheets are filled
@@ -83,6 +85,7 @@ class SceneBuilder(Roster):
 
     def _add_spares(self, action: Action, filled: Collection[str] | None) -> None:
         """A character whom a default brings in, and a field may keep, must be in the scene from the start."""
+        self._actions.append(action)
         given = [rule for _, rule in self.literals.rules if isinstance(rule, Action)]
         for field, may_be_kept in left_out(action, filled, given):
             self._extras += [] if may_be_kept else [field]
@@ -153,6 +156,9 @@ class SceneBuilder(Roster):
                 self.change(sheet, one, rest)
         for action in [*self.program.fight.actions, *between] if self.program.fight else ():
             self._add_spares(action, ("attacker", "defender"))
+        for action in self.program.all_actions[len(self.program.actions) :]:
+            self._add_spares(action, ("bearer", "giver"))
+            self._actions.remove(action)  # it is run only if its effect comes into play
         self.scene.sides = [[sheet.who for sheet in side] for side in fighters]
         return self.finish(), self.scene.sides
 
@@ -225,6 +231,12 @@ class SceneBuilder(Roster):
         if field is None:
             hint = suggest(name, self.program.fields_of(sheet.who), "this ruleset has no sheet")
             return self.problems.error(place, "unknown-name", f"`{shortened(name)}` is not on the sheet", hint)
+        if field.lists_effects:
+            if (effects := self.literals.read(given.value, field.type, "`effects`")) is not BROKEN:
+                change_effects(self.program, sheet, effects, given.sign)
+                self.given[sheet.who, field.name] = given.value.place
+                self._moved |= {(sheet.who, one.name) for one in self.program.counters}
+            return None
         if field.derived:
             return self.problems.error(place, "read-only", *derived_fault(field))
         type, at = t.required(field.type), None
@@ -258,10 +270,10 @@ class SceneBuilder(Roster):
 
     def finish(self) -> Scene:
         scene = self.scene
-        done: set[CharacterId] = set()
+        done: dict[CharacterId, dict[str, int]] = {}
         while waiting := [sheet for sheet in scene.cast.values() if sheet.who not in done]:
             for sheet in waiting:
-                done.add(sheet.who)
+                done[sheet.who] = set_counters(self.program, sheet)
                 self.add_defaults(sheet)
         for given in dict.fromkeys(given for *_, given in self._deep):
             self._change_deep(given)
@@ -283,7 +295,12 @@ class SceneBuilder(Roster):
                 if self.program.fields_of(who)[name] is field:
                     self._adjust(scene.cast[who], field)
         self.problems.raise_errors()
+        for who, least in done.items():
+            work_out_lasts(scene, scene.cast[who], least)
         for who, name in self.given:
+            if self.program.fields_of(who)[name].lists_effects:
+                self._note_effects_given(scene.cast[who])
+                continue
             old = self.kept[who].values.get(name, MISSING) if self.kept and who in self.kept else MISSING
             if old is not MISSING and old != scene.cast[who].values[name]:
                 scene.adjusted[who, name] = old
@@ -293,7 +310,16 @@ class SceneBuilder(Roster):
             sheet.values = {
                 name: sheet.values[name] for name in self.program.fields_of(sheet.who) if name in sheet.values
             }
+        if self.program.effects:
+            leave_out_dormant(scene, self._actions or self.program.actions.values(), steady=self.kept is not None)
         return scene
+
+    def _note_effects_given(self, sheet: Sheet) -> None:
+        if self.kept and sheet.who in self.kept:
+            set_counters(self.program, before := self.kept[sheet.who].copy())
+            for one in self.program.counters:
+                if (old := before.values.get(one.name, one.default)) != sheet.values[one.name]:
+                    self.scene.adjusted[sheet.who, one.name] = old
 
     def _change_deep(self, given: Given) -> None:
         self.problems.raise_errors()

@@ -52,7 +52,7 @@ def work_out_lasts(scene: Scene, sheet: Sheet, least: dict[str, int]) -> None:
             sheet.values[effect.counter.name] = max(count, counter_for(lasts))
 
 
-def leave_out_dormant(scene: Scene, actions: Iterable[Action]) -> None:
+def leave_out_dormant(scene: Scene, actions: Iterable[Action], *, steady: bool) -> None:
     """An effect that nobody here can come to bear gets no place on the sheets, and none in the order of play."""
     program = scene.program
     extras = (one for extra in scene.extras.values() if not isinstance(extra, RulesError) for one in extra[1])
@@ -62,7 +62,7 @@ def leave_out_dormant(scene: Scene, actions: Iterable[Action]) -> None:
         starts += [*sheet.values.values(), *effects_borne(program, sheet.values)]
     if fight := program.fight if scene.sides else None:
         starts += [fight.target, *fight.by_hand_before, *fight.by_hand_after]
-    scene.program = program = narrowed(program, in_play(program, starts))
+    scene.program = program = narrowed(program, in_play(program, starts), steady=steady)
     for sheet in (one for one in sheets if not program.is_shared(one.who)):
         needed = {one.name: sheet.values.get(one.name, one.default) for one in program.counters}
         sheet.values = {name: value for name, value in sheet.values.items() if name in program.sheet.fields} | needed

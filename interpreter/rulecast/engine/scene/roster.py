@@ -28,7 +28,7 @@ class Roster:
     def __init__(
         self, program: Program, folder: Path | None, kept: AnyMapping[CharacterId, Sheet] | None = None
     ) -> None:
-        self.program = program
+        self.program = program = program.whole or program
         self.folder = folder
         self.scene = Scene(program)
         self.problems = Problems()

@@ -65,7 +65,7 @@ class StoredSheets(AnyMapping[CharacterId, Sheet]):
         sheet, literals, gone = Sheet(who, named=True), self.literals, []
         for name, node in fields:
             field = self.program.fields_of(who).find(name.text)
-            if field is None or field.derived:
+            if field is None or not field.can_be_given:
                 gone.append(name)
                 continue
             literals.problems, formulas, rules = Problems(), len(literals.formulas), len(literals.rules)

@@ -21,6 +21,8 @@ def _formulas(line_up: LineUp) -> Iterator[Expr]:
     on_sheets = line_up.scene.program.start_order
     own = filter(None, (rules.initiative, rules.target, rules.down, rules.out))
     yield from (code.root for code in line_up.questions)
+    if not (line_up.scene.program.reads_round or given):
+        return
     yield from (code.root for rule in reachable(*actions, *own, *given, *asked, *on_sheets) for code in codes_in(rule))
 
 
@@ -31,7 +33,9 @@ def _fixed_values(expr: Expr, scene: Scene) -> list[Value]:
             return [value]
         case typed.ConstantRead(constant=constant):
             return [scene.constants.get(constant.name, constant.value)]
-        case typed.FieldRead(field=field) if not field.derived and field.name not in scene.program.changing:
+        case typed.FieldRead(field=field) if (
+            not (field.derived or field.adds) and field.name not in scene.program.changing
+        ):
             return [sheet.values[field.name] for sheet in scene.cast.values() if field.name in sheet.values]
     return []
 

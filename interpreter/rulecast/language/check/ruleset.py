@@ -258,10 +258,13 @@ class _RulesetChecker:
         roots = {code.root for step in steps if not isinstance(step, typed.Say) for code in step.codes}
         roots |= {formula.body.root for formula in self.literals.formulas}
         loops = (step.over.root for step in steps if isinstance(step, typed.ForEach | typed.Choose))
-        shows_key_order = any(typed.operator_of(over) is Op.KEYS for over in loops) or any(
-            typed.shows_key_order(part) for root in roots for part in typed.walk(root)
-        )
-        needs_kinds = bool(program.dice) or typed.needs_kinds([*roots, *(code.root for code in narration)])
+        parts = [part for root in roots for part in typed.walk(root)]
+        operators = {*map(typed.operator_of, parts)}
+        loops_on_keys = any(typed.operator_of(over) is Op.KEYS for over in loops)
+        shows_key_order = loops_on_keys or any(map(typed.shows_key_order, parts))
+        in_narration = typed.needs_kinds(code.root for code in narration)
+        needs_kinds = bool(program.dice or operators & typed.NEED_KINDS) or in_narration
+        complete(program, reads_round=Op.FIGHT_ROUND in operators)
         changed = {one for step in steps if isinstance(step, typed.Set) for one in (step.field, *step.field.followers)}
         changing = frozenset(field.name for field in fields if field in changed)
         complete(program, shows_key_order=shows_key_order, needs_kinds=needs_kinds, changing=changing)

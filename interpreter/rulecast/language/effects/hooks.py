@@ -20,8 +20,10 @@ _ACTING, _ANYONE = local("attacker"), local("#fighter")
 
 
 @lru_cache(maxsize=64)
-def narrowed(program: Program, live: InPlay) -> Program:
-    hooks = _Hooks(program, live)
+def narrowed(program: Program, live: InPlay, *, steady: bool = False) -> Program:
+    """If `steady`, every effect keeps its places in the order of play, so a stored position outlasts a change."""
+    hooks = _Hooks(program, live, steady)
+    lapses = hooks.lapses()
     stored = [one for effect in live.changing for one in (effect.counter, effect.giver)]
     stored += [program.had_turn] if program.had_turn and hooks.by_turn else []
     return replace(
@@ -29,28 +31,36 @@ def narrowed(program: Program, live: InPlay) -> Program:
         whole=program,
         dormant=frozenset(name for name, effect in program.effects.items() if effect not in live.effects),
         changing=program.changing | {one.name for field in stored for one in (field, *field.followers)},
-        fight=program.fight and hooks.woven_into(program.fight),
-        lapses=hooks.lapses(),
+        fight=program.fight and hooks.woven_into(program.fight, lapses),
+        lapses=lapses,
     )
 
 
+def with_steady_order(program: Program) -> Program:
+    """Its fight has the same stages and parts as that of any scene which is made from a state file."""
+    none: frozenset[Effect] = frozenset()
+    return narrowed(program, InPlay(none, none, none), steady=True) if program.effects else program
+
+
 class _Hooks:
-    def __init__(self, program: Program, live: InPlay) -> None:
-        self._program = program
+    def __init__(self, program: Program, live: InPlay, steady: bool) -> None:
+        self._program, self._steady = program, steady
         self._make = Machinery(program.tree.key("effects"))
         self._effects = [one for one in program.effects.values() if one in live.effects]
         self._timed = [one for one in self._effects if one in live.timed]
         self.by_turn = [one for one in self._timed if one.ticks != "after_round"]
 
-    def woven_into(self, fight: FightRules) -> FightRules:
-        before = (self._turn_steps(one, one.before_turn) for one in self._effects if one.before_turn)
-        after = (self._turn_steps(one, one.after_turn) for one in self._effects if one.after_turn)
+    def woven_into(self, fight: FightRules, lapses: Lapses | None) -> FightRules:
+        effects = self._program.effects.values() if self._steady else self._effects
+        before = (self._turn_steps(one, one.before_turn) for one in effects if one.before_turn)
+        after = (self._turn_steps(one, one.after_turn) for one in effects if one.after_turn)
         by_round = [step for one in self._timed if one not in self.by_turn for step in _own(one).tick(one, _ANYONE)]
         turn_ends = self._for_everyone(_own(one).expire(one, _ANYONE) for one in self.by_turn)
+        by_the_clock = (lapses.action,) if lapses and lapses.causes is None else self._hook(())
         return fight._replace(
             before_turn=(*self._hook(self._turn_begins(), _ACTING), *fight.before_turn, *before),
             after_turn=(*fight.after_turn, *after, *self._hook(turn_ends)),
-            round_begins=self._hook(self._for_everyone(by_round)),
+            round_begins=(*self._hook(self._for_everyone(by_round)), *by_the_clock),
             round_ends=self._hook(self._round_ends()),
             fight_ends=self._hook(self._for_everyone(map(_ends_with_the_fight, self._timed))),
         )
@@ -58,7 +68,7 @@ class _Hooks:
     def _hook(self, steps: Iterable[Step], whose: Expr | None = None) -> tuple[Action, ...]:
         place, block = self._make.at.place, tuple(steps)
         inputs = Names({"attacker": Field("attacker", t.CHARACTER, place)} if whose else {})
-        return (Action("effects", place, Notes(hidden=True), inputs, steps=block),) if block else ()
+        return (Action("effects", place, Notes(hidden=True), inputs, steps=block),) if block or self._steady else ()
 
     def _for_everyone(self, steps: Iterable[Step]) -> Block:
         block = tuple(steps)

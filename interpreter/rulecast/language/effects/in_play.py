@@ -32,7 +32,7 @@ def _named_in(root: Expr) -> list[Value]:
     return found
 
 
-class _Search:
+class _EffectSearch:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._seen: set[object] = set()
@@ -118,6 +118,6 @@ class _Search:
 
 def in_play(program: Program, starts: Iterable[Value]) -> InPlay:
     """`starts` is the rules that will be run, and every value that they start from."""
-    search = _Search(program)
+    search = _EffectSearch(program)
     search.run([*starts, *(one for one in program.effects.values() if one.when)])
     return InPlay(*(frozenset(one & search.found["effects"]) for one in search.found.values()))

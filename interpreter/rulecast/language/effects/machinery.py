@@ -1,9 +1,9 @@
 """The formulas and steps that give an effect, count it down and end it."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
+from rulecast.base.english import describes
 from rulecast.language.effects.counters import ABSENT, LAST, LASTING, UNROLLED, time_left
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
@@ -11,13 +11,6 @@ from rulecast.language.model.program import Effect, Field, Formula
 from rulecast.language.model.typed import Block, Code, Expr, Step
 from rulecast.language.model.values import NO_NOTES, Value
 from rulecast.source.nodes import Scalar
-
-# "Bo is poisoned", but "Bo has rage".
-_DESCRIBES = re.compile(
-    r"(\w+(ed|ing|en|ous|[ia]ble|less|ful|ive|ant)|prone|blind|deaf|asleep|afraid|drunk|sick|slow|weak|wary|dead"
-    r"|stuck|bound|held|on|in|off|under)\b",
-    re.IGNORECASE,
-)
 
 
 def fixed(value: Value, type: t.Type = t.INT) -> Expr:
@@ -110,16 +103,16 @@ class Machinery:
             self._say(*_starts(effect, bearer), _time_left(effect, read(bearer, effect.counter)), "."),
         )
 
-    def timing(self, label: str, lasts: Expr | Code) -> Step:
-        """Names `#ticks`. It is not silent, since it may roll dice."""
+    def timing(self, label: str, lasts: Expr | Code, key: str = "#ticks") -> Step:
+        """Names how long. It is not silent, since it may roll dice."""
         code = lasts if isinstance(lasts, Code) else self.code(lasts)
-        return typed.Let(None, NO_NOTES, self.at.place, typed.Wording(), "#ticks", f"{label} for", code)
+        return typed.Let(None, NO_NOTES, self.at.place, typed.Wording(), key, f"{label} for", code)
 
     def _roll_if_unrolled(self, effect: Effect, bearer: Expr) -> Block:
         if effect.lasts is None or isinstance(effect.lasts.body.root, typed.Literal):
             return ()
-        rolling = self.timing(effect.label, about(effect.lasts, effect, bearer))
-        counting = self.set(bearer, effect.counter, _counter_for(local("#ticks", t.INT)))
+        rolling = self.timing(effect.label, about(effect.lasts, effect, bearer), "#earlier")
+        counting = self.set(bearer, effect.counter, _counter_for(local("#earlier", t.INT)))
         return (self.when(apply(t.BOOL, Op.EQUAL, read(bearer, effect.counter), UNROLLED), rolling, counting),)
 
     def end(self, effect: Effect, bearer: Expr) -> Block:
@@ -143,7 +136,7 @@ def _counter_for(lasts: Expr) -> Expr:
 
 
 def state_of(effect: Effect, bearer: Expr) -> list[Expr | str]:
-    return [bearer, f" {'is' if _DESCRIBES.match(effect.label) else 'has'} {effect.label}"]
+    return [bearer, f" {'is' if describes(effect.label) else 'has'} {effect.label}"]
 
 
 def _starts(effect: Effect, bearer: Expr) -> list[Expr | str]:
@@ -153,7 +146,7 @@ def _starts(effect: Effect, bearer: Expr) -> list[Expr | str]:
 def _ends(effect: Effect, bearer: Expr) -> list[Expr | str]:
     if effect.ends:
         return [about(effect.ends, effect, bearer)]
-    return [bearer, f" is no longer {effect.label}" if _DESCRIBES.match(effect.label) else f"'s {effect.label} ends"]
+    return [bearer, f" is no longer {effect.label}" if describes(effect.label) else f"'s {effect.label} ends"]
 
 
 def _time_left(effect: Effect, counter: Expr) -> Expr:

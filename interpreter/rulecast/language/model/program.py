@@ -326,6 +326,7 @@ class Program:
     start_order: tuple[Field, ...] = ()  # sheet fields, each after those that its formulas read
     changing: frozenset[str] = frozenset()  # sheet fields that some step sets, or that follow one
     shows_key_order: bool = False  # some rule can tell in which order a map's keys were set
+    reads_round: bool = False  # some rule reads `fight.round`
     needs_kinds: bool = False  # some rule can tell which kind of die shows a face
     incomplete: bool = False  # a section was unreadable, so an unknown name is no news
     warnings: tuple[Problem, ...] = ()

@@ -183,8 +183,11 @@ def die_tests(expr: Operation) -> list[tuple[str, Expr]]:
     return list(zip(signs, expr.operands[2::2], strict=True))
 
 
+NEED_KINDS = frozenset({Op.REROLL, Op.EACH_DIE})  # they can tell which kind of die shows a face
+
+
 def needs_kinds(roots: Iterable[Expr]) -> bool:
-    return any(operator_of(part) in (Op.REROLL, Op.EACH_DIE) for root in roots for part in walk(root))
+    return any(operator_of(part) in NEED_KINDS for root in roots for part in walk(root))
 
 
 def is_implied(expr: Expr) -> bool:

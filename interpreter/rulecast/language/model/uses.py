@@ -40,6 +40,7 @@ def used_in(code: Code) -> Iterator[tuple[Rule | None, tuple[Code, Expr]]]:
 def used_by(rule: Rule) -> Iterator[Use]:
     if isinstance(rule, t.RuleType | Field):
         yield from ((one, None) for one in (sheet_formulas(rule) if isinstance(rule, Field) else rule.candidates()))
+    yield from ((one, None) for one in rule.adds) if isinstance(rule, Field) else ()
     for code in codes_in(rule):
         yield from used_in(code)
     yield from actions_run_by(rule) if isinstance(rule, Action) else ()
@@ -95,7 +96,7 @@ def fields_read(action: Action) -> dict[str, set[Field]]:
             if isinstance(expr, typed.FieldRead):
                 for role in whose(expr.of):
                     found[role].add(expr.field)
-                for formula in sheet_formulas(expr.field):
+                for formula in (one for part in (expr.field, *expr.field.adds) for one in sheet_formulas(part)):
                     visit(formula, {"self": whose(expr.of)})
             elif isinstance(expr, typed.Invoke) and isinstance(expr.formula.type, t.RuleType):
                 for formula in expr.formula.type.candidates():
