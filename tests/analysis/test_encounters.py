@@ -149,9 +149,9 @@ def test_how_many_make_it_a_given_fight(game, run):
     found = game.compare(["heroes", "wolf"], vary="wolf.copies=1..4", favoured="knight", match="75%")
     chances = {row["setting"]["wolf.copies"]: row["approx"]["heroes wins"] for row in found["rows"]}
     assert chances == pytest.approx({str(n): wins(HEROES, (WOLF,) * n) for n in range(1, 5)})
-    assert found["sentence"].startswith(f"With 2 × Wolf, the chance of winning for Heroes is {chances['2']:.2%}")
+    assert found["sentence"].startswith(f"With 2 × Wolf, Heroes’ chance of winning is {chances['2']:.2%}")
     line = "compare rules.yaml fight heroes wolf --vary wolf.copies=1..2"
-    assert run(line).stdout.startswith("The chance of winning for Wolf is highest with 2 × Wolf")
+    assert run(line).stdout.startswith("Wolf’s chance of winning is highest with 2 × Wolf")
     assert "did you mean `wolf`?" in run(line.replace("wolf.", "wlof."), 1).stderr
 
 

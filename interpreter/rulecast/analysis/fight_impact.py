@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rulecast.analysis.balance import entries_in, request_of
 from rulecast.analysis.changes import Change
-from rulecast.analysis.impact import Shift, thing_of
+from rulecast.analysis.impact import Shift, alters_a_rule, thing_of
 from rulecast.analysis.subjects import Measurement, OfFight
 from rulecast.base.names import fold
 from rulecast.base.problems import RulesError
@@ -63,14 +63,14 @@ def _touched(new: Program, changes: Sequence[Change]) -> list[str]:
         return any(("catalogs", fold(one.type.name), "entries", fold(one.name)) in things for one in held)
 
     changed = [name for name in new.characters if ("characters", fold(name)) in things]
-    everyone = [*new.characters] if any(not thing_of(change) for change in changes) else []
+    everyone = [*new.characters] if any(map(alters_a_rule, changes)) else []
     return list(dict.fromkeys([*changed, *filter(holds_one, new.characters), *everyone]))
 
 
 def _duels(old: Program, new: Program, changes: Sequence[Change], method: Method) -> Iterator[FightRequest]:
     """Each against whichever of a few opponents makes the most even fight, in which a change shows best."""
     known = [name for name in new.characters if old.characters.find(name)]
-    if not new.characters and any(not thing_of(change) for change in changes):
+    if not new.characters and any(map(alters_a_rule, changes)):
         yield FightRequest(["first:", "second:"], folder=None)
     scouting, met = replace(method, trials=_SCOUTING_TRIALS, exact=False, progress=None), set[str]()
 

@@ -217,6 +217,12 @@ def thing_of(change: Change) -> tuple[str, ...]:
     return change.path[:2] if change.path[0] == "characters" else change.path[:4] * (change.path[2:3] == ("entries",))
 
 
+def alters_a_rule(change: Change) -> bool:
+    """A new action or formula moves nothing until some other change calls on it."""
+    is_new = change.kind == "added" and len(change.path) == 2 and change.path[0] not in ("fight", "sheet")
+    return not thing_of(change) and not is_new
+
+
 def _is_wording(change: Change) -> bool:
     is_data = change.path[0] == "characters" or change.path[2:3] in (("entries",), ("rows",))
     return change.path[-1] in NOTE_KEYS or (change.path[-1] in WORDING_KEYS and len(change.path) > 2 and not is_data)
@@ -231,14 +237,14 @@ def find_impacts(
 ) -> tuple[list[Impact], list[str], list[str]]:
     """With the entries and characters that moved nothing, and those that were too many to try."""
     of_things = {thing: one for one in changes if (thing := thing_of(one))}
-    general = {(one.path[0], fold("".join(one.path[1:2]))) for one in changes if not thing_of(one)}
+    general = {(one.path[0], fold("".join(one.path[1:2]))) for one in changes if alters_a_rule(one)}
     things = [change for path, change in of_things.items() if change.kind != "removed" or change.path != path]
     things, untried = things[: limits.DIFF_THINGS], things[limits.DIFF_THINGS :]
     unmoved, found, progress = dict.fromkeys(map(thing_of, things)), list[Impact](), method.progress
     for at, action in enumerate(new.actions.values()):
         pace = (lambda *_, at=at: progress(at, len(new.actions))) if progress else None
         study = _Study(old, new, action, replace(method, progress=pace))
-        own = study.impacts({}, look_further=True) if general & study.names else []
+        own = study.impacts({}, look_further=True) if general & study.names or not old.actions.find(action.name) else []
         for change in things:
             # The first place where it makes a difference says enough: in the attacker's hand, before the defender's.
             places = study.holding(change)

@@ -25,19 +25,23 @@ def _some(names: list[str]) -> str:
 
 
 def measure_in_words(measure: str, *, is_side: bool = False) -> str:
-    """`defender.hp` is "defender's hp", and `ana+bo wins` "the chance that Ana and Bo win"."""
+    """`defender.hp` is "defender's hp", and `ana+bo wins` "Ana and Bo's chance of winning"."""
     if not is_side:
         return spoken(re.sub(r"(?<=[^\W\d])\.(?=[^\W\d])|(?<=_\d)\.(?=[^\W\d])", "’s ", measure))
     if measure == "stopped":
         return "the chance that the first side is stopped"
-    return f"the chance of winning for {series([*map(titled, measure.removesuffix(' wins').split('+'))])}"
+    side = series([*map(titled, measure.removesuffix(" wins").split("+"))])
+    return f"{side}’{'' if side.endswith('s') else 's'} chance of winning"
 
 
 def _measure(row: Measurement) -> str:
     first = next(iter(row.means))
     if first in row.wins:
         return measure_in_words(first, is_side=True)
-    return f"the chance of {measure_in_words(first)}" if first in row.chances else f"the mean {measure_in_words(first)}"
+    words = measure_in_words(first)
+    if first in row.chances:
+        return f"the chance of {words}"
+    return words.replace("’s ", "’s mean ") if re.fullmatch(r"\w+\.\w+", first) else f"the mean {words}"
 
 
 def _figure(row: Measurement, number: Figure | None = None) -> str:
@@ -123,9 +127,15 @@ def of_comparison(found: Comparison) -> str:
     if not found.prices:
         return _ranking(found)
     names = {name: found.axes[0].value_in_words(name) for name in found.prices}
-    beaten = [names[name] for name, price in found.prices.items() if price.beaten_by]
-    worse = f" {_sentence(f'{_some(beaten)} {_is(beaten)} simply worse than another')}" if beaten else ""
-    return _prices(found.prices, names, found.price_field or "") + worse
+    sentences = [_prices(found.prices, names, found.price_field or "")]
+    if beaten := sorted(
+        (name for name in names if found.prices[name].beaten_by), key=lambda name: -len(found.prices[name].beaten_by)
+    ):
+        others = [names[name] for name in beaten[1:]]
+        better = [names[name] for name in found.prices[beaten[0]].beaten_by]
+        sentences.append(_sentence(f"{names[beaten[0]]} is simply worse than {_some(better)}"))
+        sentences += [_sentence(f"{_some(others)} {_is(others)} beaten too")] if others else []
+    return " ".join(sentences)
 
 
 def _is(things: list[str]) -> str:
