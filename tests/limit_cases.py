@@ -104,6 +104,17 @@ CASES = {
     "ROUNDS": ("10,000 rounds", DUEL % ("", "limit: 10001"), CHECK),
     "NARRATED_STEPS": ("200,000 narrated steps", DUEL % ("{repeat: 9000, steps: []}", ""), "fight a.yaml x x"),
     "COMBINATIONS": ("20,000 combinations", {}, "compare fallout attack --vary handicap=0..200 --vary extra_ap=0..99"),
+    "GROUP_DEPTH": (
+        "10 groups",
+        DUEL % ("", "") + "groups:\n  g0: [x]\n" + "".join(f"  g{n + 1}: [g{n}]\n" for n in range(10)),
+        CHECK,
+    ),
+    "PRICES": (
+        "2,000 prices",
+        "format: 1\nactions: {a: {inputs: {w: ws}, results: {n: 0}, steps: []}}\ncatalogs:\n  ws:\n"
+        "    fields: {cost: 1}\n    entries:\n" + "".join(f"      w{n}: {{}}\n" for n in range(2001)),
+        "compare a.yaml a --vary w --price cost",
+    ),
     "BOUND_EFFORT": (
         "up to the limit of 10",
         "format: 1\nextends: fallout\nbalance: {b: {do: attack, effort: 11, keep: {hit: 1}}}",

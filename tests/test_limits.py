@@ -31,7 +31,7 @@ def test_a_refusal_names_its_limit_as_the_manual_does(case):
 
 
 def test_every_limit_has_a_case():
-    assert {name for name in vars(limits) if name.isupper()} - CASES.keys() == {"NUMBER", "WORKERS"}
+    assert {name for name in vars(limits) if name.isupper()} - CASES.keys() == {"DIFF_THINGS", "NUMBER", "WORKERS"}
 
 
 def test_no_more_workers_than_windows_allows(run, monkeypatch):

@@ -7,7 +7,7 @@ from fractions import Fraction
 from rulecast.analysis.axes import Axis
 from rulecast.analysis.grid import Grid, given_for
 from rulecast.analysis.matching import Match, match, read_target
-from rulecast.analysis.prices import Offer, Price, listed_price, priced
+from rulecast.analysis.prices import Offer, Price, listed_prices, priced
 from rulecast.analysis.subjects import Measurement, subject_of
 from rulecast.base.figures import Figure
 from rulecast.base.problems import Problem
@@ -129,4 +129,4 @@ def _listed_prices(grid: Grid, path: Scalar) -> dict[str, int | Fraction]:
     (axis,), subject = grid.axes, grid.subject
     names = [name for name in axis.values if name != "none"]
     changed = subject.scene(given_for([axis], {axis.name: names[0]})).changed if names else {}
-    return {name: listed_price(subject.program, holds, name, path, changed) for name in names}
+    return listed_prices(subject.program, holds, names, path, changed)

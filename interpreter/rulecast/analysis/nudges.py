@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from statistics import fmean
 
 from rulecast.analysis.axes import path_in_words
 from rulecast.analysis.balance import entries_in
@@ -145,6 +146,6 @@ def nudge(program: Program, request: NudgeRequest, method: Method) -> Nudges:
     ]
 
     def effect(one: Nudge) -> float:
-        return max((abs(float(row.first - base.first)) for row in (one.lower, one.higher) if row.means), default=0)
+        return fmean([abs(float(row.first - base.first)) for row in (one.lower, one.higher) if row.means] or [0])
 
     return Nudges(base, sorted(nudges, key=effect, reverse=True), subject.action is None, tuple(notes))

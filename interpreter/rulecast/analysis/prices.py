@@ -52,10 +52,16 @@ def _number_at(holder: Value, owner: str, path: Scalar) -> int | Fraction:
     return holder
 
 
-def listed_price(
-    program: Program, holds: t.Type, name: str, path: Scalar, changed: Mapping[Value, Value]
-) -> int | Fraction:
-    """Of a catalog's entry, or of a ready-made character. `changed` has the entries that given values changed."""
+def listed_prices(
+    program: Program, holds: t.Type, names: Sequence[str], path: Scalar, changed: Mapping[Value, Value]
+) -> dict[str, int | Fraction]:
+    """Of a catalog's entries, or of ready-made characters. `changed` has the entries that given values changed."""
+    if len(names) > limits.PRICES:
+        raise path.place.error("limit", f"this is past the limit of {limits.PRICES:,} prices", "compare fewer")
+    return {name: _listed(program, holds, name, path, changed) for name in names}
+
+
+def _listed(program: Program, holds: t.Type, name: str, path: Scalar, changed: Mapping[Value, Value]) -> int | Fraction:
     if isinstance(holds, t.Catalog):
         entry = holds.members.find(name)
         return _number_at(changed.get(entry, entry), name, path)
@@ -88,8 +94,6 @@ def priced(offers: Mapping[str, Offer], field: Scalar) -> dict[str, Price]:
             f"a fair price is read off the others, so it needs {_FEWEST} entries or more, and there are {len(offers)}"
         )
         raise field.place.error("bad-value", message, "compare more of them, or use `--match` to price one by another")
-    if len(offers) > limits.PRICES:
-        raise field.place.error("limit", f"this is past the limit of {limits.PRICES:,} prices", "compare fewer")
     ranked = sorted(offers, key=lambda name: -offers[name].figures[0])
     fitted = ranked[:: -(-len(ranked) // _MOST_FITTED)]
     prices = [float(one.price) for one in offers.values()]

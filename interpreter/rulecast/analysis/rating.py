@@ -7,7 +7,7 @@ from math import ceil, hypot, inf, sqrt
 from pathlib import Path
 
 from rulecast.analysis.jobs import each_done
-from rulecast.analysis.prices import Offer, Price, listed_price, priced
+from rulecast.analysis.prices import Offer, Price, listed_prices, priced
 from rulecast.base import limits
 from rulecast.base.names import fold, shortened, suggest
 from rulecast.base.problems import Problem
@@ -205,7 +205,7 @@ def rate(program: Program, request: RateRequest, method: Method) -> Rating:
     names, method = _members(program, request), method.seeded()
     notes = unread(line_up_for(program, _Ladder(program, request, names[0], method).fight_request(1)))
     path = written(request.price or "")
-    listed = {name: listed_price(program, t.CHARACTER, name, path, {}) for name in names} if request.price else {}
+    listed = listed_prices(program, t.CHARACTER, names, path, {}) if request.price else {}
     rows = list(each_done(partial(_worth, program, request), names, method))
     rows.sort(key=lambda row: -inf if row.is_unbeaten else -(row.worth or 0))
     against = [name_of(part, program) for part in parts_of_side(request.against)]
