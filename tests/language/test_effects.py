@@ -42,7 +42,7 @@ def test_a_fight_tells_the_effect_and_never_the_counter(run):
         printed = run(
             f"fight marsh.yaml adder bo:fencer bo.hp=9 adder.hp=30 {flags} {'' if 'odds' in flags else '--seed 3'}"
         )
-        assert not re.search(r"effects\.\w|had.turn|#", printed.stdout), flags
+        assert not re.search(r"effects\.\w|had.turn|#|Effects", printed.stdout), flags
 
 
 def test_poison_bites_twice_and_ends(run, house):
@@ -62,6 +62,7 @@ def test_a_change_is_reported_by_name(data):
         ({"defender.effects": "Poisoned,shielded"}, ("poisoned", "shielded")),
         ({"defender.effects+": "shielded"}, ("shielded", "riposte")),
         ({"defender.effects-": "riposte"}, ()),
+        ({"defender.effects.venom": 2}, ("venom", "riposte")),
         ({"defender.effects": "none"}, ()),
         ({"defender.effects": [{"effect": "venom", "lasts": 2}]}, ("venom",)),
     ],

@@ -40,7 +40,7 @@ def _too_deep(block: typed.Block, depth: int) -> Iterator[typed.Step]:
         if inside > limits.LOOP_DEPTH:
             yield step
         else:
-            yield from _too_deep(typed.steps_inside(step), inside)
+            yield from _too_deep(step.children, inside)
 
 
 def check_limits(program: Program, problems: Problems) -> None:

@@ -101,7 +101,7 @@ class ActionRun:
         self.last_words: str | None = None  # the message that it stopped with
 
 
-class _Recorder:
+class _Historian:
     def __init__(self) -> None:
         self.actions: list[ActionRun] = []
         self.steps: list[StepRun] = []
@@ -232,7 +232,7 @@ class _Recorder:
 
 def history(events: Iterable[Told]) -> ActionRun:
     """The outermost action."""
-    recorder = _Recorder()
+    recorder = _Historian()
     for told in events:
         recorder.record(told)
     return recorder.actions[0]

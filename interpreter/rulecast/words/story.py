@@ -94,7 +94,9 @@ class _Log:
                     rolls = {str(who): as_data(roll) for who, roll in event.rolls.items()}
                     self.rounds[-1] = Round(tuple(rolls), rolls, latest.turns)
                 case Acted():
-                    latest.turns.append(turn_of(event, self.program, verbose=self.verbose))
+                    turn = turn_of(event, self.program, verbose=self.verbose)
+                    is_idle = event.action.is_upkeep and not (turn.refused or turn.trace.changes or str(turn.trace))
+                    latest.turns.extend([] if is_idle else [turn])
                 case Tested() if latest.turns:  # they all fall at once, after the last
                     last = latest.turns.pop()
                     last.trace.changes += (told := change_lines(self.program, event.changes, *event.news))

@@ -122,10 +122,10 @@ def _in_brief(run: ActionRun, narrator: Narrator, changes: Sequence[Change]) -> 
     others = list(_inner_actions(run.items))
     inner = [part for one in others for part in _in_brief(one, narrator, changes)]
     rolls_itself = _rolls_itself(run.items)
-    if inner and not (run.action.results and rolls_itself):
+    if run.action.is_upkeep or (inner and not (run.action.results and rolls_itself)):
         # One that only leads to more deeds of the same character adds nothing to them. Any other is their cause.
-        only_leads = not rolls_itself and others[0].characters[:1] == run.characters[:1]
-        return inner if only_leads or run.action.notes.hidden else [(title_of(run), ""), *inner]
+        only_leads = run.action.notes.hidden or (not rolls_itself and others[0].characters[:1] == run.characters[:1])
+        return inner if only_leads else [(title_of(run), ""), *inner]
     # What the changes tell is not said twice.
     new_words, fields = [new for *_, new in changes if isinstance(new, Word)], {name for _, name, _, _ in changes}
     told = [

@@ -7,7 +7,7 @@ from pathlib import Path
 from rulecast.base import limits
 from rulecast.base.names import closest, fold, shortened, suggest
 from rulecast.base.problems import Place, RulesError
-from rulecast.engine.scene.effects import change_effects, leave_out_dormant, set_counters, work_out_lasts
+from rulecast.engine.scene.effects import change_effects, leave_out_dormant, read_effects, set_counters, work_out_lasts
 from rulecast.engine.scene.extras import left_out
 from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.mention import mention
@@ -229,11 +229,13 @@ class SceneBuilder(Roster):
         field, key_place = self.program.fields_of(sheet.who).find(name), given.key.place
         place = key_place._replace(column=key_place.column + given.key.quoted + start, width=len(name))
         if field is None:
-            hint = suggest(name, self.program.fields_of(sheet.who), "this ruleset has no sheet")
+            fields = self.program.fields_of(sheet.who).values()
+            known = [one.name for one in fields if one.name.count(".") == bool(one.effect)]  # such as `effects.prone`
+            hint = suggest(name, known, "this ruleset has no sheet")
             return self.problems.error(place, "unknown-name", f"`{shortened(name)}` is not on the sheet", hint)
         if field.lists_effects:
-            if (effects := self.literals.read(given.value, field.type, "`effects`")) is not BROKEN:
-                change_effects(self.program, sheet, effects, given.sign)
+            if (effects := read_effects(self.literals, given, key)) is not BROKEN:
+                change_effects(self.program, sheet, effects, 1 if key else given.sign, anew=bool(key))
                 self.given[sheet.who, field.name] = given.value.place
                 self._moved |= {(sheet.who, one.name) for one in self.program.counters}
             return None

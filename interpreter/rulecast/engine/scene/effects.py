@@ -4,20 +4,35 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from rulecast.base.problems import RulesError
+from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.sheet_formulas import evaluate
+from rulecast.language.check.literals import Literals
 from rulecast.language.effects.counters import ABSENT, LASTING, UNROLLED, counter_for, effects_borne
 from rulecast.language.effects.hooks import narrowed
 from rulecast.language.effects.in_play import in_play
 from rulecast.language.model.program import Action, Program
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.values import Borne, Value
+from rulecast.source.nodes import Scalar, holding
 
 
-def change_effects(program: Program, sheet: Sheet, effects: tuple[Borne, ...], sign: int) -> None:
+def read_effects(literals: Literals, given: Given, name: str) -> Value:
+    """With a `name`, as in `effects.prone=2`, the value is how long that one lasts."""
+    field, node = literals.program.effect_list, given.value
+    assert field
+    if name and given.sign:
+        return literals.error(given.key, "type", "an effect's time is given whole", f"write `{given.name}=2`")
+    if name:
+        at = given.key.place_of(len(given.name) - len(name), len(given.name))
+        node = holding("effect", Scalar(*at[:3], name)).replacing("lasts", given.value)
+    return literals.read(node, field.type, "`effects`")
+
+
+def change_effects(program: Program, sheet: Sheet, effects: tuple[Borne, ...], sign: int, *, anew: bool) -> None:
     """With `=`, `+=` or `-=`. The sheet holds them as a list until `set_counters`."""
     assert program.effect_list
     old = sheet.values.get(program.effect_list.name) or effects_borne(program, sheet.values)
-    kept = () if not sign else tuple(one for one in old if sign > 0 or one not in effects)
+    kept = tuple(one for one in old if (sign > 0 and not anew) or one not in effects) if sign else ()
     sheet.values[program.effect_list.name] = kept + (effects if sign >= 0 else ())
     _clear_counters(program, sheet)
 

@@ -76,7 +76,7 @@ def _no_member(c: Checker, node: s.Syntax, name: str, type: t.Choice | t.Catalog
         return literal(node, t.UNKNOWN, None)
     near = closest(name, [one.name for one in c.scope]) if not closest(name, type.members) else None
     hint = Suggestion(near) if near else suggest(name, type.members)
-    return c.error(node, "unknown-name", f"there is no `{shortened(name)}` in `{type}`", hint)
+    return c.error(node, "unknown-name", f"there is no `{shortened(name)}` in {c.program.called(type)}", hint)
 
 
 def _unknown(c: Checker, node: s.Name, wanted: t.Type | None) -> Expr:

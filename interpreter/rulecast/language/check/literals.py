@@ -201,7 +201,7 @@ class Literals:
         if type is t.INT or type is t.NUMBER:
             return self._number(node, type, subject)
         if isinstance(type, t.Choice | t.Catalog):
-            return self._member(node, type.members, f"`{type}`", type.incomplete)
+            return self._member(node, type.members, self.program.called(type), type.incomplete)
         if isinstance(type, t.RuleType):
             return self._rule(node, type, subject)
         if type is t.CHARACTER:

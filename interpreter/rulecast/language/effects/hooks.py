@@ -68,7 +68,11 @@ class _Hooks:
     def _hook(self, steps: Iterable[Step], whose: Expr | None = None) -> tuple[Action, ...]:
         place, block = self._make.at.place, tuple(steps)
         inputs = Names({"attacker": Field("attacker", t.CHARACTER, place)} if whose else {})
-        return (Action("effects", place, Notes(hidden=True), inputs, steps=block),) if block or self._steady else ()
+        return (
+            (Action("effects", place, Notes(hidden=True), inputs, steps=block, is_upkeep=True),)
+            if block or self._steady
+            else ()
+        )
 
     def _for_everyone(self, steps: Iterable[Step]) -> Block:
         block = tuple(steps)

@@ -178,6 +178,7 @@ class Action:
     card: Names[Code] = field(default_factory=Names)  # its line in a stat block: a template for each heading
     incomplete: bool = False
     needs_kinds: bool = False  # of one that is no part of a program
+    is_upkeep: bool = False  # nobody wrote it: it looks after the effects
 
     def all_steps(self) -> Iterator[Step]:
         return walk_steps(self.steps + self.end)
@@ -348,6 +349,9 @@ class Program:
         """Its own, then its games'."""
         files = [self.source, *sorted(self.source.extends, key=lambda source: source.name)]
         return [source.about for source in files if source.about]
+
+    def called(self, type: Choice | Catalog) -> str:
+        return "the effects" if type is self.effect_type else f"`{type}`"
 
     def is_shared(self, who: str) -> bool:
         return who == SHARED and bool(self.shared.fields)
