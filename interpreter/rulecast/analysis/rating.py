@@ -25,7 +25,8 @@ from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
 
 _PRECISION = 0.03  # of a worth
-_FIRST_TRIALS, _MOST_TO_DECIDE, _MOST_TRIALS = 50, 800, 200_000
+_FIRST_TRIALS, _MOST_TRIALS = 50, 200_000
+_CLOSE_TRIALS = 800  # the most to tell which side has the edge, and the fewest to trust the slope between two rungs
 _SURE = 1.5  # margins between a chance and a half; a search makes many such calls
 _SHARE_OF_EFFORT = 0.1  # for each of the many fights of a search
 _EVEN = 1e-9
@@ -131,7 +132,7 @@ class _Ladder:
             self._fight(rung)
         while True:
             (chance, doubt), trials = self._chance(rung), self.fought[rung].trials
-            if not trials or self.method.trials or trials >= _MOST_TO_DECIDE or abs(chance - 0.5) > _SURE * doubt:
+            if not trials or self.method.trials or trials >= _CLOSE_TRIALS or abs(chance - 0.5) > _SURE * doubt:
                 return chance >= 0.5 - _EVEN
             self._fight(rung, 4 * trials)
 
@@ -163,13 +164,15 @@ class _Ladder:
             worth, doubt = self._between(rung)
             sampled = {at: trials for at in (rung, rung + 1) if (trials := self.fought[at].trials)}
             fewest = min(sampled.values(), default=_MOST_TRIALS)
-            if doubt <= _PRECISION * worth or self.method.trials or fewest >= _MOST_TRIALS:
+            is_close = doubt <= _PRECISION * worth and fewest >= _CLOSE_TRIALS
+            if is_close or self.method.trials or fewest >= _MOST_TRIALS:
                 ends = [self.fought[rung], self.fought[rung + 1]]
                 nearer = min(ends, key=lambda odds: abs(odds.wins[0] + odds.draw / 2 - 0.5))
                 conditions = replace(nearer.conditions, trials=fewest if sampled else None, margin=0.0)
                 conditions = replace(conditions, seed=self.method.seed if sampled else None)
                 return Worth(self.name, worth, doubt, conditions=conditions, assumed=nearer.assumed)
-            wanted = min(_MOST_TRIALS, ceil(fewest * min(16, 1.2 * (doubt / (_PRECISION * worth)) ** 2)))
+            needed = ceil(fewest * min(16, 1.2 * (doubt / (_PRECISION * worth)) ** 2))
+            wanted = _CLOSE_TRIALS if fewest < _CLOSE_TRIALS else min(_MOST_TRIALS, needed)
             for at in (at for at, trials in sampled.items() if trials < wanted):
                 self._fight(at, wanted)
         return self._uneven()

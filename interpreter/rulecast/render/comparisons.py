@@ -157,7 +157,7 @@ def rating_report(found: Rating, *, verbose: bool) -> Parts:
         worth = "-" if row.worth is None else significant(row.worth)
         margin = f"± {significant(row.margin, 2)}" if row.margin else ""
         prices = _price_cells(found.prices.get(row.name), titled) if found.prices else []
-        remarks = [verdicts.even_fight(row, against), _remark(row.conditions, whole)]
+        remarks = [verdicts.even_fight(row), _remark(row.conditions, whole)]
         rows.append([titled(row.name), worth, margin, *prices, "; ".join(filter(None, remarks))])
     headers = ["", "worth", "", *([spoken(found.price_field or ""), "fair", ""] if found.prices else []), ""]
     yield from (text(verdicts.of_rating(found), "bold"), "")
@@ -165,7 +165,7 @@ def rating_report(found: Rating, *, verbose: bool) -> Parts:
     yield from closing_notes(
         whole,
         found.assumed,
-        ("Worth", [f"how many of {against} make an even fight with one of these, a draw counting half"]),
+        ("Worth", [f"how many copies of {against} make an even fight with one; a draw counts half"]),
         _too_close([[titled(row.name) for row in run] for run in found.too_close()]),
         verbose=verbose,
     )

@@ -152,26 +152,22 @@ def of_nudges(found: Nudges) -> str:
     )
 
 
-def even_fight(row: Worth, against: str) -> str:
+def even_fight(row: Worth) -> str:
     if row.worth is None:
         return row.reason or ""
     if row.worth > 1:
-        return f"even with {significant(row.worth, 2)} × {against}"
-    return f"{significant(1 / row.worth, 2)} of them make an even fight"
+        return f"one is even with {significant(row.worth, 2)} × that side"
+    return f"{significant(1 / row.worth, 2)} make an even fight"
 
 
 def of_rating(found: Rating) -> str:
-    against = series([*map(titled, found.against)])
     if found.prices:
         return _prices(found.prices, {name: titled(name) for name in found.prices}, found.price_field or "")
-
-    def told(row: Worth) -> str:
-        return row.reason if row.reason else f"worth {significant(row.worth or 0)} × {against}"
-
-    top, bottom = found.rows[0], found.rows[-1]
+    against, top, bottom = series([*map(titled, found.against)]), found.rows[0], found.rows[-1]
     if top is bottom:
-        return f"{titled(top.name)}{':' if top.reason else ' is'} {told(top)}."
-    return f"{titled(top.name)} is the strongest ({told(top)}), and {titled(bottom.name)} the weakest ({told(bottom)})."
+        return f"{titled(top.name)} against {against}: {even_fight(top)}."
+    ends = f"the strongest ({even_fight(top)}), and {titled(bottom.name)} the weakest ({even_fight(bottom)})"
+    return f"Against {against}, {titled(top.name)} is {ends}."
 
 
 def of_difference(found: Difference) -> str:
