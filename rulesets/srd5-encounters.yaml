@@ -26,10 +26,17 @@ sheet:
   INT: {default: 10, min: 1, max: 30, about: Intelligence}
   WIS: {default: 10, min: 1, max: 30, about: Wisdom}
   CHA: {default: 10, min: 1, max: 30, about: Charisma}
-  scores:
+  modifiers:
     type: map of ability to int
-    is: {STR: STR, DEX: DEX, CON: CON, INT: INT, WIS: WIS, CHA: CHA}
+    label: modifier
     hidden: true
+    is:
+      STR: modifier_of(STR) + training(self, STR)
+      DEX: modifier_of(DEX) + training(self, DEX)
+      CON: modifier_of(CON) + training(self, CON)
+      INT: modifier_of(INT) + training(self, INT)
+      WIS: modifier_of(WIS) + training(self, WIS)
+      CHA: modifier_of(CHA) + training(self, CHA)
   class: {type: classes or none, about: Only a hero has one.}
   level: {default: 1, min: 1, max: 10}
   cr: {type: number, default: 0, min: 0, label: challenge, about: A monster's challenge rating.}
@@ -39,9 +46,9 @@ sheet:
   good_saves: {type: list of ability, default: [], about: These saving throws add proficiency.}
   armor: {default: 10, about: Armor class before Dexterity.}
   armor_class:
-    start: armor + modifier(self, DEX)
+    start: armor + modifiers[DEX]
   max_hp:
-    start: class.hit_die / 2 - 1 + level * (class.hit_die / 2 + 1 + modifier(self, CON)) if class != none else 4
+    start: class.hit_die / 2 - 1 + level * (class.hit_die / 2 + 1 + modifiers[CON]) if class != none else 4
     about: A hero takes the whole hit die at level 1, and half of it plus 1 after that.
   hp: {start: max_hp, min: 0, max: max_hp}
   temporary_hp: {default: 0, min: 0, about: Lost before hit points are. They never add up.}
@@ -51,7 +58,7 @@ sheet:
   spells: {type: list of spells, default: [], about: In the order in which they are preferred.}
   save_dc:
     label: save DC
-    start: 8 + proficiency + modifier(self, class.key_ability if class != none else CON)
+    start: 8 + proficiency + modifiers[class.key_ability if class != none else CON]
     about: What a saving throw against this one's spells and attacks must reach.
   resistances: {type: list of damage_type, default: [], about: Damage of these types is halved.}
   vulnerabilities: {type: list of damage_type, default: [], about: Damage of these types is doubled.}
@@ -465,12 +472,13 @@ catalogs:
   classes:
     fields:
       hit_die: int
+      casts: {default: false, about: It has spell slots.}
       key_ability: {type: ability, about: It rises by 2 at levels 4 and 8., assumed: no other score ever rises}
     entries:
       fighter: {hit_die: 10, key_ability: STR}
       rogue: {hit_die: 8, key_ability: DEX}
-      cleric: {hit_die: 8, key_ability: WIS}
-      wizard: {hit_die: 6, key_ability: INT}
+      cleric: {hit_die: 8, key_ability: WIS, casts: true}
+      wizard: {hit_die: 6, key_ability: INT, casts: true}
 
 tables:
   spell_slots:
@@ -490,25 +498,31 @@ tables:
       10: [4, 3, 3, 3, 2]
 
 formulas:
-  modifier:
+  modifier_of:
     about: Half of what the score is above 10.
+    takes: {score: int}
+    is: (score - 10) / 2
+  training:
+    about: A hero's key ability rises by 2 at levels 4 and 8.
     takes: {who: character, which: ability}
-    is: (scores[which] - 10) / 2 + (level / 4 if class != none and class.key_ability == which else 0)
+    is: level / 4 if class != none and class.key_ability == which else 0
   weapon_modifier:
+    label: ability
+    reads: "the best for {weapon}"
     takes: {who: character, weapon: weapons}
-    is: max(modifier(who, which) for which in weapon.uses)
+    is: max(modifiers[which] for which in weapon.uses)
   spell_modifier:
     about: A hero casts by the ability of their class, and a monster aims by Dexterity.
     takes: {caster: character}
-    is: modifier(caster, DEX if class == none else class.key_ability)
+    is: modifiers[DEX if class == none else class.key_ability]
+  sneak_dice:
+    reads: "for {level}"
+    takes: {rogue: character}
+    is: ceil(level / 2)
   cantrip_dice:
+    reads: "for {level}"
     takes: {caster: character}
     is: 2 if level >= 5 else 1
-  d20_with:
-    about: Advantage keeps the better of two d20, and disadvantage the worse. Together, they cancel.
-    label: d20
-    takes: {advantage: bool, disadvantage: bool}
-    is: d20 if advantage == disadvantage else 2d20kh if advantage else 2d20kl
   after_resistance:
     takes: {victim: character, amount: int, type: damage_type}
     is: >-
@@ -582,7 +596,7 @@ formulas:
   # Spells
   slots_of:
     takes: {caster: character, slot: int}
-    is: spell_slots[level, slot].slots if any(spell.level > 0 for spell in spells) else 0
+    is: spell_slots[level, slot].slots if class != none and class.casts else 0
   least_slot:
     about: The lowest slot left of that level or higher. It is 0 if there is none.
     takes: {caster: character, least: int}
@@ -750,14 +764,15 @@ effects:
       saving_throw:
         as: defender
         before:
-          roll:
+          die:
             - if: ability == DEX
               then: [set: {disadvantage: true}]
   stunned:
     about: You can neither move nor act, and fail Strength and Dexterity saving throws. Attacks on you have advantage.
     adds: *stupor
   unconscious:
-    about: As when paralyzed. A hero at 0 hit points is so without being given it.
+    about: At 0 hit points, you are as if paralyzed.
+    when: hp == 0 and not dead
     adds: *paralysis
 
   # What actions and spells leave behind
@@ -771,7 +786,7 @@ effects:
       saving_throw:
         as: defender
         before:
-          roll:
+          die:
             - if: ability == DEX
               then: [set: {advantage: true}]
   disengaged:
@@ -839,7 +854,8 @@ effects:
           damage:
             - if: bearer.opening and flanked(defender, bearer)
               then:
-                - set: {damage: damage + (4 if critical else 2)d6, bearer.opening: false}
+                - label: martial advantage
+                  set: {damage: damage + (4d6 if critical else 2d6), bearer.opening: false}
   nimble_escape:
     about: Withdrawing does not take your action.
     adds: {nimble: 1}
@@ -934,11 +950,15 @@ effects:
         as: attacker
         after:
           damage:
-            - if: >-
+            - hidden: true
+              if: >-
                 bearer.opening and DEX in used.uses and (roll.advantage or not roll.disadvantage)
                 and (roll.advantage and not roll.disadvantage or flanked(defender, bearer))
               then:
-                - set: {damage: damage + (ceil(bearer.level / 2) * (2 if critical else 1))d6, bearer.opening: false}
+                - label: sneak attack
+                  set:
+                    damage: damage + (sneak_dice(bearer) * (2 if critical else 1))d6
+                    bearer.opening: false
   cunning_action:
     about: From level 2, withdrawing does not take your action.
     adds: {nimble: 1 if bearer.level >= 2 else 0}
@@ -1081,14 +1101,15 @@ actions:
     results: {advantage: false, disadvantage: false, total: 0, hit: false, critical: false}
     steps:
       - name: edge
-        about: >-
-          You have advantage on a target at 0 hit points, and disadvantage if you shoot with an enemy within 5 feet.
+        about: Effects give advantage and disadvantage. You also have disadvantage if you shoot with an enemy within 5 feet.
+        hidden: true
         set:
-          advantage: helped or attacker.favored + defender.exposed > 0 or defender.hp == 0
+          advantage: helped or attacker.favored + defender.exposed > 0
           disadvantage: hampered or attacker.hindered + defender.guarded > 0 or (shot and engaged(attacker))
       - name: die
+        about: Advantage keeps the better of two d20, and disadvantage the worse. Together, they cancel.
         let:
-          natural: d20_with(advantage, disadvantage)
+          natural: &d20 2d20kh if advantage and not disadvantage else 2d20kl if disadvantage and not advantage else d20
       - name: roll
         label: attack roll
         set:
@@ -1098,11 +1119,11 @@ actions:
         set:
           hit: natural >= attacker.critical_on or (natural > 1 and total >= defender.armor_class)
       - name: critical
-        about: A 20 is a critical hit. So is any hit from within 5 feet on someone who is paralyzed or at 0 hit points.
+        about: A 20 is a critical hit. So is any hit from within 5 feet on someone who is paralyzed or unconscious.
         set:
           critical: >-
             hit and (natural >= attacker.critical_on
-            or (distance(attacker, defender) <= 5 and (defender.helpless > 0 or defender.hp == 0)))
+            or (distance(attacker, defender) <= 5 and defender.helpless > 0))
 
   follow_through:
     about: A hit's second kind of damage, and what it inflicts. A saving throw halves the one and avoids the other.
@@ -1176,15 +1197,16 @@ actions:
       saved: false
     steps:
       - name: limp
-        about: Someone who is stunned, paralyzed or at 0 hit points fails on Strength and Dexterity.
-        stop_if: ability in [STR, DEX] and (defender.limp > 0 or defender.hp == 0)
+        about: Someone who is stunned, paralyzed or unconscious fails on Strength and Dexterity.
+        stop_if: ability in [STR, DEX] and defender.limp > 0
         message: "{defender} cannot resist."
+      - name: die
+        let:
+          natural: *d20
       - name: roll
         label: saving throw
         set:
-          total: >-
-            d20_with(advantage, disadvantage) + modifier(defender, ability)
-            + (defender.proficiency if ability in defender.good_saves else 0)
+          total: natural + defender.modifiers[ability] + (defender.proficiency if ability in defender.good_saves else 0)
       - name: test
         set:
           saved: total >= dc
@@ -1277,7 +1299,7 @@ actions:
     main_result: damage
     results:
       slot_used: {default: 0, hidden: true, label: slot}
-      rolled: {default: 0, hidden: true}
+      rolled: {default: 0, hidden: true, label: amount}
       damage: 0
     steps:
       - *able
@@ -1296,7 +1318,8 @@ actions:
         cases:
           - if: spell.level > 0
             then:
-              - set: {slot_used: "least_slot(attacker, spell.level) if slot == none else slot"}
+              - hidden: true
+                set: {slot_used: "least_slot(attacker, spell.level) if slot == none else slot"}
               - {do: spend_slot, with: {slot: slot_used}}
           - if: spell.recharge
             then: [set: {attacker.charged: false}]
@@ -1453,7 +1476,7 @@ actions:
       - *able
       - name: check
         set:
-          freed: d20 + modifier(attacker, STR) >= dc
+          freed: d20 + attacker.modifiers[STR] >= dc
       - if: freed
         then: [{lift: restrained, from: attacker}, {lift: grappled, from: attacker}]
 
@@ -1650,11 +1673,11 @@ actions:
         if: attacker.class != none
         then:
           - repeat: attacker.hit_dice
-            while: attacker.max_hp - attacker.hp > attacker.class.hit_die / 2 + modifier(attacker, CON)
+            while: attacker.max_hp - attacker.hp > attacker.class.hit_die / 2 + attacker.modifiers[CON]
             steps:
               - set: {attacker.hit_dice: attacker.hit_dice - 1}
               - do: heal
-                with: {patient: attacker, amount: "max(1, d(attacker.class.hit_die) + modifier(attacker, CON))"}
+                with: {patient: attacker, amount: "max(1, d(attacker.class.hit_die) + attacker.modifiers[CON])"}
       - name: recover
         do: recover
 
@@ -1695,7 +1718,7 @@ actions:
 
 fight:
   start: [deploy]
-  initiative: {is: "d20 + modifier(self, DEX)", rolled: once}
+  initiative: {is: "d20 + modifiers[DEX]", rolled: once}
   before_turn: [begin_turn]
   round: [turn]
   target: nearest_foe(self)
@@ -1757,7 +1780,7 @@ examples:
       - {do: attack, with: {attacker: goblin, defender.effects: prone}, chance: {hit: 15/16}}
       - {do: attack, with: {attacker: goblin, defender.effects: prone, defender.position: 10}, chance: {hit: 9/16}}
       - {do: attack, with: {attacker: goblin, defender.effects: paralyzed}, chance: {critical: 15/16}}
-      - {do: attack, with: {attacker: goblin, defender.effects: unconscious}, chance: {critical: 15/16}}
+      - {do: attack, with: {attacker: goblin, defender: down:fighter, defender.hp: 0, defender.armor_class: 10}, chance: {critical: 15/16}}
       - {do: attack, with: {attacker: goblin, attacker.effects: poisoned}, chance: {hit: 9/16}}
       - {do: attack, with: {attacker: goblin, attacker.effects: frightened}, chance: {hit: 9/16}}
       - {do: attack, with: {attacker: bandit, attacker.effects: incapacitated}, refused: true}
