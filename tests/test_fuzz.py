@@ -10,6 +10,7 @@ import rulecast
 from helpers import ROOT, TESTS
 from rulecast.api.exchange import ImportRequest, import_files
 from rulecast.editor.game_schema import schema_for
+from rulecast.engine.runtime.streams import Stream
 from rulecast.render.pages import render_book
 from rulecast.source.ranges import BadRange, read_range, read_ranges, spell
 
@@ -41,10 +42,11 @@ nested = st.recursive(
 def test_any_formula(text):
     try:
         formula = rulecast.formula(text, {"n": 3, "xs": [1, 2]})
-        roll = formula.roll(1)
+        roll, trial = formula.roll(1), formula.action.resolve(dice=Stream(1).pick)
     except rulecast.RulesError:
         return
-    assert formula.roll(dice=roll.dice).value == roll.value == formula.sample(1, 1)[0]
+    assert formula.roll(dice=roll.dice).value == roll.value
+    assert formula.sample(1, 1) == [trial.results["value"]]
     assert roll.trace
     try:
         odds = formula.odds(effort=0.02)

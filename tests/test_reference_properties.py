@@ -115,10 +115,10 @@ def near(expected):
 
 
 def check_rolled_action(ruleset, values, seed):
-    rules, stream = Rules(ruleset), Seeded(seed)
+    rules = Rules(ruleset)
     sources = [Seeded(seed + at) for at in range(4)]
     rolled = within_reach(lambda: [resolve(rules, "main", values, dice) for dice in sources])
-    sampled = within_reach(lambda: [resolve(rules, "main", values, stream) for _ in range(12)])
+    sampled = within_reach(lambda: [resolve(rules, "main", values, Trial(seed, at)) for at in range(12)])
     action = load(ruleset).action("main", values)
     for at, (dice, expected) in enumerate(zip(sources, rolled, strict=True)):
         for how in ({"seed": seed + at}, {"dice": dice.rolled}):
@@ -130,12 +130,16 @@ def check_rolled_action(ruleset, values, seed):
             assert result.dice == dice.rolled
             assert plain_values(result.results) == plain_values(expected.results)
             assert plain_values(result.changes) == plain_values(expected.changes)
-    kept = [plain_values(one.results) for one in sampled if not one.refusal]
-    if kept:
-        assert list(map(plain_values, action.sample(12, seed))) == kept
-    else:
-        with pytest.raises(rulecast.Refused):
-            action.sample(12, seed)
+    try:
+        runs = action.sample(12, seed)
+    except rulecast.Refused:
+        assert all(one.refusal for one in sampled)
+        return
+    for run, expected in zip(runs, sampled, strict=True):
+        if expected.refusal:
+            assert (run["total"], run["gauge"]) == (0, 1)
+        else:
+            assert plain_values(run) == plain_values(expected.results)
 
 
 def check_exact_action(ruleset, values, seed):

@@ -8,6 +8,7 @@ from hypothesis import assume, given, settings, strategies as st
 
 import rulecast
 from helpers import TooManyRolls, every_outcome, tally
+from rulecast.engine.runtime.streams import Stream
 
 COMPARISONS = ["<", "<=", "==", "!=", ">", ">="]
 
@@ -136,6 +137,6 @@ def test_actions_agree_with_every_sequence_of_dice(seed):
     assert dict(action.odds()["total"]) == tally((one.results["total"], p) for one, p in played)
     assert all(str(one.trace).startswith("A: main") for one, _ in played[:5])
     try:
-        assert action.sample(1, seed) == [action.resolve(seed).results]
+        assert action.sample(1, seed) == [action.resolve(dice=Stream(seed).pick).results]
     except rulecast.Refused:
         assert odds.refused > 0

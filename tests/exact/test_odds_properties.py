@@ -9,6 +9,7 @@ from hypothesis import assume, given, strategies as st
 
 import rulecast
 from helpers import TooManyRolls, every_outcome, tally
+from rulecast.engine.runtime.streams import Stream
 
 COMPARISONS = {
     "<": operator.lt,
@@ -142,7 +143,7 @@ def test_a_seed_gives_the_same_roll_traced_or_not(case, seed):
     formula = rulecast.formula(case[0])
     quick, traced = formula.roll(seed), formula.action.resolve(seed)
     assert (quick.value, quick.dice) == (traced.results["value"], traced.dice)
-    assert formula.sample(1, seed) == [quick.value]
+    assert formula.sample(1, seed) == [formula.action.resolve(dice=Stream(seed).pick).results["value"]]
     assert str(quick.value) in str(quick.trace)
 
 

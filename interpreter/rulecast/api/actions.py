@@ -144,9 +144,9 @@ class Formula:
 
     @cached_property
     def _quick(self) -> tuple[Callable[..., Any], Callable[[], float]]:
-        from rulecast.engine.runtime.compile import compile_once
+        from rulecast.engine.runtime.compile import compile_roll
 
-        return compile_once(self._task.lower(Watch.NOTHING, (), results=True)[0], record=True), Random().random
+        return compile_roll(self._task.lower(Watch.NOTHING, (), results=True)[0]), Random().random
 
     def roll(self, seed: int | None = None, dice: Iterable[int] | None = None) -> Roll:
         if dice is not None:
@@ -154,7 +154,7 @@ class Formula:
             return Roll(result.results["value"], result.dice, None, self.action)
         run, random = self._quick
         rolled: list[int] = []
-        value = run(None, random if seed is None else Random(seed).random, rolled)
+        value = run(random if seed is None else Random(seed).random, rolled)
         return Roll(value if self._is_whole else as_data(value), rolled, seed, self.action)
 
     def odds(self, *, effort: float = 1) -> Distribution:

@@ -4,14 +4,12 @@ A refusal that depends on the dice is an attempt that did nothing. What is alway
 """
 
 import contextlib
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
 from math import lcm
-from random import Random
 from typing import Any
 
 from rulecast.base.problems import Refused, RulesError
@@ -19,22 +17,20 @@ from rulecast.engine.exact.attempts import solved_in_parts
 from rulecast.engine.exact.budget import Budget, Progress, TooLarge
 from rulecast.engine.exact.choices import best_play
 from rulecast.engine.exact.frame import Frame
-from rulecast.engine.exact.odds import NEVER, Assumption, Chosen, Distribution, Odds, assumptions
+from rulecast.engine.exact.odds import NEVER, Chosen, Distribution, Odds, assumptions
 from rulecast.engine.exact.solver import Solver
 from rulecast.engine.lower.builder import Watch
-from rulecast.engine.lower.ir import RestOn, Routine, instructions
+from rulecast.engine.lower.ir import Routine
+from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.method import Method, solve_or_sample
-from rulecast.engine.runtime.compile import REFUSED, compile_many
-from rulecast.engine.runtime.evaluator import Evaluator
-from rulecast.engine.runtime.sources import seeded
+from rulecast.engine.native.actions import REFUSED, Sampler, in_order
 from rulecast.engine.task import Task, unworked
+from rulecast.language.model import types as t
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import Value
 
 MOST_CUT_OFF = 1e-12
 CUTS = (1e-14, 1e-18, 1e-30)  # how much one draw of exploding dice may leave out, tried in turn
-_BATCH = 1_000
-_WATCHED_TRIALS, _WATCHED_DICE = 500, 100_000
 _GLANCE = 0.01  # the effort of asking whether anything but a refusal can happen
 
 
@@ -60,13 +56,13 @@ def best_odds(task: Task, questions: Sequence[Code], method: Method) -> Odds:
 
 def sampler(task: Task) -> Callable[[int, int], list[Any]]:
     """Given how many runs and a seed, it gives the results of each: a tuple, or the value of a lone result."""
-    run = compile_many(task.lower(Watch.NOTHING, (), results=True)[0])
+    runs = _Asked(task, (), None, None).sampler(refused=False)
     defaults = tuple(map(unworked, task.action.results.values()))
     nothing = defaults[0] if len(defaults) == 1 else defaults
 
     def sample(times: int, seed: int) -> list[Any]:
-        found: list[Any] = run(times, Random(seed).random)
-        if REFUSED not in found:
+        found = runs.each(seed, range(times))
+        if not runs.met_a_refusal:
             return found
         if all(one is REFUSED for one in found):
             _raise_if_always_refused(task)
@@ -107,13 +103,10 @@ def _of_frame(frame: Frame, routine: Routine) -> _Weighed:
 class _Asked:
     def __init__(self, task: Task, questions: Sequence[Code], given: Code | None, progress: Progress | None) -> None:
         self.task, self.questions, self.given, self.progress = task, questions, given, progress
+        self.asked = [*questions, *filter(None, [given])]
         self.headings = [(code.text, code.root.type) for code in questions] or [
             (name, one.type) for name, one in task.action.results.items()
         ]
-
-    def _lowered(self, watch: int, *, for_odds: bool) -> Routine:
-        asked = [*self.questions, *filter(None, [self.given])]
-        return self.task.lower(watch, asked, results=not self.questions, for_odds=for_odds)[0]
 
     @contextlib.contextmanager
     def _asking_of_a_refusal(self) -> Iterator[Routine]:
@@ -136,7 +129,7 @@ class _Asked:
         return sum(map(Fraction.__mul__, map(Fraction, found.columns[0]), found.weights), NEVER) / found.out_of
 
     def solved(self, effort: float) -> Odds:
-        routine = self._lowered(Watch.MARKS, for_odds=True)
+        routine = self.task.lower(Watch.MARKS, self.asked, results=not self.questions, for_odds=True)[0]
         return Odds.joined(solved_in_parts(routine, len(self.headings), effort, self.part))
 
     def part(self, routine: Routine, which: range, effort: float, *, best: bool = False) -> Odds:
@@ -172,28 +165,34 @@ class _Asked:
                 break
         return replace(odds, refused=refused, assumed=assumptions(solver.marks), choices=choices)
 
+    def sampler(self, *, refused: bool) -> Sampler:
+        """Of the action, or else of what is asked about an attempt that did nothing."""
+        task, asked = self.task, self.asked
+
+        def lower(by: Lowering) -> Routine:
+            if refused:
+                return task.lower_refused(self.questions, self.given, by)
+            return task.lower(Watch.MARKS, asked, results=not self.questions, by=by)[0]
+
+        types = [type for _, type in self.headings] + [t.BOOL] * bool(self.given)
+        return Sampler(task.scene, asked, lower, types, (task.action, refused, len(self.questions)))
+
     def sampled(self, trials: int, seed: int) -> Odds:
-        random, tally = Random(seed).random, Counter[Any]()
-        run = compile_many(self._lowered(Watch.NOTHING, for_odds=False))
-        for done in range(0, trials, _BATCH):
-            tally.update(run(min(_BATCH, trials - done), random))
-            if self.progress:
-                self.progress(done, trials)
+        runs, progress = self.sampler(refused=False), self.progress
+        tally = runs.counts(seed, range(trials), lambda done: progress(done, trials) if progress else None)
         if refused := tally.pop(REFUSED, 0):
             if not tally:
                 _raise_if_always_refused(self.task)
-            with self._asking_of_a_refusal() as routine:
-                run = compile_many(routine)
-                for done in range(0, refused, _BATCH):
-                    tally.update(run(min(_BATCH, refused - done), random))
+            with self._asking_of_a_refusal():
+                tally += self.sampler(refused=True).counts(seed, range(trials, trials + refused))
         is_lone = len(self.headings) + bool(self.given) == 1
         found = _Weighed([list(tally)] if is_lone else list(zip(*tally, strict=True)), list(tally.values()), trials)
         if self.given and not any(found.columns[-1]):
             hint = "give a likelier condition, or more trials"
             raise _no_such_case(self.given, f"did not come up in {trials:,} trials", hint)
         odds, counted = self._odds(found, range(len(self.headings)), 0)
-        assumed = _sampled_assumptions(self._lowered(Watch.MARKS, for_odds=False), seed, trials)
-        return replace(odds, trials=counted, seed=seed, refused=Fraction(refused, trials), assumed=assumed)
+        odds = replace(odds, trials=counted, seed=seed, refused=Fraction(refused, trials))
+        return replace(odds, assumed=in_order(runs.marks), fell_back=runs.fell_back)
 
     def _odds(self, found: _Weighed, which: range, lost: int) -> tuple[Odds, int]:
         """With the weight that they are out of. `lost` is the weight that was cut off."""
@@ -223,18 +222,3 @@ def _totals(column: Sequence[Value], weights: Sequence[int]) -> dict[Value, int]
 
 def _no_such_case(given: Code, why: str, hint: str) -> RulesError:
     return given.scalar.place.error("bad-value", f"`{given.text}` {why}", hint)
-
-
-def _sampled_assumptions(routine: Routine, seed: int, trials: int) -> tuple[Assumption, ...]:
-    """Those of the first runs, played again more slowly."""
-    marks: dict[Any, None] = {}
-    source, thrown = seeded(seed), 0
-    watched = any(isinstance(one, RestOn) for one in instructions(routine.body))
-    for _ in range(min(trials, _WATCHED_TRIALS) * watched):
-        evaluator = Evaluator(source)
-        with contextlib.suppress(RulesError):
-            evaluator.play(routine)
-        marks |= evaluator.marks
-        if (thrown := thrown + len(evaluator.rolled)) > _WATCHED_DICE:
-            break
-    return assumptions(marks)

@@ -58,14 +58,13 @@ class Task:
         with t.flows_kept_apart() as flows:
             return formulas.custom(node, scope, check)._replace(flows=tuple(flows))
 
-    def _lowering(self, watch: int, questions: Sequence[Code], *, for_odds: bool) -> Lowering:
-        lowering = Lowering(self.scene, watch, questions, for_odds=for_odds)
+    def _begin(self, lowering: Lowering) -> dict[str, Operand]:
+        """Gives the inputs."""
         lowering.needs_kinds |= self.action.needs_kinds
         lowering.admit(self.scene.cast.values())
-        return lowering
-
-    def _inputs(self) -> dict[str, Operand]:
-        return {key: Const(value) for key, value in self.scene.inputs.items()}
+        return {
+            one.key: lowering.given_input(one) for one in self.action.inputs.values() if one.key in self.scene.inputs
+        }
 
     def lower(
         self,
@@ -76,9 +75,10 @@ class Task:
         sheets: bool = False,
         for_odds: bool = False,
         decides: bool = False,
+        by: Lowering | None = None,
     ) -> tuple[Routine, list[tuple[CharacterId, str]]]:
         """Its outputs are the results, then the answers, then the fields whose keys come with it."""
-        lowering = self._lowering(watch, questions, for_odds=for_odds)
+        inputs = self._begin(lowering := by or Lowering(self.scene, watch, questions, for_odds=for_odds))
         if decides:
             first = (self.scene.inputs[one.key] for one in self.action.inputs.values() if one.type is t.CHARACTER)
             lowering.deciders, lowering.may_defer = ([*first][:1] if for_odds else []) or "all", not for_odds
@@ -86,7 +86,6 @@ class Task:
 
         def build() -> list[Operand]:
             lowering.rests_on(self.scene.input_marks)
-            inputs = self._inputs()
             lowering.given_inputs = {value: key for key, value in inputs.items()}
             lowering.locals = {_REFUSED: FALSE} | run_action(lowering, self.action, inputs, self.action.place)
             outputs = [lowering.locals[one.key] for one in self.action.results.values()] if results else []
@@ -95,16 +94,18 @@ class Task:
 
         return lowering.routine(build, self.action.place), list(fields)
 
-    def lower_refused(self, questions: Sequence[Code], given: Code | None) -> Routine:
+    def lower_refused(self, questions: Sequence[Code], given: Code | None, by: Lowering | None = None) -> Routine:
         """For an attempt that did nothing: the answers, or else the results; then whether `given` holds.
 
         The questions are asked only if it does, since they may make no sense for such an attempt.
         """
-        lowering = self._lowering(Watch.NOTHING, [*questions, *filter(None, [given])], for_odds=False)
+        inputs = self._begin(
+            lowering := by or Lowering(self.scene, Watch.NOTHING, [*questions, *filter(None, [given])])
+        )
 
         def build() -> list[Operand]:
             results: dict[str, Operand] = {one.key: Const(unworked(one)) for one in self.action.results.values()}
-            lowering.locals, lowering.purpose = {_REFUSED: TRUE} | self._inputs() | results, "the question"
+            lowering.locals, lowering.purpose = {_REFUSED: TRUE} | inputs | results, "the question"
             holds = lowering.hold(lowering.code(given)) if given else TRUE
 
             def answer(code: Code) -> Operand:

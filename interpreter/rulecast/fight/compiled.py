@@ -12,7 +12,7 @@ from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.native import binary as w
 from rulecast.engine.native.cache import compiled_for, meaning_of
 from rulecast.engine.native.kernel.machine import LIST
-from rulecast.engine.native.routines import add_routine
+from rulecast.engine.native.routines import calls_of
 from rulecast.engine.native.running import Entry, Module, Run, new_constants
 from rulecast.engine.native.translate import Function
 from rulecast.fight import kernel as k
@@ -38,37 +38,34 @@ def _compile(line_up: LineUp, facts: Facts, assumptions: Assumptions) -> Module:
     constants, moves, rules = new_constants(), Moves(line_up, Watch.MARKS), line_up.rules
     on_set = {value_of(field): k.touch for field in moves.vital}
 
-    def routine(build: Build, *given: str) -> bytes:
+    def routine(build: Build, *given: str) -> Callable[..., bytes]:
         roles, lowering = {role: Reg() for role in given}, GeneralLowering(facts, assumptions, Watch.MARKS)
         lowered = lowering.routine(
             lambda: [moves.built(lowering, dict(roles), build), lowering.register], line_up.place
         )
         del lowered.outputs[1:]  # the facts are changed where they lie
         people, lists = ([roles[role] for role in some if role in roles] for some in (ROLES[:2], ROLES[2:]))
-        return w.call(add_routine(constants, lowered, people, lists, on_set))
+        return calls_of(constants, lowered, people, lists, on_set)
 
     def verdict(lowering: Lowering, roles: Roles) -> Operand:
         found = moves.tests(lowering, roles["attacker"])
         status = lowering.apply(P.ADD, ONE, lowering.apply(P.MULTIPLY, found.get("down", ZERO), Const(k.DOWN)))
         return lowering.apply(P.MULTIPLY, lowering.apply(P.NOT, found["out"]), status)
 
-    def calling(call: bytes) -> Callable[..., bytes]:
-        return lambda _, *arguments: b"".join(arguments) + call
-
     def dispatch(function: Function, move: bytes, *roles: bytes) -> bytes:
-        code = b"".join(roles) + calls[0]
+        code = calls[0](function, *roles)
         for number, call in enumerate(calls[1:], 1):
-            code = w.branch(move + w.const(number) + w.EQUAL, b"".join(roles) + call, code, w.VALUE_IF)
+            code = w.branch(move + w.const(number) + w.EQUAL, call(function, *roles), code, w.VALUE_IF)
         return code
 
     calls = [routine(partial(moves.act, *key), *ROLES) for key in _move_keys(line_up)]
     constants.assembly.supplied = {
         k.act: dispatch,
-        k.lapse: calling(routine(moves.lapse)),
-        k.verdict: calling(routine(verdict, "attacker")),
-        k.target: calling(routine(moves.target, "attacker", *ROLES[2:]) if rules.target else w.UNREACHABLE),
-        k.initiative: calling(routine(moves.roll_initiative, "attacker") if rules.initiative else w.UNREACHABLE),
-        k.answers: calling(routine(moves.ask) if line_up.questions else w.const(LIST)),
+        k.lapse: routine(moves.lapse),
+        k.verdict: routine(verdict, "attacker"),
+        k.target: routine(moves.target, "attacker", *ROLES[2:]) if rules.target else lambda *_: w.UNREACHABLE,
+        k.initiative: routine(moves.roll_initiative, "attacker") if rules.initiative else lambda *_: w.UNREACHABLE,
+        k.answers: routine(moves.ask) if line_up.questions else lambda _: w.const(LIST),
     }
     # These are written or counted, whether or not a move reads them.
     program = line_up.scene.program

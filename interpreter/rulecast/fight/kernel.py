@@ -85,7 +85,7 @@ def sample_fights() -> None:
             state.sweep_at = state.top + _SLACK
             _begin(0)
         stages = at(state.leg, STAGES)
-        while state.sides_left >= at(state.leg, FEWEST_SIDES) and state.stage < length(stages):
+        while not state.is_decided and state.stage < length(stages):
             if state.work <= 0:
                 return
             state.stage += 1
@@ -112,7 +112,7 @@ def _begin(number: int) -> None:
             standing += get(at(members, seat), STATUS) & (UP | DOWN) == UP
         set_at(at(sides, index), ON_THEIR_FEET, standing)
     _forget_enemies(0)
-    state.sides_left = length(sides)
+    state.is_decided = False
     if number or not state.afresh:
         _settle()
 
@@ -133,7 +133,7 @@ def _play(stage: int) -> None:
         state.stage = length(at(state.leg, STAGES))
     else:
         state.rounds += 1
-        state.work -= 1
+        state.work -= length(at(state.leg, FIGHTERS))
         store(state.round_cell, load(state.round_cell) + 1)
 
 
@@ -144,18 +144,16 @@ def _turns(stage: int) -> None:
     for index in range(length(going)):
         who = at(going, index)
         if get(who, STATUS) & UP:
-            for start in range(0, length(parts), 3):
-                _take_part(who, parts + start * WORD, at(stage, TOGETHER))
-                if state.sides_left < at(state.leg, FEWEST_SIDES):
-                    return
-                if not get(who, STATUS) & UP:
+            for words in range(parts, parts + length(parts) * WORD, 3 * WORD):
+                _take_part(who, words, stage)
+                if not get(who, STATUS) & UP or state.is_decided:
                     break
-            if at(stage, ONCE):
+            if state.is_decided | at(stage, ONCE):
                 return
 
 
 @inline
-def _take_part(who: int, words: int, together: int) -> None:
+def _take_part(who: int, words: int, stage: int) -> None:
     takes = at(words, 1)
     enemies = allies = 0
     defender = who
@@ -170,7 +168,7 @@ def _take_part(who: int, words: int, together: int) -> None:
     state.touched = state.tests_all
     if act(at(words, 0), who, defender, allies, enemies) == REFUSED:
         state.refusals += 1
-    elif state.touched and not together:
+    elif state.touched and not at(stage, TOGETHER):
         if state.touched == _EVERYONE:
             _test_all(0)
         elif get(state.touched, SIDE):
@@ -262,6 +260,7 @@ def _settle() -> None:
             for seat in range(length(members)):
                 put(at(members, seat), STATUS, FELL)
             _forget_enemies(0)
+    state.is_decided = state.sides_left < at(state.leg, FEWEST_SIDES)
 
 
 def _order(by_side: int) -> None:

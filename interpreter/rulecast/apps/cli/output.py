@@ -54,8 +54,14 @@ def complain(problems: Iterable[Problem]) -> None:
     echo(map(coloured, problems), err=True)
 
 
+def tell_of_fallback(reason: str | None) -> None:
+    if reason:
+        click.echo(f"note: some trials were played in Python, more slowly but with the same dice: {reason}", err=True)
+
+
 def print_odds(odds: Odds, in_json: bool, *, verbose: bool) -> None:
     complain(odds.notes)
+    tell_of_fallback(odds.fell_back if verbose else None)
     if in_json:
         return echo_json(data.odds(odds))
 

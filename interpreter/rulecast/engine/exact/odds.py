@@ -158,6 +158,7 @@ class Odds(Mapping[str, Distribution]):
     assumed: tuple[Assumption, ...] = ()
     trials: int | None = None
     seed: int | None = None
+    fell_back: str | None = None  # why not all trials were compiled
     usual: Mapping[str, Fraction] | None = None
     choices: Sequence[Chosen] = ()
     notes: tuple[Problem, ...] = ()

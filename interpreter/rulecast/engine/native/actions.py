@@ -13,11 +13,10 @@ from rulecast.engine.lower.facts import Assumptions, Facts, value_of
 from rulecast.engine.lower.general import GeneralLowering
 from rulecast.engine.lower.ir import Routine
 from rulecast.engine.lower.lowering import Lowering
-from rulecast.engine.native import binary as w
 from rulecast.engine.native.cache import compiled_for, meaning_of
 from rulecast.engine.native.hosts import NotCompiled
 from rulecast.engine.native.kernel import machine, tally
-from rulecast.engine.native.routines import add_routine
+from rulecast.engine.native.routines import calls_of
 from rulecast.engine.native.running import Failed, Module, Run, new_constants
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.runtime.streams import Stream
@@ -50,6 +49,7 @@ class Sampler:
     ) -> None:
         self.marks: set[Mark] = set()
         self.fell_back: str | None = None  # why Python played some of the trials
+        self.met_a_refusal = False
         self._types = types[0] if len(types) == 1 else tuple(types)
         lowering = Lowering(scene, Watch.MARKS, questions)
         lowering.shows_key_order = True
@@ -61,8 +61,7 @@ class Sampler:
     def _compile(self, assumptions: Assumptions) -> Module:
         constants = new_constants()
         routine = self._lower(GeneralLowering(self._facts, assumptions, Watch.MARKS))
-        call = w.call(add_routine(constants, routine))
-        constants.assembly.supplied[tally.action] = lambda _: call
+        constants.assembly.supplied[tally.action] = calls_of(constants, routine)
         return Module(constants, tally.sample_action)
 
     def _prepared(self, *, logged: bool) -> Run:
@@ -81,6 +80,7 @@ class Sampler:
         try:
             outputs = evaluator.play(self._routine)
         except Refused:
+            self.met_a_refusal = True
             return REFUSED
         finally:
             self.marks.update(evaluator.marks)
@@ -89,31 +89,34 @@ class Sampler:
 
     def _stretches(
         self, seed: int, trials: range, on_pause: Callable[[int], None], *, logged: bool
-    ) -> Iterator[list[tuple[Any, int]]]:
-        """Outputs, each with how often it came up. If `logged`, they come one by one, in order."""
+    ) -> Iterator[tuple[list[tuple[Any, int]], Sequence[int]]]:
+        """Outputs, each with how often it came up. If `logged`, also which of them each trial gave."""
         try:
             run = self._prepared(logged=logged)
         except NotCompiled as reason:
             for trial in trials:
                 on_pause(trial)
-                yield [(self._in_python(seed, trial, str(reason)), 1)]
+                yield [(self._in_python(seed, trial, str(reason)), 1)], [0]
             return
         for stretch in run.stretches(seed, trials, on_pause):
             if isinstance(stretch, Failed):
-                yield [(self._in_python(seed, *stretch), 1)]
+                yield [(self._in_python(seed, *stretch), 1)], [0]
                 continue
             decode = partial(run.decode, type=self._types)
             found = [(REFUSED if word == machine.REFUSED else decode(word), times) for _, word, times in stretch]
-            yield list(map(found.__getitem__, run.log())) if logged else found
+            self.met_a_refusal |= any(word == machine.REFUSED for _, word, _ in stretch)
+            yield found, run.log() if logged else ()
         self.marks |= run.marks()
 
     def counts(self, seed: int, trials: range, on_pause: Callable[[int], None] = lambda _: None) -> Counter[Any]:
         counts = Counter[Any]()
-        for stretch in self._stretches(seed, trials, on_pause, logged=False):
+        for stretch, _ in self._stretches(seed, trials, on_pause, logged=False):
             for outputs, times in stretch:
                 counts[outputs] += times
         return counts
 
     def each(self, seed: int, trials: range) -> list[Any]:
-        stretches = self._stretches(seed, trials, lambda _: None, logged=True)
-        return [outputs for stretch in stretches for outputs, _ in stretch]
+        found: list[Any] = []
+        for stretch, log in self._stretches(seed, trials, lambda _: None, logged=True):
+            found += map([outputs for outputs, _ in stretch].__getitem__, log)
+        return found

@@ -1,6 +1,6 @@
 """Writes a routine as a function of the module. It gives the routine's one output, a list of them, or REFUSED."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, assert_never
 
 from rulecast.base import limits
@@ -9,16 +9,17 @@ from rulecast.engine.lower.facts import Fact
 from rulecast.engine.lower.ir import Apply, Block, Const, Operand, Reg, Routine, instructions
 from rulecast.engine.native import binary as w
 from rulecast.engine.native.image import SEEN
-from rulecast.engine.native.kernel import dice, machine, numbers
+from rulecast.engine.native.kernel import dice, lists, machine, numbers
 from rulecast.engine.native.kernel.machine import LARGEST_BITS
 from rulecast.engine.native.operands import Constants, Operands
-from rulecast.engine.native.shapes import Shapes, fixed, listed
+from rulecast.engine.native.shapes import Shapes, fixed, items_of, listed
 from rulecast.engine.native.translate import Function, KernelFunction
 from rulecast.language.semantics.dice import FEW, Cards, Dice
 from rulecast.language.semantics.primitives import P
 
 _WRITTEN_OUT = 3  # dice of a sum; more are rolled in a loop
 _SUM_BITS = (_WRITTEN_OUT * limits.SIDES).bit_length()
+_SHORT = 12  # instructions of a routine that is written out where it is called
 _CALL_COST = 10  # in steps, for the count of work
 
 
@@ -48,22 +49,35 @@ def _rules_as_words(rules: list[tuple[str, str, Operand]]) -> Operand:
     return Apply(P.LISTING, tuple(words)) if any(one.reads for one in words) else Const(tuple(map(fixed, words)))
 
 
-def add_routine(
+def calls_of(
     constants: Constants,
     routine: Routine,
-    parameters: Sequence[Reg] = (),
-    lists: Sequence[Reg] = (),
-    on_set: dict[Fact, KernelFunction] | None = None,
-) -> int:
-    """Its index. It takes `parameters` and then `lists`. `on_set` is called with the character whose field is set."""
-    function = Function(constants.assembly, len(parameters) + len(lists))
-    operands = Operands(constants, function, Shapes(routine, set(lists)))
-    operands.locals = {register: at for at, register in enumerate([*parameters, *lists])}
-    return constants.assembly.add(function, _Writer(operands, routine, on_set or {}).code())
+    people: Sequence[Reg] = (),
+    parties: Sequence[Reg] = (),
+    on_set: Mapping[Fact, KernelFunction] | None = None,
+) -> Callable[..., bytes]:
+    """What writes a call of it, from the calling function and the code of its arguments: `people`, then `parties`.
+
+    `on_set` is called with the character whose field is set.
+    """
+    shapes, parameters = Shapes(routine, set(parties)), [*people, *parties]
+
+    def written_out(function: Function, *arguments: bytes) -> bytes:
+        operands = Operands(constants, function, shapes)
+        given = b"".join(arguments) + b"".join(w.put(operands.local(one)) for one in reversed(parameters))
+        return given + _Writer(operands, routine, on_set or {}).code(is_counted=False)
+
+    steps = list(instructions(routine.body))
+    if len(steps) <= _SHORT and all(isinstance(one, ir.Assign | ir.If | ir.RestOn) for one in steps):
+        return written_out
+    operands = Operands(constants, function := Function(constants.assembly, len(parameters)), shapes)
+    operands.locals = {register: at for at, register in enumerate(parameters)}
+    call = w.call(constants.assembly.add(function, _Writer(operands, routine, on_set or {}).code(is_counted=True)))
+    return lambda _, *arguments: b"".join(arguments) + call
 
 
 class _Writer:
-    def __init__(self, operands: Operands, routine: Routine, on_set: dict[Fact, KernelFunction]) -> None:
+    def __init__(self, operands: Operands, routine: Routine, on_set: Mapping[Fact, KernelFunction]) -> None:
         self.operands, self.routine, self.on_set = operands, routine, on_set
         self.function, self.shapes, self.value = operands.function, operands.shapes, operands.value
         self.call = self.function.call
@@ -83,11 +97,11 @@ class _Writer:
                 self.undone.add(step)
         return follows
 
-    def code(self) -> bytes:
+    def code(self, *, is_counted: bool) -> bytes:
         start = self.function.write("undo", w.const(0)) if self.may_refuse else b""
         body, outputs = self.block(self.routine.body), list(map(self.value, self.routine.outputs))
         result = outputs[0] if len(outputs) == 1 else self.operands.listing(outputs)
-        return start + body + self._counted() + result
+        return start + body + (self._counted() if is_counted else b"") + result
 
     def _counted(self) -> bytes:
         spent = w.get(self.steps) + w.const(_CALL_COST) + w.ADD
@@ -103,7 +117,9 @@ class _Writer:
             case ir.RollDice():
                 return self._roll(step)
             case ir.If():
-                return w.branch(self.value(step.test), self.block(step.then), self.block(step.otherwise))
+                return self._without_a_jump(step) or w.branch(
+                    self.value(step.test), self.block(step.then), self.block(step.otherwise)
+                )
             case ir.Loop():
                 head = self.block(step.head) + w.jump(1, self.value(step.test) + w.IS_ZERO)
                 body = self._spend(w.const(step.cost)) + self.block(step.body)
@@ -115,6 +131,21 @@ class _Writer:
             case ir.Observe():
                 return b""
         assert_never(step)
+
+    def _without_a_jump(self, step: ir.If) -> bytes | None:
+        """A test of the dice cannot be foreseen, and a wrong guess costs more than a little needless work."""
+        is_cheap = self.shapes.is_cheap
+        match step.then, step.otherwise:
+            case [ir.Assign() as one], [ir.Assign() as other] if one.target is other.target:
+                if is_cheap(one.value) and is_cheap(other.value) and not one.target.pool:
+                    values = self.value(one.value) + self.value(other.value) + w.truth(self.value(step.test))
+                    return values + w.SELECT + w.put(self.operands.local(one.target))
+            case [ir.Assign(value=Apply(primitive=P.JOIN) as join) as longer, ir.Assign() as kept], []:
+                so_far, items = join.operands[0], items_of(join.operands[1]) or []
+                if kept.value is longer.target and kept.target is so_far and len(items) == 1 and is_cheap(items[0]):
+                    code = self.call(machine.appended_if, *map(self.value, (so_far, items[0], step.test)))
+                    return self.call(lists.short, code) + w.put(self.operands.local(kept.target))
+        return None
 
     def _spend(self, steps: bytes) -> bytes:
         is_past = w.get(self.steps) + w.const(limits.STEPS) + w.ABOVE
@@ -132,7 +163,9 @@ class _Writer:
             return self._set(step, *value.operands[1:])
         if target in self.shapes.summed:
             value = Apply(P.TOTAL, (value,))
-        if target.mutable or len(self.shapes.sources[target]) > 1:
+        if target.mutable and not target.pool and items_of(value) == []:
+            code = self.call(machine.empty)
+        elif target.mutable or len(self.shapes.sources[target]) > 1:
             code = self.value(value)
         else:
             code, self.operands.bits[target] = self.operands.measured(value)
@@ -156,6 +189,8 @@ class _Writer:
             if isinstance(step.dice, Const) and 0 < (few := int(step.dice.value.size)) <= _WRITTEN_OUT:
                 self.operands.bits[target] = LARGEST_BITS if self.shapes.sources[target][1:] else _SUM_BITS
                 return self.call(dice.below, sides) * few + size + w.ADD * few + keep
+            if isinstance(handful.size, Const) and handful.size.value == 1:
+                return self.call(dice.one_die, sides) + keep
             code, is_summed = self.call(dice.sum_of_dice, size, sides), False
         else:
             rules = self.value(_rules_as_words(handful.rules))

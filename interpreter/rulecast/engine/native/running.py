@@ -1,7 +1,7 @@
 """A compiled module, and one run of it over some of a seed's trials."""
 
 import struct
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rulecast.engine.lower.facts import Fact
@@ -71,7 +71,13 @@ class Run:
         self._logged = logged
         self._instance = module.instantiate(arena + _ARENA + _MARGIN)
         self._instance.write(DATA, struct.pack(f"<{len(image.words)}q", *image.words))
-        self._fixed = {"data_end": image.end, "index": index, "index_shift": 64 - places, "arena": arena}
+        self._fixed = {
+            "data_end": image.end,
+            "entries": self._entries,
+            "index": index,
+            "index_shift": 64 - places,
+            "arena": arena,
+        }
         self._fixed |= {"entries_full": self._entries + ENTRY * _ENTRIES, "store_full": self._store + _STORE // 4}
         self._fixed |= {"arena_end": arena + _ARENA, **variables}
 
@@ -120,10 +126,9 @@ class Run:
             if self._get("work") > 0:
                 return True
 
-    def log(self) -> list[int]:
-        """For each trial of the last stretch that was counted, which of its entries is that trial's."""
-        addresses = self._words(self._log, (self._get("log") - self._log) // WORD)
-        return [(address - self._entries) // ENTRY for address in addresses]
+    def log(self) -> Sequence[int]:
+        """For each trial of the last stretch, which of its entries is that trial's."""
+        return self._words(self._log, (self._get("log") - self._log) // WORD)
 
     def marks(self) -> set[Mark]:
         """What the trials so far rested on."""

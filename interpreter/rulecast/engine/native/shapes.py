@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 from rulecast.engine.lower.ir import Apply, Assign, Const, Operand, Reg, RollDice, Routine, instructions
+from rulecast.engine.native.kernel.machine import LARGEST
 from rulecast.language.model import types as t
 from rulecast.language.model.values import Entry, Map, Record, Value
 from rulecast.language.semantics.primitives import P
@@ -15,6 +16,7 @@ _PLAIN = {P.SUBTRACT, P.MULTIPLY, P.FLOOR_DIVIDE, P.MODULO, P.DOWN, P.UP, P.NEAR
 _PLAIN |= {P.EQUAL, P.UNEQUAL, P.BELOW, P.AT_MOST, P.ABOVE, P.AT_LEAST, P.CONTAINS, P.AMONG, P.LENGTH, P.POSITION}
 _PLAIN |= {P.TOTAL, P.TOTAL_IS, P.COUNT, P.POOL_SIZE, P.HIGHEST, P.LOWEST, P.SCORE, P.OFFSET, P.ENOUGH_CARDS}
 _PLAIN |= {P.NOT_NEGATIVE, P.FIRST_UNUSED}
+_CHEAP = {P.FACT, P.NOT, P.EQUAL, P.UNEQUAL, P.BELOW, P.AT_MOST, P.ABOVE, P.AT_LEAST}
 
 
 def is_plain_type(type: t.Type) -> bool:
@@ -79,6 +81,13 @@ class Shapes:
         """What it stands for, if it is a register that is given only that."""
         sources = self.sources.get(operand, ()) if isinstance(operand, Reg) else ()
         return sources[0] if len(sources) == 1 and sources[0] else operand
+
+    def is_cheap(self, operand: Operand) -> bool:
+        """Whether it takes an instruction or two and cannot fail, even where the rules would not have got to it."""
+        if isinstance(operand, Apply):
+            is_simple = operand.primitive is P.FACT or all(map(self.is_plain, operand.operands))
+            return operand.primitive in _CHEAP and is_simple and all(map(self.is_cheap, operand.operands))
+        return not isinstance(operand, Const) or not isinstance(operand.value, int) or abs(operand.value) <= LARGEST
 
     def is_plain(self, operand: Operand) -> bool:
         if isinstance(operand, Reg):

@@ -55,25 +55,23 @@ def start_stream() -> None:
 
 
 @inline
-def _scaled(count: int) -> int:
-    bits = state.random + STEP
-    state.random = bits
-    return shifted(mixed(bits), 32) * count
-
-
-@inline
 def below(count: int) -> int:
-    """As `Stream.below`."""
-    scaled = _scaled(count)
-    if scaled & ADDRESS < count:
-        scaled = _evened(scaled, count)
+    """As `Stream.below`. The first test nearly always spares the division."""
+    while True:
+        bits = state.random + STEP
+        state.random = bits
+        scaled = shifted(mixed(bits), 32) * count
+        if scaled & ADDRESS >= count:
+            break
+        if scaled & ADDRESS >= (ADDRESS + 1) % count:
+            break
     return scaled >> 32
 
 
-def _evened(scaled: int, count: int) -> int:
-    while scaled & ADDRESS < (ADDRESS + 1) % count:
-        scaled = _scaled(count)
-    return scaled
+@inline
+def one_die(sides: int) -> int:
+    assert (sides > 0) & (sides <= limits.SIDES)
+    return below(sides) + 1
 
 
 def sum_of_dice(size: int, sides: int) -> int:

@@ -129,14 +129,25 @@ def copied(run: int, more: int) -> int:
 
 
 @inline
-def appended(run: int, value: int) -> int:
-    """It may pass the end of the arena, by less than the margin that lies there."""
+def empty() -> int:
+    """A list that can grow where it is."""
+    return LIST | state.top
+
+
+@inline
+def appended_if(run: int, value: int, is_wanted: int) -> int:
+    """The arena comes last in memory, so the host stops a list that grows far past its end."""
     if (run & ADDRESS) + length(run) * WORD != state.top:
         run = extended(run, 0)
     top = state.top
     store(top, value)
-    state.top = top + WORD
-    return run + ONE_WORD
+    state.top = top + WORD * is_wanted
+    return run + ONE_WORD * is_wanted
+
+
+@inline
+def appended(run: int, value: int) -> int:
+    return appended_if(run, value, True)
 
 
 def moved(value: int) -> int:

@@ -102,6 +102,7 @@ def sample_action() -> None:
         fill(state.cells)
         entry = count(0, action())
         if state.log:
-            store(state.log, entry)
+            store(state.log, (entry - state.entries) // ENTRY)
             state.log += WORD
         state.trial += 1
+        state.work -= 1
