@@ -132,7 +132,7 @@ def test_the_report_of_a_fight(rules, run):
     told = run("fight rules.yaml ann bo --best ann").stdout
     assert f"Ann wins {usual} of fights played as usual, and {best} played well." in told
     assert "did you mean `ann`" in run("fight rules.yaml ann bo --best anne", 1).stderr
-    refused = run("fight rules.yaml ann bo goal=200 --best ann --effort 0.01", 1).stderr
+    refused = run("fight rules.yaml ann bo goal=200 --best ann --best bo --effort 0.01", 1).stderr
     assert "for best play, give fewer" in refused and "--trials" not in refused
 
 

@@ -10,6 +10,7 @@ from rulecast.engine.runtime.sources import new_seed
 from rulecast.fight.moves import unread
 from rulecast.fight.odds import answer
 from rulecast.fight.requests import FightRequest, line_up_for
+from rulecast.fight.tactics import Tactic
 from rulecast.fight.tally import FightOdds
 from rulecast.language.model.program import Program
 from rulecast.words.story import Story, play_fight
@@ -36,9 +37,17 @@ class Fight:
         """On the given values, such as that nobody reads one."""
         return unread(self._line_up)
 
-    def play(self, seed: int | None = None, *, rounds: int | None = None, verbose: bool = False) -> Story:
+    def play(
+        self,
+        seed: int | None = None,
+        *,
+        rounds: int | None = None,
+        tactics: Sequence[Tactic] = (),
+        verbose: bool = False,
+    ) -> Story:
+        """`tactics`, from the advice of best play, take the place of the usual choices."""
         line_up = self._line_up if rounds is None else line_up_for(self._program, replace(self._request, rounds=rounds))
-        return play_fight(line_up, new_seed() if seed is None else seed, verbose=verbose)
+        return play_fight(line_up.played_by(tactics), new_seed() if seed is None else seed, verbose=verbose)
 
     def simulate(
         self,
@@ -48,9 +57,13 @@ class Fight:
         *,
         of: str | Sequence[str] = (),
         rounds: int | None = None,
+        best: str | Sequence[str] = (),
     ) -> FightOdds:
-        """In this process, or on any `concurrent.futures` executor. A seed gives one answer either way."""
-        request = replace(self._request, of=_listed(of), rounds=rounds)
+        """In this process, or on any `concurrent.futures` executor. A seed gives one answer either way.
+
+        `best` names a fighter whose side tries simple rules for its choices, and plays by the best of those.
+        """
+        request = replace(self._request, of=_listed(of), rounds=rounds, best=_listed(best))
         return answer(self._program, request, Method(trials=trials, seed=seed, executor=executor))
 
     def odds(

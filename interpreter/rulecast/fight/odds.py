@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
+from rulecast.base.problems import argument_place
 from rulecast.engine.method import Method, solve_or_sample
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.moves import unread
@@ -24,7 +26,20 @@ def fight_odds(line_up: LineUp, method: Method, best: Sequence[int] = ()) -> Fig
 
         return simulate_fight(line_up, trials, seed, method.executor, method.progress)
 
-    return solve_or_sample(method, solve, None if best else sample)
+    def sample_simple_rules(trials: int, seed: int) -> FightOdds:
+        from rulecast.fight.sampled import simulate_fight
+        from rulecast.fight.simple_rules import best_of_simple_rules
+
+        play = partial(simulate_fight, executor=method.executor, progress=method.progress)
+        return best_of_simple_rules(line_up, best[0], play, trials, seed)
+
+    if len(best) > 1 and method.trials:
+        hint = "name one side to play its best, or leave out `--trials`"
+        raise argument_place("--trials").error("bad-value", "best play by two sides cannot be sampled", hint)
+    if not best:
+        return solve_or_sample(method, solve, sample)
+    # Simple rules are a poor stand-in for best play, so that is given all the effort.
+    return solve_or_sample(method, lambda _: solve(method.effort), None if best[1:] else sample_simple_rules)
 
 
 def answer(program: Program, request: FightRequest, method: Method) -> FightOdds:

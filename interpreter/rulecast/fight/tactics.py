@@ -60,6 +60,10 @@ class Tactic(NamedTuple):
     cases: tuple[tuple[Condition, Pick], ...]
     otherwise: Pick
 
+    @property
+    def name(self) -> str:
+        return self.step.name or self.step.label
+
 
 def picks_among(step: typed.Choose, options: Iterable[Value], fields: Iterable[Field]) -> list[Pick]:
     """`fields` are those by which one character might be picked over another."""

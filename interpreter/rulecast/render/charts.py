@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import RenderableType
 
+from rulecast.base import limits
 from rulecast.base.english import series
 from rulecast.base.names import spoken, titled
 from rulecast.engine.conditions import Conditions
 from rulecast.engine.exact.odds import Assumption, Chosen, Distribution, Odds
 from rulecast.language.model.printers import in_words
+from rulecast.render.fights import best_play_sentences, left_out, left_with
 from rulecast.render.figures import (
     bars,
-    best_in_words,
     choice_in_words,
     decimal,
     figure,
     is_numbers,
-    left_with,
     percent,
 )
 from rulecast.render.narration import assumption_notes, side_name
@@ -61,8 +61,11 @@ def closing_notes(
     return footnotes(*others, *told, ("Assumed", assumption_notes(assumed, verbose=verbose)))
 
 
-def _best_play(figures: str, choices: Sequence[Chosen], people: Container[str] = ()) -> Parts:
-    yield from ("", text("Best play", "bold"), text(f"  {figures}"))
+def _best_play(figures: str, choices: Sequence[Chosen]) -> Parts:
+    yield from ("", text("Best play", "bold"), text(f"  {figures}"), *_options(choices))
+
+
+def _options(choices: Sequence[Chosen], people: Container[str] = ()) -> Parts:
     if not choices:
         yield text("  There is nothing to choose. The step `choose` offers options.")
     else:
@@ -99,33 +102,73 @@ def odds_chart(odds: Odds, *, verbose: bool = False) -> Parts:
     yield from closing_notes(odds.conditions, odds.assumed, verbose=verbose)
 
 
-def fight_chart(odds: FightOdds, *, verbose: bool = False) -> Parts:
-    yield text("Who wins", "bold")
-    margins = [(f"± {percent(margin)}" if odds.trials else "") for margin in odds.margins]
+def _who_wins(odds: FightOdds) -> Parts:
+    names, first = [*map(side_name, odds.sides), "a draw"], odds.sides[0]
+    if odds.stages:
+        fights = (
+            f"all {len(odds.stages)} fights" if odds.stages[2:] else "both fights" if odds.stages[1:] else "the fight"
+        )
+        names = [f"{side_name(first)} {'win' if first[1:] else 'wins'} {fights}", "or not"]
+    margins = [*(f"± {percent(margin)}" if odds.trials else "" for margin in odds.margins), ""]
     rows = [
-        [side_name(side), percent(p, cut_off=odds.cut_off), margin, bar(p)]
-        for side, p, margin in zip(odds.sides, odds.wins, margins, strict=True)
+        [name, percent(p, cut_off=odds.cut_off), margin, bar(p, "cyan" if at < len(odds.wins) else "dim")]
+        for at, (name, p, margin) in enumerate(zip(names, [*odds.wins, odds.draw], margins, strict=False))
     ]
-    yield table(
-        [""] * 4, [*rows, ["a draw", percent(odds.draw, cut_off=odds.cut_off), "", bar(odds.draw, "dim")]], right=[1, 2]
+    yield from (text("Who wins", "bold"), table([""] * 4, rows, right=[1, 2]))
+
+
+def _stages(odds: FightOdds) -> Parts:
+    rows = [
+        [" and ".join(map(side_name, one.sides[1:])), percent(one.reached)]
+        + ([percent(one.wins[0]), decimal(one.rounds)] if one.reached else ["", ""])
+        for one in odds.stages
+    ]
+    yield from (
+        "",
+        text("Each fight", "bold"),
+        table(["against", "reached", "then won", "rounds"], rows, right=[1, 2, 3]),
     )
+
+
+def _rounds(odds: FightOdds) -> Parts:
+    """A fight with no end counts as the most rounds allowed, which would swamp the rest."""
+    lengths, margin = odds.lengths, f" ± {decimal(odds.rounds_margin)}" if odds.trials else ""
+    if odds.limit is not None or limits.ROUNDS not in lengths:
+        yield from _shares("Rounds", lengths, decimal(odds.rounds) + margin, 12)
+    elif ended := {length: chance for length, chance in lengths.items() if length < limits.ROUNDS}:
+        total = sum(ended.values())
+        mean = sum(length * chance for length, chance in ended.items()) / total
+        shares = {length: chance / total for length, chance in ended.items()}
+        yield from _shares("Rounds of the fights that end", shares, decimal(mean), 12)
+
+
+def _falls(odds: FightOdds) -> Parts:
+    """In a plain duel, it is just who loses."""
+    gets_up = any(percent(odds.falls[who]) != percent(odds.lost[who]) for who in odds.falls)
+    if gets_up or len(odds.falls) > len(odds.sides):
+        figures = [odds.falls, odds.lost] if gets_up else [odds.falls]
+        rows = [
+            [titled(who), *(percent(one[who], cut_off=odds.cut_off) for one in figures), bar(odds.falls[who])]
+            for who in (odds.sides[0] if odds.stages else odds.falls)
+        ]
+        headers = ["", "at any time", "at the end", ""] if gets_up else [""] * 3
+        yield from ("", text("How often each falls", "bold"), table(headers, rows, right=range(1, len(headers) - 1)))
+
+
+def fight_chart(odds: FightOdds, *, verbose: bool = False) -> Parts:
+    yield from _who_wins(odds)
     if odds.usual:
-        yield from _best_play(best_in_words(odds), odds.choices, odds.falls)
-    margin = f" ± {decimal(odds.rounds_margin)}" if odds.trials else ""
-    yield from _shares("Rounds", odds.lengths, decimal(odds.rounds) + margin, 12)
+        yield from ("", text("Best play", "bold"), table([""], [[one] for one in best_play_sentences(odds)]))
+        yield from () if odds.trials else _options(odds.choices, odds.falls)
+    yield from _stages(odds) if odds.stages else _rounds(odds)
     for name, chances in odds.odds.items():
-        yield from _shares(name, chances, decimal(odds.mean.get(name, 0)), _MOST_BARS)
-    if len(odds.falls) > len(odds.sides):  # in a duel, it is who loses
-        falls = [[titled(who), percent(p, cut_off=odds.cut_off), bar(p)] for who, p in odds.falls.items()]
-        yield from ("", text("How often each falls", "bold"), table([""] * 3, falls, right=[1]))
+        margin = f" ± {decimal(odds.mean_margin(name))}" if odds.trials and name in odds.mean else ""
+        yield from _shares(name, chances, decimal(odds.mean.get(name, 0)) + margin, _MOST_BARS)
+    yield from _falls(odds)
     if odds.left:
-        yield ""
         fallen = ", standing or not" if any(one.standing < 1 for one in odds.left.values()) else ""
-        yield text(f"How each is left, when their side wins{fallen}", "bold")
-        states = {
-            who: ([f"standing {percent(one.standing, 0)}"] if one.standing < 1 else [])
-            + left_with(odds, who, verbose=verbose)
-            for who, one in odds.left.items()
-        }
-        yield table(["", ""], [[titled(who), ", ".join(parts) or "unchanged"] for who, parts in states.items()])
-    yield from closing_notes(odds.conditions, odds.assumed, verbose=verbose)
+        rows = [[titled(who), ", ".join(left_with(odds, who, verbose=verbose)) or "unchanged"] for who in odds.left]
+        yield from ("", text(f"How each is left, when their side wins{fallen}", "bold"), table(["", ""], rows))
+    slow = [f"sampled in Python, more slowly: {odds.fell_back}"] if odds.fell_back and verbose else []
+    notes = ("Not shown", left_out(odds, verbose=verbose)), ("Fell back", slow)
+    yield from closing_notes(odds.conditions, odds.assumed, *notes, verbose=verbose)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from rulecast.base.problems import Problem
 from rulecast.engine.conditions import Conditions
+from rulecast.words.advice import tactic_in_words
 
 if TYPE_CHECKING:
     from rulecast.engine.exact.odds import Assumption, Chosen, Odds
@@ -112,6 +113,13 @@ def fight_odds(found: FightOdds) -> Data:
     if usual := found.usual:
         data["usual"] = {"wins": usual.wins, "draw": usual.draw} | ({"mean": usual.mean} if usual.odds else {})
         data["choices"] = _choices(found.choices)
+    if advice := found.advice:
+        tactics = [
+            {"step": one.name, "by": one.by, "rule": tactic_in_words(one, found.falls)} for one in advice.tactics
+        ]
+        data["advice"] = advice._asdict() | {"opening": _choices(advice.opening), "tactics": tactics}
+    data |= {"stages": [one._asdict() for one in found.stages]} if found.stages else {}
+    data |= {"unfollowed": found.unfollowed} if found.unfollowed else {}
     data |= {"undecided": found.undecided, "lost": found.lost, "conditions": conditions(found.conditions)}
     return data | {"falls": found.falls, "left": left, "assumed": assumed(found.assumed)}
 
@@ -124,5 +132,6 @@ def story(told: Story) -> Data:
     data: Data = {
         key: getattr(told, key) for key in ("sides", "winner", "rounds", "refused", "standing", "left", "seed")
     }
+    data |= {"undecided": told.undecided} | ({"earlier": [*map(story, told.earlier)]} if told.earlier else {})
     data |= {"start": turns(told.start)} if told.start else {}
     return data | {"log": log, "assumed": assumed(told.assumed)}

@@ -6,16 +6,12 @@ import sys
 from collections.abc import Container, Mapping
 from fractions import Fraction
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from rulecast.base.english import series
 from rulecast.base.figures import decimal as decimal, figure as figure, percent as percent, within as within
 from rulecast.base.names import spoken, titled
 from rulecast.engine.exact.odds import ALMOST_CERTAIN, Chosen
 from rulecast.language.model.printers import in_words
-
-if TYPE_CHECKING:
-    from rulecast.fight.tally import FightOdds
 
 Chance = Fraction | float
 _TAIL = 5e-5  # less than this prints as 0.00%
@@ -64,15 +60,9 @@ def typical(chances: Mapping[Any, float], places: int = 0) -> str:
         return f"{decimal(round(sum(value * chance for value, chance in chances.items()), 2))} on average"
     if all(isinstance(value, bool) for value in chances):
         return percent(chances.get(True, 0.0), places)
-    return " / ".join(
-        f"{spoken(in_words(value))} {percent(chance, places)}" for value, chance in list(chances.items())[:3]
-    )
-
-
-def left_with(odds: FightOdds, who: str, *, verbose: bool = False) -> list[str]:
-    """How a winner is left: in the fields that put a fighter out, or in all."""
-    told = ((name, chances) for name, chances in odds.left[who].fields.items() if verbose or name in odds.vital)
-    return [f"{odds.labels[name]} {typical(chances)}" for name, chances in told if name in odds.labels]
+    told = [f"{spoken(in_words(value))} {percent(chance, places)}" for value, chance in list(chances.items())[:3]]
+    rest = list(chances.values())[3:]
+    return " / ".join([*told, f"others {percent(sum(rest), places)}"] if rest else told)
 
 
 def choice_in_words(choice: Chosen, people: Container[str] = ()) -> tuple[str, str, str]:
@@ -82,12 +72,3 @@ def choice_in_words(choice: Chosen, people: Container[str] = ()) -> tuple[str, s
     taken = ", ".join(f"{names[value]} {percent(share, 0)}" for value, share in shares if share)
     never = ", ".join(names[value] for value, share in shares if not share)
     return spoken(choice.step) + (f" ({titled(choice.by)})" if choice.by else ""), taken, never
-
-
-def best_in_words(odds: FightOdds) -> str:
-    assert odds.usual
-    side = odds.best_side
-    name, verb = series([*map(titled, odds.sides[side])]), "win" if len(odds.sides[side]) > 1 else "wins"
-    usual, best = (percent(one.wins[side], cut_off=one.cut_off) for one in (odds.usual, odds))
-    both = any(one.by not in (None, *odds.sides[side]) for one in odds.choices)
-    return f"{name} {verb} {usual} of fights played as usual, and {best} played well{' by both sides' if both else ''}."

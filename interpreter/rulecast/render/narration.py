@@ -149,7 +149,13 @@ def _turn_lines(turns: Iterable[Turn], *, verbose: bool, brief: bool) -> Iterato
             yield from (style(_one_line(f"    => {line}"), fg="green") for line in turn.trace.changes)
 
 
-def story_lines(story: Story, *, verbose: bool = False, brief: bool = False) -> Iterator[str]:
+def _part_lines(story: Story, *, verbose: bool, brief: bool) -> Iterator[str]:
+    """One fight, or what the first side does between two."""
+    if len(story.sides) < 2:
+        lines = list(_turn_lines(story.start, verbose=verbose, brief=brief))
+        yield from [style("Afterwards", bold=True), *lines] if lines else []
+        yield from labelled("Standing", story.closing if lines else [])
+        return
     yield style(_one_line(" against ".join(map(side_name, story.sides))), bold=True)
     yield from _turn_lines(story.start, verbose=verbose, brief=brief)
     for number, one in enumerate(story.log, 1):
@@ -161,5 +167,12 @@ def story_lines(story: Story, *, verbose: bool = False, brief: bool = False) -> 
     yield from labelled("Result", [verdict(story)])
     yield from labelled("Standing", story.closing)
     yield from labelled("Refused", [f"{story.refused} actions were lost"] if story.refused else [])
+
+
+def story_lines(story: Story, *, verbose: bool = False, brief: bool = False) -> Iterator[str]:
+    for part in story.earlier:
+        lines = list(_part_lines(part, verbose=verbose, brief=brief))
+        yield from [*lines, ""] if lines else []
+    yield from _part_lines(story, verbose=verbose, brief=brief)
     yield from labelled("Assumed", [] if brief else assumption_notes(story.assumed, verbose=verbose))
     yield from seed_lines(story.seed)

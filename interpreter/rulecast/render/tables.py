@@ -62,6 +62,10 @@ def fight_csv(odds: FightOdds) -> str:
     chances |= {f"stage {at} won, once reached": one.wins[0] for at, one in enumerate(odds.stages, 1)}
     chances |= {"draw": odds.draw, **{f"{who} falls": chance for who, chance in odds.falls.items()}}
     chances |= {f"{who} lost": chance for who, chance in odds.lost.items()}
+    if odds.usual:
+        wins = f"{'+'.join(odds.sides[odds.best_side])} wins"
+        chances[f"{wins} as usual"] = odds.usual.wins[odds.best_side]
+        chances |= {f"{wins} by short rules": odds.advice.wins} if odds.advice else {}
     figures = [(name, chance, margin(chance, odds.trials) if odds.trials else 0) for name, chance in chances.items()]
     figures += [("rounds", odds.rounds, odds.rounds_margin)]
     figures += [(name, mean, odds.mean_margin(name)) for name, mean in odds.mean.items()]

@@ -59,9 +59,8 @@ def fight_command(
       rulecast fight fallout raider guard --best raider
     """
     options.at_most_one(trials=trials, odds=odds, brief=brief)
-    options.at_most_one(trials=trials, best=best or None, brief=brief)
+    options.at_most_one(best=best or None, brief=brief)
     options.at_most_one(of=of or None, brief=brief)
-    options.at_most_one(then=then or None, brief=brief)
     options.at_most_one(verbose=verbose, brief=brief)
     options.at_most_one(csv=as_csv, json=as_json, brief=brief and as_csv)
     sides, values = options.sides_and_values(arguments)
@@ -70,8 +69,9 @@ def fight_command(
             "A fight needs two sides or more. `rulecast show RULESET characters` lists who there is."
         )
     rules, stored = load(ruleset, cached=True), options.state_file(state)
-    if not (trials or odds or best or of or then or as_csv):
-        fight = rules.fight(*sides, values=values, state=stored)
+    is_told = not then or brief or seed is not None  # of a chain, the odds are what is usually wanted
+    if is_told and not (trials or odds or best or of or as_csv):
+        fight = rules.fight(*sides, values=values, then=then, state=stored)
         output.complain(fight.notes)
         story = fight.play(seed, rounds=rounds, verbose=verbose)
         if as_json:

@@ -36,20 +36,26 @@ _MOST_CASES = 2
 _WORTH_A_CASE = 0.001, 0.005  # in the chance to win: half of what is left to gain, within these
 _MOST_CONDITIONS = 30  # on one subject
 _MOST_WEIGHED = 5_000  # of the likeliest nodes
-_BARRED = 1.0  # the regret of an option that is sure to be refused
+_DIFFERING = 0.001
 Column = tuple[list[Any], Array]  # the distinct values, and which of them each node has
 
 
 class _Decisions:
     """All the nodes at which one fighter decides one step."""
 
-    def __init__(self, flow: Flow, step: typed.Choose, by: CharacterId, places: dict[Choices, Array]) -> None:
+    def __init__(
+        self, flow: Flow, step: typed.Choose, by: CharacterId, places: dict[Choices, Array], taken: Array
+    ) -> None:
         self.flow, self.tables, self.step, self.by, self.places = flow, flow.graph.tables, step, by, places
         self.nodes = np.concatenate([layer.nodes[at] for layer, at in places.items()])
         self.counts = np.concatenate([layer.counts[at] for layer, at in places.items()])
         self.firsts = np.cumsum(self.counts) - self.counts
-        targets = [layer.targets[spans(layer.firsts[at], layer.counts[at])] for layer, at in places.items()]
-        self.regrets = np.repeat(flow.worth[self.nodes], self.counts) - flow.worth[np.concatenate(targets)]
+        each = [layer.targets[spans(layer.firsts[at], layer.counts[at])] for layer, at in places.items()]
+        self.targets = targets = np.concatenate(each)
+        self.visits = np.add.reduceat(taken[targets], self.firsts)
+        # With all the rounds to come, putting a win off seems free. So it also counts to differ from what is taken.
+        visits, worth = np.repeat(self.visits, self.counts), np.repeat(flow.worth[self.nodes], self.counts)
+        self.regrets = visits * (worth - flow.worth[targets]) + _DIFFERING * (visits - taken[targets])
         self.codes = flow.graph.codes.all[self.nodes]
         held, self.which = np.unique(self.codes & self.tables.held.mask, return_inverse=True)
         self.choices = [self.tables.held.decoded[code] for code in held.tolist()]
@@ -126,15 +132,14 @@ class _Decisions:
             policy[layer][at], done = layer.firsts[at] + offsets[done : done + len(at)], done + len(at)
         return policy
 
-    def likely(self, visits: Array, so_far: Tactic | None, cases: int) -> list[tuple[float, Tactic]]:
+    def likely(self, so_far: Tactic | None, cases: int) -> list[tuple[float, Tactic]]:
         """Those with so many cases that give away least, if play were at its best from the next choice on."""
-        rows = np.argsort(-visits[self.nodes], kind="stable")[:_MOST_WEIGHED]
+        rows = np.argsort(-self.visits, kind="stable")[:_MOST_WEIGHED]
         picks = list(self.offsets)
 
         def regrets(offsets: Array) -> Array:
-            found = np.where(offsets[rows] < 0, _BARRED, self.regrets[self.firsts[rows] + np.maximum(offsets[rows], 0)])
-            weighed: Array = found * visits[self.nodes[rows]]
-            return weighed
+            allowed = self.regrets[self.firsts[rows] + np.maximum(offsets[rows], 0)]
+            return np.where(offsets[rows] < 0, self.visits[rows], allowed)
 
         lost, found = np.array([regrets(one) for one in self.offsets.values()]), list[tuple[float, Tactic]]()
         totals, plain = lost.sum(axis=1), Tactic(self.step, self.by, (), None)
@@ -164,23 +169,22 @@ def _distinct(values: Sequence[Any], which: Array) -> Column:
     return list(numbers), renumbered[places]
 
 
-def _decisions(flow: Flow, choosers: Collection[CharacterId]) -> Iterator[_Decisions]:
+def _decisions(flow: Flow, taken: Array, choosers: Collection[CharacterId]) -> Iterator[_Decisions]:
     keys = [(step, by) for step, by, _ in flow.options]
     places: dict[tuple[typed.Choose, CharacterId | None], dict[Choices, Array]] = defaultdict(dict)
     for layer in flow.policies[-1]:
         for key in dict.fromkeys(keys):
             if len(at := np.flatnonzero(np.array([one == key for one in keys])[layer.options[layer.firsts]])):
                 places[key][layer] = at
-    return (_Decisions(flow, step, by, found) for (step, by), found in places.items() if by and by in choosers)
+    return (_Decisions(flow, step, by, found, taken) for (step, by), found in places.items() if by and by in choosers)
 
 
 class Fitting:
-    """For the side whose chance a flow raises. `visits` says how often best play meets each choice."""
+    """For the side whose chance a flow raises. `taken` says how often best play reaches each option's node."""
 
-    def __init__(self, flow: Flow, visits: Array, line_up: LineUp, side: int) -> None:
+    def __init__(self, flow: Flow, taken: Array, line_up: LineUp, side: int) -> None:
         self.flow, self.side, self.start = flow, side, np.ones(1)
-        self.visits = visits
-        self.decisions = [one for one in _decisions(flow, line_up.sides[side]) if self.visits[one.nodes].any()]
+        self.decisions = [one for one in _decisions(flow, taken, line_up.sides[side]) if one.visits.any()]
         self._passes = int(_SHARE_OF_WORK * limits.ODDS_WORK) // max(flow.work_of_a_course, 1)
 
     def opening(self) -> list[Chosen]:
@@ -188,8 +192,7 @@ class Fitting:
         flow, taken = self.flow, dict[Option, float]()
         for one in self.decisions:
             kept = np.ones(flow.size, bool)
-            for layer, at in one.places.items():
-                kept[layer.targets[spans(layer.firsts[at], layer.counts[at])]] = False
+            kept[one.targets] = False
             flow.course(self.start, kept=kept)
             pairs = zip(flow.options, flow.taken.tolist(), strict=True)
             taken |= {option: times for option, times in pairs if times and option[:2] == (one.step, one.by)}
@@ -203,7 +206,7 @@ class Fitting:
         for one in self.decisions:
             best, wins = None, -np.inf
             for cases in range(_MOST_CASES + 1):
-                likely = one.likely(self.visits, best, cases)[: max(most, 1)]
+                likely = one.likely(best, cases)[: max(most, 1)]
                 played = [self._wins(one, policy, tactic) if most else -regret for regret, tactic in likely]
                 if played and max(played) > wins + np.clip((ideal - wins) / 2, *_WORTH_A_CASE):
                     best, wins = likely[played.index(max(played))][1], max(played)

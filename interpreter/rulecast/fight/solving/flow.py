@@ -92,7 +92,7 @@ class Flow:
         self.options: dict[Option, int] = {}
         self.layers = list(self._layers(kinds, raisers))
         self._work = 300 * len(self.layers) + (graph.edge_targets.size + 4 * size) // 50  # of a round
-        # Of the latest course: how often each option was taken, how often each choice came up, and its cost.
+        # Of the latest course: how often each option was taken, how often at each node, and its cost.
         self.taken, self.visits, self.work_of_a_course = np.zeros(0), np.zeros(0), 0
         self.worth = np.zeros(size)  # of each node, with all the rounds to come
         self.policies = self._best_policies(side) if self.options else [{}]
@@ -222,7 +222,7 @@ class Flow:
             if isinstance(layer, Choices):
                 edges, here = policy[layer][live := np.flatnonzero(here)], here[live]
                 np.add.at(chance, layer.targets[edges], here)
-                self.visits[layer.nodes[live]] += here
+                self.visits[layer.targets[edges]] += here
                 self.taken += np.bincount(layer.options[edges], here, len(self.taken))
             else:
                 layer.carry(here, chance)

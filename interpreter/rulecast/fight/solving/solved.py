@@ -135,6 +135,7 @@ class _Solving:
         self, line_up: LineUp, effort: float, progress: Progress | None, side: int, raisers: Mapping[CharacterId, bool]
     ) -> None:
         budget = Budget(line_up.scene.program.tree.key("fight").place, effort, progress, "this fight")
+        budget.can_sample = len(set(raisers.values())) < 2
         if raisers and line_up.then:
             budget.advise = lambda: "ask about one fight"
             raise budget.refusal("best play is not solved through a chain")
