@@ -95,7 +95,7 @@ sheet:
   slots: {type: map of int to int, start: full_slots, about: Spell slots left of each level.}
   hit_dice: {start: level, min: 0, max: level}
   wind_ready: {default: true, label: second wind ready}
-  surge_ready: {default: true, label: action surge ready}
+  surge_ready: {type: bool, start: level >= 2, label: action surge ready}
   recovery_ready: {default: true, label: arcane recovery ready}
 
   # Effects add to these. Several causes count for no more than one.
@@ -108,7 +108,7 @@ sheet:
   limp: {default: 0, hidden: true, label: fails Strength and Dexterity saves}
   helpless: {default: 0, hidden: true, label: open to critical hits}
   nimble: {default: 0, hidden: true, label: withdraws without an action}
-  critical_on: {default: 20, about: The lowest d20 that is a critical hit.}
+  critical_on: {default: 20, label: critical range, about: The lowest d20 that is a critical hit.}
   volleys: {default: 1, about: How many times one action goes through the attacks.}
 
 groups:
@@ -539,6 +539,7 @@ formulas:
 
   # The line
   distance:
+    reads: "to {other}"
     takes: {one: character, other: character}
     is: abs(one.position - other.position)
   toward:
@@ -584,6 +585,7 @@ formulas:
     returns: bool
     is: distance(who, target) <= shooting_range(who)
   spot_near:
+    reads: "within {feet} of {target}"
     about: The nearest position that is within so many feet of the target.
     takes: {who: character, target: character, feet: int}
     is: clamp(position, target.position - feet, target.position + feet)
@@ -752,6 +754,7 @@ effects:
         after:
           edge:
             - if: distance(attacker, bearer) <= 5
+              reads: "{bearer} is prone, and close."
               then: [set: {advantage: true}]
               else: [set: {disadvantage: true}]
   restrained:
@@ -853,6 +856,7 @@ effects:
         after:
           damage:
             - if: bearer.opening and flanked(defender, bearer)
+              reads: "{bearer} finds an opening."
               then:
                 - label: martial advantage
                   set: {damage: damage + (4d6 if critical else 2d6), bearer.opening: false}
@@ -867,6 +871,7 @@ effects:
         after:
           edge:
             - if: flanked(defender, bearer)
+              reads: "{bearer} has advantage, by pack tactics."
               then: [set: {advantage: true}]
   reckless:
     about: Your attacks have advantage, and so have attacks on you.
@@ -929,7 +934,7 @@ effects:
         as: attacker
         after:
           count:
-            - if: bearer.level >= 2 and bearer.surge_ready
+            - if: bearer.surge_ready
               then:
                 - {choose: surge, in: "[true, false]", usually: close and hp_of(foes(bearer)) >= 20}
                 - if: surge
@@ -950,7 +955,7 @@ effects:
         as: attacker
         after:
           damage:
-            - hidden: true
+            - reads: "{bearer} finds an opening."
               if: >-
                 bearer.opening and DEX in used.uses and (roll.advantage or not roll.disadvantage)
                 and (roll.advantage and not roll.disadvantage or flanked(defender, bearer))
@@ -971,6 +976,7 @@ effects:
         before:
           harm:
             - if: bearer.level >= 5 and can_react(bearer)
+              reads: "{bearer} rolls with the blow."
               then:
                 - set: {damage: damage / 2, bearer.reaction: false}
   evasion:
@@ -1005,7 +1011,7 @@ effects:
             - if: >-
                 hit and natural < attacker.critical_on and total < bearer.armor_class + 5
                 and can_react(bearer) and least_slot(bearer, 1) > 0
-              by: bearer
+              reads: "{bearer} can still raise a shield."
               then:
                 - {choose: cast_shield, by: bearer, in: "[true, false]"}
                 - if: cast_shield
@@ -1095,13 +1101,15 @@ actions:
           critical: critical
 
   attack_roll:
-    about: Roll a d20 and add your bonus. You hit if that reaches the target's armor class.
-    hidden: true
-    inputs: {attacker: character, defender: character, bonus: int, shot: false, helped: false, hampered: false}
+    about: >-
+      Roll a d20 and add your bonus. You hit if that reaches the target's armor class. Effects give advantage and
+      disadvantage, and you also have disadvantage if you shoot with an enemy within 5 feet.
+    title: "{attacker} rolls to hit"
+    main_result: hit
+    inputs: {attacker: character, defender: character, bonus: 0, shot: false, helped: false, hampered: false}
     results: {advantage: false, disadvantage: false, total: 0, hit: false, critical: false}
     steps:
       - name: edge
-        about: Effects give advantage and disadvantage. You also have disadvantage if you shoot with an enemy within 5 feet.
         hidden: true
         set:
           advantage: helped or attacker.favored + defender.exposed > 0
@@ -1123,12 +1131,12 @@ actions:
         set:
           critical: >-
             hit and (natural >= attacker.critical_on
-            or (distance(attacker, defender) <= 5 and defender.helpless > 0))
+            or (defender.helpless > 0 and distance(attacker, defender) <= 5))
 
   follow_through:
     about: A hit's second kind of damage, and what it inflicts. A saving throw halves the one and avoids the other.
-    hidden: true
-    inputs: {attacker: character, defender: character, weapon: weapons, critical: bool}
+    title: "{weapon} strikes home"
+    inputs: {attacker: character, defender: character, weapon: {type: weapons, default: wolf bite}, critical: false}
     results: {saved: false, damage: 0}
     steps:
       - name: spared
@@ -1154,7 +1162,7 @@ actions:
   multiattack:
     about: >-
       Make all your melee attacks if you can reach, or else your ranged ones. If the target falls, turn to the nearest.
-    title: "{attacker} attacks"
+    title: "{attacker} takes the Attack action"
     inputs: {attacker: character, defender: character}
     results:
       volleys: {default: 0, hidden: true}
@@ -1180,10 +1188,9 @@ actions:
               - stop_if: foes(attacker) == []
               - let:
                   target: defender if defender.hp > 0 else nearest_foe(attacker)
-              - if: distance(attacker, target) <= max(weapon.reach, weapon.long_range)
-                then:
-                  - {do: attack, with: {defender: target, weapon: weapon}, as: blow}
-                  - set: {damage: damage + blow.damage}
+              - stop_if: distance(attacker, target) > max(weapon.reach, weapon.long_range)
+              - {do: attack, with: {defender: target, weapon: weapon}, as: blow}
+              - set: {damage: damage + blow.damage}
 
   saving_throw:
     about: Roll a d20 and add the ability, and proficiency if it is one of your good saves. You must reach the DC.
@@ -1225,9 +1232,8 @@ actions:
         with: {amount: damage, types: "[type]", critical: false}
 
   wound:
-    about: What damage does to whoever takes it.
-    hidden: true
-    inputs: {defender: character, amount: int, types: list of damage_type, critical: bool}
+    about: What damage does to whoever takes it, once resistance has been allowed for.
+    inputs: {defender: character, amount: 1, types: {type: list of damage_type, default: []}, critical: false}
     results: {taken: 0}
     steps:
       - stop_if: amount == 0
@@ -1239,9 +1245,12 @@ actions:
         let:
           had: defender.hp
           through: max(0, taken - defender.temporary_hp)
+      - name: soak
+        if: defender.temporary_hp > 0
+        then:
+          - set: {defender.temporary_hp: defender.temporary_hp - (taken - through)}
       - name: harm
         set:
-          defender.temporary_hp: defender.temporary_hp - taken
           defender.hp: defender.hp - through
       - name: fall
         about: >-
@@ -1347,8 +1356,10 @@ actions:
 
   suffer_spell:
     about: What a spell does to one of those whom it catches.
-    hidden: true
-    inputs: {attacker: character, defender: character, spell: spells, slot: int, amount: int}
+    title: "{spell} reaches {defender}"
+    main_result: damage
+    inputs:
+      {attacker: character, defender: character, spell: {type: spells, default: fire bolt}, slot: 0, amount: 0}
     results: {avoided: false, critical: false, dealt: 0, damage: 0}
     steps:
       - set: {dealt: amount}
@@ -1562,6 +1573,7 @@ actions:
     inputs: {attacker: character}
     steps:
       - name: stand
+        hidden: true
         set:
           attacker.position: >-
             -attacker.behind if side(attacker) == 1 else (side(attacker) - 1) * opening_distance + attacker.behind
@@ -1612,6 +1624,7 @@ actions:
         then:
           - {choose: mark, in: "marks(attacker, spell)", usually: "usual_mark(attacker, spell)"}
           - if: distance(attacker, mark) > spell_reach(spell)
+            reads: "{mark} is out of range."
             then:
               - {do: move, with: {to: "spot_near(attacker, mark, spell_reach(spell))"}}
           - stop_if: not can_act(attacker) or distance(attacker, mark) > spell_reach(spell)
@@ -1643,6 +1656,7 @@ actions:
           - if: too_far
             then: [do: dash]
       - name: move
+        reads: "{attacker} has ground to cover."
         if: plan == withdraw or (plan == close_in and distance(attacker, foe) > melee_reach(attacker))
         then:
           - do: move
@@ -1652,10 +1666,11 @@ actions:
                 else spot_near(attacker, foe, melee_reach(attacker))
       - name: spent
         stop_if: too_far or (plan == withdraw and attacker.nimble == 0) or not can_act(attacker)
+      - name: out_of_reach
+        stop_if: distance(attacker, foe) > melee_reach(attacker) and not can_shoot(attacker, foe)
       - name: strike
-        if: distance(attacker, foe) <= melee_reach(attacker) or can_shoot(attacker, foe)
-        then:
-          - {do: multiattack, with: {defender: foe}}
+        do: multiattack
+        with: {defender: foe}
 
   short_rest:
     about: An hour's rest. Spend hit dice to heal, and get back your second wind and action surge.
@@ -1709,7 +1724,7 @@ actions:
       - name: features
         set:
           attacker.wind_ready: true
-          attacker.surge_ready: true
+          attacker.surge_ready: attacker.level >= 2
           attacker.charged: true
           attacker.concentrating_on: none
       - {lift: prone, from: attacker}
