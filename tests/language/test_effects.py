@@ -144,6 +144,9 @@ ANSWER = "{as: defender, after: {harm: [{do: attack, with: {attacker: defender, 
         ("{after_turn: [{give: poisened, to: bearer}]}", "unknown-name", "did you mean `poisoned`?"),
         ("{after_turn: [{give: poisoned}]}", "missing", "`to`"),
         ("{after_turn: [{set: {bearer.effects: '[]'}}]}", "read-only", "give: NAME"),
+        ("{lasts: d4 - 9}", "out-of-range", "give 0 or more"),
+        ("{while: giver.venom}", "unknown-name", "`venom in giver.effects`"),
+        ("{after_turn: [{do: attack, with: {defender: giver}}]}", "blank-character", "with: {attacker: bearer}"),
         ("{ticks: always}", "bad-value", "after_round"),
         ("{while: d6 > 1}", "dice-not-allowed", "`while` may roll no dice"),
         ("{when: hp < 2, lasts: 1}", "structure", "no use for `lasts`"),
@@ -154,6 +157,17 @@ ANSWER = "{as: defender, after: {harm: [{do: attack, with: {attacker: defender, 
 def test_a_slip_gets_one_message_at_its_own_line(house, slip, code, words):
     (problem,) = rulecast.find_problems(house(f"effects:\n  odd: {slip}"))
     assert (problem.file, problem.line, problem.code) == ("house.yaml", 4, code) and words in str(problem)
+
+
+def test_a_misspelt_change_is_not_taken_for_a_new_effect(house):
+    (problem,) = rulecast.find_problems(house("effects: {poisened: {lasts: 3}}"))
+    assert (problem.severity, problem.meant) == ("warning", "poisoned")
+
+
+def test_a_guess_counts_only_where_the_effect_does(house):
+    rules = rulecast.load(house("effects: {poisoned: {assumed: untested}}"))
+    assumed = [rules.action("attack", {"attacker": who}).resolve(dice=[6, 1]).assumed for who in ("adder", "fencer")]
+    assert list(map(len, assumed)) == [1, 0]
 
 
 def test_effects_that_answer_each_other_get_one_message(house):

@@ -70,7 +70,10 @@ def _check_unfilled(step: Do, caller: Action, callee: Action, problems: Problems
             continue
         fitting = [other for other, type in spare if t.fits(type, field.type)]
         at = f"{step.place.source.name}:{step.place.line}"
-        if field.type is t.CHARACTER and field.default is MISSING and fitting:
+        if field.type is t.CHARACTER and field.default is MISSING and list(caller.inputs) == ["bearer", "giver"]:
+            message = f"`{name}` is a blank sheet when this runs `{callee.name}`"
+            problems.warn(step.place, "blank-character", message, f"add `with: {{{name}: bearer}}`")
+        elif field.type is t.CHARACTER and field.default is MISSING and fitting:
             steps = callee.all_steps()
             targets = (typed.walk(one.target.root) for one in steps if isinstance(one, typed.Set))
             is_changed = any(

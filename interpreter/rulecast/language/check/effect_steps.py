@@ -157,7 +157,7 @@ def give_or_lift(kind: str, head: Head, node: Mapping, action: Action, scope: Sc
         message = f"`{effect.name}` comes and goes with its `when`, so no step can {kind} it"
         formulas.problems.error(written.place, "read-only", message, f"change what it depends on: {effect.when.text}")
     if lasts:
-        check_lasts(lasts, formulas.problems)
+        check_lasts(lasts, program, formulas.problems)
         steps.append(make.timing(effect.label if effect else "lasts", lasts))
     if effect:
         steps += change(effect)

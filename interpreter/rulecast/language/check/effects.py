@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from rulecast.base.names import NOTE_KEYS, Names, fold, shortened, suggest
+from rulecast.base.names import NOTE_KEYS, Names, Suggestion, closest, fold, shortened, suggest
 from rulecast.base.problems import Problems
 from rulecast.language.check.calls import UseGraph
 from rulecast.language.check.literals import Literals
 from rulecast.language.check.notes import declared_name, declared_notes
+from rulecast.language.check.ranges.numbers import Numbers
 from rulecast.language.effects.counters import ABSENT
 from rulecast.language.effects.machinery import about, apply, either, fixed, local, read, state_of
 from rulecast.language.model import typed, types as t
@@ -15,7 +16,7 @@ from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Action, Effect, Field, Formula, Program
 from rulecast.language.model.typed import Code, Expr
-from rulecast.language.model.values import Notes, Value, Word
+from rulecast.language.model.values import Notes, Word
 from rulecast.source.nodes import Mapping, Node, Scalar, as_written, holding
 
 _BEARER = local("bearer")
@@ -151,11 +152,23 @@ def check_effects(program: Program, graph: UseGraph, setters: dict[Field, typed.
                 hint = f"add to a field that no step sets, such as a `max_{name}`; or `set` it in `before_turn`"
                 problems.error(node.mapping("adds").key(fold(name)).place, "read-only", message, hint)
         if effect.lasts:
-            check_lasts(effect.lasts.body, problems)
+            check_lasts(effect.lasts.body, program, problems)
+        _warn_of_slip(effect, program, problems)
 
 
-def check_lasts(lasts: Code, problems: Problems) -> None:
-    number: Value = typed.unconverted(lasts.root)
-    if typed.operator_of(number) is Op.NEGATE or (isinstance(number, typed.ConstantRead) and number.constant.value < 0):
+def _warn_of_slip(effect: Effect, program: Program, problems: Problems) -> None:
+    """A house rule that misspells the effect it changes would declare a new one, which nothing gives."""
+    source = effect.place.source
+    inherited = [name for name, one in program.effects.items() if one.place.source in source.extends]
+    meant = None if effect.when else closest(effect.name, inherited)
+    if meant and sum(fold(one.text).count(fold(effect.name)) for one in {source, program.source}) == 1:
+        message = f"`{effect.name}` is a new effect, and nothing here gives it"
+        problems.warn(effect.place, "unknown-name", message, Suggestion(meant))
+
+
+def check_lasts(lasts: Code, program: Program, problems: Problems) -> None:
+    plain = (typed.Literal, typed.ConstantRead, typed.Operation, typed.Roll)
+    is_plain = all(isinstance(one, plain) and one.type is not t.UNKNOWN for one in typed.walk(lasts.root))
+    if is_plain and Numbers(program).code(lasts, {}).high < 0:
         hint = "give 0 or more; for an effect that stays until it is lifted, leave `lasts` out"
         problems.error(lasts.scalar.place, "out-of-range", f"`lasts` cannot be {shortened(lasts.text)}", hint)

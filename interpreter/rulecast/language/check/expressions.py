@@ -163,7 +163,10 @@ def _member(c: Checker, node: s.Dotted) -> Expr:
         hint = "look up a row first: `table[roll].column`" if t.is_rule(record, "table") else f"remove `.{name}`"
         return c.error(node.field, "type", message, hint)
     where = "on the sheet" if of.type is t.CHARACTER else f"a field of `{record}`"
-    return c.error(node.field, "unknown-name", f"`{name}` is not {where}", suggest(name, record.fields))
+    hint = suggest(name, record.fields)
+    if of.type is t.CHARACTER and c.program.effects.find(name):
+        hint = f"it is an effect: write `{name} in {c.text(of)}.effects`"
+    return c.error(node.field, "unknown-name", f"`{name}` is not {where}", hint)
 
 
 def _shared(c: Checker, node: s.Dotted) -> Expr:

@@ -32,7 +32,19 @@ from rulecast.source.merge import resolve_likes
 from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence
 from rulecast.source.patches import apply_patches
 
-_SECTIONS = ("types", "dice", "constants", "sheet", "shared", "characters", "catalogs", "tables", "formulas", "actions")
+_SECTIONS = (
+    "types",
+    "dice",
+    "constants",
+    "sheet",
+    "shared",
+    "characters",
+    "catalogs",
+    "tables",
+    "formulas",
+    "actions",
+    "effects",
+)
 
 
 def check_ruleset(tree: Mapping, problems: Problems, *, lint: bool) -> Program:

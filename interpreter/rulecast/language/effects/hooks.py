@@ -7,7 +7,7 @@ from functools import lru_cache
 from rulecast.base.names import Names
 from rulecast.language.effects.counters import LASTING
 from rulecast.language.effects.in_play import InPlay
-from rulecast.language.effects.machinery import Machinery, about, apply, both, either, fixed, giver_of, local, read
+from rulecast.language.effects.machinery import Machinery, about, apply, both, fixed, giver_of, local, read
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import FoldKind, Op
 from rulecast.language.model.program import Action, Effect, Field, FightRules, Lapses, Program
@@ -120,9 +120,7 @@ class _Hooks:
         steps = self._for_everyone(_own(one).when(test, *_own(one).end(one, _ANYONE)) for one, test in tests.items())
         used = reachable(*conditions.values())
         if any(one.counter in used for one in conditions):  # the end of one may be the end of another
-            lapsed = fixed(False, t.BOOL)
-            for test in tests.values():
-                lapsed = either(test, fixed(True, t.BOOL), lapsed)
+            lapsed = apply(t.BOOL, Op.IN, fixed(True, t.BOOL), apply(t.ListType(t.BOOL), Op.LIST, *tests.values()))
             any_lapsed = typed.Fold(0, 0, t.BOOL, FoldKind.ANY, "#fighter", _FIGHTERS, lapsed, None)
             steps = (
                 typed.Repeat(*self._make.head, self._make.code(fixed(LASTING)), self._make.code(any_lapsed), steps),

@@ -1,7 +1,6 @@
 """The formulas and steps that give an effect, count it down and end it."""
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from rulecast.base.english import describes
 from rulecast.language.effects.counters import ABSENT, LAST, LASTING, UNROLLED, time_left
@@ -9,7 +8,7 @@ from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Effect, Field, Formula
 from rulecast.language.model.typed import Block, Code, Expr, Step
-from rulecast.language.model.values import NO_NOTES, Value
+from rulecast.language.model.values import NO_NOTES, Notes, Value
 from rulecast.source.nodes import Scalar
 
 
@@ -63,7 +62,7 @@ class Machinery:
     at: Scalar
 
     @property
-    def head(self) -> tuple[None, Any, Any, typed.Wording]:
+    def head(self) -> typed.Head:
         return None, NO_NOTES, self.at.place, typed.Wording(is_silent=True)
 
     def code(self, expr: Expr) -> Code:
@@ -99,7 +98,10 @@ class Machinery:
         return (
             *steps,
             self.let("#count", _counter_for(lasts) if lasts else fixed(LASTING)),
-            self.when(is_longer, *giving, self.set(bearer, effect.counter, count)),
+            replace(
+                self.when(is_longer, *giving, self.set(bearer, effect.counter, count)),
+                notes=Notes(marks=effect.notes.marks),
+            ),
             self._say(*_starts(effect, bearer), _time_left(effect, read(bearer, effect.counter)), "."),
         )
 
