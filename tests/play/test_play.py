@@ -114,15 +114,10 @@ def test_upkeep_by_hand_runs_once_however_a_turn_is_taken(play, write, turn):
     assert sheet("a") | {"burn": 1000 < sheet("a")["burn"] <= 1100} == {"hp": 20, "early": 1, "late": 1, "burn": True}
 
 
-def bleeding(write):
-    page = (ROOT / "docs/cookbook.md").read_text(encoding="utf-8")
-    return write("bleeding.yaml", re.search(r"# bleeding.yaml\n(.*?)```", page, re.DOTALL)[1])
-
-
 @pytest.mark.parametrize("turn", ["next", "auto", "attack; next", "turn; next"])
 @pytest.mark.parametrize("field", ["poisoned", "bleeding"])
-def test_a_condition_ticks_once(play, write, data, field, turn):
-    rules = "house/fallout-armour" if field == "poisoned" else bleeding(write)
+def test_a_condition_ticks_once(play, data, field, turn):
+    rules = "house/fallout-armour" if field == "poisoned" else TESTS / "released/bleeding.yaml"
     play(f"add ana:raider; add r1:guard r1.hp=500; ana.{field} = 3; ana.hp = 500", rules)
     assert data(f"fight {rules} --state night.yaml --rounds 1 --seed 1")["left"]["ana"][field] == 2
     play(f"initiative ana=14 r1=9; {turn}")

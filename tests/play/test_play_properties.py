@@ -8,6 +8,7 @@ import yaml
 from hypothesis import given, note, settings, strategies
 
 import rulecast
+from reference.effect_fights import effects_case
 from reference.generators import TOPICS, fight_case, party_case
 from rulecast.api.state import as_plain_data
 from rulecast.language.model.printers import source_parts
@@ -46,6 +47,8 @@ def check(ruleset, sides, seed):
     assert view.outcome.startswith("a draw") == (story.winner is None)
     for who in (name for side in sides for name in side):
         left = {name: value for name, value in story.left[who].items() if not isinstance(value, dict | list)}
+        borne = [one if isinstance(one, str) else one["effect"] for one in sheets[who].get("effects", ())]
+        assert borne == [*left.pop("effects", borne)]
         assert {name: sheets[who][name] for name in left} == as_plain_data(source_parts(left))
 
 
@@ -61,3 +64,9 @@ def test_fights(fighters, seed):
 @seeds
 def test_parties(sizes, seed):
     check(*party_case(seed, sizes), seed)
+
+
+@settings(max_examples=3 * few.max_examples)
+@seeds
+def test_effects(seed):
+    check(*effects_case(seed, 5), seed)

@@ -114,6 +114,6 @@ def test_a_session_in_memory_imports_no_lock_and_no_workers():
         session = Session(StateFile.in_memory(), "fallout")
         for line in ("add raider", "add guard", "auto", "undo"):
             session.run(line)
-        print([name for name in ("filelock", "concurrent.futures.thread", "rich") if name in sys.modules])
+        print([*{"filelock", "multiprocessing", "concurrent.futures.thread", "rich"} & {*sys.modules}])
     """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

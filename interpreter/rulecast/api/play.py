@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from random import Random
 
@@ -13,9 +12,11 @@ from rulecast.api.state import StateFile
 from rulecast.base.files import bundled
 from rulecast.base.names import listed
 from rulecast.base.problems import Problem, named
-from rulecast.engine.exact.budget import Progress, TooLarge
+from rulecast.engine.exact.budget import Progress
+from rulecast.engine.method import Method
 from rulecast.engine.runtime.sources import new_seed
 from rulecast.fight.line_up import fight_rules
+from rulecast.fight.odds import fight_odds
 from rulecast.play import completion, views
 from rulecast.play.commands import play_line
 from rulecast.play.dice import Request, TableDice, Unanswered
@@ -26,6 +27,7 @@ from rulecast.play.events import (
     FighterView,
     Forecast,
     HelpSection,
+    Menu,
     SheetView,
     TableEvent,
     TableView,
@@ -42,6 +44,7 @@ __all__ = [
     "FighterView",
     "Forecast",
     "HelpSection",
+    "Menu",
     "Reply",
     "Request",
     "Session",
@@ -115,14 +118,11 @@ class Session:
 
     def forecast(self, progress: Progress | None = None) -> Forecast:
         """Who wins from here: exact if that is cheap, and else sampled."""
-        from rulecast.fight.sampled import simulate_fight
-        from rulecast.fight.solving.solved import solve_fight
+        encounter, method = self._encounter(), Method(seed=self.seed, fallback_trials=_TRIALS, progress=progress)
+        return Forecast(views.moment_in_words(encounter), fight_odds(encounter.from_here(), method))
 
-        since, line_up = views.moment_in_words(encounter := self._encounter()), encounter.from_here()
-        with suppress(TooLarge):
-            if len(encounter.fight.standing.fighters) <= 4:
-                return Forecast(since, solve_fight(line_up, 0.1, progress))
-        return Forecast(since, simulate_fight(line_up, _TRIALS, self.seed, None, progress))
+    def menu(self) -> Menu:
+        return completion.menu(self._latest)
 
     @property
     def heading(self) -> str:

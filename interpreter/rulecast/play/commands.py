@@ -51,24 +51,27 @@ def _add(referee: Referee, line: TypedLine) -> None:
     if len(line.words) > 2 and fold(line.words[-2].text) == "to":
         side, line = fight.side_of(_fighter(encounter, line.words[-1])), line._replace(words=line.words[:-2])
     newcomers: dict[str, Scalar] = {}
+    groups: list[list[str]] = []  # the other names by which a value can be given to each
     for written in line.names():
-        several = [one.node for one in Casting(encounter.program).members([written])]
-        for one in several:
+        members = Casting(encounter.program).members([written])
+        several = [one.node for one in members]
+        for one, its_groups in members:
+            groups.append([*its_groups, fold(mention(one, "fighter", encounter.program).name)])
             node = _newcomer(encounter, one, newcomers, numbered=sum(other.text == one.text for other in several) > 1)
             newcomers[fold(mention(node, "fighter", encounter.program).name)] = node
     if not 0 < len(newcomers) <= limits.FIGHTERS - len(fight.fighters):
         raise line.place.error(
             "limit", f"this is past the limit of 1 to {limits.FIGHTERS} fighters", "change the count"
         )
-    scene = encounter.scene_of([[*newcomers.values()]], line.values)
+    scene = encounter.scene_of([[*newcomers.values()]], line.values, groups=groups)
     keep(encounter, scene, line.values)
     if encounter.is_over:
         fight.start_again()
     names = [who for name in newcomers for who in scene.cast if fold(who) == name]
     for given in (one for one in line.values if not one.sign):
         owner, _, path = given.name.partition(".")
-        for who in names:
-            if fold(who) == fold(owner) and (field := encounter.program.sheet.fields.declared(path)):
+        for who, called in zip(names, groups, strict=True):
+            if fold(owner) in (fold(who), *called) and (field := encounter.program.sheet.fields.declared(path)):
                 fight.keep_given(who, field)
     fight.seat(names, side)
     referee.say("table", f"Side {fight.sides.index(side or names) + 1}: {series([*map(titled, side or names)])}")

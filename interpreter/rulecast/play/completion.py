@@ -2,14 +2,14 @@
 
 import re
 
-from rulecast.base.names import fold, shortened
+from rulecast.base.names import fold, shortened, spoken
 from rulecast.engine.scene.options import every_value
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import SHARED, Action, Field
 from rulecast.language.model.values import MISSING
 from rulecast.play.encounter import Encounter
-from rulecast.play.events import HelpSection
+from rulecast.play.events import ActionOffer, HelpSection, Menu, Setting
 from rulecast.play.lines import COMMANDS
 
 _BEFORE_THE_WORD = re.compile(r".*[\s:=,.]|", re.DOTALL)
@@ -51,7 +51,7 @@ def _offers(encounter: Encounter, before: str) -> dict[str, str]:
     if path := re.search(r"(\w+)\.(?:(\w+)\s*[-+]?=\s*(?:\S*,)?)?$", before):
         fields = program.fields_of(fold(path[1]))
         if not path[2]:
-            return {name: one.notes.about or "" for name, one in fields.items() if not one.derived}
+            return {name: one.notes.about or "" for name, one in fields.items() if one.can_be_given and not one.effect}
         return dict.fromkeys(choices_of(encounter, field), "") if (field := fields.find(path[2])) else {}
     if not words:
         names = dict.fromkeys([*stored, *([SHARED] if program.shared.fields else [])], "")
@@ -64,7 +64,9 @@ def _offers(encounter: Encounter, before: str) -> dict[str, str]:
         targets = [who for who in fighters if who not in encounter.fight.out] if roles_of(action)[len(words) :] else []
         inputs = {f"{one.name}=": one.notes.about or "" for one in settings_of(action) if one.key not in given}
         return dict.fromkeys(targets, "") | inputs | {"dice=": "Real dice, in the order that they are rolled."}
-    joining = [*program.characters] + ([] if before.endswith(":") else [who for who in stored if who not in fighters])
+    joining = [*program.characters, *program.groups] + (
+        [] if before.endswith(":") else [who for who in stored if who not in fighters]
+    )
     after = {
         "add": fighters if words[-1] == "to" else joining,
         "remove": fighters,
@@ -106,5 +108,28 @@ def general_help(encounter: Encounter) -> list[HelpSection]:
     return [
         HelpSection("Commands", (*COMMANDS.values(), *_OTHER_LINES)),
         HelpSection("Actions", tuple(actions)),
-        HelpSection("Characters", (("", ", ".join(encounter.program.characters)),)),
+        HelpSection("Characters", (("", ", ".join([*encounter.program.characters, *encounter.program.groups])),)),
     ]
+
+
+def _offer(encounter: Encounter, action: Action) -> ActionOffer:
+    others = roles_of(action)[1:]
+    settings = (
+        Setting(one.name, one.label, as_source(one.default), {it: spoken(it) for it in choices_of(encounter, one)})
+        for one in (*others[1:], *settings_of(action))
+        if not one.notes.hidden
+    )
+    return ActionOffer(action.name, action.notes.about or "", others[0].key if others else None, tuple(settings))
+
+
+def menu(encounter: Encounter) -> Menu:
+    program, seated = encounter.program, encounter.fight.fighters
+    idle = [who for who in encounter.sheets if who not in seated and not program.is_shared(who)]
+    fields = [one for one in program.sheet.fields.values() if not (one.derived or one.effect or one.notes.hidden)]
+    return Menu(
+        actions=tuple(_offer(encounter, one) for one in shown_actions(encounter).values()),
+        characters={name: spoken(name) for name in (*program.characters, *program.groups, *idle)},
+        fields={one.name: one.label for one in fields},
+        effects={name: one.label for name, one in program.effects.items() if not (one.when or one.notes.hidden)},
+        has_initiative=encounter.rules.initiative is not None,
+    )

@@ -14,13 +14,13 @@ from rulecast.engine.scene.stored import StoredSceneBuilder
 from rulecast.engine.task import Task
 from rulecast.fight.line_up import LineUp, fight_rules
 from rulecast.fight.stages import NEW_ROUND, Turns, stages_of
-from rulecast.language.model.printers import source_parts
+from rulecast.language.effects.hooks import with_steady_order
 from rulecast.language.model.program import SHARED, Action, Program
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.uses import rolls_dice
 from rulecast.language.model.values import CharacterId
 from rulecast.play.fight_state import FightState, People
-from rulecast.play.state import State
+from rulecast.play.state import State, stored_fields
 from rulecast.source.nodes import Node, Scalar, as_written
 
 
@@ -55,7 +55,7 @@ class Encounter:
     def __init__(self, state: State, program: Program) -> None:
         self.state, self.program = state, program
         self.rules = fight_rules(program, program.tree.place)
-        self.stages = stages_of(self.rules)
+        self.stages = stages_of(fight_rules(with_steady_order(program), state.place))
         self.sheets = state.sheets(program)
         self.fight = FightState.read(state.play, self.sheets, self.stages)
 
@@ -83,17 +83,25 @@ class Encounter:
         return [one for one in others if one in own], [one for one in others if one not in own]
 
     def scene_of(
-        self, sides: Sequence[Sequence[str | Node]], given: Iterable[Given] = (), *, strict: bool = True
+        self,
+        sides: Sequence[Sequence[str | Node]],
+        given: Iterable[Given] = (),
+        *,
+        strict: bool = True,
+        groups: Sequence[Sequence[str]] = (),
     ) -> Scene:
         """Unless it is `strict`, a stored value that the rules no longer know is passed over."""
         builder = _TableSceneBuilder(self.sheets, Path())
         builder.faults = builder.faults if strict else {}
         nodes = [[one if isinstance(one, Node) else scalar(one) for one in side] for side in sides]
-        return self._in_the_fight(builder.for_fight(nodes, given)[0])
+        return self._in_the_fight(builder.for_fight(nodes, given, groups=groups)[0])
 
     def _in_the_fight(self, scene: Scene) -> Scene:
         if self.fight.fighters and all(who in scene.cast for who in self.fight.fighters):
             scene.sides, scene.round = [[*side] for side in self.fight.sides], self.fight.round
+            if field := self.program.had_turn:
+                for who in self.fight.fighters:
+                    scene.cast[who].values[field.name] = who in self.fight.had_turn
         return scene
 
     def task(self, action: Action, roles: dict[str, Any], given: list[Given], place: Place) -> Task:
@@ -138,8 +146,8 @@ class Encounter:
     def _digests(self) -> dict[CharacterId, str]:
         found = {SHARED: _digest_of_rules(self.program)}
         for who in (SHARED, *self.fight.fighters):
-            values = source_parts(self.sheets[who].values) if who in self.sheets else {}
-            found[who] = _digest([found.get(who, str(who)), *sorted(values.items())])
+            values = stored_fields(self.program, self.sheets[who]) if who in self.sheets else {}
+            found[who] = _digest([found.get(who, str(who)), *sorted(one for one in values.items() if one[1] != [])])
         return found
 
     def edited(self) -> People | None:

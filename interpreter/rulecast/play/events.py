@@ -94,4 +94,35 @@ class Undone:
     entry: Mapping[str, Any]
 
 
+@dataclass(frozen=True)
+class Setting:
+    """An input that can be given on an action's line. `options` has a label for each value, if they can be listed."""
+
+    name: str
+    label: str
+    default: str
+    options: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class ActionOffer:
+    """`target` is the input that the first name on its line fills."""
+
+    name: str
+    about: str
+    target: str | None
+    settings: tuple[Setting, ...]
+
+
+@dataclass(frozen=True)
+class Menu:
+    """What a line can be made of, for a front end with buttons. Each name has its label."""
+
+    actions: tuple[ActionOffer, ...]
+    characters: Mapping[str, str]
+    fields: Mapping[str, str]
+    effects: Mapping[str, str]
+    has_initiative: bool
+
+
 TableEvent = Announcement | TableView | SheetView | Explanation | Forecast | HelpSection | Undone

@@ -19,7 +19,7 @@ from rulecast.language.model.values import CharacterId
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence as ListNode, as_written
 
 People = list[CharacterId]
-_LISTS = ("out", "down", "order", "done", "delayed", "by_hand")
+_LISTS = ("out", "down", "order", "done", "delayed", "by_hand", "had_turn")
 
 
 @dataclass
@@ -35,6 +35,7 @@ class FightState:
     order: People = field(default_factory=list)
     initiative: dict[str, Any] = field(default_factory=dict)
     shift: dict[str, str] = field(default_factory=dict)
+    had_turn: People = field(default_factory=list)
     stage: int = 0
     action: str = ""
     done: People = field(default_factory=list)
@@ -156,7 +157,7 @@ class FightState:
 
     def start_again(self) -> None:
         self._enter(0, "")
-        self.round, self.order, self.initiative, self.shift = 0, [], {}, {}
+        self.round, self.order, self.initiative, self.shift, self.had_turn = 0, [], {}, {}, []
 
     def seat(self, names: People, side: People | None) -> None:
         """Those who join a round under way go last in it."""

@@ -69,7 +69,7 @@ class Referee:
         out, down = [*fight.out], [*fight.down]
         afresh = self.encounter.to_retest(changed, from_outside=from_outside)
         if afresh and self._can_line_up():
-            self.bout.move_to(fight.position(self.encounter.stages)._replace(afresh=afresh))
+            self.bout.move_to(self.bout.line_up.begins_at._replace(afresh=afresh))
             tested = next((one for one in self.bout.step() if isinstance(one, Tested)), Tested([], _NO_NEWS))
             changes = self.bout.line_up.scene.adjustments() + tested.changes
             self._take(tested.news)
@@ -120,7 +120,7 @@ class Referee:
     def _announce(self, event: Event) -> None:
         match event:
             case RoundBegins():
-                self.fight.given = {}
+                self.fight.given, self.fight.had_turn = {}, []
                 self.say("round", f"Round {event.number}")
                 if self.rules.rolled_once and (self._typed or event.number == 1):
                     self._typed = {}
@@ -130,6 +130,8 @@ class Referee:
                 if not self.rules.rolled_once:
                     self._tell_order()
             case TurnBegins():
+                if self.encounter.program.had_turn and event.fighter not in self.fight.had_turn:
+                    self.fight.had_turn.append(event.fighter)
                 self.say("turn", f"{possessive(event.fighter)} turn", event.fighter)
             case Tested():
                 self.tell_changes(*event)
@@ -159,7 +161,8 @@ class Referee:
         is_turn = any(isinstance(one, Turns) and one.is_turn and one.action is acted.action for one in stages)
         if is_turn or trace.changes or sum(not line.detail and line.kind != "house rule" for line in trace) > 1:
             self.say("action", trace.brief, who, trace)
-        self.to_explain += [trace] if acted.evaluator.rolled else []
+        if acted.evaluator.rolled:
+            self.to_explain = [trace] if is_turn else [*self.to_explain, trace]
         return None
 
     def _is_needless(self, action: Action, who: CharacterId) -> bool:

@@ -14,7 +14,7 @@ from rulecast.base.files import RULESETS
 from rulecast.base.names import fold, suggest
 from rulecast.base.problems import Problem, argument_place
 from rulecast.engine.scene.stored import StoredSheets
-from rulecast.language.model.printers import source_parts
+from rulecast.language.effects.counters import as_stored
 from rulecast.language.model.program import SHARED, Program
 from rulecast.language.model.sheets import Sheet
 from rulecast.play.document import Data, StateDocument
@@ -104,7 +104,7 @@ class State:
     def log(self, entry: Data, sheets: StoredSheets, play: Data | None = None) -> None:
         """Store the sheets, and the keys of `play`. The entry keeps what they replace."""
         for who, sheet in sheets.in_use.items():
-            self._record(sheet, sheets.as_read.get(who), entry)
+            self._record(sheets.program, sheet, sheets.as_read.get(who), entry)
         old = as_written(self.play)
         if new := old | (play or {}):
             first = {name: dict(fields) for name, fields in new.get("first", {}).items()}
@@ -120,13 +120,15 @@ class State:
         if (play := {key: value for key, value in play.items() if value}) != as_written(self.play):
             self.document.put_section("play", play or None)
 
-    def _record(self, sheet: Sheet, before: Sheet | None, entry: Data) -> None:
-        name, values = _key_in(self.document.names, sheet.who), source_parts(sheet.values)
+    def _record(self, program: Program, sheet: Sheet, before: Sheet | None, entry: Data) -> None:
+        name, values = _key_in(self.document.names, sheet.who), stored_fields(program, sheet)
         if before is None:
             self.document.put_character(name, values)
             entry.setdefault("joined", {})[name] = values
             return
-        fields, was = self.fields(name), source_parts(before.values)
+        fields, was = self.fields(name), stored_fields(program, before)
+        if program.effect_list and program.effect_list.name in was:
+            values.setdefault(program.effect_list.name, [])
         for field, value in values.items():
             if repr(was.get(field)) == repr(value):
                 continue
@@ -176,6 +178,12 @@ def changing(storage: Storage, *, may_be_new: bool = False) -> Iterator[State]:
         if not state.save():
             hint = "nothing was changed; give the command again"
             raise state.place.error("state", f"{storage.path} was saved by another program meanwhile", hint)
+
+
+def stored_fields(program: Program, sheet: Sheet) -> Data:
+    """With its effects in place of their counters. Who has had a turn is kept with the fight."""
+    had_turn = program.had_turn.name if program.had_turn else None
+    return as_stored(program, sheet.who, {name: value for name, value in sheet.values.items() if name != had_turn})
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -10,6 +10,7 @@ from rulecast.base.problems import RulesError
 from rulecast.engine.scene.sheet_formulas import bounds, evaluate
 from rulecast.fight.order import DRAW
 from rulecast.language.check.literals import read_number
+from rulecast.language.effects.counters import borne_in_words, effects_borne
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source, in_words, nested, possessive, source_parts
 from rulecast.language.model.program import SHARED, Field
@@ -56,7 +57,7 @@ def _facts(encounter: Encounter, scene: Scene | None, who: CharacterId, vital: s
     """What has changed, what is not as it starts, and what the fighter's staying in the fight hangs on."""
     first, program, values = encounter.state.first_values(who), encounter.program, encounter.sheets[who].values
     for name, field in program.fields_of(who).items():
-        if field.notes.hidden:
+        if field.notes.hidden or field.effect or field.lists_effects:
             continue
         if name in values:
             value, was = values[name], first.get(fold(name), MISSING)
@@ -70,10 +71,21 @@ def _facts(encounter: Encounter, scene: Scene | None, who: CharacterId, vital: s
             yield from [field.label] if any(one in program.changing for one in read) else []
 
 
+def _effects(scene: Scene, who: CharacterId) -> Iterator[str]:
+    """Each with the time that it has left."""
+    program = scene.program
+    borne = [one for one in effects_borne(program, scene.cast[who].values) if not program.effects[one].notes.hidden]
+    yield from (borne_in_words(program, one) for one in borne)
+    for effect in program.effects.values():
+        yield from (
+            [effect.label] if effect.when and not effect.notes.hidden and _value(scene, who, effect.borne) else []
+        )
+
+
 def _gauges(encounter: Encounter, scene: Scene, who: CharacterId, vital: set[Any]) -> Iterator[Gauge]:
     first = encounter.state.first_values(who)
     for name, value in scene.cast[who].values.items():
-        field = encounter.program.sheet.fields[name]
+        field = encounter.program.fields_of(who)[name]
         if field in vital and name in encounter.program.changing and is_number(value) and not field.notes.hidden:
             high = bounds(scene, who, field)[1]
             full = max(value, read_number(str(first.get(fold(name)))) or 0) if high is None else high
@@ -95,7 +107,7 @@ def table_view(encounter: Encounter) -> TableView:
             has_turn=who == turn,
             initiative="/".join(map(in_words, counts.get(who, ()))),
             facts=tuple(_facts(encounter, scene, who, vital)),
-            effects=(),
+            effects=tuple(_effects(scene, who)) if scene else (),
             gauges=tuple(_gauges(encounter, scene, who, vital)) if scene else (),
         )
         fighters.append(view)
@@ -108,7 +120,9 @@ def table_view(encounter: Encounter) -> TableView:
 def sheet_view(state: State, scene: Scene, who: CharacterId, *, hidden: bool = False) -> SheetView:
     first, rows = state.first_values(who), []
     for name, field in scene.program.fields_of(who).items():
-        if hidden or not field.notes.hidden:
+        if field.lists_effects:
+            rows.append((name, ", ".join(_effects(scene, who)) or "none", ""))
+        elif not (field.effect or field is scene.program.had_turn) and (hidden or not field.notes.hidden):
             value, was = _value(scene, who, field), first.get(fold(name), MISSING)
             has_changed = was is not MISSING and was != source_parts(value)
             rows.append((name, nested(value), as_source(was) if has_changed else ""))

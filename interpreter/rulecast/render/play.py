@@ -5,7 +5,7 @@ from typing import Any, assert_never
 
 from click import style, unstyle
 
-from rulecast.base.names import spoken, titled
+from rulecast.base.names import shortened, spoken, titled
 from rulecast.base.problems import inert
 from rulecast.language.model.printers import as_source
 from rulecast.play.events import (
@@ -31,6 +31,7 @@ _STYLES: dict[str, Style] = {
     "out": {"dim": True},
     "down": {"fg": "yellow"},
 }
+_LONGEST_DICE = 40
 _BOLD: Style = {"bold": True}
 
 
@@ -133,7 +134,7 @@ def summary_lines(characters: Mapping[str, Entry], log: Sequence[Entry], length:
             [
                 f"  {at:>{len(str(length))}}",
                 log_line(one),
-                as_source(one.get("dice", "")),
+                shortened(as_source(one.get("dice", "")), _LONGEST_DICE),
                 _pairs(one.get("results", {})),
             ]
             for at, one in enumerate(log, length - len(log) + 1)

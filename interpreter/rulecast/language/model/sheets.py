@@ -65,7 +65,10 @@ class Scene:
         return {who: 1 + (who in against) for value in self.inputs.values() for who in characters_in(value)}
 
     def adjustments(self) -> list[Change]:
-        changes = [(who, name, old, self.cast[who].values[name]) for (who, name), old in self.adjusted.items()]
+        changes = [
+            (who, name, old, self.cast[who].values.get(name, self.program.fields_of(who)[name].default))
+            for (who, name), old in self.adjusted.items()
+        ]  # an effect that nobody bears any more has no counter
         return without_counters(self.program, changes, lambda who: self.cast[who].values)
 
     def unread(self, by: str) -> list[Problem]:
