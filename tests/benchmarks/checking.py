@@ -41,3 +41,6 @@ def main():
     faster("check, 10,000 weapons", many, theirs, 3)
     report("check, peak memory", f"{megabytes:.0f} MB", "< 500 MB", megabytes < 500)
     report("check, time for 10,000 over 1,000", f"{many / few:.2f}x", "<= 10x", many <= 10 * few)
+    games = ("srd5-encounters", "fallout")
+    large, usual = in_turns([lambda game=game: process(BIN / "rulecast", "check", game)[0] for game in games], 3)
+    report("check, srd5-encounters over fallout", f"{large / usual:.2f}x", "<= 5x", large <= 5 * usual)

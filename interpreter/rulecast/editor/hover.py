@@ -13,6 +13,7 @@ from rulecast.base.problems import Place, Problems, RulesError, Source
 from rulecast.editor.checked_text import CheckedText
 from rulecast.editor.formulas import Subformula, Thing, by_name, kind_of_thing, notes_on, parts_of, place_of, word_at
 from rulecast.editor.spots import Spot, description_in, node_at, schemas_at, spot_at
+from rulecast.engine.action_odds import exact_odds
 from rulecast.engine.exact.odds import Distribution
 from rulecast.engine.rolls import row_chances, with_result
 from rulecast.engine.scene.builder import SceneBuilder
@@ -75,7 +76,7 @@ def _odds(program: Program, setting: Setting, part: Subformula) -> list[DiceOdds
     action = with_result(action, "#value", Code(setting.scalar, expr))
     try:
         task = Task(SceneBuilder(program, None).for_action(action, [], action.place), action)
-        chances = task.odds(effort=_EFFORT)["#value"]
+        chances = exact_odds(task, effort=_EFFORT)["#value"]
     except RulesError:
         return []
     written = " ".join(setting.scalar.text[part.syntax.start : part.syntax.end].split())

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import assert_never
 
+from rulecast.base.figures import decimal, percent
 from rulecast.editor.hover import DiceOdds, Meaning, Remark, RowChance, Usage
 from rulecast.language.model.printers import in_words
-from rulecast.render.figures import bars, decimal, is_numbers, percent
+from rulecast.render.figures import bars, is_numbers
 from rulecast.render.markdown import escaped
 
 _MOST_BARS, _WIDEST_BAR = 12, 20
