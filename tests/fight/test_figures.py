@@ -58,6 +58,11 @@ def test_a_fight_that_cannot_end_is_undecided(rules, each_solver, counting):
     assert sampled.refused == pytest.approx(sampled.draw * 2 * (limits.ROUNDS - 2))
 
 
+def test_a_compiled_fight_stops_where_a_stepped_one_does(rules):
+    odds = duel(rules, COUNTING + TWO_SHOTS).simulate(200, 1, of="ann.turns")
+    assert odds.fell_back is None and set(odds.odds["ann.turns"]) == {2, 32}
+
+
 def test_healing_that_outruns_all_harm_is_found_out_early(rules, run):
     fight = duel(
         rules, COUNTING + "{set: {attacker.hp: 6, defender.hp: defender.hp - d4}}", "initiative: {is: d6, rolled: once}"

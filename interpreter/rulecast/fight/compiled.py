@@ -11,17 +11,20 @@ from rulecast.engine.lower.ir import Const, Operand, Reg
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.native import binary as w
 from rulecast.engine.native.cache import compiled_for, meaning_of
-from rulecast.engine.native.kernel.machine import LIST
+from rulecast.engine.native.kernel.machine import LIST, WORD
 from rulecast.engine.native.routines import calls_of
 from rulecast.engine.native.running import Entry, Module, Run, new_constants
 from rulecast.engine.native.translate import Function
 from rulecast.fight import kernel as k
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.moves import ROLES, Build, Moves, Roles
-from rulecast.fight.order import DRAW, Position
+from rulecast.fight.order import DRAW, Position, mask
 from rulecast.fight.stages import NEW_ROUND, NewRound, Ordering, Stage, Testing, Turns, takes
+from rulecast.fight.stalemates import Stalemates
 from rulecast.fight.tally import Tally, winners_slots
+from rulecast.language.model import types as t
 from rulecast.language.model.program import Action
+from rulecast.language.model.values import Value
 from rulecast.language.semantics.primitives import P
 
 MoveKey = tuple[Action, bool, bool]  # with whether it is run together, and in an interlude
@@ -104,6 +107,8 @@ class CompiledFight:
             "round_cell": self._module.cell(image.encode(SCENE), ROUND),
             "afresh": bool(line_up.begins_at.afresh),
         }
+        self._stalemates = [Stalemates(leg) for leg in line_up.legs]
+        variables["checkpoints"] = self._stalemates[0].checkpoints
         variables["tests_all"] = Moves(line_up, Watch.MARKS).tests_all
         image.fill(facts)
         for address, word in self._settled.items():
@@ -189,6 +194,35 @@ class CompiledFight:
         seats = [only.acting or 0] if only else range(len(leg.fighters))
         who = 0 if stage.in_order and not only else self._people(leg, seats)
         return self._image.listing([k.TURNS, who, self._image.listing(parts), stage.together, stage.once])
+
+    def look_for_an_end(self) -> None:
+        """At a pause, if the module asks. It does for the trial under way what `Driver.finish` does."""
+        run = self.run
+        if not run.read("is_asking"):
+            return
+        stalemates, rounds = self._stalemates[run.read("leg_number")], run.read("rounds")
+        leg = stalemates.line_up
+        if stalemates.is_time_to_ask(rounds) and stalemates.holds(*self._as_it_stands(leg), rounds):
+            refused = run.read("refusals")
+            refused += (leg.limit - rounds) * (refused - run.read("refused_before"))
+            run.write(rounds=leg.limit, refusals=refused, is_asking=False)
+        elif not stalemates.is_time_to_ask(rounds):
+            run.write(checkpoints=run.read("checkpoints") & ~rounds)
+
+    def _as_it_stands(self, leg: LineUp) -> tuple[Position, list[Value]]:
+        """As a round is about to begin."""
+        run, marks = self.run, [self._module.cell(self._atoms[who], k.STATUS) for who in leg.fighters]
+        first, last = min(filter(None, [*marks, *self._cells])), max(*marks, *self._cells)
+        words = run.words(first, (last - first) // WORD + 1)
+        values = [
+            run.decode(words[(cell - first) // WORD], field.type) if cell else start
+            for cell, field, start in zip(self._cells, self._fields, leg.start, strict=True)
+        ]
+        up, down = (
+            mask(at for at, one in enumerate(marks) if words[(one - first) // WORD] & bit) for bit in (k.UP, k.DOWN)
+        )
+        order = run.decode(run.read("order"), t.ListType(t.CHARACTER)) if leg.rules.rolled_once else ()
+        return Position(up, down, tuple(map(leg.fighters.index, order)), leg.stages.index(NEW_ROUND)), values
 
     def add_to(self, tally: Tally, entries: Iterable[Entry]) -> None:
         legs, decode = self.line_up.legs, self.run.decode

@@ -102,7 +102,7 @@ def _begin(number: int) -> None:
     state.leg_number = number
     state.leg = leg
     state.order = at(leg, ORDER)
-    state.stage = state.rounds = state.refusals = 0
+    state.stage = state.rounds = state.refusals = state.is_asking = 0
     fill(at(leg, CELLS))
     sides = at(leg, SIDES)
     for index in range(length(sides)):
@@ -131,7 +131,13 @@ def _play(stage: int) -> None:
         _order(kind == ORDERING_BY_SIDE)
     elif state.rounds >= at(state.leg, LIMIT):
         state.stage = length(at(state.leg, STAGES))
+    elif state.rounds & state.checkpoints and not state.rounds & state.rounds - 1 and not state.is_asking:
+        state.is_asking = True  # Python looks whether this fight can end, and if not, moves it on to the limit
+        state.stage -= 1
+        state.work = 0
     else:
+        state.is_asking = False
+        state.refused_before = state.refusals
         state.rounds += 1
         state.work -= length(at(state.leg, FIGHTERS))
         store(state.round_cell, load(state.round_cell) + 1)

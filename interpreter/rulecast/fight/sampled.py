@@ -46,11 +46,12 @@ class SteppedFight:
 
     def play(self, seed: int, trial: int, tally: Tally, on_pause: OnPause) -> None:
         def finish(driver: Driver) -> Ending:
-            while not driver.is_over:  # to the limit, even if it can be told that there is no end
+            def step() -> None:
                 if driver.moment.due is None:
                     on_pause(trial)
                 driver.step()
-            return driver.finish()
+
+            return driver.finish(step)
 
         self._stream = Stream(seed, trial)
         for driver, ending in through_the_legs([bout.driver for bout in self._bouts], finish):
@@ -84,7 +85,12 @@ class _Player:
             for trial in trials:
                 in_python(trial, compiled)
             return tally
-        for stretch in compiled.run.stretches(seed, trials, on_pause):
+
+        def at_a_pause(trial: int) -> None:
+            compiled.look_for_an_end()
+            on_pause(trial)
+
+        for stretch in compiled.run.stretches(seed, trials, at_a_pause):
             if isinstance(stretch, Failed):
                 in_python(*stretch)
             else:

@@ -23,10 +23,13 @@ class Stalemates:
         self.line_up, self.first_asked = line_up, first_asked
         self.in_vain = Counter[int]()  # by the rounds played
 
+    @property
+    def checkpoints(self) -> int:
+        """As a mask. A limit that was asked for is played to, since it may matter how things stand then."""
+        return 0 if self.line_up.is_limited else -self.first_asked
+
     def is_time_to_ask(self, rounds: int) -> bool:
-        """A limit that was asked for is played to, since it may matter how things stand then."""
-        is_due = rounds >= self.first_asked and not rounds & rounds - 1
-        return is_due and not self.line_up.is_limited and self.in_vain[rounds] < _MOST_IN_VAIN
+        return bool(rounds & self.checkpoints) and rounds.bit_count() == 1 and self.in_vain[rounds] < _MOST_IN_VAIN
 
     def holds(self, position: Position, values: Sequence[Value], rounds: int) -> bool:
         """True only if no dice can give anyone a win from here. When in doubt, it is False."""

@@ -169,6 +169,6 @@ def fight_chart(odds: FightOdds, *, verbose: bool = False) -> Parts:
         fallen = ", standing or not" if any(one.standing < 1 for one in odds.left.values()) else ""
         rows = [[titled(who), ", ".join(left_with(odds, who, verbose=verbose)) or "unchanged"] for who in odds.left]
         yield from ("", text(f"How each is left, when their side wins{fallen}", "bold"), table(["", ""], rows))
-    slow = [f"sampled in Python, more slowly: {odds.fell_back}"] if odds.fell_back and verbose else []
-    notes = ("Not shown", left_out(odds, verbose=verbose)), ("Fell back", slow)
-    yield from closing_notes(odds.conditions, odds.assumed, *notes, verbose=verbose)
+    yield from closing_notes(
+        odds.conditions, odds.assumed, ("Not shown", left_out(odds, verbose=verbose)), verbose=verbose
+    )

@@ -87,6 +87,7 @@ def fight_command(
     with working("Fighting", Method(odds, trials, seed, effort), workers) as method:
         found = ask(rules, FightRequest(sides, values, of, rounds, best, then, stored), method)
     output.complain(found.notes)
+    output.tell_of_fallback(found.fell_back if verbose else None)
     if as_json:
         return output.echo_json(data.fight_odds(found))
     return output.echo_inert(fight_csv(found)) if as_csv else print_all(fight_chart(found, verbose=verbose))

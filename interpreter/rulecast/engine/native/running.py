@@ -81,20 +81,20 @@ class Run:
         self._fixed |= {"entries_full": self._entries + ENTRY * _ENTRIES, "store_full": self._store + _STORE // 4}
         self._fixed |= {"arena_end": arena + _ARENA, **variables}
 
-    def _set(self, **variables: int) -> None:
+    def write(self, **variables: int) -> None:
         for name, word in variables.items():
             if name in self.module.variables:
                 self._instance.write(self.module.variables[name], struct.pack("<q", word))
 
-    def _get(self, name: str) -> int:
-        return self._words(self.module.variables[name], 1)[0] if name in self.module.variables else 0
+    def read(self, name: str) -> int:
+        return self.words(self.module.variables[name], 1)[0] if name in self.module.variables else 0
 
-    def _words(self, address: int, count: int) -> tuple[int, ...]:
+    def words(self, address: int, count: int) -> tuple[int, ...]:
         return struct.unpack(f"<{count}q", self._instance.read(address, address + WORD * count))
 
     def decode(self, word: int, type: t.Type | tuple[t.Type, ...]) -> Value:
         """A value of the entries that were given last."""
-        return self.image.decode(word, type, self._words)
+        return self.image.decode(word, type, self.words)
 
     def stretches(self, seed: int, trials: range, on_pause: Callable[[int], None]) -> Iterator[list[Entry] | Failed]:
         """The entries of one stretch of trials after another, and between them each trial that Python must play.
@@ -108,29 +108,29 @@ class Run:
                 yield failed.pop()
                 on_pause(first := first + 1)
             elif self._play(seed, first, min(last, first + _LOGGED) if self._logged else last, on_pause):
-                first = self._get("trial")
-                yield list(struct.iter_unpack("<3q", self._instance.read(self._entries, self._get("next_entry"))))
+                first = self.read("trial")
+                yield list(struct.iter_unpack("<3q", self._instance.read(self._entries, self.read("next_entry"))))
             else:  # it may have been half counted, so the stretch is played again up to there
-                failed.append(Failed(self._get("trial"), _REASONS[self._get("reason")]))
+                failed.append(Failed(self.read("trial"), _REASONS[self.read("reason")]))
 
     def _play(self, seed: int, first: int, last: int, on_pause: Callable[[int], None]) -> bool:
-        if self._get("next_entry") > self._entries:
+        if self.read("next_entry") > self._entries:
             self._instance.write(self._fixed["index"], bytes(self._entries - self._fixed["index"]))
-        self._set(**self._fixed, seed=seed_bits(seed), trial=first, last=last, reason=0, under_way=0)
-        self._set(next_entry=self._entries, store_top=self._store, log=self._log * self._logged)
+        self.write(**self._fixed, seed=seed_bits(seed), trial=first, last=last, reason=0, under_way=0)
+        self.write(next_entry=self._entries, store_top=self._store, log=self._log * self._logged)
         while True:
-            self._set(work=_WORK)
+            self.write(work=_WORK)
             if not self._instance.run():
                 return False
-            on_pause(self._get("trial"))
-            if self._get("work") > 0:
+            on_pause(self.read("trial"))
+            if self.read("work") > 0:
                 return True
 
     def log(self) -> Sequence[int]:
         """For each trial of the last stretch, which of its entries is that trial's."""
-        return self._words(self._log, (self._get("log") - self._log) // WORD)
+        return self.words(self._log, (self.read("log") - self._log) // WORD)
 
     def marks(self) -> set[Mark]:
         """What the trials so far rested on."""
         marked = [(word, value) for word, value in self.image.atoms.items() if are_marks(value)]
-        return {mark for word, marks in marked if self._words(word & ADDRESS, 1)[0] for mark in marks}
+        return {mark for word, marks in marked if self.words(word & ADDRESS, 1)[0] for mark in marks}

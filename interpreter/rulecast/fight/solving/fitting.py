@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -30,13 +31,14 @@ from rulecast.fight.tactics import (
 from rulecast.language.model import typed
 from rulecast.language.model.values import CharacterId
 
-_SHARE_OF_WORK = 0.05  # for playing rules out
+_SHARE_OF_WORK = 0.3  # for playing rules out
 _MOST_PLAYED = 12  # rules at a time, for one step
 _MOST_CASES = 2
 _WORTH_A_CASE = 0.001, 0.005  # in the chance to win: half of what is left to gain, within these
 _MOST_CONDITIONS = 30  # on one subject
 _MOST_WEIGHED = 5_000  # of the likeliest nodes
-_DIFFERING = 0.001
+_RARE = 0.01  # an option counts as if it had at least this share
+_NOTHING = 1e-9
 Column = tuple[list[Any], Array]  # the distinct values, and which of them each node has
 
 
@@ -50,12 +52,17 @@ class _Decisions:
         self.nodes = np.concatenate([layer.nodes[at] for layer, at in places.items()])
         self.counts = np.concatenate([layer.counts[at] for layer, at in places.items()])
         self.firsts = np.cumsum(self.counts) - self.counts
-        each = [layer.targets[spans(layer.firsts[at], layer.counts[at])] for layer, at in places.items()]
-        self.targets = targets = np.concatenate(each)
-        self.visits = np.add.reduceat(taken[targets], self.firsts)
-        # With all the rounds to come, putting a win off seems free. So it also counts to differ from what is taken.
-        visits, worth = np.repeat(self.visits, self.counts), np.repeat(flow.worth[self.nodes], self.counts)
-        self.regrets = visits * (worth - flow.worth[targets]) + _DIFFERING * (visits - taken[targets])
+        edges = {layer: spans(layer.firsts[at], layer.counts[at]) for layer, at in places.items()}
+        self.targets = np.concatenate([layer.targets[at] for layer, at in edges.items()])
+        taken, options = taken[self.targets], np.concatenate([layer.options[at] for layer, at in edges.items()])
+        self.visits = np.add.reduceat(taken, self.firsts)
+        # Two measures of how bad each edge is. The first is what it gives away if play is at its best afterwards, by
+        # which a win can be put off for free. The second is how it differs from best play, a rare option's times
+        # counting as much as a common one's.
+        lost = np.repeat(flow.worth[self.nodes], self.counts) - flow.worth[self.targets]
+        shares = taken / np.maximum(np.bincount(options, taken), _RARE * taken.sum() or 1)[options]
+        self.regrets = np.repeat(self.visits, self.counts) * lost
+        self.differences = np.repeat(np.add.reduceat(shares, self.firsts), self.counts) - shares
         self.codes = flow.graph.codes.all[self.nodes]
         held, self.which = np.unique(self.codes & self.tables.held.mask, return_inverse=True)
         self.choices = [self.tables.held.decoded[code] for code in held.tolist()]
@@ -132,14 +139,15 @@ class _Decisions:
             policy[layer][at], done = layer.firsts[at] + offsets[done : done + len(at)], done + len(at)
         return policy
 
-    def likely(self, so_far: Tactic | None, cases: int) -> list[tuple[float, Tactic]]:
-        """Those with so many cases that give away least, if play were at its best from the next choice on."""
+    def likely(self, costs: Array, so_far: Tactic | None, cases: int) -> list[tuple[float, Tactic]]:
+        """Those with so many cases whose edges cost least, the cheapest first."""
         rows = np.argsort(-self.visits, kind="stable")[:_MOST_WEIGHED]
         picks = list(self.offsets)
 
         def regrets(offsets: Array) -> Array:
-            allowed = self.regrets[self.firsts[rows] + np.maximum(offsets[rows], 0)]
-            return np.where(offsets[rows] < 0, self.visits[rows], allowed)
+            allowed = costs[self.firsts[rows] + np.maximum(offsets[rows], 0)]
+            found: Array = np.where(offsets[rows] < 0, np.maximum(self.visits[rows], allowed), allowed)
+            return found
 
         lost, found = np.array([regrets(one) for one in self.offsets.values()]), list[tuple[float, Tactic]]()
         totals, plain = lost.sum(axis=1), Tactic(self.step, self.by, (), None)
@@ -154,7 +162,7 @@ class _Decisions:
                 if so_far and before is not None:
                     longer = so_far._replace(cases=((condition, picks[then]), *so_far.cases))
                     gain = before[holds].sum() - within[then]
-                    of_subject += [(before.sum() - gain, longer)] if gain > 0 else []
+                    of_subject += [(before.sum() - gain, longer)] if gain > _NOTHING else []
                 elif (otherwise := int((totals - within).argmin())) != then:
                     one = plain._replace(cases=((condition, picks[then]),), otherwise=picks[otherwise])
                     of_subject.append((within[then] + (totals - within)[otherwise], one))
@@ -179,6 +187,14 @@ def _decisions(flow: Flow, taken: Array, choosers: Collection[CharacterId]) -> I
     return (_Decisions(flow, step, by, found, taken) for (step, by), found in places.items() if by and by in choosers)
 
 
+def _nudged(tactic: Tactic) -> Iterator[Tactic]:
+    (condition, pick), *rest = tactic.cases
+    if condition.test != "<=":
+        return
+    for by in (far := max(2, abs(condition.value) // 2), -far, 1, -1):
+        yield tactic._replace(cases=((condition._replace(value=condition.value + by), pick), *rest))
+
+
 class Fitting:
     """For the side whose chance a flow raises. `taken` says how often best play reaches each option's node."""
 
@@ -201,19 +217,35 @@ class Fitting:
     def tactics(self) -> tuple[Tactic, ...]:
         """One step after another, a case at a time, for as long as a case is worth having."""
         policy, found = self.flow.policies[-1], []
-        most = min(_MOST_PLAYED, self._passes // ((1 + _MOST_CASES) * len(self.decisions) or 1))
+        most = min(_MOST_PLAYED, self._passes // ((1 + 2 * _MOST_CASES) * len(self.decisions) or 1))
         ideal = float(self.flow.worth[self.flow.graph.firsts[0]]) if most else 0.0
         for one in self.decisions:
             best, wins = None, -np.inf
             for cases in range(_MOST_CASES + 1):
-                likely = one.likely(best, cases)[: max(most, 1)]
-                played = [self._wins(one, policy, tactic) if most else -regret for regret, tactic in likely]
-                if played and max(played) > wins + np.clip((ideal - wins) / 2, *_WORTH_A_CASE):
-                    best, wins = likely[played.index(max(played))][1], max(played)
+                to_beat = wins + np.clip((ideal - wins) / 2, *_WORTH_A_CASE)
+                for tactic, found_to_win in self._tried(one, policy, best, cases, most):
+                    if found_to_win > to_beat:
+                        best, wins, to_beat = tactic, found_to_win, found_to_win
             assert best is not None
             policy = one.into(policy, best)
             found.append(best)
         return tuple(found)
+
+    def _tried(
+        self, decisions: _Decisions, policy: Policy, so_far: Tactic | None, cases: int, most: int
+    ) -> list[tuple[Tactic, float]]:
+        """Up to so many are played out. If none can be, they go by what they give away."""
+        by_regret = decisions.likely(decisions.regrets, so_far, cases)
+        if not most:
+            return [(tactic, -regret) for regret, tactic in by_regret[:1]]
+        pairs = zip_longest(by_regret, decisions.likely(decisions.differences, so_far, cases))
+        tactics = list(dict.fromkeys(one[1] for pair in pairs for one in pair if one))[:most]
+        played = {tactic: self._wins(decisions, policy, tactic) for tactic in tactics}
+        for _ in range(most if cases and played else 0):  # the best one's threshold is moved for as long as that pays
+            if not (near := [one for one in _nudged(max(played, key=played.__getitem__)) if one not in played]):
+                break
+            played[near[0]] = self._wins(decisions, policy, near[0])
+        return list(played.items())
 
     def _wins(self, decisions: _Decisions, policy: Policy, tactic: Tactic) -> float:
         course = self.flow.course(self.start, policy=decisions.into(policy, tactic))
