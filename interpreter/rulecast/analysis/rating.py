@@ -55,6 +55,7 @@ class Worth:
     is_unbeaten: bool = False
     conditions: Conditions = field(default_factory=Conditions)
     assumed: tuple[Assumption, ...] = ()
+    fell_back: str | None = None  # why it was sampled in Python, and not compiled
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,7 @@ class _Ladder:
                 nearer = min(ends, key=lambda odds: abs(odds.wins[0] + odds.draw / 2 - 0.5))
                 conditions = replace(nearer.conditions, trials=fewest if sampled else None, margin=0.0)
                 conditions = replace(conditions, seed=self.method.seed if sampled else None)
-                return Worth(self.name, worth, doubt, conditions=conditions, assumed=nearer.assumed)
+                return Worth(self.name, worth, doubt, None, False, conditions, nearer.assumed, nearer.fell_back)
             needed = ceil(fewest * min(16, 1.2 * (doubt / (_PRECISION * worth)) ** 2))
             wanted = _CLOSE_TRIALS if fewest < _CLOSE_TRIALS else min(_MOST_TRIALS, needed)
             for at in (at for at, trials in sampled.items() if trials < wanted):
@@ -186,7 +187,7 @@ class _Ladder:
             reason = f"even {self.highest} of them, the most that a fight can hold, mostly draw"
         else:
             reason = f"even {self.highest} of them, the most that a fight can hold, lose"
-        return Worth(self.name, None, 0.0, reason, is_unbeaten, last.conditions, last.assumed)
+        return Worth(self.name, None, 0.0, reason, is_unbeaten, last.conditions, last.assumed, last.fell_back)
 
 
 def _worth(program: Program, request: RateRequest, name: str, method: Method) -> Worth:

@@ -43,6 +43,7 @@ class Measurement:
     conditions: Conditions = field(default_factory=Conditions)
     assumed: tuple[Assumption, ...] = ()
     reason: str | None = None
+    fell_back: str | None = None  # why it was sampled in Python, and not compiled
     wins: tuple[str, ...] = ()  # of a fight: the measure that is each side's chance
     interests: Mapping[str, str] = field(default_factory=dict)  # and which of those each fighter or group would raise
     setting: Setting = field(default_factory=dict)
@@ -132,6 +133,7 @@ class OfAction(Subject):
             chances=_conditions_among(self.asked),
             conditions=odds.conditions,
             assumed=odds.assumed,
+            fell_back=odds.fell_back,
         )
 
 
@@ -190,6 +192,7 @@ class OfFight(Subject):
             chances=_conditions_among(line_up.questions) | chances.keys(),
             conditions=odds.conditions,
             assumed=odds.assumed,
+            fell_back=odds.fell_back,
             wins=wins,
             interests=interests,
         )

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from rulecast.base.figures import decimal, percent, within
 
 _WORTH_SAYING = 5e-5  # a smaller chance would print as 0.00%
+_ALWAYS_LEFT = 1e-9  # no fight that dice can prolong is followed to its very end
 
 
 @dataclass(frozen=True)
@@ -13,9 +15,11 @@ class Conditions:
     """All are empty for a figure that is exact and whole."""
 
     trials: int | None = None
+    trials_vary: bool = False  # from row to row, of which those are the fewest
     seed: int | None = None
     margin: float = 0.0  # the widest of any sampled chance, at 95%
     cut_off: float = 0.0  # the chance that was not followed
+    cut_off_in: Literal["explosions", "fights"] = "explosions"
     given: str | None = None  # only the outcomes in which this holds are counted
     given_chance: float | None = None
     refused: float = 0.0  # the chance that the action is refused, and so does nothing
@@ -37,21 +41,17 @@ class Conditions:
             lost = f"{count} actions are refused in a fight, on average, and so lost"
             yield "Refused", lost, f"{count} actions refused a fight"
         if self.undecided >= _WORTH_SAYING:
-            share, end = (
-                percent(self.undecided),
-                f"after round {self.limit:,}" if self.limit else "with no end in sight",
-            )
-            yield (
-                "Undecided",
-                f"{share} of fights are still going {end}, and count as draws",
-                f"{share} undecided {end}",
-            )
-        if self.cut_off:
-            yield "Cut off", f"{self.cut_off:.1e} of the chance, in very long explosions", f"{self.cut_off:.0e} cut off"
+            share = percent(self.undecided)
+            end = f"after round {self.limit:,}" if self.limit else "with no end in sight"
+            going = f"{share} of fights are still going {end}, and count as draws"
+            yield "Undecided", going, f"{share} undecided {end}"
+        if self.cut_off > (_ALWAYS_LEFT if self.cut_off_in == "fights" else 0):
+            left = f"{self.cut_off:.1e} of the chance, in very long {self.cut_off_in}"
+            yield "Cut off", left, f"{self.cut_off:.0e} cut off"
         if self.trials:
+            count = f"{self.trials:,} trials{' or more' if self.trials_vary else ''}"
             margin = f"each chance within {within(self.margin)}" if self.margin else "margins as shown"
-            sampled = f"{self.trials:,} trials, {margin} (95%); repeat with --seed {self.seed}"
-            yield "Sampled", sampled, f"sampled from {self.trials:,} trials"
+            yield "Sampled", f"{count}, {margin} (95%); repeat with --seed {self.seed}", f"sampled from {count}"
 
     def notes(self) -> list[tuple[str, str]]:
         """Each condition that holds, as a heading and a sentence."""
@@ -71,7 +71,9 @@ def shared_by(many: Iterable[Conditions]) -> Conditions:
     sampled = [one for one in many if one.trials]
     return Conditions(
         trials=min((one.trials or 0 for one in sampled), default=None),
+        trials_vary=len({one.trials for one in sampled}) > 1,
         seed=next((one.seed for one in sampled), None),
         cut_off=max((one.cut_off for one in many), default=0.0),
+        cut_off_in=next((one.cut_off_in for one in many if one.cut_off), "explosions"),
         given=next((one.given for one in many if one.given), None),
     )

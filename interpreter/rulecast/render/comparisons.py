@@ -1,6 +1,6 @@
 """`compare` and `rate` on a terminal."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from rich.text import Text
 
@@ -42,11 +42,16 @@ def _too_close(runs: Sequence[Sequence[str]]) -> tuple[str, list[str]]:
     )
 
 
-def _price_cells(price: Price | None, name_of: Callable[[str], str]) -> list[Text]:
+def _slow(reasons: Iterable[str | None], verbose: bool) -> tuple[str, list[str]]:
+    return "Slow", [f"sampled in Python, more slowly: {why}" for why in dict.fromkeys(reasons) if why and verbose]
+
+
+def _price_cells(price: Price | None, name_of: Callable[[str], str] | None) -> list[Text]:
+    """With a way to name them, it says which beat it."""
     if price is None:
         return [text("-"), text("-"), text("")]
-    better = [*map(name_of, price.beaten_by[:_MOST_BETTER])]
-    better += [f"{more} more"] if (more := len(price.beaten_by[_MOST_BETTER:])) else []
+    better = [*map(name_of, price.beaten_by[:_MOST_BETTER])] if name_of else []
+    better += [f"{more} more"] if better and (more := len(price.beaten_by[_MOST_BETTER:])) else []
     marks = [
         {"cheap": "too low", "dear": "too high"}.get(price.verdict),
         f"beaten by {series(better)}" if better else None,
@@ -83,6 +88,7 @@ def comparison_report(whole: Comparison, *, grid: bool, ranked: bool, verbose: b
         ("Refused", dict.fromkeys(row.reason for row in found.rows if row.reason and grid)),
         ("Note", in_a_grid),
         ("Left out", left_out),
+        _slow((row.fell_back for row in found.rows), verbose),
         _too_close([[verdicts.value_of(found, row) for row in run] for run in found.too_close()]),
         verbose=verbose,
     )
@@ -148,7 +154,9 @@ def nudges_report(found: Nudges, *, verbose: bool) -> Parts:
     rest = [f"{smaller} with a smaller effect"] * bool(smaller) + [f"{still} with {unseen}"] * bool(still)
     left_out = [f"{series(rest)}; -v shows them"] if rest and not verbose else []
     conditions = base.conditions if base.conditions.trials or not found.conditions.trials else found.conditions
-    yield from closing_notes(conditions, base.assumed, ("Left out", left_out), verbose=verbose)
+    yield from closing_notes(
+        conditions, base.assumed, ("Left out", left_out), _slow([base.fell_back], verbose), verbose=verbose
+    )
 
 
 def rating_report(found: Rating, *, verbose: bool) -> Parts:
@@ -156,7 +164,7 @@ def rating_report(found: Rating, *, verbose: bool) -> Parts:
     for row in found.rows:
         worth = "-" if row.worth is None else significant(row.worth)
         margin = f"± {significant(row.margin, 2)}" if row.margin else ""
-        prices = _price_cells(found.prices.get(row.name), titled) if found.prices else []
+        prices = _price_cells(found.prices.get(row.name), titled if verbose else None) if found.prices else []
         remarks = [verdicts.even_fight(row), _remark(row.conditions, whole)]
         rows.append([titled(row.name), worth, margin, *prices, "; ".join(filter(None, remarks))])
     headers = ["", "worth", "", *([spoken(found.price_field or ""), "fair", ""] if found.prices else []), ""]
@@ -166,6 +174,7 @@ def rating_report(found: Rating, *, verbose: bool) -> Parts:
         whole,
         found.assumed,
         ("Worth", [f"how many copies of {against} make an even fight with one; a draw counts half"]),
+        _slow((row.fell_back for row in found.rows), verbose),
         _too_close([[titled(row.name) for row in run] for run in found.too_close()]),
         verbose=verbose,
     )
