@@ -90,3 +90,8 @@ def test_a_group_is_added_whole_and_takes_values(play, write):
     play("add nest nest.guard=5 adder.hp=4", write("marsh.yaml", MARSH))
     found = {name: (one["hp"], one["guard"]) for name, one in saved()["characters"].items()}
     assert found == {"adder_1": (4, 5), "adder_2": (4, 5), "oaf": (9, 5)}
+
+
+def test_an_encounter_too_large_to_write_out_is_sampled(play):
+    output = play("add heroes heroes.level=3; add ogre 4xgoblin; next; ogre.effects += prone; odds", "srd5-encounters")
+    assert "sampled from 2,000 fights" in output and sheet("wizard")["level"] == 3

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
+from rulecast.base.problems import RulesError
 from rulecast.engine.exact.budget import Progress, TooLarge
 from rulecast.engine.runtime.sources import new_seed
 
@@ -52,6 +53,7 @@ def solve_or_sample(method: Method, solve: Callable[[float], T], sample: Callabl
     if not method.trials:
         try:
             return solve(method.effort * _CHEAP)
-        except TooLarge:
-            pass
+        except RulesError as error:  # written out for each fighter, rules may pass a limit that a sample does not
+            if not isinstance(error, TooLarge) and error.problems[0].code != "limit":
+                raise
     return sample(method.trials or method.fallback_trials, method.seeded().seed or 0)
