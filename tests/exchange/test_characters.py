@@ -83,9 +83,12 @@ def test_characters_are_not_named_after_their_weapons(refusal):
 
 
 @pytest.mark.parametrize(("option", "group"), [("", "foes"), ("--as horde", "horde")])
-def test_the_characters_are_a_group_that_goes_out_again(option, group, read, run, data):
+def test_the_characters_are_a_group_that_fights_and_goes_out_again(option, group, read, run, data):
     read("foes.csv", BESTIARY, f"--extends srd5 {option}")
     assert written()["groups"] == {group: ["Bog lurker", "Sprite reed"]}
+    assert "Sprite reed" in run(f"fight out.yaml {group} champion --seed 1").stdout
+    rows = data(f"rate out.yaml {group} --against sentry --trials 200")["rows"]
+    assert [row["name"] for row in rows] == ["Bog_lurker", "Sprite_reed"]
     text = run(f"export out.yaml {group}").stdout
     assert [line.split(",")[0] for line in text.splitlines()] == ["name", "Bog lurker", "Sprite reed"]
     Path("back.csv").write_text(text, encoding="utf-8")
@@ -118,6 +121,14 @@ def test_every_games_characters_go_out_and_come_back(name, ending, run, read, da
     run(f"export {name} characters -o a.{ending}")
     read(f"a.{ending}", None, f"--extends {name}")
     assert written()["characters"] and data(f"diff {name} out.yaml")["changes"] == []
+
+
+def test_effects_go_out_and_come_in_and_none_is_made_up(rules, run, read, refusal):
+    rules("sheet: {hp: 5}\neffects: {venom: {}, wary: {}}\ncharacters: {adder: {effects: [venom]}}")
+    assert run("export rules.yaml characters").stdout == "name,hp,effects\nadder,,venom\n"
+    read("a.csv", 'Name,hp,effects\nAsp,3,"venom, wary"\n', "--extends rules.yaml")
+    assert written()["characters"] == {"Asp": {"hp": 3, "effects": ["venom", "wary"]}}
+    assert "no `fiery` in the effects" in refusal("a.csv", "Name,hp,effects\nAsp,3,fiery\n", "--extends rules.yaml")
 
 
 def test_edits_to_exported_characters_come_back(run, read):
@@ -205,3 +216,8 @@ def test_a_new_file_starts_with_a_weapon_though_armour_is_declared_first(option,
     rules(ARMOUR_FIRST)
     assert data(f"new mine.yaml --extends rules.yaml {option}")["try"] == f"rulecast resolve mine.yaml attack {tried}"
     assert rulecast.find_problems("mine.yaml") == []
+
+
+@pytest.mark.parametrize("game", ["fallout", "vampire", "boot-hill", "srd5"])
+def test_the_main_games_start_with_their_weapons(game):
+    assert rulecast.new_house_rule("mine.yaml", game).catalog == "weapons"

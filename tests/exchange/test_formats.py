@@ -165,6 +165,12 @@ def test_records_are_a_list(name, text, read):
     assert entries(read(name, text)[0]) == {"Axe": {"harm": "1d6", "cost": 4}, "Bow": {"harm": "1d4", "cost": None}}
 
 
+def test_one_record_is_not_taken_for_the_list_inside_it(read, refusal):
+    text = json.dumps({"name": "Imp", "might": 2, "bites": [{"name": "Nip", "harm": 1}]})
+    assert "1 Imp; 2 bites" in refusal("a.json", text)
+    assert "Imp" in read("a.json", text, "--pick Imp --extends skirmish.yaml")[0].describe()["characters"]
+
+
 def test_records_that_are_keyed_by_rolls_are_a_table(read):
     game, _ = read("a.json", json.dumps([{"d4": "1-3", "find": "Rope"}, {"d4": 4, "find": "Gem"}]), "--as t")
     assert game.table("t").odds()["result"]["Gem"] == 0.25

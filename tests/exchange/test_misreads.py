@@ -228,6 +228,26 @@ def test_figures_that_happen_to_add_up_are_asked_about(cells, refusal):
     assert "--weights Crit or --catalog NAME" in refusal("a.csv", text)
 
 
+def test_challenges_are_no_chances(read, refusal):
+    game, _ = read("a.csv", "CR,Name,AC\n1/4,Rat,12\n1/8,Bat,13\n1/2,Orc,13\n")
+    assert [str(one["cr"]) for one in entries(game).values()] == ["1/4", "1/8", "1/2"]
+    assert "--weights CR or --catalog NAME" in refusal("a.csv", "Monster,CR\nRat,1/4\nBat,1/4\nOrc,1/2\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("a.csv", "ID,Title,Cost\n1,Axe,7\n2,Bow,3\n"), ("a.json", '[{"no":1,"title":"Axe"},{"no":2,"title":"Bow"}]')],
+)
+def test_ids_are_no_rolls(name, text, read):
+    assert list(entries(read(name, text)[0])) == ["Axe", "Bow"]
+
+
+@pytest.mark.parametrize("cost", ["2M", "2 thousand", "2k"])
+def test_a_multiplier_is_no_unit(cost, refusal):
+    text = f"Name,Cost,Swing AP,Swing damage\nPipe,200,3,1D6\nCue,{cost},2,1D4\n"
+    assert f"not `{cost}`" in refusal("a.csv", text, "--extends fallout")
+
+
 def test_names_are_not_taken_from_a_column_that_repeats_more_than_another(refusal):
     text = "Maker,Gear,Heat\nGuild,Rod,1\nGuild,Pike,0\nGuild,Sling,0\nCrown,Pike,2\nCrown,Rod,3\n"
     assert "--map name='Gear'" in refusal("a.csv", text)

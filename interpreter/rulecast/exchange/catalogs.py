@@ -12,7 +12,7 @@ from rulecast.exchange.cells import Path
 from rulecast.exchange.columns import column_type, is_blank, name_from, tidied
 from rulecast.exchange.grids import ListCell, numbered, refuse_spoilt
 from rulecast.exchange.lists import ListColumn, Listing
-from rulecast.exchange.matching import Filled, ceiling_of, follow, paths_in, unused
+from rulecast.exchange.matching import Matched, ceiling_of, follow, paths_in, unused
 from rulecast.exchange.numbers import plain_numbers, without_unit
 from rulecast.exchange.printed import read_as_printed, take_asides
 from rulecast.exchange.request import ImportRequest
@@ -39,7 +39,7 @@ class ListEntries:
         self.entries, removed = self._entries(fields)
         self._report_rows()
         declared = (*self.section[:-1], "fields") if self.is_catalog else ("sheet",)
-        above = {("remove",): removed, ("types",): _grown_choices(self.matched, self.notes), declared: fields}
+        above = {("remove",): removed, ("types",): _grown_choices(game, self.matched, self.notes), declared: fields}
         self.above: dict[Path, Any] = {path: part for path, part in above.items() if part}
         self._lines = {fold(name): line for name, line in zip(self.names, listing.lines, strict=True)}
 
@@ -50,7 +50,7 @@ class ListEntries:
         is_a_cell = path[0] == self.section[0] and name in self._lines and (found or not inside)
         return self._lines[name].place(found[0] if found else self.listing.key) if is_a_cell else None
 
-    def _matched(self, request: ImportRequest) -> dict[Path, Filled]:
+    def _matched(self, request: ImportRequest) -> Matched:
         listing, matched = self.listing, matching.match(self.listing, self.record, request)
         if self.has_new and not listing.has_names and (own := follow(self.record, listing.header.cell(listing.key))):
             hint = f"add a column headed `Name`; or, if they are names, give --map name={listing.key + 1}"
@@ -99,7 +99,7 @@ class ListEntries:
         """Raises if a field that must be given has no column."""
         record, matched, notes = self.record, self.matched, self.notes
         options, missing = list(matching.likely_maps(self.listing, record, matched)), matching.lacking(record, matched)
-        if self.has_new and (missing or not (matched or self.new)):
+        if self.has_new and (missing or not (matched or self.new or self.is_catalog)):
             message = f"no column gives {listed(missing) or 'any field'}, which `{record}` needs"
             wanted = [".".join(path) for path in paths_in(record) if path[0] in missing or not missing]
             maps = " or ".join(option for name, option in options if name in missing or not missing)
@@ -174,11 +174,15 @@ def _as_figures(column: ListColumn, notes: list[str]) -> None:
         notes += trial_notes + ([f"left off {column.heading}: {listed(remarks)}"] if remarks else [])
 
 
-def _grown_choices(matched: dict[Path, Filled], notes: list[str]) -> dict[str, list[str]]:
+def _grown_choices(game: Program, matched: Matched, notes: list[str]) -> dict[str, list[str]]:
     """Choices, with the members that the spreadsheet adds. One that looks like a slip is left for `check` to report."""
     grown: dict[str, list[str]] = {}
     for column, type in matched.values():
-        if isinstance(choice := t.innermost(type), t.Choice) and not cells.has_parts(type):
+        if (
+            isinstance(choice := t.innermost(type), t.Choice)
+            and choice.name in game.types
+            and not cells.has_parts(type)
+        ):
             values = (_value(cell, type) for cell in column.cells if cell.lower() != "none")
             words = [word for value in values for word in (value if isinstance(value, list) else [value])]
             known = grown.get(choice.name, list(choice.members))

@@ -44,7 +44,7 @@ def step(type: t.Type | None, key: str) -> tuple[str, t.Type] | None:
         members = inner.key.members if isinstance(inner.key, t.Choice | t.Catalog) else None
         name = members.declared(key) if members is not None else key
         return (name, inner.item) if name else None
-    if isinstance(inner, t.RecordType) and (field := inner.fields.find(key)) and not field.derived:
+    if isinstance(inner, t.RecordType) and (field := inner.fields.find(key)) and field.can_be_given:
         return field.name, field.type
     return (fold(key), t.TEXT) if fold(key) in NOTE_KEYS else None
 

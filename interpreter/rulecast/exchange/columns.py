@@ -38,8 +38,7 @@ def is_figure(cell: str) -> bool:
     return starts is not None and not re.match(r"[^(]*? [^\W\d]+ [^\W\d]", cell)
 
 
-def is_dice(cell: str) -> bool:
-    """Whether it has any."""
+def has_dice(cell: str) -> bool:
     return re.search(r"(?<![^\W\d])[dD][\d%]", cell) is not None
 
 

@@ -129,11 +129,13 @@ def weight_column(columns: list[GridColumn], is_for_a_game: bool) -> GridColumn 
     first = next((column for column in columns if not column.is_index), None)
     for column in (one for one in columns if one.cells and weight_of(one.cells[0]) is not None):
         words, options = words_of(column.heading), [f"--weights {column.name}", "--catalog NAME"]
+        is_well_placed = column is first or len(columns) == 2
         if _are_chances(column.cells) and (column is first or adds_up(column.cells)):
-            if column is first or _says_chance(column) or len(columns) == 2:
+            if _says_chance(column) or (is_well_placed and not (words and "/" in column.cells[0])):
                 return column
-            raise _two_readings(column, "these add up to 1, so they could be how likely each row is", options)
-        if _says_chance(column) and len(words) < 2 and (column is first or len(columns) == 2):
+            if adds_up(column.cells):  # as challenges of 1/4, 1/4 and 1/2 may, by chance
+                raise _two_readings(column, "these add up to 1, so they could be how likely each row is", options)
+        if _says_chance(column) and len(words) < 2 and is_well_placed:
             return column
         if words in (["weight"], ["weights"]) and not is_for_a_game:
             if column is first:
@@ -155,7 +157,8 @@ def roll_column(columns: list[GridColumn]) -> GridColumn | None:
     headed = [one for one in columns if one.is_headed and (one.at == 0 or one.is_run or one.at + 1 in paired)]
     ranged = [one for one in columns if (one.is_run and one.has_ranges and len(one.spans) > 1) or one.at + 1 in paired]
     is_before_ranges = any(one.at == 1 for one in ranged)
-    first = next((one for one in columns if not (one.is_index and (one.spans[0].low == 0 or is_before_ranges))), None)
+    counters = [one for one in columns if one.is_index and (one.spans[0].low == 0 or is_before_ranges)]
+    first = next((one for one in columns if one not in counters and fold(one.top) != "id"), None)
     found = headed[0] if headed else first if first and first.is_keyed else next(iter(ranged), None)
     has_names = any(fold(one.top) == "name" for one in columns)
     if found is None or (has_names and not headed and len(set(found.spans)) < len(found.spans)):

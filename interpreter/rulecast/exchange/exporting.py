@@ -16,7 +16,7 @@ def list_rows(program: Program, name: str) -> list[list[str]]:
     written = cells.written_entries(program, record)
     entries = {name: dict(cells.flatten(data, record)) for name, data in written.items() if fold(name) in members}
     paths = list(dict.fromkeys(path for entry in entries.values() for path in entry))
-    offered = [name for name, field in record.fields.items() if not field.derived]
+    offered = [name for name, field in record.fields.items() if field.can_be_given]
     paths += [(name,) for name in offered if all(path[0] != name for path in paths)]
     order = {name: at for at, name in enumerate([*record.fields, *sorted(NOTE_KEYS)])}
     paths.sort(key=lambda path: order[path[0]])

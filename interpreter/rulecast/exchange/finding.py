@@ -54,7 +54,7 @@ def _with_columns(line: GridLine, kept: Collection[int]) -> GridLine:
 def drafts_in(grid: CellGrid, request: ImportRequest, fields: Collection[str]) -> list[TableDraft]:
     """None if it is not keyed by rolls or weights. `fields` are those of the game that is extended."""
     heading = request.rolls or request.weights
-    if grid.is_records and "name" in map(fold, grid.lines[0].cells) and not heading:
+    if grid.is_records and not (heading or any(die_in(key) or fold(key) == "roll" for key in grid.lines[0].cells)):
         return []
     try:
         has_header = grid.has_header if request.header is None else request.header
@@ -70,7 +70,7 @@ def drafts_in(grid: CellGrid, request: ImportRequest, fields: Collection[str]) -
         if rolls and not (rolls.is_keyed or rolls.spans):
             raise grid.lines[0].fault(rolls.at, "this column holds no rolls", "name another with --rolls")
     except RulesError as error:
-        return [_faulty(grid, error)]
+        return [TableDraft(grid.title, [], [], None, [], id=grid.id, fault=error)]
     if rolls is None:
         return []
     others = evidence.alternatives(columns, rolls) if request.rolls else []
@@ -94,10 +94,6 @@ def _keyed_by(grid: CellGrid, rolls: GridColumn, others: list[GridColumn]) -> tu
             kept = [at for at in range(len(line.cells)) if at not in dropped or len(line.cells) == 1]
             lines.append(_with_columns(line, kept))
     return grid._replace(lines=[line for line in lines if line.cells]), notes
-
-
-def _faulty(grid: CellGrid, error: RulesError) -> TableDraft:
-    return TableDraft(grid.title, [], [], None, [], id=grid.id, fault=error)
 
 
 def _is_band_of_rolls(line: GridLine) -> bool:
@@ -252,7 +248,7 @@ def _side_by_side(grid: CellGrid, at: int) -> Iterator[TableDraft]:
         try:
             yield _draft(grid, layout, parts, stretch, len(tables) == 1)
         except RulesError as error:
-            yield _faulty(grid._replace(title=layout.title), error)
+            yield TableDraft(layout.title, [], [], None, [], id=grid.id, fault=error)
 
 
 def _draft(grid: CellGrid, layout: _Layout, parts: list[GridColumn], stretch: range, is_alone: bool) -> TableDraft:

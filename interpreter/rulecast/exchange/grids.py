@@ -118,12 +118,9 @@ def trimmed(cells: list[str]) -> list[str]:
 
 
 def date_fault(cell: str) -> tuple[str, str]:
+    if isinstance(found := _reading(cell), BadRange) and found.code == "date-range":
+        return found.message, found.hint
     hint = "type it again, and format the spreadsheet's column as text"
-    try:
-        read_range(cell)
-    except BadRange as error:
-        if error.code == "date-range":
-            return error.message, error.hint
     return f"`{cell}` is a date or a time, which a spreadsheet probably made out of what was typed", hint
 
 

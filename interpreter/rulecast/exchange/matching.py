@@ -8,13 +8,15 @@ from typing import NamedTuple
 from rulecast.base.names import NOTE_KEYS, closest, fold
 from rulecast.exchange import cells
 from rulecast.exchange.cells import Path
-from rulecast.exchange.columns import is_blank, is_dice, is_figure, words_of
+from rulecast.exchange.columns import has_dice, is_blank, is_figure, words_of
 from rulecast.exchange.lists import ListColumn, Listing
 from rulecast.exchange.request import ImportRequest
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Formula, Program
 from rulecast.language.model.uses import fields_read
 from rulecast.language.model.values import MISSING
+
+Matched = dict[Path, "Filled"]  # by the path of the field
 
 
 class Filled(NamedTuple):
@@ -37,7 +39,7 @@ def ranked_catalogs(program: Program) -> list[t.Catalog]:
     def rank(catalog: t.Catalog) -> tuple[int, ...]:
         has_rules = any(t.is_rule(type, "formula") for type in paths_in(catalog).values())
         is_carried, is_no_defence = catalog in actors - inputs, catalog not in targets
-        return catalog in actors | inputs, has_rules + is_carried + is_no_defence, is_no_defence
+        return catalog in actors | inputs, has_rules + is_carried + is_no_defence, is_carried, is_no_defence
 
     return sorted(program.catalogs.values(), key=rank, reverse=True)
 
@@ -75,7 +77,7 @@ def headed_by(record: t.RecordType, column: ListColumn) -> tuple[Path, t.Type] |
 def holds(texts: Iterable[str], type: t.Type) -> bool:
     """Whether most of these cells look like values of this type."""
     filled = [text for text in texts if not is_blank(text)]
-    test = is_dice if t.is_rule(type, "formula") else is_figure if t.is_numeric(t.required(type)) else bool
+    test = has_dice if t.is_rule(type, "formula") else is_figure if t.is_numeric(t.required(type)) else bool
     return 2 * sum(map(test, filled)) > len(filled)
 
 
@@ -90,14 +92,14 @@ def _is_called(record: t.RecordType, path: Path, type: t.Type, column: ListColum
     return t.is_rule(type, "formula") and (own < heading or (is_described and holds(column.cells, type)))
 
 
-def unused(listing: Listing, matched: dict[Path, Filled]) -> list[ListColumn]:
+def unused(listing: Listing, matched: Matched) -> list[ListColumn]:
     used = {one.column for one in matched.values()}
     return [column for column in listing.columns if column not in used]
 
 
-def match(listing: Listing, record: t.RecordType, request: ImportRequest) -> dict[Path, Filled]:
+def match(listing: Listing, record: t.RecordType, request: ImportRequest) -> Matched:
     """Columns by the field that they fill: as given, then by its name, then by the game's words for it."""
-    matched: dict[Path, Filled] = {}
+    matched: Matched = {}
     for dotted, heading in request.maps.items():
         if dotted != "name" and (found := follow(record, dotted)):
             matched[found[0]] = Filled(listing.named(heading), found[1])
@@ -122,7 +124,7 @@ def ceiling_of(record: t.RecordType, path: Path) -> Path | None:
     return found[0] if found else None
 
 
-def likely_maps(listing: Listing, record: t.RecordType, matched: dict[Path, Filled]) -> Iterator[tuple[str, str]]:
+def likely_maps(listing: Listing, record: t.RecordType, matched: Matched) -> Iterator[tuple[str, str]]:
     """For fields that no column fills, an option for each column that is named much alike and has the right values."""
     columns = unused(listing, matched)
     for path, type in paths_in(record).items():
@@ -143,7 +145,8 @@ def _is_alike(ours: list[str], theirs: list[str]) -> bool:
     is_short = (len(ours) > 1 and [initials[0]] == theirs) or (len(theirs) > 1 and initials[1] in ours)
     is_start = len(ours) == len(theirs) == 1 and (theirs[0].startswith(ours[0]) or ours[0].startswith(theirs[0]))
     is_slip = closest("_".join(theirs), ["_".join(ours)]) is not None and len(ours) == len(theirs)
-    return is_short or is_start or is_slip or ours in (theirs[: len(ours)], theirs[-len(ours) :])
+    is_part = ours in (theirs[: len(ours)], theirs[-len(ours) :]) or ours[-1:] == theirs[:1]
+    return is_short or is_start or is_slip or is_part
 
 
 def best_fit(listing: Listing, game: Program, request: ImportRequest) -> list[t.RecordType]:
@@ -158,7 +161,7 @@ def best_fit(listing: Listing, game: Program, request: ImportRequest) -> list[t.
     return [record for record in fits if fits[record] == max(fits.values())]
 
 
-def lacking(record: t.RecordType, matched: dict[Path, Filled]) -> list[str]:
+def lacking(record: t.RecordType, matched: Matched) -> list[str]:
     """The fields that must be given, and that no column fills."""
     needed = (one.name for one in record.fields.values() if one.default is MISSING and not (one.start or one.derived))
     return [name for name in needed if all(path[0] != name for path in matched)]

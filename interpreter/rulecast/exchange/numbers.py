@@ -13,9 +13,9 @@ from rulecast.exchange.lists import ListColumn
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)?([eE][-+]?\d\d?)?|\d{1,3}([.,' ])\d{3}(\4\d{3})*((?!\4)[.,]\d+)?)")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # a thousand and more, or three decimals
-_WITH_UNIT = re.compile(
-    r"([^\w\s.+−-]?|[A-Za-z]{2,3}(?=\s?\d))\s?([-+−]?\d(?:[\d.,'/ ]*\d)?)\s?([^\W\d_]{0,12}|[^\w\s.+-])\.?"
-)
+_UNIT_BEFORE, _UNIT_AFTER = r"([^\w\s.+−-]?|[A-Za-z]{2,3}(?=\s?\d))", r"([^\W\d_]{0,12}|[^\w\s.+-])\.?"
+_WITH_UNIT = re.compile(rf"{_UNIT_BEFORE}\s?([-+−]?\d(?:[\d.,'/ ]*\d)?)\s?{_UNIT_AFTER}")
+_NO_UNITS = ("k", "d", "x", "dozen", "hundred", "thousand", "million")
 _SAME_UNIT = {"pound": "lb", "kilo": "kg", "kilogram": "kg", "feet": "ft", "foot": "ft", "dollar": "$", "gold": "gp"}
 
 
@@ -24,7 +24,7 @@ def without_unit(column: ListColumn, problems: Problems, notes: list[str]) -> li
     cells, heading, units = list(column.cells), column.heading, dict[str, str]()
     for at, cell in enumerate(cells):
         found = _WITH_UNIT.fullmatch(_tidy(cell))
-        if not found or (unit := (found[1] + found[3]).lower().removesuffix("s")) in ("k", "d", "x"):
+        if not found or found[3] == "M" or (unit := (found[1] + found[3]).lower().removesuffix("s")) in _NO_UNITS:
             continue
         if unit := _SAME_UNIT.get(unit, unit):
             units.setdefault(unit, cell)

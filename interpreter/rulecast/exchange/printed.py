@@ -7,11 +7,10 @@ from typing import NamedTuple
 from rulecast.base.names import fold, listed
 from rulecast.base.problems import Problems
 from rulecast.exchange import cells
-from rulecast.exchange.cells import Path
-from rulecast.exchange.columns import DICE, is_blank, is_dice, words_of
+from rulecast.exchange.columns import DICE, has_dice, is_blank, words_of
 from rulecast.exchange.grids import ListCell, date_fault, is_date, span_of
 from rulecast.exchange.lists import ListColumn
-from rulecast.exchange.matching import Filled, holds
+from rulecast.exchange.matching import Filled, Matched, holds
 from rulecast.exchange.numbers import without_unit
 from rulecast.language.model import types as t
 
@@ -32,7 +31,7 @@ def _split(text: str, type: t.Type, names: Collection[str]) -> list[str]:
     inner = t.innermost(type)
     if t.is_rule(type, "formula") and (found := _ROLL.fullmatch(text)):
         parts = list(filter(None, found.groups()))
-        if found[1].isdigit() and is_dice(found[2] or ""):
+        if found[1].isdigit() and has_dice(found[2] or ""):
             del parts[0]  # the average
         if parts[0].isdigit() and isinstance(inner, t.RuleType) and inner.returns is t.POOL:
             parts[0] += "d1"  # a flat amount, where only dice will do
@@ -65,7 +64,7 @@ def _field_for(record: t.RecordType, aside: _Aside, kinds: Collection[str]) -> s
     return None
 
 
-def read_as_printed(record: t.RecordType, matched: dict[Path, Filled], names: set[str], notes: list[str]) -> None:
+def read_as_printed(record: t.RecordType, matched: Matched, names: set[str], notes: list[str]) -> None:
     """Words beside a value go to the field that they are for, if there is one, and units are taken off."""
     for column, type in list(matched.values()):
         asides, left_off = take_asides(column, type, names), []

@@ -15,7 +15,9 @@ def from_records(data: Any, title: str = "") -> Iterator[CellGrid]:
         yield _grid(title, data)
     elif isinstance(data, dict) and data and all(map(_is_record, data.values())):
         yield _grid(title, [PlacedDict({"name": name} | record, record.place) for name, record in data.items()])
-    elif isinstance(data, dict) and not is_table(data):
+    elif isinstance(data, PlacedDict) and not is_table(data):
+        if not title and isinstance(data.get("name"), str):
+            yield _grid(data["name"], [data])  # the file may be just one record
         for key in (key for key in data if not key.startswith("_")):
             yield from from_records(data[key], key)
 
