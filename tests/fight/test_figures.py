@@ -59,7 +59,9 @@ def test_a_fight_that_cannot_end_is_undecided(rules, each_solver, counting):
 
 
 def test_a_compiled_fight_stops_where_a_stepped_one_does(rules):
-    odds = duel(rules, COUNTING + TWO_SHOTS).simulate(200, 1, of="ann.turns")
+    odds = duel(
+        rules, COUNTING + TWO_SHOTS.replace("require: attacker.shots >", "stop_if: attacker.shots ==")
+    ).simulate(200, 1, of="ann.turns")
     assert odds.fell_back is None and set(odds.odds["ann.turns"]) == {2, 32}
 
 

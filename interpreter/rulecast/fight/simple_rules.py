@@ -26,7 +26,7 @@ _MOST_TRIED = 60
 _TRIALS = 2_000  # of each rule that is tried
 
 
-class _Seen:
+class _ChoicesMet:
     """The choices that come up in a few fights played as usual, and how things stand then."""
 
     def __init__(self, line_up: LineUp, side: int, seed: int) -> None:
@@ -59,7 +59,7 @@ class _Seen:
             yield from conditions_on(subject, list(values[subject]), 2)
 
 
-class _Search:
+class _RuleTrials:
     """Every rule is tried on the same dice. One is kept only if it gains more than chance would explain."""
 
     def __init__(self, line_up: LineUp, side: int, sample: Sample, seed: int) -> None:
@@ -84,7 +84,7 @@ class _Search:
 
 def best_of_simple_rules(line_up: LineUp, side: int, sample: Sample, trials: int, seed: int) -> FightOdds:
     """The figures come from other dice than the rules were picked on, so luck in the picking does not raise them."""
-    seen, search = _Seen(line_up, side, seed), _Search(line_up, side, sample, seed + 1)
+    seen, search = _ChoicesMet(line_up, side, seed), _RuleTrials(line_up, side, sample, seed + 1)
     vital, each = search.best.vital, max(4, _MOST_TRIED // (len(seen.options) or 1))
     fields = [field for name, field in line_up.scene.program.sheet.fields.items() if name in vital]
     for decision, options in sorted(seen.options.items(), key=lambda item: -item[1].total())[: _MOST_TRIED // 4]:

@@ -21,8 +21,6 @@ from rulecast.language.model.program import Field
 from rulecast.language.model.uses import reachable
 from rulecast.language.model.values import CharacterId, Mark, Value
 
-_ALWAYS_LEFT = 1e-10  # exact odds stop once all but some 1e-12 of the fights are over
-
 
 class Survivor(NamedTuple):
     """How a fighter is left when their side wins: the chance of still standing, and of each value of each field."""
@@ -114,7 +112,8 @@ class FightOdds:
             trials=self.trials,
             seed=self.seed,
             margin=self.margin,
-            cut_off=self.cut_off if self.cut_off > _ALWAYS_LEFT else 0.0,
+            cut_off=self.cut_off,
+            cut_off_in="fights",
             lost_actions=self.refused,
             undecided=self.undecided,
             limit=self.limit if self.undecided else None,

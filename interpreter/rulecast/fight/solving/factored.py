@@ -16,7 +16,7 @@ from rulecast.engine.exact.regions import Region, Update
 from rulecast.engine.lower.ir import Operand, Reg, Routine
 from rulecast.fight.moves import Move
 from rulecast.fight.order import DueTurn
-from rulecast.fight.solving.packing import Array, Packing, Slot, mask_of
+from rulecast.fight.solving.packing import Array, BitSlot, Packing, mask_of
 from rulecast.fight.solving.tables import REFUSED, OfRoutine, Spread, Tables
 from rulecast.fight.solving.views import with_views
 from rulecast.fight.stages import TESTING
@@ -40,9 +40,9 @@ class _Factored:
         region = Region(rest.body, [one for one in (*self.slots, *views) if one in rest.inputs])
         self.updated, self.outputs = region.updated, rest.outputs[1:]
         self.keys, written = Packing(), Packing()
-        reads = {register: Slot(self.keys) for register in (*region.inputs, *region.updated)}
-        self.writes = [Slot(written) for _ in self.outputs]
-        self.groups: dict[frozenset[Reg], list[tuple[Operand, Slot]]] = defaultdict(list)  # by what they read
+        reads = {register: BitSlot(self.keys) for register in (*region.inputs, *region.updated)}
+        self.writes = [BitSlot(written) for _ in self.outputs]
+        self.groups: dict[frozenset[Reg], list[tuple[Operand, BitSlot]]] = defaultdict(list)  # by what they read
         for register in region.inputs:
             self.groups[frozenset(views.get(register, register).reads)].append(
                 (views.get(register, register), reads[register])
@@ -61,7 +61,7 @@ class _Factored:
             self._key_parts[group, code] = sum([slot[_value(view, values)] for view, slot in self.groups[group]])
         return self._key_parts[group, code]
 
-    def _code(self, register: Reg, written: Slot, change: int, old: int) -> int:
+    def _code(self, register: Reg, written: BitSlot, change: int, old: int) -> int:
         if (register, change, old) not in self._codes:
             self.tables.budget.spend(40)
             slot, value = self.slots[register], written.decoded[change]

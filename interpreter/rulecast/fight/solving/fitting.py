@@ -39,7 +39,7 @@ _MOST_CONDITIONS = 30  # on one subject
 _MOST_WEIGHED = 5_000  # of the likeliest nodes
 _RARE = 0.01  # an option counts as if it had at least this share
 _NOTHING = 1e-9
-Column = tuple[list[Any], Array]  # the distinct values, and which of them each node has
+Sighting = tuple[list[Any], Array]  # the distinct values, and which of them each node has
 
 
 class _Decisions:
@@ -68,9 +68,9 @@ class _Decisions:
         self.choices = [self.tables.held.decoded[code] for code in held.tolist()]
 
     @cached_property
-    def columns(self) -> dict[Subject, Column]:
+    def columns(self) -> dict[Subject, Sighting]:
         """What the chooser sees. The action holds what it has changed so far; the state has the rest."""
-        line_up, found = self.tables.moves.line_up, dict[Subject, Column]()
+        line_up, found = self.tables.moves.line_up, dict[Subject, Sighting]()
         program, seen = line_up.scene.program, [one.seen for one in self.choices]
         action = next(one for one in program.actions.values() if any(step is self.step for step in one.all_steps()))
         own = {one.name: InTheAction(one.key, one.label) for one in action.results.values() if not one.notes.hidden}
@@ -170,7 +170,7 @@ class _Decisions:
         return sorted(found, key=lambda pair: pair[0])
 
 
-def _distinct(values: Sequence[Any], which: Array) -> Column:
+def _distinct(values: Sequence[Any], which: Array) -> Sighting:
     numbers: dict[Any, int] = {}
     used, places = np.unique(which, return_inverse=True)
     renumbered = np.array([numbers.setdefault(values[at], len(numbers)) for at in used.tolist()])

@@ -21,7 +21,7 @@ _WORTH_A_MATRIX = 2_000  # nodes
 Policy = dict["Choices", Array]  # the edge that each node takes
 
 
-class _Edges(NamedTuple):
+class _LayerEdges(NamedTuple):
     """Those of some nodes that no other of them leads to within a round, one node's after another's."""
 
     nodes: Array
@@ -32,7 +32,7 @@ class _Edges(NamedTuple):
 
 
 class _Chances:
-    def __init__(self, edges: _Edges, chances: Array, refusals: Array | None) -> None:
+    def __init__(self, edges: _LayerEdges, chances: Array, refusals: Array | None) -> None:
         self.nodes, self.firsts, self.counts, self.targets, self.width = edges
         self.chances, self.refusals = chances, refusals
 
@@ -59,7 +59,7 @@ class _Chances:
 class Choices:
     """`options` numbers the option of each edge. `signs` is 1 on the edges of whoever wants a high worth, else -1."""
 
-    def __init__(self, edges: _Edges, options: Array, signs: Array) -> None:
+    def __init__(self, edges: _LayerEdges, options: Array, signs: Array) -> None:
         self.nodes, self.firsts, self.counts, self.targets, self.width = edges
         self.options, self.signs = options, signs
 
@@ -112,7 +112,7 @@ class Flow:
             arrivals = np.zeros(size, np.int64)
             for part, width in _alike(nodes, kinds[nodes] == CHOICE, counts[nodes]):
                 which, ends = spans(firsts[part], counts[part]), np.cumsum(counts[part])
-                edges = _Edges(part, ends - counts[part], counts[part], targets[which].astype(np.intp), width)
+                edges = _LayerEdges(part, ends - counts[part], counts[part], targets[which].astype(np.intp), width)
                 arrivals += np.bincount(edges.targets, minlength=size)
                 if kinds[part[0]] == CHOICE:
                     options = self._options(edges.targets)

@@ -12,10 +12,10 @@ from rulecast.base import limits
 from rulecast.base.memory import OnDemand
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import Moment
-from rulecast.fight.solving.packing import Array, Column, Numbering, Slot, mask_of, spans
+from rulecast.fight.solving.packing import Array, BitSlot, GrowingArray, Numbering, mask_of, spans
 from rulecast.fight.solving.places import Places
-from rulecast.fight.solving.stream import MOST_KEYS, QUIET_ROUNDS, Start, check_forgotten
-from rulecast.fight.solving.tables import REFUSED, OfRoutine, Pause, Table, Tables
+from rulecast.fight.solving.stream import MOST_KEYS, QUIET_ROUNDS, LegStart, check_forgotten
+from rulecast.fight.solving.tables import REFUSED, MoveTable, OfRoutine, Pause, Tables
 
 IN_ROUND, CHOICE, NEW_ROUND, END = range(4)  # the kinds of point
 _PAUSED = 1
@@ -39,7 +39,7 @@ class TooWide(Exception):
 class Graph:
     """A node is a point and a state, in one code. The slots in `forgotten` are left out of it."""
 
-    def __init__(self, line_up: LineUp, tables: Tables, forgotten: set[Slot], starts: Sequence[Start]) -> None:
+    def __init__(self, line_up: LineUp, tables: Tables, forgotten: set[BitSlot], starts: Sequence[LegStart]) -> None:
         self.tables, self.budget, self.forgotten = tables, tables.budget, forgotten
         self.places = Places(line_up, tables)
         self._may_stream = not tables.moves.deciders
@@ -49,18 +49,22 @@ class Graph:
         self._point_slot, self._point_codes = tables.point, list[int]()
         self._numbers = OnDemand[Point, int](self._add_point)
         self._following: list[dict[int, int]] = []  # of each point, by the answer's number
-        self._point_tables: list[Table | None] = []  # made when a node needs it
+        self._point_tables: list[MoveTable | None] = []  # made when a node needs it
         # A refusal writes nothing; nor does an unfinished action, which may yet be refused.
-        self._table_numbers = {Table(tables, [], []): REFUSED, Table(tables, [], []): _PAUSED}
-        self.kinds = Column(np.int8)
+        self._table_numbers = {MoveTable(tables, [], []): REFUSED, MoveTable(tables, [], []): _PAUSED}
+        self.kinds = GrowingArray(np.int8)
         self._nodes, self._keys = Numbering(), Numbering()
-        self.codes, self.point_of = Column(np.int64), Column(np.int32)  # of each node
-        self._first_way, self._way_count = Column(np.int64), Column(np.int64)  # of each key
+        self.codes, self.point_of = GrowingArray(np.int64), GrowingArray(np.int32)  # of each node
+        self._first_way, self._way_count = GrowingArray(np.int64), GrowingArray(np.int64)  # of each key
         # Of each way from a key: what it writes, where it leads, and whose slots it clears.
-        self.way_codes, self._way_points, self.way_tables = Column(np.int64), Column(np.int32), Column(np.int32)
-        self.way_chances = Column(np.float64)
-        self.sources, self.edge_counts = Column(np.int32), Column(np.int32)  # of each node that was stepped
-        self.edge_ways, self.edge_targets = Column(np.int32), Column(np.int32)
+        self.way_codes, self._way_points, self.way_tables = (
+            GrowingArray(np.int64),
+            GrowingArray(np.int32),
+            GrowingArray(np.int32),
+        )
+        self.way_chances = GrowingArray(np.float64)
+        self.sources, self.edge_counts = GrowingArray(np.int32), GrowingArray(np.int32)  # of each node that was stepped
+        self.edge_ways, self.edge_targets = GrowingArray(np.int32), GrowingArray(np.int32)
         self.machine = line_up.order_of_play(for_solving=True)
         points = [self._numbers[Point(self.machine.moment(position))] for position, _ in starts]
         codes = [tables.state_of(one.values) | self._point_codes[at] for one, at in zip(starts, points, strict=True)]
@@ -85,7 +89,7 @@ class Graph:
         self._following.append(OnDemand(following))
         return number
 
-    def _table(self, number: int) -> Table:
+    def _table(self, number: int) -> MoveTable:
         if (table := self._point_tables[number]) is None:
             moment, pause = self.points[number]
             table = self.tables.at(moment[None] if moment.due is None else moment)
@@ -168,7 +172,7 @@ class Graph:
             self.frontier, self.rounds = self._round(self.frontier), self.rounds + 1
 
     def _add_ways(self, states: list[int], points: list[int]) -> None:
-        by_table: dict[Table, list[int]] = defaultdict(list)
+        by_table: dict[MoveTable, list[int]] = defaultdict(list)
         for at, point in enumerate(points):
             by_table[self._table(point)].append(at)
         firsts, counts = [0] * len(states), [0] * len(states)

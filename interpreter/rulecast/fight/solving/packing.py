@@ -14,7 +14,7 @@ Array = NDArray[Any]
 _MACHINE_BITS = 62
 
 
-class Slot(dict[Value, int]):
+class BitSlot(dict[Value, int]):
     """Gives each value a code as it is met. It takes another bit when it needs one, so no code ever changes."""
 
     __hash__ = object.__hash__  # type: ignore[assignment]
@@ -52,7 +52,7 @@ class Packing:
         return np.asarray(codes, self.dtype)
 
 
-class Column:
+class GrowingArray:
     """An array that is added to."""
 
     def __init__(self, dtype: Any) -> None:
@@ -105,5 +105,5 @@ def spans(firsts: Array, counts: Array) -> Array:
     return found
 
 
-def mask_of(slots: Iterable[Slot]) -> int:
+def mask_of(slots: Iterable[BitSlot]) -> int:
     return sum([slot.mask for slot in slots])

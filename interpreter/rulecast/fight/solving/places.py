@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.solving.packing import Array, Slot
+from rulecast.fight.solving.packing import Array, BitSlot
 from rulecast.fight.solving.tables import Tables
 from rulecast.fight.stages import NEW_ROUND, Turns
 from rulecast.language.model.operations import Op
@@ -39,7 +39,7 @@ def settled_fields(line_up: LineUp) -> set[str]:
 class Places:
     def __init__(self, line_up: LineUp, tables: Tables) -> None:
         names = settled_fields(line_up)
-        self.slots: list[Slot] = [
+        self.slots: list[BitSlot] = [
             slot for slot, key in zip(tables.slots, line_up.keys, strict=False) if key[1] in names
         ]
         self._rolls = [tables.initiatives[at] for at in range(len(line_up.fighters))] if names else []

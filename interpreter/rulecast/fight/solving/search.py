@@ -10,7 +10,7 @@ from rulecast.engine.exact.budget import Budget
 from rulecast.engine.exact.slicing import sliced
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import Due, DueOrder, DueTarget, Moment, Position
-from rulecast.fight.solving.packing import Slot, mask_of
+from rulecast.fight.solving.packing import BitSlot, mask_of
 from rulecast.fight.solving.tables import REFUSED, Tables
 from rulecast.fight.stages import NEW_ROUND, Testing, Turns
 from rulecast.language.model.values import Value
@@ -33,7 +33,7 @@ class Search:
 
     def _forget(self) -> None:
         self.tables = Tables(self.line_up, Budget(self.line_up.place, _EFFORT), ())
-        self._bearing, self._met, self._endless = set[Slot](), dict[Due, None](), set[Node]()
+        self._bearing, self._met, self._endless = set[BitSlot](), dict[Due, None](), set[Node]()
 
     def is_endless(self, position: Position, values: Sequence[Value], rounds: int) -> bool:
         moment, state = self._after(self.machine.moment(position)), self.tables.state_of(values, rounds)
@@ -104,7 +104,7 @@ class Search:
         if len(self._bearing) > at_first:
             raise _MoreFields
 
-    def _read_for_the_end(self, due: Due) -> set[Slot]:
+    def _read_for_the_end(self, due: Due) -> set[BitSlot]:
         if isinstance(due, DueOrder):
             return set(self.tables.of[due].reads)
         routine, places = self.tables.moves.of(due)[0]

@@ -14,9 +14,9 @@ from rulecast.fight.line_up import LineUp
 from rulecast.fight.solving.fitting import Fitting
 from rulecast.fight.solving.flow import Flow
 from rulecast.fight.solving.graph import Graph, TooWide
-from rulecast.fight.solving.packing import Array, Slot, mask_of
+from rulecast.fight.solving.packing import Array, BitSlot, mask_of
 from rulecast.fight.solving.places import Places, settled_fields
-from rulecast.fight.solving.stream import Course, Start, StartAgain, Stream
+from rulecast.fight.solving.stream import Course, LegStart, StartAgain, Streaming
 from rulecast.fight.solving.tables import EXPLOSION_CUT, Tables
 from rulecast.fight.tactics import Tactic
 from rulecast.fight.tally import Advice, FightOdds, Tally, winners_slots
@@ -25,7 +25,7 @@ from rulecast.language.model.values import CharacterId
 _SMALLER = "for best play, give fewer fighters, lower numbers or `--rounds`, or take out options that never pay"
 _FIRST_HORIZON = 100  # rounds that best play looks ahead, in a fight that meets ever new states
 _NO_GAIN = 1e-9
-Starts = dict[Start, float]
+Starts = dict[LegStart, float]
 
 
 def solve_fight(
@@ -49,16 +49,16 @@ def solve_fight(
     return replace(played_well, advice=Advice(opening, tactics, wins))
 
 
-class _Leg:
+class _SolvedLeg:
     """One fight, or what is run between two, from all the ways in which it can start."""
 
     def __init__(
         self, line_up: LineUp, starts: Starts, budget: Budget, side: int, raisers: Mapping[CharacterId, bool]
     ) -> None:
         self.line_up, self.starts, self.side, self.raisers = line_up, list(starts), side, raisers
-        self.tables, self.forgotten = Tables(line_up, budget, list(raisers)), set[Slot]()
+        self.tables, self.forgotten = Tables(line_up, budget, list(raisers)), set[BitSlot]()
         budget.advise, is_wide, self.chances = self._advice, False, np.array([*starts.values()])
-        self.solver: Flow | Stream
+        self.solver: Flow | Streaming
         while True:
             try:
                 self.course = self._streamed() if is_wide else self._on_a_graph()
@@ -77,7 +77,7 @@ class _Leg:
         return f"{found}\n{_SMALLER}" if self.raisers else found
 
     def _streamed(self) -> Course:
-        self.solver = Stream(self.line_up, self.tables, self.forgotten, self.starts)
+        self.solver = Streaming(self.line_up, self.tables, self.forgotten, self.starts)
         return self.solver.course(self.chances)
 
     def _on_a_graph(self) -> Course:
@@ -94,7 +94,7 @@ class _Leg:
 
     def onward(self, course: Course, following: LineUp) -> Starts:
         """The starts of the next leg. Fields that nothing will read again are put back as they began."""
-        line_up, found = self.line_up, defaultdict[Start, float](float)
+        line_up, found = self.line_up, defaultdict[LegStart, float](float)
         beaten = () if line_up.questions else line_up.fighters[len(line_up.sides[0]) :]
         dropped = mask_of(
             slot for slot, (who, _) in zip(self.tables.slots, line_up.keys, strict=False) if who in beaten
@@ -103,11 +103,11 @@ class _Leg:
             if standing.winner == 0 and (ends := course.standing_of == at).any():
                 for state, chance in _summed(course.states[ends] & ~dropped, course.chances[ends]):
                     self.tables.budget.spend(30 + 5 * len(line_up.keys))
-                    found[Start(following.carried_on(standing), self.tables.values(state))] += chance
+                    found[LegStart(following.carried_on(standing), self.tables.values(state))] += chance
         return found
 
     @property
-    def unfollowed(self) -> set[Slot]:
+    def unfollowed(self) -> set[BitSlot]:
         return self.forgotten | set(Places(self.line_up, self.tables).slots)
 
     def add_to(self, tally: Tally) -> None:
@@ -139,12 +139,12 @@ class _Solving:
         if raisers and line_up.then:
             budget.advise = lambda: "ask about one fight"
             raise budget.refusal("best play is not solved through a chain")
-        self.line_up, self.legs, self.budget = line_up, list[_Leg](), budget
-        starts = {Start(line_up.begins_at, tuple(line_up.start)): 1.0}
+        self.line_up, self.legs, self.budget = line_up, list[_SolvedLeg](), budget
+        starts = {LegStart(line_up.begins_at, tuple(line_up.start)): 1.0}
         for leg in line_up.legs:
             if self.legs and not (starts := self.legs[-1].onward(self.legs[-1].course, leg)):
                 break
-            self.legs.append(_Leg(leg, starts, budget, side, raisers))
+            self.legs.append(_SolvedLeg(leg, starts, budget, side, raisers))
 
     def odds(self) -> FightOdds:
         tally, first, choices = Tally(), self.legs[0], []

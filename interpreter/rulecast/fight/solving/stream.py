@@ -15,9 +15,9 @@ from rulecast.base.memory import OnDemand
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import Due, DueTurn, Moment, Position, Standing
 from rulecast.fight.solving.factored import FactoredTurn
-from rulecast.fight.solving.packing import Array, Column, Numbering, Slot, mask_of, spans
+from rulecast.fight.solving.packing import Array, BitSlot, GrowingArray, Numbering, mask_of, spans
 from rulecast.fight.solving.places import Places
-from rulecast.fight.solving.tables import REFUSED, Spread, Table, Tables
+from rulecast.fight.solving.tables import REFUSED, MoveTable, Spread, Tables
 from rulecast.fight.stalemates import Stalemates
 from rulecast.language.model.values import Value
 
@@ -31,7 +31,7 @@ _AT_ONCE = 50_000
 Parts = list[tuple[Array, Array]]  # states by their numbers, and their chances
 
 
-class Start(NamedTuple):
+class LegStart(NamedTuple):
     """A later leg of a chain has many."""
 
     position: Position
@@ -54,7 +54,7 @@ class StartAgain(Exception):
     """Other fields must be forgotten."""
 
 
-def check_forgotten(tables: Tables, forgotten: set[Slot], moves: int) -> None:
+def check_forgotten(tables: Tables, forgotten: set[BitSlot], moves: int) -> None:
     if not forgotten.isdisjoint(tables.read) or (moves > MOVES_IN_FULL and tables.never_read() - forgotten):
         raise StartAgain
 
@@ -62,11 +62,15 @@ def check_forgotten(tables: Tables, forgotten: set[Slot], moves: int) -> None:
 class _Edges:
     """Of one thing that can be due, from each state that it has been due in."""
 
-    def __init__(self, due: Due, table: Table, forgotten: set[Slot]) -> None:
+    def __init__(self, due: Due, table: MoveTable, forgotten: set[BitSlot]) -> None:
         self.due, self.table, self.forgotten = due, table, forgotten
         self.factored: FactoredTurn | None = None
-        self.firsts, self.counts = Column(np.int32), Column(np.int32)  # by state
-        self.targets, self.answers, self.chances = Column(np.int32), Column(np.int32), Column(np.float64)
+        self.firsts, self.counts = GrowingArray(np.int32), GrowingArray(np.int32)  # by state
+        self.targets, self.answers, self.chances = (
+            GrowingArray(np.int32),
+            GrowingArray(np.int32),
+            GrowingArray(np.float64),
+        )
 
     def spread(self, states: Array) -> Spread:
         table = self.table
@@ -81,11 +85,11 @@ class _Edges:
         return found._replace(codes=np.where(found.answers == REFUSED, before, after))
 
 
-class Stream:
-    def __init__(self, line_up: LineUp, tables: Tables, forgotten: set[Slot], starts: Sequence[Start]) -> None:
+class Streaming:
+    def __init__(self, line_up: LineUp, tables: Tables, forgotten: set[BitSlot], starts: Sequence[LegStart]) -> None:
         self.line_up, self.tables, self.budget, self.forgotten = line_up, tables, tables.budget, forgotten
-        self._numbering, self._codes = Numbering(), Column(np.int64)
-        self._edges: dict[tuple[Due, frozenset[Slot]], _Edges] = {}
+        self._numbering, self._codes = Numbering(), GrowingArray(np.int64)
+        self._edges: dict[tuple[Due, frozenset[BitSlot]], _Edges] = {}
         self._edges_at = OnDemand(self._edges_of)
         self._moves = 0
         self._refused = self._cut_off = 0.0

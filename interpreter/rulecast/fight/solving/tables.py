@@ -23,7 +23,7 @@ from rulecast.fight.line_up import LineUp
 from rulecast.fight.moves import ROLES, Move, Moves
 from rulecast.fight.order import Due, DueOrder, DueTurn, Moment, Position, Seats
 from rulecast.fight.solving.orders import chances_of_orders
-from rulecast.fight.solving.packing import Array, Packing, Slot, mask_of, spans
+from rulecast.fight.solving.packing import Array, BitSlot, Packing, mask_of, spans
 from rulecast.fight.solving.rounds import alike_rounds
 from rulecast.fight.stages import Turns, takes
 from rulecast.language.model.values import CharacterId, Value
@@ -62,10 +62,10 @@ class Spread(NamedTuple):
         return Spread(counts, self.answers[ways], self.codes[ways], self.chances[ways])
 
 
-class Table:
+class MoveTable:
     """It is keyed by the bits of a state that it reads."""
 
-    def __init__(self, tables: Tables, reads: Sequence[Slot], writes: Sequence[Slot]) -> None:
+    def __init__(self, tables: Tables, reads: Sequence[BitSlot], writes: Sequence[BitSlot]) -> None:
         self.tables, self.reads, self.writes = tables, reads, writes
         self.packing = tables.packing  # of what it writes
         self.answer_numbers = OnDemand[Any, int](tables.new_answer)  # its own, or `true` would pass for another's 1
@@ -96,15 +96,15 @@ class Table:
         scale, slots, held, number = outcomes.scale, self.writes, self.tables.held, self.answer_numbers
         ends, choices, refused = outcomes.ends, outcomes.choices, [outcomes.refused] * bool(outcomes.refused)
         self.tables.budget.spend(20 + (len(ends) + len(choices)) * (6 + len(slots)))
-        codes = [sum(map(Slot.__getitem__, slots, row[1:])) for row, _ in ends] + [held[one] for one, _ in choices]
+        codes = [sum(map(BitSlot.__getitem__, slots, row[1:])) for row, _ in ends] + [held[one] for one, _ in choices]
         answers = [number[row[0]] for row, _ in ends] + [number[Pause.CHOOSING]] * len(choices)
         weights = [one[1] for one in (*ends, *choices)] + refused
         chances, unfinished = [one / scale for one in weights], len(choices) + len(refused)
         return Ways(answers + [REFUSED] * len(refused), codes + [0] * len(refused), chances, unfinished)
 
 
-class OfRoutine(Table):
-    def __init__(self, tables: Tables, routine: Routine, reads: dict[Reg, Slot], writes: Sequence[Slot]) -> None:
+class OfRoutine(MoveTable):
+    def __init__(self, tables: Tables, routine: Routine, reads: dict[Reg, BitSlot], writes: Sequence[BitSlot]) -> None:
         super().__init__(tables, list(reads.values()), writes)
         self._inputs, self.unfolding = list(reads), Unfolding(routine, tables.solver)
         self.paused = OfChoices(tables, [tables.held], writes)
@@ -118,7 +118,7 @@ def usual_first(choice: Choice) -> list[int]:
     return sorted(choice.safe or (), key=lambda at: choice.options[at] != choice.usual)
 
 
-class OfChoices(Table):
+class OfChoices(MoveTable):
     """The options of a choice, each with the chance 1; or the outcomes of an option."""
 
     def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Ways]:
@@ -134,7 +134,7 @@ class OfChoices(Table):
         return found
 
 
-class OfOrders(Table):
+class OfOrders(MoveTable):
     def __init__(self, tables: Tables, groups: tuple[Seats, ...]) -> None:
         self._rolls = {group: tables.initiatives[group[0]] for group in groups}
         super().__init__(tables, list({slot: None for table in self._rolls.values() for slot in table.reads}), [])
@@ -163,34 +163,34 @@ class Tables:
         self.moves = moves = Moves(line_up, Watch.MARKS, for_solving=True, deciders=deciders)
         self.solver = Solver(budget, EXPLOSION_CUT)
         self.packing = Packing()
-        self.slots = [Slot(self.packing) for _ in range(len(line_up.keys) + 1)]  # the last is the round's
+        self.slots = [BitSlot(self.packing) for _ in range(len(line_up.keys) + 1)]  # the last is the round's
         self._first_round, self._alike_round = line_up.first_round, alike_rounds(line_up)
-        self.held = Slot(self.packing)  # in the middle of an action, all that the action knows
-        self.point = Slot(self.packing)  # where the order of play stands
+        self.held = BitSlot(self.packing)  # in the middle of an action, all that the action knows
+        self.point = BitSlot(self.packing)  # where the order of play stands
         self.held.__missing__(None)  # which so has the code 0
         self.state_of(line_up.start)  # likewise
         self.answers: list[Any] = [None]
-        self.initiatives = OnDemand[int, Table](lambda at: self.of_move(moves.initiative(at)[0]))
+        self.initiatives = OnDemand[int, MoveTable](lambda at: self.of_move(moves.initiative(at)[0]))
         self.questions = self.of_move(moves.answers()[0]) if line_up.questions else None
         self.read = set(self.questions.reads if self.questions else ())  # other than just after being set afresh
         self._set_afresh = cache(self._set_afresh_by)
-        self.of = OnDemand[Due, Table](
+        self.of = OnDemand[Due, MoveTable](
             lambda due: OfOrders(self, due.groups) if isinstance(due, DueOrder) else self.of_move(moves.of(due)[0])
         )
 
-    def at(self, moment: Moment) -> Table:
+    def at(self, moment: Moment) -> MoveTable:
         assert moment.due is not None
         self.read |= set((table := self.of[moment.due]).reads) - self.set_afresh(moment.position)
         return table
 
-    def set_afresh(self, position: Position) -> frozenset[Slot]:
+    def set_afresh(self, position: Position) -> frozenset[BitSlot]:
         """What the turn under way has set so far whatever it was before, such as points that come back."""
         if position.acting is None or not position.part or self.moves.line_up.begins_at.begun:
             return frozenset()
         return self._set_afresh(position.stage, position.acting, position.part)
 
-    def _set_afresh_by(self, stage: int, seat: int, part: int) -> frozenset[Slot]:
-        turns, found = self.moves.line_up.stages[stage], set[Slot]()
+    def _set_afresh_by(self, stage: int, seat: int, part: int) -> frozenset[BitSlot]:
+        turns, found = self.moves.line_up.stages[stage], set[BitSlot]()
         assert isinstance(turns, Turns)
         for action in turns.parts[:part] if part < len(turns.parts) else ():
             if not any(takes(action, role) for role in ROLES[1:]):
@@ -202,7 +202,7 @@ class Tables:
 
     def state_of(self, values: Sequence[Value], rounds: int = 0) -> int:
         """From a value for each of the line-up's keys, and the rounds played."""
-        return sum(map(Slot.__getitem__, self.slots, [*values, self._alike_round(self._first_round + rounds)]))
+        return sum(map(BitSlot.__getitem__, self.slots, [*values, self._alike_round(self._first_round + rounds)]))
 
     def values(self, state: int) -> tuple[Value, ...]:
         return tuple([slot.decoded[state & slot.mask] for slot in self.slots[:-1]])
@@ -230,7 +230,7 @@ class Tables:
         reads = {register: self.slots[at] for register, at in move.slots.items() if register in routine.inputs}
         return OfRoutine(self, routine, reads, [self.slots[move.slots[one]] for one in routine.outputs[1:]])
 
-    def never_read(self) -> set[Slot]:
+    def never_read(self) -> set[BitSlot]:
         """A later leg of a chain may read anything."""
         return set() if self.moves.line_up.then else {slot for slot in self.slots if slot.mask} - self.read
 
