@@ -1,8 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := -m pip install --quiet --disable-pip-version-check
+PAGE := interpreter/page
+NPM_READY := $(PAGE)/node_modules/.package-lock.json
 
-.PHONY: demo test lint fuzz bench vsix clean
+.PHONY: demo test lint fuzz bench page libraries vsix clean
 
 demo: .venv/.base
 	$(BIN)/rulecast resolve fallout attack attacker.ST=6 attacker.AG=7 aim=head --seed 31
@@ -24,6 +26,26 @@ bench: .venv/.bench .venv-d20/.ready
 	$(BIN)/python -m compileall -q interpreter
 	$(BIN)/python tests/benchmarks/run.py $(ONLY)
 
+page: dist/rulecast.html
+
+# The workbench's chart library and editor are committed as one bundle, so that installing Rulecast needs no npm.
+libraries: $(NPM_READY)
+	node $(PAGE)/bundle.js
+
+dist/rulecast.html: $(NPM_READY) build/page/packages/.ready \
+		$(shell find interpreter rulesets schemas -name node_modules -prune -o -name __pycache__ -prune -o -type f -print)
+	node $(PAGE)/build.js
+
+$(NPM_READY): $(PAGE)/package-lock.json
+	cd $(PAGE) && npm ci --silent --ignore-scripts
+
+# Pyodide's own wheels where there are any. From the others, only the Python is taken.
+build/page/packages/.ready: $(PAGE)/requirements.txt
+	rm -rf $(@D)
+	$(PYTHON) $(INSTALL) --no-deps --no-compile --only-binary :all: --ignore-requires-python --python-version 3.14 \
+		--platform pyemscripten_2026_0_wasm32 --platform manylinux2014_x86_64 --target $(@D) --requirement $<
+	touch $@
+
 vsix:
 	mkdir -p dist/vscode
 	cp interpreter/vscode/* LICENSE dist/vscode
@@ -31,7 +53,7 @@ vsix:
 	&& npx vsce package --allow-missing-repository --out ../rulecast.vsix
 
 clean:
-	rm -rf .venv .venv-d20 build dist
+	rm -rf .venv .venv-d20 build dist $(PAGE)/node_modules
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Rulecast needs Python 3.11 or later, \

@@ -11,11 +11,12 @@ import exact_odds
 import fights
 import importing
 import limits
-import page
 import parties
 import playing
 import rolling
 import start_up
+
+import page
 
 BENCHMARKS = {
     one.__name__: one

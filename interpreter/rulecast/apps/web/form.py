@@ -1,161 +1,194 @@
-"""The form, made from a ruleset's inputs and sheet. The address holds only what differs from the defaults."""
+"""The controls of a view. A view can read the address only by adding a control, so all that counts is shown."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
-from collections.abc import Container, Iterable, Mapping
-from dataclasses import dataclass, field
+from rulecast.api.errors import Problem
+from rulecast.api.forms import FormField, fold, spoken
 
-from rulecast import facade
-from rulecast.base.names import fold, spoken, titled
-from rulecast.base.problems import Problem
-from rulecast.language.model import types as t
-from rulecast.language.model.printers import as_source
-from rulecast.language.model.program import Field, Program
-from rulecast.language.model.values import MISSING, Value
-from rulecast.words.prose import label
-
-_MOST_OPTIONS = 500
-_SHORT, _LONG = 8, 22  # letters; a longer option needs a wider control
+_SHORT, _LONG = 7, 22  # letters; a longer value needs a wider control
+_MOST_STEPS, _FURTHEST = 12, 10**8
 
 
 @dataclass
 class Control:
     name: str
     label: str
-    value: str
-    default: str
-    options: list[tuple[str, str]] | None = None
-    numeric: bool = False
-    about: str | None = None
+    default: str = ""
+    options: Mapping[str, str] | None = None
+    about: str = ""
+    resets: str = ""  # the controls that start afresh when this one changes; `name*` is all that start so
+    is_whole: bool = False
+    is_clearable: bool = False  # empty is a value, and not a way back to the default
+    is_long: bool = False
+    is_wide: bool = False
+    hint: str = ""  # what an empty one that is clearable stands for
+    given: str | None = None  # by the address
     error: str = ""
 
-    answer: str = ""  # what came of a question, beside it, as the results may be off screen
+    @property
+    def value(self) -> str:
+        return self.default if self.given is None else self.given
+
+    @property
+    def placeholder(self) -> str:
+        return self.hint if self.is_clearable else self.default
 
     @property
     def width(self) -> str:
-        longest = max((len(words) for _, words in self.options or ()), default=len(self.value))
-        return "wide" if longest > _LONG or self.name in ("_of", "_given", "_values") else "long" * (longest > _SHORT)
+        """It does not depend on what is typed, so that no control moves under the user's hands."""
+        longest = max([len(self.label) // 2, *map(len, (self.options or {}).values())])
+        return "long" if self.is_long else "wide" if self.is_wide or longest > _LONG else "long" * (longest > _SHORT)
 
 
 @dataclass
-class Group:
+class ControlGroup:
+    key: str
     title: str
-    controls: list[Control] = field(default_factory=list)
-    folded: bool = False
+    is_folded: bool = False
+    items: list["Control | ControlGroup"] = field(default_factory=list)
+
+    @property
+    def has_error(self) -> bool:
+        return any(item.error if isinstance(item, Control) else item.has_error for item in self.items)
 
 
 class Form:
-    """A control whose name starts with `_` steers the page. The others are NAME=VALUE for the rules."""
+    """A control whose name starts with `_` steers the view. The others give values to the rules."""
 
-    def __init__(self, program: Program, query: Mapping[str, str]) -> None:
-        self.program = program
-        self.query = {name: value.strip() for name, value in query.items() if value.strip()}
-        self.groups: list[Group] = []
-        self.problems: list[Problem] = []  # those that belong to no control
+    def __init__(self, address: Mapping[str, str]) -> None:
+        self._asked = address
+        self._unseen: dict[str, str] = {}
+        self.groups: list[ControlGroup] = []
+        self.controls: dict[str, Control] = {}
         self.swaps: list[str] = []  # what the address asks for and cannot have
-        self._drop_unknown()
-
-    def _drop_unknown(self) -> None:
-        """Each view uses some of the address. What none could use names something that the rules have lost."""
-        program = self.program
-        inputs = {name for action in program.actions.values() for name in action.inputs}
-        for name in [name for name in self.query if name[0] != "_"]:
-            owner, dot, rest = name.partition(".")
-            is_known = owner in inputs or owner in (("first", "second") if dot else program.constants)
-            if program.is_shared(owner) and rest in program.shared.fields:
-                continue
-            if not is_known or (dot and (rest not in program.sheet.fields or program.sheet.fields[rest].derived)):
-                value = self.query.pop(name)
-                self.swaps.append(f"These rules have no “{name}” to set, so your {value} is not used.")
-
-    def settle(self, name: str, label: str, options: dict[str, str], default: str | None = None) -> str:
-        """The value of something that steers the page. One that is not on offer gives way to the default."""
-        default = next(iter(options), "") if default is None else default
-        if name in self.query and self.query[name] not in options:
-            asked = spoken(self.query.pop(name))
-            self.swaps.append(f"{label}: there is no “{asked}” here, so this is “{options.get(default, 'none')}”.")
-        return self.query.get(name, default)
+        self._open = ControlGroup("", "")
 
     @property
-    def controls(self) -> dict[str, Control]:
-        return {control.name: control for group in self.groups for control in group.controls}
+    def address(self) -> dict[str, str]:
+        return self._unseen | {name: one.given for name, one in self.controls.items() if one.given is not None}
 
-    def group(self, title: str, *, folded: bool = False) -> None:
-        self.groups.append(Group(title, [], folded))
+    def unused(self) -> list[str]:
+        lost = [name for name in self._asked if name not in self.address and name not in self.controls]
+        return [
+            f"There is no “{name}” to set here, so your {self._asked[name]} is not used."
+            for name in lost
+            if name[:1] != "_"
+        ]
 
-    def add(
-        self, name: str, label: str, default: str = "", options: Iterable[tuple[str, str]] | None = None, **more: object
+    def peek(self, name: str) -> str:
+        """Only to save work, or to fold a group: it is still for a control to read it."""
+        return self._asked.get(name, "")
+
+    def names_under(self, prefix: str) -> list[str]:
+        """How a view learns which of a list of controls it has to add."""
+        return [name.removeprefix(prefix) for name in self._asked if name.startswith(prefix)]
+
+    def group(
+        self, title: str, *, key: str = "", is_folded: bool = False, inside: ControlGroup | None = None
+    ) -> ControlGroup:
+        """The controls that follow go into it."""
+        self._open = ControlGroup(key or title, title, is_folded)
+        (inside.items if inside else self.groups).append(self._open)
+        return self._open
+
+    def resume(self, group: ControlGroup) -> None:
+        self._open = group
+
+    def add(self, control: Control) -> str:
+        given = self._asked.get(control.name)
+        control.given = given if given or control.is_clearable else None
+        if control.options is not None and control.value not in control.options:
+            spelled = next((one for one in control.options if fold(one) == fold(control.value)), None)
+            if spelled is None:  # it stays, beside its error
+                control.options = {**control.options, control.value: control.value}
+            elif control.given:
+                control.given = spelled
+        self.put(control)
+        return control.value
+
+    def put(self, control: Control) -> None:
+        self._open.items.append(control)
+        self.controls[control.name] = control
+
+    def settle(self, name: str, label: str, options: Mapping[str, str], default: str | None = None) -> str:
+        """A choice with no control in the form. It goes into the address even if it is the default."""
+        default, asked = next(iter(options)) if default is None else default, self._asked.get(name)
+        chosen = next((one for one in options if asked is not None and fold(one) == fold(asked)), None)
+        if asked and chosen is None:
+            self.swaps.append(f"{label}: there is no “{spoken(asked)}” here, so this is “{options[default]}”.")
+        chosen = default if chosen is None else chosen
+        self._unseen[name] = chosen
+        return chosen
+
+    def choose(
+        self, name: str, label: str, options: Mapping[str, str], default: str | None = None, *, resets: str = ""
     ) -> str:
-        """Gives the control's value."""
-        value, listed = self.query.get(name, default), None if options is None else list(options)
-        if listed is not None:
-            value = next((option for option, _ in listed if fold(option) == fold(value)), value)
-            listed += (
-                [(value, value)] if all(option != value for option, _ in listed) else []
-            )  # a bad one stays, beside its error
-        self.groups[-1].controls.append(Control(name, label, value, default, listed, **more))  # type: ignore[arg-type]
-        return value
+        chosen = self.settle(name, label, options, default)
+        self.put(Control(name, label, chosen, options, resets=resets))
+        return chosen
 
-    def choose(self, name: str, label: str, options: dict[str, str], default: str | None = None) -> str:
-        self.settle(name, label, options, default)
-        return self.add(name, label, next(iter(options)) if default is None else default, options.items())
+    def ask(self, name: str, label: str, default: str = "", about: str = "") -> str:
+        """A formula or a list, typed in a wide control."""
+        return self.add(Control(name, label, default, about=about, is_wide=True))
 
-    def add_field(self, name: str, declared: Field) -> None:
-        type, options = t.required(declared.type), None
-        if declared.notes.hidden and declared.default is not MISSING and name not in self.query:
-            return
-        if type is t.CHARACTER:
-            options = [
-                ("", "nobody" if declared.type is not type else "blank"),
-                *((one, titled(one)) for one in self.program.characters),
-            ]
-        elif (
-            not t.is_numeric(type)
-            and not isinstance(type, t.ListType)
-            and (values := facade.every_value(self.program, declared))
-        ):
-            words = {"true": "yes", "false": "no"} if type is t.BOOL else {}
-            options = [(one, words.get(one, spoken(one))) for one in values] if len(values) <= _MOST_OPTIONS else None
-        about = declared.notes.about
-        if isinstance(type, t.ListType):
-            names = ", ".join((facade.every_value(self.program, declared) or ["…"])[:20])
-            about = f"{about or ''} Names with commas between: {names}".strip()
-        default = "" if declared.start or type is t.CHARACTER else as_source(declared.default, brackets=False)
-        self.add(name, label(declared), default, options, numeric=declared.type is t.INT, about=about)
+    def number(self, name: str, label: str, default: int, low: int, high: int) -> int:
+        try:
+            value = int(self.add(Control(name, label, str(default), is_whole=True)))
+        except ValueError:
+            value = low - 1
+        if not low <= value <= high:
+            self.controls[name].error = f"give a whole number from {low:,} to {high:,}"
+        return value if low <= value <= high else default
 
-    def add_sheet(self, owner: str, read: Container[Field]) -> None:
-        for name, declared in self.program.sheet.fields.items():
-            if declared in read and not declared.derived and t.innermost(declared.type) is not t.CHARACTER:
-                self.add_field(f"{owner}.{name}", declared)
+    def steps(self, first: str, last: str, span: tuple[int, int]) -> str:
+        """Two controls for the ends of a curve. Gives the values to try, with both ends among them."""
+        ends = (
+            self.number(*one, -_FURTHEST, _FURTHEST) for one in zip((first, last), ("From", "To"), span, strict=True)
+        )
+        low, high = sorted(ends)
+        return ",".join(map(str, [*range(low, high, -(-(high - low) // _MOST_STEPS) or 1), high]))
 
-    def add_constants(self) -> None:
-        self.group("Constants", folded=not any(name in self.query for name in self.program.constants))
-        for name, constant in self.program.constants.items():
-            declared = Field(name, constant.type, constant.place, constant.notes, constant.value)
-            self.add_field(name, declared)
+    def seed(self) -> int | None:
+        """Of the roll on the screen, which shows it."""
+        text = self._asked.get("_seed", "")
+        if not (text.isascii() and text.isdigit() and len(text) < 20):
+            return None
+        self._unseen["_seed"] = text
+        return int(text)
 
-    def given(self) -> dict[str, str]:
-        return {name: one.value for name, one in self.controls.items() if name in self.query and name[0] != "_"}
+    def add_fields(self, fields: Iterable[FormField], prefix: str = "") -> None:
+        for one in fields:
+            if not one.is_hidden or prefix + one.name in self._asked:
+                control = Control(prefix + one.name, one.label, one.default, one.options, one.about)
+                self.add(replace(control, is_whole=bool(one.span), is_long=one.is_long))
 
-    def show_sheet(self, owner: str, values: Mapping[str, Value], *, as_chosen: bool = False) -> None:
-        """Fill in what a character starts with. Values `as_chosen` come before any of the form's fields was applied."""
-        controls = self.controls
+    def values(self) -> dict[str, str]:
+        return {name: value for name, value in self.address.items() if name[0] != "_"}
+
+    def show_defaults(self, values: Mapping[str, str]) -> None:
+        """What each field holds unless it is set."""
         for name, value in values.items():
-            if (control := controls.get(f"{owner}.{name}")) and control.name not in self.query:
-                control.value = control.default = as_source(value, brackets=False)
-            elif control and as_chosen:
-                control.default = as_source(value, brackets=False)
+            if control := self.controls.get(name):
+                control.default = value
+                if control.options is not None and value not in control.options:
+                    control.options = {**control.options, value: spoken(value) or "as each has it"}
 
-    def blame(self, problems: Iterable[Problem], aliases: Mapping[str, str] | None = None) -> None:
-        """Put each problem beside the control that it is about."""
-        controls = self.controls
-        by_value = {one.value: one for one in controls.values() if one.name.startswith("_") and not one.options}
+    def blame(self, problems: Iterable[Problem], aliases: Mapping[str, str]) -> list[Problem]:
+        """Marks the control that each problem is about, and gives the rest. `aliases` are the API's names for some."""
+        typed = {one.value: one for one in self.controls.values() if one.name[0] == "_" and one.options is None}
+        given = {
+            fold(aliases.get(name, name)): one for name, one in self.controls.items() if name in aliases or one.given
+        }
+        rest = []
         for problem in problems:
-            name = problem.excerpt.partition("=")[0]
-            owner, dot, rest = name.partition(".")
-            control = controls.get((aliases or {}).get(owner, owner) + dot + rest) or by_value.get(problem.excerpt)
-            control = control or controls.get((aliases or {}).get(name, ""))
+            control = typed.get(problem.excerpt) or given.get(fold(problem.excerpt.partition("=")[0]))
             if control and problem.file == "<input>":
-                control.error = f"{problem.message}: {problem.hint}".replace("`", "")
+                control.error = as_sentence(problem)
             else:
-                self.problems.append(problem)
+                rest.append(problem)
+        return rest
+
+
+def as_sentence(problem: Problem) -> str:
+    return f"{problem.message}: {problem.hint}".replace("`", "").rstrip(": ")

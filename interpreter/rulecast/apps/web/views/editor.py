@@ -1,0 +1,76 @@
+"""The YAML view: the editor, beside the odds of the unsaved text."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rulecast.api.editing import Finding
+from rulecast.api.errors import RulesError
+from rulecast.api.rules import Ruleset
+from rulecast.api.saving import texts_extended
+from rulecast.apps.web.form import as_sentence
+from rulecast.apps.web.project import OpenRules, Project
+from rulecast.apps.web.view import Context
+from rulecast.apps.web.views.acting import ViewOfAnAction
+from rulecast.apps.web.views.action import odds_charts
+
+
+class EditorView(ViewOfAnAction):
+    name, title, layout = "editor", "YAML", "editor"
+    marks: list[dict[str, Any]] | None = None
+    other_file: dict[str, str] | None = None  # one that the rules extend, in the editor's place
+
+    @classmethod
+    def suits(cls, rules: Ruleset) -> bool:
+        return True
+
+    def add_controls(self) -> None:
+        self.has_odds = bool(self.opened.rules and self.actions_in(self.rules))
+        under = texts_extended(self.rules) if self.opened.rules else {}
+        self.form.group("Show")
+        options = {"-": str(self.opened.file.path)} | {name: f"{name} (only to read)" for name in under}
+        shown = self.form.choose("_file", "File", options) if under else "-"
+        self.other_file = {"name": shown, "text": under[shown]} if shown in under else None
+        if self.has_odds:
+            self.choose_action()
+            self.add_action(is_folded=True)
+
+    def results(self) -> Iterator[Context]:
+        opened = self.opened
+        document = self.project.document(opened.name, opened.file.path, opened.text)
+        found: Context = {"odds": None, "trouble": [], "problems": self._marked(document.findings()) or opened.problems}
+        try:
+            found |= odds_charts(self, self.request(), self.rules, opened.previous) if self.has_odds else {}
+        except RulesError as error:  # the text is still to be checked
+            self.form.blame(error.problems, {})
+            found["trouble"] = [*map(as_sentence, error.problems)]
+        if not opened.problems:
+            yield found | {"unfinished": True}
+            found["problems"] = self._marked(document.findings(in_full=True, progress=self.progress))
+        yield found | {"unfinished": False}
+
+    def _marked(self, findings: list[Finding]) -> list[Any]:
+        self.marks = [
+            {
+                "start": one.span[0],
+                "end": one.span[1],
+                "severity": one.problem.severity,
+                "message": one.message,
+                "fix": one.fix and {"start": one.fix[0][0], "end": one.fix[0][1], "text": one.fix[1]},
+            }
+            for one in findings
+        ]
+        return [one.problem for one in findings]
+
+
+def looked_up(project: Project, opened: OpenRules, look: Mapping[str, Any]) -> dict[str, Any]:
+    document = project.document(opened.name, opened.file.path, look["text"])
+    if look["for"] == "completion":
+        start, offers = document.completions(look["at"])
+        return {"start": start, "offers": [one._asdict() for one in offers]}
+    from markdown_it import MarkdownIt
+
+    return {
+        "html": MarkdownIt("zero")
+        .enable(["emphasis", "backticks", "fence", "escape", "entity"])
+        .render(document.hover(look["at"]))
+    }
