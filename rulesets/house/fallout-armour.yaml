@@ -72,8 +72,12 @@ actions:
               attacker.hp: attacker.hp - d3
               attacker.poisoned: attacker.poisoned - 1
 
-fight:
-  after_turn: [suffer_poison]
+effects:
+  poisoned:
+    about: Lose d3 hit points at the end of each of your turns, while turns of poison are left.
+    when: poisoned > 0
+    after_turn:
+      - {do: suffer_poison, with: {attacker: bearer}}
 
 examples:
   - name: Armour counts only where it is worn

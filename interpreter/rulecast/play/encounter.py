@@ -16,28 +16,12 @@ from rulecast.fight.line_up import LineUp, fight_rules
 from rulecast.fight.stages import NEW_ROUND, Turns, stages_of
 from rulecast.language.effects.hooks import with_steady_order
 from rulecast.language.model.program import SHARED, Action, Program
-from rulecast.language.model.sheets import Scene, Sheet
+from rulecast.language.model.sheets import Scene
 from rulecast.language.model.uses import rolls_dice
 from rulecast.language.model.values import CharacterId
 from rulecast.play.fight_state import FightState, People
 from rulecast.play.state import State, stored_fields
 from rulecast.source.nodes import Node, Scalar, as_written
-
-
-class _TableSceneBuilder(StoredSceneBuilder):
-    """The defender is among the enemies too, so one character may be named several times."""
-
-    onlookers: Sequence[CharacterId] = ()  # whom the rules can see, though nothing names them
-
-    def character(self, node: Node, role: str) -> Sheet:
-        name = fold(node.text) if isinstance(node, Scalar) else None
-        here = (sheet for who, sheet in self.scene.cast.items() if fold(who) == name and sheet.named)
-        return next(here, None) or super().character(node, role)
-
-    def finish(self) -> Scene:
-        for who in self.onlookers:
-            self.character(scalar(who), "fighter")
-        return super().finish()
 
 
 def _digest(data: object) -> str:
@@ -82,6 +66,11 @@ class Encounter:
         own, others = self.fight.side_of(who), [one for one in self.fight.fighters if one not in (who, *self.fight.out)]
         return [one for one in others if one in own], [one for one in others if one not in own]
 
+    def _builder(self) -> StoredSceneBuilder:
+        builder = StoredSceneBuilder(self.sheets, Path())
+        builder.roster.names_may_repeat = True
+        return builder
+
     def scene_of(
         self,
         sides: Sequence[Sequence[str | Node]],
@@ -91,7 +80,7 @@ class Encounter:
         groups: Sequence[Sequence[str]] = (),
     ) -> Scene:
         """Unless it is `strict`, a stored value that the rules no longer know is passed over."""
-        builder = _TableSceneBuilder(self.sheets, Path())
+        builder = self._builder()
         builder.faults = builder.faults if strict else {}
         nodes = [[one if isinstance(one, Node) else scalar(one) for one in side] for side in sides]
         return self._in_the_fight(builder.for_fight(nodes, given, groups=groups)[0])
@@ -106,7 +95,7 @@ class Encounter:
 
     def task(self, action: Action, roles: dict[str, Any], given: list[Given], place: Place) -> Task:
         """`roles` gives those of the action's inputs that `given` does not."""
-        taken, builder = {fold(one.name) for one in given}, _TableSceneBuilder(self.sheets, Path())
+        taken, builder = {fold(one.name) for one in given}, self._builder()
         values = from_values({key: value for key, value in roles.items() if key not in taken})
         builder.onlookers = self.fight.fighters
         return Task(self._in_the_fight(builder.for_action(action, values + given, place)), action)

@@ -10,6 +10,8 @@ when:
 unless: [actions.start_turn, fight.before_turn, fight.after_turn, effects]
 
 rules:
+  remove: [effects.poisoned]
+
   actions:
     turn:
       after:
@@ -20,5 +22,4 @@ rules:
               - do: suffer_poison
 
   fight:
-    after_turn: []
     by_hand: {after: [suffer_poison]}

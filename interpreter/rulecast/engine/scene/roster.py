@@ -39,17 +39,9 @@ class Roster:
         if program.shared.fields:
             self.blank(SHARED, program.tree.key("shared").place, named=True)
         self.kept = kept
-
-    @property
-    def kept(self) -> AnyMapping[CharacterId, Sheet] | None:
-        return self._kept_sheets
-
-    @kept.setter
-    def kept(self, sheets: AnyMapping[CharacterId, Sheet] | None) -> None:
-        """The shared fields are there without being named."""
-        self._kept_sheets = sheets
-        if sheets and SHARED in sheets and self.program.shared.fields:
-            self.scene.cast[SHARED].values |= sheets[SHARED].values
+        self.names_may_repeat = False  # at the table, the defender is among the enemies too
+        if kept and SHARED in kept and program.shared.fields:  # they are there without being named
+            self.scene.cast[SHARED].values |= kept[SHARED].values
 
     def characters_for(self, field: Field, node: Node | None, place: Place) -> Value:
         many = isinstance(t.required(field.type), t.ListType)
@@ -95,6 +87,9 @@ class Roster:
             else:
                 self.problems.error(node.place, "type", f"`{role}` must be one character", "give a name or a file")
             return sheet
+        here = (sheet for who, sheet in self.scene.cast.items() if fold(who) == fold(node.text) and sheet.named)
+        if self.names_may_repeat and (named := next(here, None)):
+            return named
         name, base, is_file = mention(node, role, self.program)
         if self.kept is not None:
             if any(fold(who) == fold(name) for who in self.scene.cast):

@@ -106,10 +106,10 @@ class StoredSceneBuilder(SceneBuilder):
         self.literals.formulas += self._source.literals.formulas
         self.literals.rules += self._source.literals.rules
         scene = super().finish()
-        blocking = [key for key in self.faults if key[0] in scene.cast and key not in self.given]
+        blocking = [key for key in self.faults if key[0] in scene.cast and key not in self.roster.given]
         if blocking:
             raise RulesError(one for key in blocking for one in self.faults[key])
-        for who, field in self.outside_bounds:
+        for who, field in self.sheets.outside_bounds:
             if any(name in self.program.changing for _, name in read_by_bounds(scene, who, field)):
                 values = scene.cast[who].values  # an edit of another field has moved its bound, as play would
                 scene.adjusted[who, field.name] = values[field.name]
