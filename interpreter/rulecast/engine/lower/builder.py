@@ -33,6 +33,7 @@ class Builder:
         self.watch = watch
         self.block: Block = []
         self.steps = 0
+        self.size = 0  # operations lowered so far
         self._known: dict[Reg, Const] = {}
         self._marks: Marks = ()
         self._loops = 0

@@ -17,6 +17,7 @@ from rulecast.language.semantics.operators import WRITTEN_OUT, Site
 from rulecast.language.semantics.primitives import LOOKS, P
 
 _EMPTY = Const(())
+_SMALL_PROGRAM = 2_000  # operations; past this, loops inside loops that were written out would multiply it
 _BESTS = (FoldKind.MIN, FoldKind.MAX)
 _STARTS = {"sum": ZERO, "count": ZERO, "any": FALSE, "all": TRUE, "list": _EMPTY, "pool": _EMPTY}
 
@@ -40,7 +41,7 @@ def each(
     place: Place,
 ) -> None:
     """Run `body` on each item, for as long as `go_on` holds. `ranked` gives the pools behind lists of faces."""
-    if isinstance(over, Const) and len(over.value) <= WRITTEN_OUT:
+    if isinstance(over, Const) and len(over.value) <= (WRITTEN_OUT if b.size < _SMALL_PROGRAM else 1):
         for item in over.value:
             b.branch(go_on(), partial(body, Const(item)))
         return

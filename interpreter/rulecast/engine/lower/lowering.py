@@ -66,7 +66,6 @@ class Lowering(Builder):
         self.tactics: Callable[[typed.Choose, Operand, Operand, Callable[[], Operand]], Operand] | None = None
         self.operations = Operations(self, scene.program)
         self._code = _NO_CODE
-        self._size = 0
 
     def routine(self, build: Callable[[], Iterable[Operand]], place: Place) -> Routine:
         """The routine whose outputs `build` gives. It has none if it cannot end."""
@@ -99,8 +98,8 @@ class Lowering(Builder):
             self.characters_held += (operand,)
 
     def grow(self, place: Place) -> None:
-        self._size += 1
-        if self._size > limits.PROGRAM_SIZE:
+        self.size += 1
+        if self.size > limits.PROGRAM_SIZE:
             message = f"with every call written out, this is past the limit of {limits.PROGRAM_SIZE:,} operations"
             raise place.error("limit", message, "call fewer rules from one another, or use `repeat`")
 
@@ -145,8 +144,8 @@ class Lowering(Builder):
             self.observe(Event.READS)
 
     def value(self, expr: Expr) -> Operand:
-        self._size += type(expr) is not typed.Literal
-        if self._size > limits.PROGRAM_SIZE:
+        self.size += type(expr) is not typed.Literal
+        if self.size > limits.PROGRAM_SIZE:
             self.grow(self._code.place(expr))
         if self.watch != Watch.TRACE:
             return self._lowered(expr)
