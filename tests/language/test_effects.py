@@ -80,14 +80,13 @@ def test_a_time_that_rolls_dice_is_rolled_for_a_given_effect_too(house):
     assert dict(odds.odds["b.hp"]) == pytest.approx(dict.fromkeys((5, 6, 7, 8), 0.25))
 
 
-def test_a_state_file_keeps_them_readably(run, house, data):
+def test_a_state_file_keeps_them_readably(run, house):
     house(MARKED)
     run("resolve house.yaml attack attacker=ana:adder defender=bo:fencer --dice 4,1 --state s.yaml")
     stored = yaml.safe_load(Path("s.yaml").read_text(encoding="utf-8"))["characters"]["bo"]
     effects = [{"effect": "poisoned", "lasts": 2}, "riposte", {"effect": "marked", "lasts": 2, "giver": "ana"}]
     assert stored == {"hp": 4, "guard": 3, "effects": effects}
-    asked = "odds house.yaml attack attacker=cy:fencer defender=bo --state s.yaml --of hit"
-    assert data(asked)["odds"]["hit"]["true"] == "5/6"
+    assert "83.33%" in run("odds house.yaml attack attacker=cy:fencer defender=bo --state s.yaml --of hit").stdout
 
 
 def test_a_maximum_follows_what_is_added_to_it(house):

@@ -12,7 +12,7 @@ from rulecast.base.problems import Place, Problem, Problems, Source
 from rulecast.editor.game_schema import Schema, schema_for
 from rulecast.editor.trials import settings_in_trials
 from rulecast.engine.exact.budget import Progress
-from rulecast.language.check.scope import Setting, watched
+from rulecast.language.check.scope import FormulaSetting, watched
 from rulecast.language.loading import read_ruleset
 from rulecast.language.model.program import empty_program
 from rulecast.source.loaders import Loader, Texts
@@ -25,7 +25,7 @@ class CheckedText:
     """`path` is a real path. `program` is None if nothing could be made out."""
 
     def __init__(self, path: str, text: str, others: Texts, *, lint: bool = True) -> None:
-        self.settings: list[Setting] = []
+        self.settings: list[FormulaSetting] = []
         token = watched.set((path, self.settings))
         try:
             self.loaded = loaded = read_ruleset(path, Loader({**others, path: text}), lint=lint)
@@ -61,7 +61,7 @@ class CheckedText:
     def span(self, place: Place | Problem) -> Span:
         return self.offset(place.line, place.column), self.offset(place.line, place.column + place.width)
 
-    def setting_at(self, offset: int) -> tuple[Setting, int] | None:
+    def setting_at(self, offset: int) -> tuple[FormulaSetting, int] | None:
         """The formula that holds the letter at this offset, and which of its letters that is."""
         starts = ((self.offset(one.scalar.line, one.scalar.column), at) for at, one in enumerate(self.settings))
         _, nearest = max((pair for pair in starts if pair[0] <= offset), default=(0, -1))

@@ -14,7 +14,7 @@ from rulecast.editor.snippets import new_entry, without_stops
 from rulecast.editor.spots import Route, Spot, closers, description_in, node_at, schemas_at, spot_at
 from rulecast.editor.trials import is_path, values_in_trial
 from rulecast.language.check.operations import FUNCTIONS
-from rulecast.language.check.scope import Setting
+from rulecast.language.check.scope import FormulaSetting
 from rulecast.language.model.program import Program
 from rulecast.source.loaders import Texts
 from rulecast.source.nodes import Mapping
@@ -130,7 +130,7 @@ def _keys(known: CheckedText, tree: Mapping | None, route: Route, indent: int) -
                 yield Completion(name, "key", f"{name}: ", about=about)
 
 
-def _in_formula(program: Program, setting: Setting, at: int) -> Iterator[Completion]:
+def _in_formula(program: Program, setting: FormulaSetting, at: int) -> Iterator[Completion]:
     text = setting.scalar.text
     head = text[: at + len(_MARKER)]
     if setting.check is None and head.count("{") <= head.count("}"):

@@ -10,7 +10,7 @@ from rulecast.base.names import fold, shortened
 from rulecast.base.problems import Place, Problems
 from rulecast.language.check.checker import Checker, TooDeep
 from rulecast.language.check.expressions import infer
-from rulecast.language.check.scope import Binding, Scope, Setting
+from rulecast.language.check.scope import Binding, FormulaSetting, Scope
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import OF_THE_FIGHT, Op
 from rulecast.language.model.printers import as_source
@@ -45,7 +45,7 @@ def of_any_type(checker: Checker, syntax: s.Syntax) -> Expr:
     return checker.infer(syntax)
 
 
-def parts_of(program: Program, setting: Setting, text: str) -> list[Subformula]:
+def parts_of(program: Program, setting: FormulaSetting, text: str) -> list[Subformula]:
     """Inner parts come first. There are none if the text does not parse."""
     keeper = _Recorder(program, Problems(), setting.scope, setting.scalar.reworded(text), infer)
     keeper.parts = []

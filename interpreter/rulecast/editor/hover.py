@@ -20,7 +20,7 @@ from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.task import Task
 from rulecast.language.check.expressions import checker_for
 from rulecast.language.check.operations import FUNCTIONS
-from rulecast.language.check.scope import Setting
+from rulecast.language.check.scope import FormulaSetting
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Action, Program
@@ -63,7 +63,7 @@ def _described(name: str, thing: Thing) -> Iterator[Remark]:
     yield from filter(None, [notes.about, notes.assumed and f"Assumed: {notes.assumed}"])
 
 
-def _odds(program: Program, setting: Setting, part: Subformula) -> list[DiceOdds]:
+def _odds(program: Program, setting: FormulaSetting, part: Subformula) -> list[DiceOdds]:
     """None for a part that needs what only play can give, or that takes too long."""
     inner = list(typed.walk(part.expr))
     needed = {one.key for one in inner if isinstance(one, typed.Local)}
@@ -83,7 +83,7 @@ def _odds(program: Program, setting: Setting, part: Subformula) -> list[DiceOdds
     return [DiceOdds(written, chances, any(one.type is t.CHARACTER for one in inputs))] if len(chances) > 1 else []
 
 
-def _in_formula(checked: CheckedText, program: Program, setting: Setting, at: int) -> Iterator[Remark]:
+def _in_formula(checked: CheckedText, program: Program, setting: FormulaSetting, at: int) -> Iterator[Remark]:
     parts = parts_of(program, setting, setting.scalar.text)
     if mention := word_at(program, parts, at):
         if (thing := by_name(mention.choices, mention.name.name)) is not None:

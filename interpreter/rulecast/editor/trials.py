@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rulecast.editor.formulas import bare_words_for, of_any_type, parts_of
 from rulecast.editor.spots import Route, node_at
-from rulecast.language.check.scope import Scope, Setting
+from rulecast.language.check.scope import FormulaSetting, Scope
 from rulecast.language.check.steps import action_scope
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Action, Program
@@ -15,12 +15,12 @@ def _action_of(program: Program, trial: Node | None) -> Action | None:
     return program.actions.find(trial.text("do") or "") if isinstance(trial, Mapping) else None
 
 
-def _path(action: Action, scalar: Scalar) -> Setting:
+def _path(action: Action, scalar: Scalar) -> FormulaSetting:
     """A path such as `attacker.weapon` reads as a formula over the inputs."""
-    return Setting(scalar, Scope().add_fields(action.inputs.values(), "input"), of_any_type)
+    return FormulaSetting(scalar, Scope().add_fields(action.inputs.values(), "input"), of_any_type)
 
 
-def settings_in_trials(program: Program, tree: Mapping) -> Iterator[Setting]:
+def settings_in_trials(program: Program, tree: Mapping) -> Iterator[FormulaSetting]:
     played = [
         one for example in tree.items("examples") if isinstance(example, Mapping) for one in example.items("play")
     ]
@@ -29,7 +29,7 @@ def settings_in_trials(program: Program, tree: Mapping) -> Iterator[Setting]:
             asked = [key for part in ("expect", "chance", "keep") for key, _ in trial.mapping(part)]
             for one in (*asked, *trial.items("given")):
                 if isinstance(one, Scalar):
-                    yield Setting(one, action_scope(action), of_any_type)
+                    yield FormulaSetting(one, action_scope(action), of_any_type)
             for one in (*(key for key, _ in trial.mapping("with")), *trial.items("vary"), *trial.items("best_of")):
                 if isinstance(one, Scalar):
                     yield _path(action, one)
@@ -49,7 +49,7 @@ def values_in_trial(program: Program, tree: Mapping | None, route: Route) -> lis
     keys = [key for key, _ in given if key.text == route[-1]] if isinstance(given, Mapping) else []
     if not (action and keys):
         return []
-    parts = parts_of(program, Setting(keys[0], action_scope(action), of_any_type), keys[0].text)
+    parts = parts_of(program, FormulaSetting(keys[0], action_scope(action), of_any_type), keys[0].text)
     type = t.innermost(parts[-1].expr.type) if parts else None
     if type is t.BOOL:
         return ["true", "false"]

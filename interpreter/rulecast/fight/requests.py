@@ -12,7 +12,7 @@ from rulecast.base.problems import Place, Problems, argument_place
 from rulecast.engine.requests import StoredCharacters, Text, Values, each_written, given_values, scene_builder, written
 from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.mention import mention
-from rulecast.engine.scene.sides import Casting, Member, characters_of
+from rulecast.engine.scene.sides import Casting, SideMember, characters_of
 from rulecast.fight.line_up import LineUp, fight_rules
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Action, Field, Program
@@ -72,7 +72,7 @@ def _count(given: Given) -> int:
 
 def _cast(
     program: Program, sides: Sequence[Sequence[Scalar]], given: list[Given]
-) -> tuple[list[list[Member]], list[Given]]:
+) -> tuple[list[list[SideMember]], list[Given]]:
     """Each side's members; and the given values but for those that say who a fighter is, or how many.
 
     A side is a group too: `side1`, and so on.
@@ -93,11 +93,11 @@ def _cast(
     for number, side in enumerate(members, 1):
         name, own_names = f"side{number}", (program.characters, program.groups, program.catalogs, program.tables)
         if name not in casting.met and not any(names.find(name) for names in (*own_names, program.constants)):
-            side[:] = [Member(member.node, (name, *member.groups)) for member in side]
+            side[:] = [SideMember(member.node, (name, *member.groups)) for member in side]
     return _in_groups_named(program, members, rest), rest
 
 
-def _in_groups_named(program: Program, sides: list[list[Member]], given: list[Given]) -> list[list[Member]]:
+def _in_groups_named(program: Program, sides: list[list[SideMember]], given: list[Given]) -> list[list[SideMember]]:
     """A value for a group that no side names reaches those of its characters who are there."""
     on_a_side = {name for side in sides for member in side for name in member.groups}
     owners = dict.fromkeys(fold(one.name.partition(".")[0]) for one in given)
@@ -107,9 +107,9 @@ def _in_groups_named(program: Program, sides: list[list[Member]], given: list[Gi
         if program.groups.find(name) and name not in on_a_side
     }
 
-    def joined(member: Member) -> Member:
+    def joined(member: SideMember) -> SideMember:
         base = fold(mention(member.node, "fighter", program).base.text)
-        return Member(member.node, (*member.groups, *(name for name, group in groups.items() if base in group)))
+        return SideMember(member.node, (*member.groups, *(name for name, group in groups.items() if base in group)))
 
     return [[*map(joined, side)] for side in sides]
 

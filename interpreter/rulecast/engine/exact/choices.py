@@ -19,24 +19,24 @@ Rest = list[tuple[Block, int]]  # what is left to run: each block, from a place 
 _AT_ONCE = 2_000
 
 
-class Outcomes:
+class WaysOn:
     """Where chance leads from one point: to the routine's outputs, to a choice, or to a refusal. All are weights."""
 
     __slots__ = ("choices", "ends", "refused", "scale")
 
     def __init__(self, scale: int) -> None:
         self.ends: list[tuple[Row, int]] = []
-        self.choices: list[tuple[Choice, int]] = []
+        self.choices: list[tuple[OpenChoice, int]] = []
         self.refused = 0
         self.scale = scale
 
 
-class Choice:
+class OpenChoice:
     __slots__ = ("by", "is_futile", "options", "outcomes", "registers", "row", "safe", "step", "usual")
 
     def __init__(self, step: Choose, options: Row, by: CharacterId | None, usual: Value) -> None:
         self.step, self.options, self.by, self.usual = step, options, by, usual
-        self.outcomes: list[Outcomes] = []  # of each option
+        self.outcomes: list[WaysOn] = []  # of each option
         self.safe: list[int] | None = None  # the options that best play may take
         self.is_futile = False  # every option is sure to be refused
         self.registers: Sequence[Reg] = ()  # that are alive here
@@ -65,7 +65,7 @@ def _rests(block: Block, after: Rest) -> Iterator[tuple[Decide, Rest]]:
             yield from _rests(step.body, [(block, at), *after])
 
 
-def last_first(starts: Iterable[Outcomes], is_done: Callable[[Choice], bool]) -> Iterator[Choice]:
+def last_first(starts: Iterable[WaysOn], is_done: Callable[[OpenChoice], bool]) -> Iterator[OpenChoice]:
     """Each choice that is not done, after all that follow it. The caller makes it done."""
     waiting = [(choice, False) for start in starts for choice, _ in start.choices]
     while waiting:
@@ -83,10 +83,10 @@ class Unfolding:
         self.solver = solver
         self._rests = dict(_rests(routine.body, []))
         self._registers: dict[Decide, list[Reg]] = {}  # those that are alive there
-        self._choices: dict[tuple[Decide, Row], Choice] = {}
-        self._waiting: dict[Decide, list[tuple[Choice, Row]]] = defaultdict(list)
+        self._choices: dict[tuple[Decide, Row], OpenChoice] = {}
+        self._waiting: dict[Decide, list[tuple[OpenChoice, Row]]] = defaultdict(list)
 
-    def outcomes(self, inputs: list[Reg], rows: Sequence[Row]) -> list[Outcomes]:
+    def outcomes(self, inputs: list[Reg], rows: Sequence[Row]) -> list[WaysOn]:
         """For each row of inputs, with all the choices that follow worked out."""
         found = self._run([(self.routine.body, 0)], inputs, rows)
         while self._waiting:
@@ -108,9 +108,9 @@ class Unfolding:
             if at not in (choice.safe or ())
         ]
 
-    def _run(self, rest: Rest, registers: list[Reg], rows: Sequence[Row]) -> list[Outcomes]:
+    def _run(self, rest: Rest, registers: list[Reg], rows: Sequence[Row]) -> list[WaysOn]:
         # A first few show whether one row fans out too far to take many together.
-        found: list[Outcomes] = []
+        found: list[WaysOn] = []
         size = 20
         while len(found) < len(rows):
             found += (batch := self._batch(rest, registers, rows[len(found) : len(found) + size]))
@@ -119,12 +119,12 @@ class Unfolding:
             size = max(1, min(_AT_ONCE, 20_000 * size // (ways + 1)))
         return found
 
-    def _batch(self, rest: Rest, registers: list[Reg], rows: Sequence[Row]) -> list[Outcomes]:
+    def _batch(self, rest: Rest, registers: list[Reg], rows: Sequence[Row]) -> list[WaysOn]:
         origin, solver = Reg(), self.solver
         columns: dict[Reg, Sequence[Value]] = dict(zip(registers, zip(*rows, strict=True), strict=True))
         ended = solver.resume(rest, Frame({**columns, origin: range(len(rows))}, [1] * len(rows)))
         scale = lcm(ended.scale, *[one.scale for one in solver.refused], *[one.scale for _, one in solver.undecided])
-        found = [Outcomes(scale) for _ in rows]
+        found = [WaysOn(scale) for _ in rows]
 
         def weighed(frame: Frame, kept: list[Reg]) -> Iterator[tuple[int, Row, int]]:
             values = zip(*[frame.columns.get(one) or [None] * len(frame.weights) for one in kept], strict=True)
@@ -141,7 +141,7 @@ class Unfolding:
             alive = self._registers.setdefault(step, [one for one in frame.columns if one is not origin])
             for (at, row, weight), offer in zip(weighed(frame, alive), frame.values(step.value), strict=True):
                 if (choice := self._choices.get((step, row))) is None:
-                    choice = self._choices[step, row] = Choice(step.step, *offer)
+                    choice = self._choices[step, row] = OpenChoice(step.step, *offer)
                     choice.registers, choice.row = alive, row
                     self._waiting[step].append((choice, row))
                 found[at].choices.append((choice, weight))
@@ -156,9 +156,9 @@ def best_play(routine: Routine, solver: Solver, if_refused: Callable[[], Fractio
     """
     unfolding = Unfolding(routine, solver)
     (start,) = unfolding.outcomes([], [()])
-    best: dict[Choice, tuple[Fraction, int]] = {}
+    best: dict[OpenChoice, tuple[Fraction, int]] = {}
 
-    def mean(one: Outcomes) -> Fraction:
+    def mean(one: WaysOn) -> Fraction:
         solver.budget.spend(60 * (1 + len(one.choices)) + len(one.ends))
         later = sum([best[choice][0] * weight for choice, weight in one.choices], Fraction(0))
         refused = one.refused * if_refused() if one.refused else 0
@@ -169,9 +169,9 @@ def best_play(routine: Routine, solver: Solver, if_refused: Callable[[], Fractio
         best[choice] = max(means, key=lambda pair: pair[0])
     ends: dict[Row, Fraction] = defaultdict(Fraction)
     refusals: list[Fraction] = []
-    reached: dict[Choice, Fraction] = defaultdict(Fraction)
+    reached: dict[OpenChoice, Fraction] = defaultdict(Fraction)
 
-    def follow(one: Outcomes, chance: Fraction) -> None:
+    def follow(one: WaysOn, chance: Fraction) -> None:
         solver.budget.spend(60 * (len(one.choices) + len(one.ends)))
         refusals.append(chance * one.refused / one.scale)
         for row, weight in one.ends:

@@ -65,18 +65,20 @@ def calls_of(
     def written_out(function: Function, *arguments: bytes) -> bytes:
         operands = Operands(constants, function, shapes)
         given = b"".join(arguments) + b"".join(w.put(operands.local(one)) for one in reversed(parameters))
-        return given + _Writer(operands, routine, on_set or {}).code(is_counted=False)
+        return given + _RoutineWriter(operands, routine, on_set or {}).code(is_counted=False)
 
     steps = list(instructions(routine.body))
     if len(steps) <= _SHORT and all(isinstance(one, ir.Assign | ir.If | ir.RestOn) for one in steps):
         return written_out
     operands = Operands(constants, function := Function(constants.assembly, len(parameters)), shapes)
     operands.locals = {register: at for at, register in enumerate(parameters)}
-    call = w.call(constants.assembly.add(function, _Writer(operands, routine, on_set or {}).code(is_counted=True)))
+    call = w.call(
+        constants.assembly.add(function, _RoutineWriter(operands, routine, on_set or {}).code(is_counted=True))
+    )
     return lambda _, *arguments: b"".join(arguments) + call
 
 
-class _Writer:
+class _RoutineWriter:
     def __init__(self, operands: Operands, routine: Routine, on_set: Mapping[Fact, KernelFunction]) -> None:
         self.operands, self.routine, self.on_set = operands, routine, on_set
         self.function, self.shapes, self.value = operands.function, operands.shapes, operands.value

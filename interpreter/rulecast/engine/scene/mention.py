@@ -10,13 +10,13 @@ from rulecast.source.nodes import Scalar
 _FILE_ENDINGS = (".yaml", ".yml", ".json")
 
 
-class Mention(NamedTuple):
+class CharacterMention(NamedTuple):
     name: str
     base: Scalar  # what it starts from; empty for a blank sheet
     is_file: bool
 
 
-def mention(node: Scalar, role: str, program: Program) -> Mention:
+def mention(node: Scalar, role: str, program: Program) -> CharacterMention:
     name, base = node.text.strip(), node
     if ":" in name and not program.characters.find(name) and not Path(name).drive:
         name, _, rest = name.partition(":")
@@ -24,4 +24,4 @@ def mention(node: Scalar, role: str, program: Program) -> Mention:
     is_file = base.text.lower().endswith(_FILE_ENDINGS)
     if base is node:
         name = Path(name.replace("\\", "/")).stem if is_file else program.characters.declared(name) or name
-    return Mention(canonical(name) or role, base, is_file)
+    return CharacterMention(canonical(name) or role, base, is_file)

@@ -15,7 +15,7 @@ from rulecast.source.nodes import Scalar
 _TOO_MANY = limits.FIGHTERS + 1
 
 
-class Member(NamedTuple):
+class SideMember(NamedTuple):
     node: Scalar  # one character: a name, a file, or `name:base`
     groups: tuple[str, ...] = ()  # the folded names of those by which it came
 
@@ -39,12 +39,12 @@ class Casting:
         self.program, self.stand_ins, self.copies = program, stand_ins or {}, copies or {}
         self.met: dict[str, None] = {}  # every name so far
 
-    def members(self, parts: Iterable[Scalar]) -> list[Member]:
+    def members(self, parts: Iterable[Scalar]) -> list[SideMember]:
         """Of one side. It stops at one more than a fight may have."""
         return self._members(parts, (), set())
 
-    def _members(self, parts: Iterable[Scalar], groups: tuple[str, ...], seen: set[str]) -> list[Member]:
-        found: list[Member] = []
+    def _members(self, parts: Iterable[Scalar], groups: tuple[str, ...], seen: set[str]) -> list[SideMember]:
+        found: list[SideMember] = []
         for part in parts:
             count, node = split_count(part, self.program)
             name, base, _ = mention(node, "fighter", self.program)
@@ -59,7 +59,7 @@ class Casting:
                 seen.add(key)
             group = self.program.groups.find(base.text)
             each = self._members(group.members, (*groups, key, fold(group.name)), seen) if group else None
-            found += ([Member(node, groups)] if each is None else each) * min(count, _TOO_MANY)
+            found += ([SideMember(node, groups)] if each is None else each) * min(count, _TOO_MANY)
             if len(found) >= _TOO_MANY:
                 return found[:_TOO_MANY]
         return found

@@ -14,7 +14,7 @@ from rulecast.base import limits
 from rulecast.base.memory import OnDemand, without_collection
 from rulecast.engine.exact.attempts import prepared
 from rulecast.engine.exact.budget import Budget
-from rulecast.engine.exact.choices import Choice, Outcomes, Unfolding
+from rulecast.engine.exact.choices import OpenChoice, Unfolding, WaysOn
 from rulecast.engine.exact.odds import Option
 from rulecast.engine.exact.solver import Solver
 from rulecast.engine.lower.builder import Watch
@@ -92,7 +92,7 @@ class MoveTable:
     def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Ways]:
         raise NotImplementedError
 
-    def _packed(self, outcomes: Outcomes) -> Ways:
+    def _packed(self, outcomes: WaysOn) -> Ways:
         scale, slots, held, number = outcomes.scale, self.writes, self.tables.held, self.answer_numbers
         ends, choices, refused = outcomes.ends, outcomes.choices, [outcomes.refused] * bool(outcomes.refused)
         self.tables.budget.spend(20 + (len(ends) + len(choices)) * (6 + len(slots)))
@@ -113,7 +113,7 @@ class OfRoutine(MoveTable):
         return list(map(self._packed, self.unfolding.outcomes(self._inputs, rows)))
 
 
-def usual_first(choice: Choice) -> list[int]:
+def usual_first(choice: OpenChoice) -> list[int]:
     """The options that may be taken. Of equally good ones, the first is."""
     return sorted(choice.safe or (), key=lambda at: choice.options[at] != choice.usual)
 
@@ -124,7 +124,7 @@ class OfChoices(MoveTable):
     def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Ways]:
         found = []
         for (held,) in rows:
-            if isinstance(held, Choice):
+            if isinstance(held, OpenChoice):
                 codes = [self.tables.held[held, at] for at in usual_first(held)]
                 found.append(
                     Ways([self.answer_numbers[Pause.CHOSEN]] * len(codes), codes, [1.0] * len(codes), len(codes))

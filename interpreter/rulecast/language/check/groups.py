@@ -6,7 +6,7 @@ from rulecast.base import limits
 from rulecast.base.names import Names, fold, shortened, suggest
 from rulecast.base.problems import Problems
 from rulecast.language.check.notes import declared_name
-from rulecast.language.model.program import Group, Program
+from rulecast.language.model.program import CharacterGroup, Program
 from rulecast.source.commas import counted, split_at_commas
 from rulecast.source.nodes import Broken, Node, Scalar, Sequence
 
@@ -27,7 +27,7 @@ def _count_and_name(part: Scalar, known: set[str]) -> tuple[int, Scalar]:
     return count, Scalar(*one.place_of(len(name) + 1, len(one.text))[:3], base) if is_copy else one
 
 
-def read_groups(program: Program, problems: Problems) -> Names[Group]:
+def read_groups(program: Program, problems: Problems) -> Names[CharacterGroup]:
     written = program.tree.mapping("groups")
     spelled = [*program.characters, *(key.text for key, _ in written)]
     known, groups, inside = set(map(fold, spelled)), {}, dict[str, list[str]]()
@@ -52,12 +52,12 @@ def read_groups(program: Program, problems: Problems) -> Names[Group]:
             problems.error(
                 key.place, "missing", f"the group `{name}` has nobody in it", "list characters, or remove it"
             )
-        groups[name] = Group(name, tuple(members), key.place)
+        groups[name] = CharacterGroup(name, tuple(members), key.place)
     _check_nesting(Names(groups), inside, problems)
     return Names(groups)
 
 
-def _check_nesting(groups: Names[Group], inside: dict[str, list[str]], problems: Problems) -> None:
+def _check_nesting(groups: Names[CharacterGroup], inside: dict[str, list[str]], problems: Problems) -> None:
     by_fold, depths = {fold(name): group for name, group in groups.items()}, dict[str, int]()
     try:
         for name in (one for one in TopologicalSorter(inside).static_order() if one in inside):

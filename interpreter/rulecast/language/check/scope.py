@@ -60,7 +60,7 @@ class Scope:
         return (bindings[0] for bindings in self._bindings.values())
 
 
-class Setting(NamedTuple):
+class FormulaSetting(NamedTuple):
     """How a formula was checked, so that an editor can look into it."""
 
     scalar: Scalar
@@ -69,12 +69,12 @@ class Setting(NamedTuple):
 
 
 # An editor puts its file's path and a list here, and the checker adds each formula of that file.
-watched: ContextVar[tuple[str, list[Setting]] | None] = ContextVar("watched", default=None)
+watched: ContextVar[tuple[str, list[FormulaSetting]] | None] = ContextVar("watched", default=None)
 
 
 def note_setting(scalar: Scalar, scope: Scope, check: Callable[[Any, Syntax], Expr] | None) -> None:
     if (watch := watched.get()) and scalar.source.path == watch[0]:
-        watch[1].append(Setting(scalar, Scope(scope), check))
+        watch[1].append(FormulaSetting(scalar, Scope(scope), check))
 
 
 def formula_scope(takes: tuple[Field, ...]) -> Scope:

@@ -216,7 +216,7 @@ class Character(NamedTuple):
     place: Place
 
 
-class Group(NamedTuple):
+class CharacterGroup(NamedTuple):
     """Its members stand as they are written in a side: `wolf`, `2xwolf`, `boss:wolf`, or another group."""
 
     name: str
@@ -315,7 +315,7 @@ class Program:
     sheet: RecordType = field(default_factory=lambda: RecordType("sheet"))
     shared: RecordType = field(default_factory=lambda: RecordType(SHARED))
     characters: Names[Character] = field(default_factory=Names)
-    groups: Names[Group] = field(default_factory=Names)
+    groups: Names[CharacterGroup] = field(default_factory=Names)
     catalogs: Names[Catalog] = field(default_factory=Names)
     tables: Names[Table] = field(default_factory=Names)
     formulas: Names[Formula] = field(default_factory=Names)
