@@ -275,10 +275,21 @@ def unread(line_up: LineUp) -> list[Problem]:
         for who in scene.brought_in
         if who not in fighters
     ]
-    if not scene.given:
-        return onlookers
-    read_through(line_up)
-    return onlookers + scene.unread("this fight")
+    if scene.given and len(line_up.fighters) > MOST_APART:
+        _note_fields_named(line_up)
+    if not scene.read.issuperset(scene.given):
+        read_through(line_up)
+    return onlookers + scene.unread("this fight") if scene.given else onlookers
+
+
+def _note_fields_named(line_up: LineUp) -> None:
+    """General moves read a field for everyone or for nobody, so this tells nearly as much as lowering them."""
+    turns = [stage for leg in line_up.legs for stage in leg.stages if isinstance(stage, Turns)]
+    rules, scene = line_up.rules, line_up.scene
+    formulas = filter(None, (rules.out, rules.down, rules.target, rules.initiative))
+    used = reachable(*formulas, *(action for stage in turns for action in stage.parts))
+    names = {one.name for one in used if isinstance(one, Field)}
+    scene.read.update((who, name) for who, name in scene.given if who and name in names)
 
 
 def read_through(line_up: LineUp) -> None:

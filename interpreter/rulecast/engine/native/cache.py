@@ -1,7 +1,7 @@
 """Keeps the latest modules, each of which serves every scene that keeps its assumptions.
 
 The first for some rules assumes all that it can. When a scene breaks that, the next reads those facts as data; and if
-that happens again, it reads all of them so. A sweep of any length thus compiles at most three times.
+that happens again, or the scene is quite another, it reads all of them so. So a sweep compiles at most three times.
 """
 
 from collections import deque
@@ -17,7 +17,7 @@ from rulecast.language.model.typed import Code
 
 T = TypeVar("T")
 _MOST_KEPT = 12
-_NARROW_TRIES = 2
+_FEW = 6  # facts; one given value moves those that start from it too
 
 
 class _Compiled(NamedTuple):
@@ -51,7 +51,7 @@ def compiled_for(key: Hashable, facts: Facts, compile: Callable[[Assumptions], T
                 misses, is_at_limit = misses + 1, is_at_limit or one.is_at_limit
     if misses and not is_at_limit:
         with suppress(RulesError):
-            return _kept(key, Assumptions(varying, all_vary=misses >= _NARROW_TRIES), compile, is_at_limit=False)
+            return _kept(key, Assumptions(varying, all_vary=misses > 1 or len(varying) > _FEW), compile, is_at_limit=False)
     try:
         return _kept(key, Assumptions(), compile, is_at_limit=misses > 0)
     except RulesError as error:
