@@ -13,7 +13,8 @@ from rulecast.language.semantics.primitives import P, Primitive
 
 T = TypeVar("T")
 _QUICK = 0.001  # of the usual effort
-_FEW_STEPS = 12
+_FEW_STEPS = 12  # instructions; a routine so short has nothing worth slicing away
+_WITH_TALLIES, _ALL_AT_ONCE = 0.25, 0.05  # of the effort, for ways that may well not pay
 _SUMS = (P.ADD, P.SUBTRACT, P.MULTIPLY)
 
 
@@ -78,11 +79,11 @@ def solved_in_parts(
         ready, tallies = prepared(part)
         if tallies:
             with suppress(TooLarge):
-                return solve(ready, which, effort * share / 4)
+                return solve(ready, which, effort * share * _WITH_TALLIES)
             ready = prepared(sliced(part, part.outputs), with_tallies=False)[0]
         return solve(ready, which, effort * share)
 
     if answers > 1 and tallies < 2:
         with suppress(TooLarge):
-            return [in_parts(everything, 0.05)]
+            return [in_parts(everything, _ALL_AT_ONCE)]
     return [in_parts(range(at, at + 1), 1) for at in everything] or [in_parts(everything, 1)]

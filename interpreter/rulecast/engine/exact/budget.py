@@ -1,4 +1,15 @@
-"""Keeps exact odds within bounds. It counts work and memory, so that every machine gives the same answer."""
+"""Keeps exact odds within bounds. It counts work and memory, so that every machine gives the same answer.
+
+A unit of work is about one step of a plain Python loop on short numbers, or 50 ns. The figures that are spent all over
+this folder are such counts, fitted to the time that each piece of code takes:
+
+    1 to 8       one row, face or pair in a tight loop, and 1 more for each value that it reads or carries along
+    20 to 60     one call that makes an object or looks in a cache: an instruction, a split, a narrower pool
+    100 and up   one run of the evaluator
+    bits // N    copying or adding long numbers, which takes a unit for each N bits; products have `product_cost`
+
+They need only be right to within a factor of two or three, since all they decide is when to give up.
+"""
 
 from collections.abc import Callable
 from math import inf
@@ -11,7 +22,10 @@ from rulecast.language.model.typed import operator_of
 
 # Told how much is done, out of how much, now and then.
 Progress = Callable[[float, float], None]
-_BETWEEN_REPORTS = 20_000
+_BETWEEN_REPORTS = 20_000  # units
+_DIGIT = 30  # bits in one digit of Python's long numbers
+_DIGIT_PRODUCTS = 80  # in a unit
+_KARATSUBA = 70  # digits; Python halves numbers that are longer
 
 
 class TooLarge(RulesError):
@@ -20,16 +34,16 @@ class TooLarge(RulesError):
 
 def product_cost(first_bits: int, second_bits: int) -> int:
     """Of multiplying long numbers. Python does so digit by digit up to a size, and by Karatsuba's method past it."""
-    short, long = first_bits // 30 + 1, second_bits // 30 + 1
-    if short * long < 80:
+    short, long = first_bits // _DIGIT + 1, second_bits // _DIGIT + 1
+    if short * long < _DIGIT_PRODUCTS:
         return 0
     short, long = sorted((short, long))
-    halvings = (short // 70).bit_length()
-    return int(long * (short >> halvings) * 3**halvings >> halvings) // 80
+    halvings = (short // _KARATSUBA).bit_length()
+    return int(long * (short >> halvings) * 3**halvings >> halvings) // _DIGIT_PRODUCTS
 
 
 class Budget:
-    """A unit of work is about one step of a plain loop on short numbers. `effort` multiplies all that is allowed."""
+    """`effort` multiplies all that is allowed."""
 
     def __init__(self, place: Place, effort: float = 1, progress: Progress | None = None, what: str = "") -> None:
         if not 0 < effort < inf:

@@ -44,7 +44,14 @@ class Frame:
     def rows(self, registers: Iterable[Reg]) -> list[tuple[Value, ...]]:
         return list(zip(*[self.columns[one] for one in registers], strict=True)) or [()] * len(self.weights)
 
-    def items_held(self) -> int:
+    def cost_of_a_pass(self, reads: int, *, merging: bool) -> int:
+        """Over the rows, for an instruction that reads so many values."""
+        if len(self.weights) == 1 or not (merging and self.may_merge):
+            return 30 + len(self.weights) * reads
+        each = reads + 3 + len(self.columns) // 2 + self.scale.bit_length() // 2_000
+        return 30 + len(self.weights) * each + self._items_held()
+
+    def _items_held(self) -> int:
         """About how much more work it is to compare the rows, for the lists, maps and fractions in them."""
         work = 0
         for column in self.columns.values():

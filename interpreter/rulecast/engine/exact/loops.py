@@ -1,68 +1,59 @@
 """Loops, on every row of a frame."""
 
-from abc import ABC, abstractmethod
 from collections import defaultdict
+from typing import Protocol
 
 from rulecast.base import limits
 from rulecast.engine.exact.budget import Budget, product_cost
 from rulecast.engine.exact.frame import Frame, joined, nothing, stacked
-from rulecast.engine.exact.looking import Looking
+from rulecast.engine.exact.pool_steps import PoolSteps
 from rulecast.engine.exact.regions import has_choice
-from rulecast.engine.lower.ir import Block, If, Loop, Reg
+from rulecast.engine.lower.ir import Block, Loop, Reg
 from rulecast.language.semantics import operators as ops
 
 _WORTH_A_TABLE = 8  # passes
 _LARGEST_TABLE = 5_000  # states
 
 
-class Looping(Looking, ABC):
-    def __init__(self, budget: Budget, cut: float) -> None:
-        super().__init__(budget, cut)
-        self.refused: list[Frame] = []
-        self._steps = 0
+class Walk(Protocol):
+    """The solver, as its loops see it."""
 
-    @abstractmethod
-    def _run(self, block: Block, frame: Frame) -> Frame: ...
+    budget: Budget
+    pools: PoolSteps
+    refused: list[Frame]
+    steps: int
 
-    def _spend_on(self, frame: Frame, reads: int, *, merging: bool) -> None:
-        """For one pass over a frame's rows."""
-        if len(frame.weights) == 1:
-            return self.budget.spend(30 + reads)
-        merging = merging and frame.may_merge
-        each = reads + (3 + len(frame.columns) // 2 + frame.scale.bit_length() // 2_000 if merging else 0)
-        return self.budget.spend(30 + len(frame.weights) * each + (frame.items_held() if merging else 0))
+    def run(self, block: Block, frame: Frame) -> Frame: ...
 
-    def _parted(self, step: If | Loop, frame: Frame) -> tuple[Frame, Frame]:
-        self._reveal(frame, step.reads)
-        passing = list(frame.values(step.test))
-        if all(passing) or not any(passing):
-            return (frame, nothing()) if passing[0] else (nothing(), frame)
-        return frame.where(passing), frame.where([not one for one in passing])
+
+class Loops:
+    def __init__(self, walk: Walk) -> None:
+        self.walk, self.budget = walk, walk.budget
 
     def _one_pass(self, step: Loop, frame: Frame) -> tuple[Frame, Frame]:
         """The rows after it, and those that left before it."""
-        frame = self._run(step.head, frame)
+        frame = self.walk.run(step.head, frame)
         if not frame.weights:
             return frame, nothing()
-        frame, leaving = self._parted(step, frame)
+        frame, leaving = self.walk.pools.parted(step, frame)
         leaving.drop(step.dies)
         frame.drop(step.unused_by_body)
         self._count_steps(step, step.cost if frame.weights else 0)
-        frame = self._run(step.body, frame)
+        frame = self.walk.run(step.body, frame)
         frame.drop(step.unused_by_head)
         return frame, leaving
 
     def _count_steps(self, loop: Loop, steps: int) -> None:
-        self._steps += steps
-        if self._steps > limits.STEPS:
+        self.walk.steps += steps
+        if self.walk.steps > limits.STEPS:
             ops.too_many_steps(loop.place)
 
-    def _loop(self, step: Loop, frame: Frame) -> Frame:
+    def run(self, step: Loop, frame: Frame) -> Frame:
         """Of a `repeat`, a row waits until the others have as many passes left as it has, so that they can merge."""
         done, left, waiting, sizes = nothing(), 0, {}, [0]
         frame.drop(step.unused_by_head)
         if step.counter in frame.columns and not has_choice([step]):
-            self._spend_on(frame, 2, merging=True)
+            self.budget.spend(frame.cost_of_a_pass(2, merging=True))
             frame, waiting = nothing(), frame.parted_by(step.counter)
         while frame.weights or waiting:
             left = left - 1 if frame.weights else max(waiting)
@@ -76,7 +67,7 @@ class Looping(Looking, ABC):
                 frame, leaving = self._one_pass(step, frame)
             if leaving.weights:
                 done = joined(done, leaving)
-                self._spend_on(done, 2, merging=True)
+                self.budget.spend(done.cost_of_a_pass(2, merging=True))
                 self.budget.room_for(len(done.weights), len(done.columns), done.scale.bit_length())
         return done
 
@@ -88,9 +79,9 @@ class Looping(Looking, ABC):
         if not counter or any(one.pool for one in names) or (size := len(numbers)) > _LARGEST_TABLE:
             return None
         columns = dict(zip(names, zip(*numbers, strict=True), strict=True))
-        outer, self.refused, steps = self.refused, [], self._steps
+        outer, self.walk.refused, steps = self.walk.refused, [], self.walk.steps
         going, leaving = self._one_pass(step, Frame({**columns, origin: range(size), counter: [1] * size}, [1] * size))
-        refused, self.refused, cost, self._steps = self.refused, outer, self._steps - steps, steps
+        refused, self.walk.refused, cost, self.walk.steps = self.walk.refused, outer, self.walk.steps - steps, steps
         if refused or not going.weights or not numbers.keys() >= set(after := going.rows(names)):
             return None
         edges = list(zip(going.columns[origin], map(numbers.__getitem__, after), going.weights, strict=True))

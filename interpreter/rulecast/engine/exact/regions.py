@@ -49,7 +49,7 @@ class Update(dict[Value, Value]):
         return value
 
 
-class Outcomes(NamedTuple):
+class Solution(NamedTuple):
     rows: list[tuple[Value, ...]]
     weights: list[int]
     refused: int
@@ -90,7 +90,7 @@ class Region:
         self.inputs = [one for one in present if (one in read or one in written) and one not in self.updated]
         self._steps = steps
         self.outputs: list[Reg] = []
-        self.solved: dict[tuple[Value, ...], Outcomes] = {}
+        self.solved: dict[tuple[Value, ...], Solution] = {}
         self.updates: dict[Pending, Update] = {}
         self.served = 0  # rows
 

@@ -8,11 +8,12 @@ from typing import assert_never
 
 from rulecast.base.memory import without_collection
 from rulecast.base.problems import Refused
-from rulecast.engine.exact.advice import DIE_BY_DIE, advice_on
+from rulecast.engine.exact.advice import advice_on, advice_on_a_pool
 from rulecast.engine.exact.budget import Budget as Budget, product_cost
 from rulecast.engine.exact.frame import Frame, joined, nothing
-from rulecast.engine.exact.loops import Looping
-from rulecast.engine.exact.regions import Outcomes, Region, Update, ends_from, has_choice, has_dice
+from rulecast.engine.exact.loops import Loops
+from rulecast.engine.exact.pool_steps import PoolSteps
+from rulecast.engine.exact.regions import Region, Solution, Update, ends_from, has_choice, has_dice
 from rulecast.engine.lower.ir import (
     Apply,
     Assign,
@@ -29,7 +30,7 @@ from rulecast.engine.lower.ir import (
     RollDice,
 )
 from rulecast.engine.runtime.evaluator import refusal
-from rulecast.language.model.values import Value
+from rulecast.language.model.values import Mark, Value
 from rulecast.language.semantics.dice import Dice
 from rulecast.language.semantics.primitives import LOOKS, P
 
@@ -40,9 +41,13 @@ _ON_TRUST = 400  # keys that a region in a loop may solve before any has served 
 _MOST_REMEMBERED = 3_000_000  # values
 
 
-class Solver(Looping):
+class Solver:
     def __init__(self, budget: Budget, cut: float) -> None:
-        super().__init__(budget, cut)
+        self.budget = budget
+        self.marks: dict[Mark, None] = {}
+        self.pools = PoolSteps(budget, cut, self.marks)
+        self.refused: list[Frame] = []
+        self.steps = 0  # the most that any row has taken
         self.undecided: list[tuple[Decide, Frame]] = []  # the rows that wait at each choice
         self.refusal: Refused | None = None
         self._loops = 0
@@ -53,23 +58,24 @@ class Solver(Looping):
 
     def advice(self) -> str | None:
         frame = max(self._frames, key=lambda one: len(one.weights), default=None)
-        if frame and (found := advice_on((one.name, column) for one, column in frame.columns.items())):
+        pools = [one for frame in self._frames for one in frame.columns if one.pool and one.name]
+        advice = {one.name: advice_on_a_pool(is_used_whole=one in self.pools.used_whole) for one in pools}
+        if frame and (found := advice_on(((one.name, column) for one, column in frame.columns.items()), advice)):
             return found
-        pools = (one.name for frame in self._frames for one in frame.columns if one.pool and one.name)
-        return next((f"`{name}` holds the outcomes apart: {DIE_BY_DIE}" for name in pools), None)
+        return next((f"`{name}` holds the outcomes apart: {rewrite}" for name, rewrite in advice.items()), None)
 
     def solve(self, block: Block, frame: Frame | None = None) -> Frame:
         return self.resume([(block, 0)], frame or Frame({}, [1]))
 
     def resume(self, rest: Iterable[tuple[Block, int]], frame: Frame) -> Frame:
         """Runs each block from a place in it."""
-        self.refused, self.undecided, self._steps, self._frames = [], [], 0, []
+        self.refused, self.undecided, self.steps, self._frames = [], [], 0, []
         with without_collection():
             for block, at in rest:
-                frame = self._run(block, frame, at)
+                frame = self.run(block, frame, at)
         return frame
 
-    def _run(self, block: Block, frame: Frame, at: int = 0, *, in_region: bool = False) -> Frame:
+    def run(self, block: Block, frame: Frame, at: int = 0, *, in_region: bool = False) -> Frame:
         depth = len(self._frames)
         while at < len(block) and frame.weights:
             step = block[at]
@@ -80,31 +86,33 @@ class Solver(Looping):
             if may_share and (end := self._region(block, at - 1, frame)):
                 at = end
                 continue
-            self._spend_on(frame, len(step.reads) + 1, merging=bool(step.dies) or isinstance(step, If))
+            self.budget.spend(
+                frame.cost_of_a_pass(len(step.reads) + 1, merging=bool(step.dies) or isinstance(step, If))
+            )
             match step:
                 case Decide():
-                    self._reveal(frame, list(frame.columns))  # a chooser sees every die
+                    self.pools.reveal(frame, list(frame.columns))  # a chooser sees every die
                     self.undecided.append((step, frame))
                     return nothing()
                 case Assign():
-                    self._assign(step, frame)
+                    self.pools.assign(step, frame)
                 case RollDice():
                     if end := self._apart(block, at - 1, frame):
                         at = end
                         continue
-                    self._draw(step, frame)
+                    self.pools.draw(step, frame)
                 case If():
                     frame = self._branch(step, frame)
                 case Loop():
                     self._loops += 1
-                    frame = self._loop(step, frame)
+                    frame = Loops(self).run(step, frame)
                     self._loops -= 1
                 case RestOn():
                     for marks in dict.fromkeys((frame if step.reads else _ONE_ROW).values(step.marks)):
                         self.marks |= dict.fromkeys(marks)
                     frame.drop(step.dies)
                 case Refuse():
-                    self._reveal(frame, step.reads)
+                    self.pools.reveal(frame, step.reads)
                     self.refusal = self.refusal or refusal(next(iter(frame.values(step.message))), step.place)
                     self.refused.append(frame)
                     return nothing()
@@ -117,13 +125,13 @@ class Solver(Looping):
         return frame
 
     def _branch(self, step: If, frame: Frame) -> Frame:
-        then, otherwise = self._parted(step, frame)
+        then, otherwise = self.pools.parted(step, frame)
         then.drop(step.unused_by_then)
         otherwise.drop(step.unused_by_otherwise)
-        before = self._steps
-        then, then_steps, self._steps = self._run(step.then, then), self._steps, before
-        otherwise = self._run(step.otherwise, otherwise)
-        self._steps = max(self._steps, then_steps)
+        before = self.steps
+        then, then_steps, self.steps = self.run(step.then, then), self.steps, before
+        otherwise = self.run(step.otherwise, otherwise)
+        self.steps = max(self.steps, then_steps)
         return joined(then, otherwise)
 
     def _apart(self, block: Block, start: int, frame: Frame) -> int | None:
@@ -144,9 +152,9 @@ class Solver(Looping):
         ):
             return None
         self.budget.draw = draw
-        drawn, scale = self.pools.draw(draw.dice.value)
+        drawn, scale = self.pools.draws.draw(draw.dice.value)
         arguments = tuple([next(iter(_ONE_ROW.values(one))) for one in look.value.operands[1:]])
-        seen = self.pools.look(look.value.primitive, drawn.values[0], arguments, last=True)
+        seen = self.pools.looks.look(look.value.primitive, drawn.values[0], arguments, last=True)
         alone, end = Frame({look.target: seen.values}, seen.ways, scale), start + 2
         while (
             end < len(block)
@@ -157,7 +165,7 @@ class Solver(Looping):
             and not (isinstance(step.value, Apply) and step.value.primitive in LOOKS)
             and all(one in alone.columns for one in step.reads)
         ):
-            self._spend_on(alone, 2, merging=True)
+            self.budget.spend(alone.cost_of_a_pass(2, merging=True))
             alone.columns[step.target] = list(alone.values(step.value))
             alone.drop(step.dies)
             end += 1
@@ -195,10 +203,10 @@ class Solver(Looping):
         origin, outer, self.refused = Reg(), self.refused, []
         columns: dict[Reg, Sequence[Value]] = dict(zip(region.inputs, zip(*keys, strict=True), strict=True))
         columns |= {one: [()] * len(keys) for one in region.updated}
-        solved = self._run(region.steps, Frame({**columns, origin: range(len(keys))}, [1] * len(keys)), in_region=True)
+        solved = self.run(region.steps, Frame({**columns, origin: range(len(keys))}, [1] * len(keys)), in_region=True)
         refused, self.refused = self.refused, outer
         scale = lcm(solved.scale, *[one.scale for one in refused])
-        lost, found = [0] * len(keys), [Outcomes([], [], 0, scale) for _ in keys]
+        lost, found = [0] * len(keys), [Solution([], [], 0, scale) for _ in keys]
         for one in refused:
             for at, weight in zip(one.columns[origin], one.weights, strict=True):
                 lost[at] += weight * (scale // one.scale)
@@ -214,7 +222,7 @@ class Solver(Looping):
         has_pools = any(one.pool for one in region.outputs)  # whose ways must stay in the weights
         for key, own, weight in zip(keys, found, lost, strict=True):
             shared = 1 if has_pools else gcd(scale, weight, *own.weights)
-            region.solved[key] = Outcomes(
+            region.solved[key] = Solution(
                 own.rows, [ways // shared for ways in own.weights], weight // shared, scale // shared
             )
         self._remembered += len(solved.weights) * (3 + len(region.outputs))
@@ -244,5 +252,5 @@ class Solver(Looping):
             frame.columns[register] = (
                 list(map(getitem, column, frame.columns[register])) if register in region.updated else column
             )
-        self._spend_on(frame, 1, merging=True)
+        self.budget.spend(frame.cost_of_a_pass(1, merging=True))
         frame.merge()

@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
+from rulecast.base.memory import without_collection
 from rulecast.base.problems import RulesError
 from rulecast.engine.lower.facts import Assumptions, Fact, Facts
 from rulecast.engine.native.hosts import NotCompiled
@@ -51,7 +52,8 @@ def compiled_for(key: Hashable, facts: Facts, compile: Callable[[Assumptions], T
                 misses, is_at_limit = misses + 1, is_at_limit or one.is_at_limit
     if misses and not is_at_limit:
         with suppress(RulesError):
-            return _kept(key, Assumptions(varying, all_vary=misses > 1 or len(varying) > _FEW), compile, is_at_limit=False)
+            fewer = Assumptions(varying, all_vary=misses > 1 or len(varying) > _FEW)
+            return _kept(key, fewer, compile, is_at_limit=False)
     try:
         return _kept(key, Assumptions(), compile, is_at_limit=misses > 0)
     except RulesError as error:
@@ -59,6 +61,7 @@ def compiled_for(key: Hashable, facts: Facts, compile: Callable[[Assumptions], T
 
 
 def _kept(key: Hashable, assumptions: Assumptions, compile: Callable[[Assumptions], T], *, is_at_limit: bool) -> T:
-    made = compile(assumptions)
+    with without_collection():
+        made = compile(assumptions)
     _latest.append(_Compiled(key, assumptions, made, is_at_limit))
     return made

@@ -7,7 +7,7 @@ number, and multiplies by the ways of each narrower pool; weights stay whole.
 from collections import Counter
 from collections.abc import Callable, Iterable
 from itertools import compress
-from math import comb, inf, log
+from math import comb, inf, log, prod
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -64,6 +64,11 @@ class LazyPool:
         return not self.drop_low and not self.drop_high and self.any_sum
 
     @property
+    def falls(self) -> int:
+        """How many plain pools it can turn out to be, if it is loose."""
+        return prod([comb(size + len(faces.values) - 1, size) for faces, size in self.groups])
+
+    @property
     def any_sum(self) -> bool:
         return self.low == -inf and self.high == inf
 
@@ -97,7 +102,10 @@ def size_of(groups: Groups) -> int:
 
 
 class Draws:
-    """`cut` is the chance that one draw of exploding dice may leave unfollowed."""
+    """Makes dice and their pools, and parts them by a test.
+
+    `cut` is the chance that one draw of exploding dice may leave unfollowed.
+    """
 
     def __init__(self, budget: Budget, cut: float) -> None:
         self.budget = budget
@@ -108,13 +116,13 @@ class Draws:
         self._draws: dict[Dice, tuple[Seen, int]] = {}
         self._stored_bits = 0
 
-    def _intern(self, values: tuple[int, ...], weights: tuple[int, ...], kind: Kind = None, rank: int = 0) -> Faces:
+    def intern(self, values: tuple[int, ...], weights: tuple[int, ...], kind: Kind = None, rank: int = 0) -> Faces:
         if (found := self._faces.get(key := (values, weights, kind, rank))) is None:
-            self._store(128 * len(values))
+            self.store(128 * len(values))
             found = self._faces[key] = Faces(values, weights, len(self._faces), kind, rank)
         return found
 
-    def _store(self, bits: int) -> None:
+    def store(self, bits: int) -> None:
         self._stored_bits += bits
         self.budget.spend(bits // 100)
         if self._stored_bits > 10**6:
@@ -122,9 +130,9 @@ class Draws:
 
     def weighted(self, weights: dict[int, int], kind: Kind = None, rank: int = 0) -> Faces:
         values = tuple(sorted(face for face, weight in weights.items() if weight))
-        return self._intern(values, tuple([weights[face] for face in values]), kind, rank)
+        return self.intern(values, tuple([weights[face] for face in values]), kind, rank)
 
-    def _part(self, faces: Faces, compare: Compare, number: Value) -> tuple[Faces | None, Faces | None]:
+    def part(self, faces: Faces, compare: Compare, number: Value) -> tuple[Faces | None, Faces | None]:
         """The faces that pass a test, and those that fail it."""
         key = (faces, compare, number)
         if key not in self._parts:
@@ -134,7 +142,7 @@ class Draws:
             else:
                 passing = [compare(face, number) for face in faces.values]
             yes, no = (
-                self._intern(
+                self.intern(
                     tuple(compress(faces.values, mask)), tuple(compress(faces.weights, mask)), faces.kind, faces.rank
                 )
                 if any(mask)
@@ -157,7 +165,7 @@ class Draws:
         faces = self.die(dice)
         more = rest = None
         if dice.explode:
-            more, rest = self._part(faces, ops.COMPARISONS[dice.explode.comparison], dice.explode.number)
+            more, rest = self.part(faces, ops.COMPARISONS[dice.explode.comparison], dice.explode.number)
         self.has_cut |= bool(more and rest and dice.size)
         if more and rest and dice.size and not dice.compound:
             return self._exploding(dice, more, rest)
@@ -170,7 +178,7 @@ class Draws:
     def die(self, dice: Dice, rank: int = 0) -> Faces:
         kind = dice.faces if dice.remembered else None
         if isinstance(dice.faces, range) and not dice.reroll:
-            return self._intern(tuple(dice.faces), (1,) * len(dice.faces), kind, rank)
+            return self.intern(tuple(dice.faces), (1,) * len(dice.faces), kind, rank)
         weights = dict(Counter(dice.faces))
         if test := dice.reroll:
             again = sum(weight for face, weight in weights.items() if test(face))
@@ -210,11 +218,11 @@ class Draws:
             chain = convolve(chain, going, self.budget)
         return self.weighted(weights, more.kind), sides**depth
 
-    def _split(self, groups: Groups, compare: Compare, number: Value) -> list[tuple[Groups, Groups, int]]:
+    def split(self, groups: Groups, compare: Compare, number: Value) -> list[tuple[Groups, Groups, int]]:
         """Each way to part the dice into those that pass and those that fail, and how many orders give it."""
         splits: list[tuple[Groups, Groups, int]] = [((), (), 1)]
         for faces, size in groups:
-            yes, no = self._part(faces, compare, number)
+            yes, no = self.part(faces, compare, number)
             counts = range(size + 1) if yes and no else [size if yes else 0]
             self.budget.room_for(4 * len(splits) * len(counts), bits=size)
             self.budget.spend(20 + len(counts) * (8 + size * size // 20_000 + 3 * len(splits)))

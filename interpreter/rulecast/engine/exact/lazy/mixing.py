@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from math import prod
 
-from rulecast.engine.exact.budget import Budget
 from rulecast.engine.exact.lazy.draws import ByScore, LazyPool, Seen, seen_of, size_of, tidy
-from rulecast.engine.exact.lazy.pools import Pools
+from rulecast.engine.exact.lazy.looks import Looks
 from rulecast.engine.exact.lazy.sums import Faces, Groups, all_ways, best_sets
 from rulecast.language.model.values import Kind, Value, dice_of
 from rulecast.language.semantics.dice import Dice
@@ -15,12 +14,13 @@ from rulecast.language.semantics.pools import DieTest, Score, set_of
 from rulecast.language.semantics.primitives import P, Primitive
 
 Sets = tuple[tuple[int, int], ...]
-_SMALL_POOL = 400  # dice times sides
+_SMALL_POOL = 400  # dice times sides; up to here, the best set alone is several times quicker to find than all sets
+Scores = frozenset[Score]
 
 
-class Mixing(Pools):
-    def __init__(self, budget: Budget, cut: float) -> None:
-        super().__init__(budget, cut)
+class Mixer:
+    def __init__(self, looks: Looks) -> None:
+        self.looks, self.draws, self.budget = looks, looks.draws, looks.budget
         self._sets: dict[tuple[Groups, int | None], dict[Sets, int]] = {}
         self._turned: dict[object, dict[tuple[int, Groups], int]] = {}
         self._has_score: dict[tuple[Faces, object], bool] = {}
@@ -34,11 +34,11 @@ class Mixing(Pools):
         if look is P.TO_REROLL:
             parts = self._chosen(pool.groups, arguments[0])
             return seen_of(
-                (_handful(chosen), *self._narrowed(pool, chosen + rest, orders)) for chosen, rest, orders in parts
+                (_handful(chosen), *self.looks.narrowed(pool, chosen + rest, orders)) for chosen, rest, orders in parts
             )
         if look is P.NTH and pool.gone:
             pool, arguments = LazyPool(pool.groups, pool.drop_low), (arguments[0] - pool.gone,)
-        return super().look(look, pool, arguments, last=last)
+        return self.looks.look(look, pool, arguments, last=last)
 
     def _sets_in(self, groups: Groups, most: int | None) -> dict[Sets, int]:
         """Face by face from the top, keeping only as many sets as are read."""
@@ -48,7 +48,7 @@ class Mixing(Pools):
                 self._sets.setdefault((waiting.pop(), most), {(): all_ways(current)})
                 continue
             face = max([faces.values[-1] for faces, _ in current])
-            splits = self._split(current, operator.eq, face)
+            splits = self.draws.split(current, operator.eq, face)
             if unknown := [no for _, no, _ in splits if (no, most) not in self._sets]:
                 waiting += unknown
                 continue
@@ -65,13 +65,13 @@ class Mixing(Pools):
                         )
                     found[sets] = found.get(sets, 0) + ways * orders
             self._sets[current, most] = found
-            self._store(800 * len(found))
+            self.draws.store(800 * len(found))
         return self._sets[groups, most]
 
     def _chosen(self, groups: Groups, test: DieTest) -> Iterator[tuple[Groups, Groups, int]]:
         """The dice that are taken and the rest. With a limit, they are turned over from the lowest until it is met."""
         waiting: list[tuple[Groups, Groups, Groups, int]] = [
-            ((), *one) for one in self._split(groups, ByScore(test), True)
+            ((), *one) for one in self.draws.split(groups, ByScore(test), True)
         ]
         while waiting:
             chosen, passing, rest, orders = waiting.pop()
@@ -81,17 +81,17 @@ class Mixing(Pools):
                 continue
             first = min(passing, key=lambda group: (group[0].values[0], group[0].rank))
             others = tuple([group for group in passing if group is not first])
-            for yes, no, more in self._split((first,), operator.eq, first[0].values[0]):
+            for yes, no, more in self.draws.split((first,), operator.eq, first[0].values[0]):
                 taken = tuple([(faces, min(size, lacking)) for faces, size in yes])
                 spared = tuple([(faces, size - lacking) for faces, size in yes if size > lacking])
                 waiting.append((chosen + taken, others + no, rest + spared, orders * more))
 
     def _face(self, face: int, kind: Kind, rank: int) -> Faces:
-        return self._intern((face,), (1,), kind, rank)
+        return self.draws.intern((face,), (1,), kind, rank)
 
     def _shared(self, groups: Groups) -> Iterator[tuple[Groups, int]]:
         """Dice that will be in two pools must be known."""
-        each = [self._rolls(faces, size) for faces, size in groups]
+        each = [self.looks.rolls(faces, size) for faces, size in groups]
         self.budget.room_for(4 * (count := prod(map(len, each))))
         self.budget.spend(count * (40 + 10 * size_of(groups)))
         for parts in product(*each):
@@ -102,7 +102,7 @@ class Mixing(Pools):
             yield known, prod([ways for _, ways in parts])
 
     def kept(self, pool: LazyPool, test: Score, *, last: bool) -> Seen:
-        splits = self._split(pool.groups, ByScore(test), True)
+        splits = self.draws.split(pool.groups, ByScore(test), True)
         if last:
             return seen_of((LazyPool(tidy(yes)), None, orders * all_ways(yes + no)) for yes, no, orders in splits)
         return seen_of(
@@ -115,7 +115,7 @@ class Mixing(Pools):
         """It has been looked at for the dice to reroll, and the ways of the fresh ones are counted already."""
         ((chosen, rest, _),) = self._chosen(pool.groups, test)
         fresh = tuple(
-            [(self.die(Dice(1, faces.kind or (), remembered=True), faces.rank), size) for faces, size in chosen]
+            [(self.draws.die(Dice(1, faces.kind or (), remembered=True), faces.rank), size) for faces, size in chosen]
         )
         if last:
             return Seen([LazyPool(tidy(rest + fresh))], [None], [all_ways(pool.groups)])
@@ -135,7 +135,7 @@ class Mixing(Pools):
             for faces, size in parts:
                 rank, kind = rank + bool(groups and faces.kind != kind), faces.kind
                 groups.append(
-                    (faces if faces.rank == rank else self._intern(faces.values, faces.weights, kind, rank), size)
+                    (faces if faces.rank == rank else self.draws.intern(faces.values, faces.weights, kind, rank), size)
                 )
         return LazyPool(tidy(groups))
 
@@ -152,7 +152,7 @@ class Mixing(Pools):
         key = (pool.kept, at := pool.drop_high + offset - pool.gone, count := pool.drop_high + forgotten - pool.gone)
         if key not in self._turned:
             ways: dict[tuple[int, Groups], int] = {}
-            for dice, groups, orders in self._from_one_end(pool.groups, at + 1, True):
+            for dice, groups, orders in self.looks.from_one_end(pool.groups, at + 1, True):
                 self.budget.spend(40 + 10 * len(groups))
                 after = dice[at], self.without_highest(groups, count)
                 ways[after] = ways.get(after, 0) + orders * all_ways(groups)
@@ -162,7 +162,7 @@ class Mixing(Pools):
             for (face, rest), ways in self._turned[key].items()
         )
 
-    def as_seen_by(self, pool: LazyPool, scores: tuple[Score, ...]) -> LazyPool:
+    def as_seen_by(self, pool: LazyPool, scores: Scores) -> LazyPool:
         """For when only these scores are left to look at. Dice that have none are dropped."""
         known: list[tuple[Faces, int]] = []
         for faces, size in pool.groups:

@@ -8,14 +8,15 @@ from operator import floordiv
 from typing import Any
 
 from rulecast.engine.exact.budget import Budget, product_cost
-from rulecast.engine.exact.frame import Frame
+from rulecast.engine.exact.frame import Frame, nothing
 from rulecast.engine.exact.hands import hands
-from rulecast.engine.exact.lazy.draws import LazyPool, Seen
-from rulecast.engine.exact.lazy.mixing import Mixing
+from rulecast.engine.exact.lazy.draws import Draws, LazyPool, Seen
+from rulecast.engine.exact.lazy.looks import Looks
+from rulecast.engine.exact.lazy.mixing import Mixer, Scores
 from rulecast.engine.exact.lazy.pairs import paired_sums
 from rulecast.engine.exact.tallies import Tallied
 from rulecast.engine.lower.folds import PerDie
-from rulecast.engine.lower.ir import Apply, Assign, Const, Reg, RollDice, Routine
+from rulecast.engine.lower.ir import Apply, Assign, Const, If, Loop, Reg, RollDice, Routine
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.language.model.values import Kind, Mark, Value
 from rulecast.language.semantics.dice import Dice, Hand
@@ -24,15 +25,35 @@ from rulecast.language.semantics.primitives import LOOKS, P, Primitive
 
 _NEED_LOOSE = frozenset({P.SETS, P.TO_REROLL, P.KEEP, P.REROLLED, P.WITHOUT_HIGHEST})
 _BY_SCORE = frozenset({P.SCORE, P.BEST_SCORE})
+# A look at a pool that is still unseen costs many times one at plain dice, so it pays only while it spares many rows.
+_WORTH_HIDING = 3  # plain rows for each one
+_MANY_POOLS, _MANY_LOOKS = 20, 8
 
 
-class Looking:
-    def __init__(self, budget: Budget, cut: float) -> None:
-        self.budget = budget
-        self.pools = Mixing(budget, cut)
-        self.marks: dict[Mark, None] = {}
+def _cost_of_a_die(look: Apply) -> int:
+    """In a plain pool. Counting equal faces is one call."""
+    if look.primitive is not P.COUNT:
+        return 4
+    return sum(not isinstance(test, Const) or test.value[1] != "==" for test in look.operands[1:])
+
+
+class PoolSteps:
+    """`marks` gains what the scores of dice rest on."""
+
+    def __init__(self, budget: Budget, cut: float, marks: dict[Mark, None]) -> None:
+        self.budget, self.marks = budget, marks
+        self.draws = Draws(budget, cut)
+        self.looks = Looks(self.draws)
+        self.mixer = Mixer(self.looks)
+        self.used_whole: set[Reg] = set()  # pools that the rules take as a list of dice
+        self._later: dict[Assign, tuple[set[Primitive], int, Scores]] = {}
         self._drawn: dict[Tallied | Hand, tuple[Seen, int]] = {}
         self._scorers: dict[Any, Score] = {}
+
+    @property
+    def has_cut(self) -> bool:
+        """Whether some very long explosion was not followed."""
+        return self.draws.has_cut
 
     def _scorer(self, given: Any) -> Score:
         if callable(given):
@@ -53,14 +74,14 @@ class Looking:
 
     def _outcomes(self, dice: Dice | Tallied | Hand) -> tuple[Seen, int]:
         if isinstance(dice, Dice):
-            return self.pools.draw(dice)
+            return self.draws.draw(dice)
         if dice not in self._drawn:
             self._drawn[dice] = (
-                hands(dice, self.budget) if isinstance(dice, Hand) else dice.outcomes(self.pools, self._scorer)
+                hands(dice, self.budget) if isinstance(dice, Hand) else dice.outcomes(self.draws, self._scorer)
             )
         return self._drawn[dice]
 
-    def _draw(self, step: RollDice, frame: Frame) -> None:
+    def draw(self, step: RollDice, frame: Frame) -> None:
         self.budget.draw = step
         wanted = list(frame.values(step.dice))
         draws = {dice: self._outcomes(dice) for dice in set(wanted)}
@@ -90,20 +111,29 @@ class Looking:
         frame.weights = list(map(floordiv, frame.weights, map(ways.__getitem__, keys)))
         self._spread(frame, list(map(seen.__getitem__, keys)), target, pool)
 
-    def _reveal(self, frame: Frame, registers: Sequence[Reg], unless: Callable[[LazyPool], bool] | None = None) -> None:
+    def reveal(self, frame: Frame, registers: Sequence[Reg], unless: Callable[[LazyPool], bool] | None = None) -> None:
         """Make the pools among these registers plain dice, for code that knows no better."""
         for register in registers:
             pools = frame.columns[register] if register.pool else ()
             if pools and any(type(one) is LazyPool and not (unless and unless(one)) for one in pools):
                 seen = {
-                    one: self.pools.reveal_all(one) if type(one) is LazyPool else Seen([one], [None], [1])
+                    one: self.looks.reveal_all(one) if type(one) is LazyPool else Seen([one], [None], [1])
                     for one in set(pools)
                 }
                 self._narrow(frame, pools, seen, register, None)
-                frame.key = register if len(pools) == 1 else None
                 frame.merge()
+                is_key = len(pools) == 1 or len(set(frame.columns[register])) == len(frame.weights)
+                frame.key = register if is_key else None
 
-    def _assign(self, step: Assign, frame: Frame) -> None:
+    def parted(self, step: If | Loop, frame: Frame) -> tuple[Frame, Frame]:
+        """The rows that pass its test, and the others."""
+        self.reveal(frame, step.reads)
+        passing = list(frame.values(step.test))
+        if all(passing) or not any(passing):
+            return (frame, nothing()) if passing[0] else (nothing(), frame)
+        return frame.where(passing), frame.where([not one for one in passing])
+
+    def assign(self, step: Assign, frame: Frame) -> None:
         value, target = step.value, step.target
         primitive = value.primitive if isinstance(value, Apply) else None
         frame.key = None if frame.key is target else frame.key
@@ -115,7 +145,8 @@ class Looking:
             self._join(value, step, frame)
         else:
             if not (target.pool and isinstance(value, Reg) and value in step.dies):
-                self._reveal(frame, step.reads)
+                self.used_whole.update(one for one in step.reads if one.pool)
+                self.reveal(frame, step.reads)
             replaces = target in frame.columns
             frame.columns[target] = list(frame.values(value))
             if replaces and not step.dies:
@@ -127,16 +158,18 @@ class Looking:
         pool = first if isinstance(first, Reg) and first.pool else None
         last = pool is None or pool in step.dies or pool is step.target
         if pool is None:
-            self._reveal(frame, first.reads)
+            self.reveal(frame, first.reads)
         elif primitive in _NEED_LOOSE:
-            self._reveal(frame, [pool], lambda one: one.is_loose and (last or primitive is not P.SETS))
+            self.reveal(frame, [pool], lambda one: one.is_loose and (last or primitive is not P.SETS))
         elif primitive in _BY_SCORE:
-            self._reveal(frame, [pool], lambda one: not one.drop_low and not one.drop_high)
+            self.reveal(frame, [pool], lambda one: not one.drop_low and not one.drop_high)
+        if pool and not last and self._is_nearly_seen(step, frame.columns[pool]):
+            self.reveal(frame, [pool])
         columns = [list(frame.values(one)) for one in look.operands[: 2 if primitive is P.REROLLED else None]]
         if primitive in _BY_SCORE:
             columns[1] = list(map(self._scorer, columns[1]))
         if primitive is not P.REROLLED and LazyPool not in set(map(type, columns[0])):
-            self.budget.spend(len(frame.weights) * (6 + len(columns[0][0]) * (0 if primitive is P.COUNT else 4)))
+            self.budget.spend(len(frame.weights) * (6 + len(columns[0][0]) * _cost_of_a_die(look)))
             frame.columns[step.target] = list(map(primitive.function, *columns))
             return
         varies = any(one.reads for one in look.operands[1 : len(columns)])
@@ -154,37 +187,57 @@ class Looking:
         if len(keys) > 1 and last and len(step.dies) <= 1:
             frame.merge()
 
+    def _is_nearly_seen(self, step: Assign, pools: Sequence[Any]) -> bool:
+        """Whether the looks that are left would be quicker at every way that the dice can fall."""
+        if len(pools) < _MANY_POOLS or (step.later is not None and len(step.later) < _MANY_LOOKS):
+            return False
+        lazy = [one for one in set(pools) if type(one) is LazyPool]
+        if len(lazy) < _MANY_POOLS or not all(one.is_loose and not one.gone for one in lazy):
+            return False
+        self.budget.spend(10 * len(lazy))
+        return sum([one.falls for one in lazy]) <= _WORTH_HIDING * len(lazy)
+
+    def _following(self, step: Assign) -> tuple[set[Primitive], int, Scores]:
+        """Of the looks after this one: their kinds, the least offset that any asks for, and their scores."""
+        if step not in self._later:
+            kinds, offsets, scores = set[Primitive](), list[int](), set[Score]()
+            self.budget.spend(10 * len(step.later or ()))
+            for look in step.later or ():
+                kinds.add(look.primitive)
+                given = [part.value for part in look.operands[1:] if isinstance(part, Const)]
+                if look.primitive is P.NTH:
+                    offsets += given
+                else:
+                    scores.add(Count(tuple(given)) if look.primitive is P.COUNT else self._scorer(*given))
+            self._later[step] = kinds, min(offsets, default=0), frozenset(scores)
+        return self._later[step]
+
     def _seen(self, step: Assign, primitive: Primitive, pool: Any, *arguments: Value, last: bool) -> Seen:
-        pools = self.pools
+        mixer = self.mixer
         if type(pool) is not LazyPool and primitive is P.REROLLED:
-            return pools.rerolled(pools.joined([pool]), arguments[0], last=True)._replace(pools=[pool])
+            return mixer.rerolled(mixer.joined([pool]), arguments[0], last=True)._replace(pools=[pool])
         if type(pool) is not LazyPool:
             return Seen([primitive.function(pool, *arguments)], [pool], [1])
         if primitive in (P.KEEP, P.REROLLED):
-            return (pools.kept if primitive is P.KEEP else pools.rerolled)(pool, arguments[0], last=last)
+            return (mixer.kept if primitive is P.KEEP else mixer.rerolled)(pool, arguments[0], last=last)
         if primitive is P.WITHOUT_HIGHEST:
-            return Seen([LazyPool(pools.without_highest(pool.groups, 1))], [None], [pools.ways(pool)])
+            return Seen([LazyPool(mixer.without_highest(pool.groups, 1))], [None], [self.looks.ways(pool)])
         if last or not step.later or not pool.any_sum:
-            return pools.look(primitive, pool, arguments, last=last)
-        given = [[part.value for part in one.operands[1:] if isinstance(part, Const)] for one in step.later]
-        kinds = {one.primitive for one in step.later}
+            return mixer.look(primitive, pool, arguments, last=last)
+        kinds, least, scores = self._following(step)
         if kinds == {P.NTH} and primitive is P.NTH:
-            return pools.turned_over(pool, arguments[0], min(arguments[0] + 1, *[offset for (offset,) in given]))
-        seen = pools.look(primitive, pool, arguments, last=last)
+            return mixer.turned_over(pool, arguments[0], min(arguments[0] + 1, least))
+        seen = mixer.look(primitive, pool, arguments, last=last)
         if P.NTH in kinds or not pool.is_loose:
             return seen
-        pairs = zip(step.later, given, strict=True)
-        scores = tuple(
-            [Count(tuple(parts)) if one.primitive is P.COUNT else self._scorer(*parts) for one, parts in pairs]
-        )
-        return seen._replace(pools=[pools.as_seen_by(one, scores) for one in seen.pools])
+        return seen._replace(pools=[mixer.as_seen_by(one, scores) for one in seen.pools])
 
     def _pair(self, look: Apply, step: Assign, frame: Frame) -> None:
         pools = [one for one in step.reads if one.pool]
         dice = {one for pool in pools for one in frame.columns[pool]}
         is_simple = all(type(one) is LazyPool and one.is_loose and len(one.groups) == 1 for one in dice)
         is_simple = is_simple and len(set(pools) & set(step.dies)) == 2
-        self._reveal(frame, [] if is_simple else pools)
+        self.reveal(frame, [] if is_simple else pools)
         keys, seen = list(zip(*map(frame.values, look.operands), strict=True)), {}
         for key in set(keys):
             first, score, pairs, second = key[0], self._scorer(key[1]), *key[2:]
@@ -200,10 +253,10 @@ class Looking:
         """Dice that are still looked at elsewhere, or that were kept from more, must be known before they are mixed."""
         for register in step.reads:
             is_free = (register in step.dies or register is step.target) and step.reads.count(register) == 1
-            self._reveal(
+            self.reveal(
                 frame, [register], (lambda one: one.is_loose) if is_free and register in join.operands else None
             )
         keys = list(zip(*map(frame.values, join.operands), strict=True))
-        pools = {key: self.pools.joined(key) for key in set(keys)}
+        pools = {key: self.mixer.joined(key) for key in set(keys)}
         self.budget.spend(60 * len(pools))
         frame.columns[step.target] = [pools[key] for key in keys]

@@ -7,7 +7,6 @@ from itertools import accumulate, compress, pairwise, product
 from math import comb, inf, prod
 from typing import Any
 
-from rulecast.engine.exact.budget import Budget
 from rulecast.engine.exact.lazy.draws import ByScore, Draws, LazyPool, Seen, seen_of, size_of, tidy
 from rulecast.engine.exact.lazy.sums import Faces, Groups, all_ways, kept_sums
 from rulecast.language.model.values import Rolled, Value
@@ -16,9 +15,9 @@ from rulecast.language.semantics.pools import Count, Score
 from rulecast.language.semantics.primitives import P, Primitive
 
 
-class Pools(Draws):
-    def __init__(self, budget: Budget, cut: float) -> None:
-        super().__init__(budget, cut)
+class Looks:
+    def __init__(self, draws: Draws) -> None:
+        self.draws, self.budget = draws, draws.budget
         self._sums: dict[tuple[Groups, int, int], tuple[list[int], list[int]]] = {}
         self._scores: dict[tuple[Faces, object], Faces] = {}
         self._totals: dict[tuple[Groups, int, int], Seen] = {}
@@ -30,7 +29,7 @@ class Pools(Draws):
             ways = kept_sums(*key, self.budget)
             values = sorted(ways)
             self._sums[key] = values, list(accumulate(map(ways.__getitem__, values), initial=0))
-            self._store(len(values) * (400 + self._sums[key][1][-1].bit_length()))
+            self.draws.store(len(values) * (400 + self._sums[key][1][-1].bit_length()))
         return self._sums[key]
 
     def ways(self, pool: LazyPool) -> int:
@@ -68,7 +67,7 @@ class Pools(Draws):
         if (key := (groups, drop_low, drop_high)) not in self._totals:
             ways = kept_sums(*key, self.budget)
             self._totals[key] = Seen([*ways], [None] * len(ways), [*ways.values()])
-            self._store(len(ways) * (400 + sum([size * faces.weight.bit_length() for faces, size in groups])))
+            self.draws.store(len(ways) * (400 + sum([size * faces.weight.bit_length() for faces, size in groups])))
         return self._totals[key]
 
     def _total(self, pool: LazyPool, last: bool) -> Seen:
@@ -95,7 +94,7 @@ class Pools(Draws):
         ]
         return seen_of((verdict, one, self.ways(one)) for verdict, one in narrowed)
 
-    def _narrowed(self, pool: LazyPool, groups: Groups, orders: int) -> tuple[LazyPool, int]:
+    def narrowed(self, pool: LazyPool, groups: Groups, orders: int) -> tuple[LazyPool, int]:
         self.budget.spend(40 + 10 * len(groups))
         narrowed = LazyPool(tidy(groups), pool.drop_low, pool.drop_high, pool.low, pool.high)
         return narrowed, orders * self.ways(narrowed)
@@ -120,19 +119,19 @@ class Pools(Draws):
         self, pool: LazyPool, compare: Callable[[Any, Any], bool], number: Value
     ) -> Iterator[tuple[int, LazyPool, int]]:
         if not pool.drop_low and not pool.drop_high:
-            for yes, no, orders in self._split(pool.groups, compare, number):
-                yield size_of(yes), *self._narrowed(pool, yes + no, orders)
+            for yes, no, orders in self.draws.split(pool.groups, compare, number):
+                yield size_of(yes), *self.narrowed(pool, yes + no, orders)
             return
         verdicts = [compare(sample, number) for sample in (number - 1, number, number + 1)]
         first, last = pool.drop_low, pool.drop_low + pool.size
-        for above, others, orders in self._split(
+        for above, others, orders in self.draws.split(
             pool.groups, operator.gt if verdicts[1] != verdicts[2] else operator.ge, number
         ):
             apart = verdicts[0] != verdicts[1] != verdicts[2]
-            for equal, below, more in self._split(others, operator.eq, number) if apart else [((), others, 1)]:
+            for equal, below, more in self.draws.split(others, operator.eq, number) if apart else [((), others, 1)]:
                 edges = [0, size_of(below), size_of(others), size_of(others) + size_of(above)]
                 kept = [max(0, min(end, last) - max(start, first)) for start, end in pairwise(edges)]
-                yield sum(compress(kept, verdicts)), *self._narrowed(pool, above + equal + below, orders * more)
+                yield sum(compress(kept, verdicts)), *self.narrowed(pool, above + equal + below, orders * more)
 
     def _best(self, pool: LazyPool, how_many: int, from_top: bool, last: bool) -> Seen:
         if last and pool.any_sum:
@@ -144,10 +143,10 @@ class Pools(Draws):
         return seen_of((sum(dice[skipped:]), *rest) for dice, *rest in self._reveal(pool, skipped + how_many, from_top))  # type: ignore[misc]
 
     def _reveal(self, pool: LazyPool, how_many: int, from_top: bool) -> Iterator[tuple[list[int], LazyPool, int]]:
-        for dice, groups, orders in self._from_one_end(pool.groups, how_many, from_top):
-            yield dice, *self._narrowed(pool, groups, orders)
+        for dice, groups, orders in self.from_one_end(pool.groups, how_many, from_top):
+            yield dice, *self.narrowed(pool, groups, orders)
 
-    def _from_one_end(self, groups: Groups, how_many: int, from_top: bool) -> Iterator[tuple[list[int], Groups, int]]:
+    def from_one_end(self, groups: Groups, how_many: int, from_top: bool) -> Iterator[tuple[list[int], Groups, int]]:
         """Split until that many dice are known."""
         end, pick = (-1, max) if from_top else (0, min)
         waiting: list[tuple[Groups, Groups, int]] = [((), groups, 1)]
@@ -162,7 +161,7 @@ class Pools(Draws):
             else:
                 face = pick(faces.values[end] for faces, _ in unknown)
                 waiting += [
-                    (known + yes, no, orders * more) for yes, no, more in self._split(unknown, operator.eq, face)
+                    (known + yes, no, orders * more) for yes, no, more in self.draws.split(unknown, operator.eq, face)
                 ]
 
     def _score(self, pool: LazyPool, score: Score, last: bool) -> Seen:
@@ -173,10 +172,10 @@ class Pools(Draws):
             outcomes = [
                 (total + value * size_of(yes), known + yes, no, orders * more)
                 for total, known, rest, orders in outcomes
-                for yes, no, more in self._split(rest, ByScore(score), value)
+                for yes, no, more in self.draws.split(rest, ByScore(score), value)
             ]
             self.budget.room_for(4 * len(outcomes))
-        return seen_of((total, *self._narrowed(pool, known, orders)) for total, known, _, orders in outcomes)
+        return seen_of((total, *self.narrowed(pool, known, orders)) for total, known, _, orders in outcomes)
 
     def _values(self, pool: LazyPool, score: Score) -> list[Value]:
         self.budget.spend(sum([8 * len(faces.values) for faces, _ in pool.groups]))
@@ -190,7 +189,7 @@ class Pools(Draws):
             for face, weight in zip(faces.values, faces.weights, strict=True):
                 points = int(score(face, faces.kind))
                 weights[points] = weights.get(points, 0) + weight
-            self._scores[faces, score] = self.weighted(weights)
+            self._scores[faces, score] = self.draws.weighted(weights)
         return self._scores[faces, score]
 
     def _best_score(self, pool: LazyPool, score: Score, is_highest: bool, last: bool) -> Seen:
@@ -200,19 +199,19 @@ class Pools(Draws):
         for value in sorted((one for one in self._values(pool, score) if one is not None), reverse=is_highest):
             if rest is None:
                 break
-            parts = [(self._part(faces, ByScore(score), value)[1], size) for faces, size in rest]
+            parts = [(self.draws.part(faces, ByScore(score), value)[1], size) for faces, size in rest]
             worse = (
                 tuple([(faces, size) for faces, size in parts if faces]) if all(faces for faces, _ in parts) else None
             )
             if last and pool.any_sum:
                 outcomes.append((value, None, all_ways(rest) - (0 if worse is None else all_ways(worse))))
             else:
-                splits = self._split(rest, ByScore(score), value)
-                outcomes += [(value, *self._narrowed(pool, yes + no, orders)) for yes, no, orders in splits if yes]
+                splits = self.draws.split(rest, ByScore(score), value)
+                outcomes += [(value, *self.narrowed(pool, yes + no, orders)) for yes, no, orders in splits if yes]
             rest = worse
-        return seen_of(outcomes if rest is None else [*outcomes, (None, *self._narrowed(pool, rest, 1))])
+        return seen_of(outcomes if rest is None else [*outcomes, (None, *self.narrowed(pool, rest, 1))])
 
-    def _rolls(self, faces: Faces, size: int) -> list[tuple[tuple[int, ...], int]]:
+    def rolls(self, faces: Faces, size: int) -> list[tuple[tuple[int, ...], int]]:
         """Each way for like dice to fall, highest first, and in how many orders."""
         self.budget.room_for(
             count := comb(size + len(faces.values) - 1, size), 1 + size // 3, size * faces.weight.bit_length()
@@ -242,9 +241,9 @@ class Pools(Draws):
                     kept = Rolled((face, groups[0][0].kind) for face in kept)
                 ways[kept] = ways.get(kept, 0) + count
         elif len(groups) == 1 and not has_kinds:
-            ways = dict(self._rolls(*groups[0]))
+            ways = dict(self.rolls(*groups[0]))
         else:
-            each = [self._rolls(faces, size) for faces, size in groups]
+            each = [self.rolls(faces, size) for faces, size in groups]
             self.budget.room_for(count := prod(map(len, each)), 1 + pool.size // 3)
             self.budget.spend(count * (25 + 4 * pool.size))
             for parts in product(*each):
