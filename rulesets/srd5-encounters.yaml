@@ -1047,6 +1047,13 @@ actions:
       disadvantage: false
     main_result: damage
     results: {hit: false, critical: false, damage: 0}
+    card:
+      To hit: "{d20 + attacker.proficiency + weapon_modifier(attacker, used)}"
+      Feet: "{max(used.reach, used.range)}"
+      Damage: "{used.dice() + weapon_modifier(attacker, used)} {used.type}"
+      Plus: "{used.extra_dice() if used.extra_dice != none else none}"
+      Inflicts: "{used.inflicts}"
+      Save: "{used.save}"
     steps:
       - &able
         name: able
@@ -1310,6 +1317,13 @@ actions:
       slot_used: {default: 0, hidden: true, label: slot}
       rolled: {default: 0, hidden: true, label: amount}
       damage: 0
+    card:
+      Slot: "{slot_used if spell.level > 0 else none}"
+      Feet: "{spell_reach(spell)}"
+      To hit: "{d20 + attacker.proficiency + spell_modifier(attacker) if spell.attack else none}"
+      Save: "{spell.save}"
+      Amount: "{spell.amount(attacker, slot_used)}"
+      Gives: "{spell.gives}"
     steps:
       - *able
       - name: ready

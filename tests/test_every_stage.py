@@ -1,5 +1,6 @@
 """Each operation and each step goes through every stage. One that is added without a case here fails."""
 
+import re
 from dataclasses import FrozenInstanceError
 from fractions import Fraction
 from typing import get_args
@@ -80,16 +81,20 @@ FOLDS = {
 }
 # Steps in which N is 3, what they leave in `x`, and words of theirs in the rulebook.
 STEPS = {
-    typed.Let: ("{let: {y: N}}, {set: {x: y}}", 3, "y = 3"),
-    typed.Set: ("{set: {x: N}}", 3, "x = 3"),
-    typed.Branch: ("{if: two < N, then: [{set: {x: 7}}]}", 7, "if two < 3:"),
-    typed.Require: ("{require: two < N}, {set: {x: 7}}", 7, "only if two < 3"),
-    typed.StopIf: ("{stop_if: two < N}, {set: {x: 7}}", 0, "if two < 3: stop"),
-    typed.Do: ("{do: double, with: {n: N}, as: got}, {set: {x: got.twice}}", 6, "with n = 3"),
-    typed.Repeat: ("{repeat: N, steps: [{set: {x: x + two}}]}", 6, "3 times:"),
-    typed.ForEach: ("{for_each: n, in: '[N, 4]', steps: [{set: {x: x + n}}]}", 7, "for each of {3, 4}, called n"),
-    typed.Choose: ("{choose: n, in: '[1, N]', usually: 'N * two / 2'}, {set: {x: n}}", 3, "choose n from {1, 3}"),
-    typed.Group: ("{cases: [{if: two > N, then: [{set: {x: 1}}]}, {else: [{set: {x: 5}}]}]}", 5, "two > 3"),
+    typed.Let: ("{let: {y: N}}, {set: {x: y}}", 3, "y is 3."),
+    typed.Set: ("{set: {x: N}}", 3, "x is 3."),
+    typed.Branch: ("{if: two < N, then: [{set: {x: 7}}]}", 7, "if the two is below 3, x is 7."),
+    typed.Require: ("{require: two < N}, {set: {x: 7}}", 7, "not allowed unless the two is below 3."),
+    typed.StopIf: ("{stop_if: two < N}, {set: {x: 7}}", 0, "if the two is below 3, stop here."),
+    typed.Do: ("{do: double, with: {n: N}, as: got}, {set: {x: got.twice}}", 6, ", with 3 as the n."),
+    typed.Repeat: ("{repeat: N, steps: [{set: {x: x + two}}]}", 6, "do this 3 times:"),
+    typed.ForEach: ("{for_each: n, in: '[N, 4]', steps: [{set: {x: x + n}}]}", 7, "for each n among 3 and 4:"),
+    typed.Choose: ("{choose: n, in: '[1, N]', usually: 'N * two / 2'}, {set: {x: n}}", 3, "choose the n from 1 and 3."),
+    typed.Group: (
+        "{cases: [{if: two > N, then: [{set: {x: 1}}]}, {else: [{set: {x: 5}}]}]}",
+        5,
+        "if the two is above 3, x is 1.",
+    ),
     typed.Say: ("{say: 'N it is'}", 0, "3 it is"),
 }
 RULES = """
@@ -117,17 +122,18 @@ def test_there_is_a_case_for_each():
 
 
 @pytest.mark.parametrize("kind", [*OPERATIONS, *FOLDS], ids=repr)
-def test_operation(kind, rules, run):
+def test_operation(kind, rules, run, data):
     formula, value = (OPERATIONS if isinstance(kind, Op) else FOLDS)[kind]
     ruleset = rules(RULES.replace("STEPS", f"{{set: {{x: '{formula}'}}}}"))
     steps = ruleset.program.actions["act"].all_steps()
     parts = [part for step in steps for code in step.codes for part in typed.walk(code.root)]
     assert any(kind is (part.kind if isinstance(part, typed.Fold) else typed.operator_of(part)) for part in parts)
     assert value_in_each_runner(ruleset) == [value] * 3
-    assert "5. x = " in run("book rules.yaml --format markdown").stdout
-    assert "set x to " in run("show rules.yaml act").stdout.lower()
+    shown = data("show rules.yaml act")["actions"]["act"]["steps"][-1]["text"]
+    assert shown.startswith("X is ") and not re.search(r"[a-z]\(|[=<>*/%\[{_]", shown)
+    assert "5. X is " in run("book rules.yaml --format markdown").stdout
     rules(RULES.replace("STEPS", "{set: {x: 1}}"), "other.yaml")
-    assert formula in run("diff other.yaml rules.yaml").stdout
+    assert [one["new"] for one in data("diff other.yaml rules.yaml")["changes"]] == [shown]
 
 
 @pytest.mark.parametrize("kind", STEPS)
@@ -136,7 +142,7 @@ def test_step(kind, rules, run, data):
     ruleset = rules(RULES.replace("STEPS", steps.replace("N", "3")))
     assert kind in map(type, ruleset.program.actions["act"].all_steps())
     assert value_in_each_runner(ruleset) == [value] * 3
-    assert words in run("book rules.yaml --format markdown").stdout.replace("\\", "")
+    assert words in run("book rules.yaml --format markdown").stdout.replace("\\", "").lower()
     rules(RULES.replace("STEPS", steps.replace("N", "4")), "other.yaml")
     assert len(data("diff other.yaml rules.yaml")["changes"]) == 1
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rulecast.api.actions import Action, Distribution, Formula, Odds, Result, Roll, formula
+    from rulecast.api.book import book, bundled_games, describe
     from rulecast.api.checking import CheckReport, check, find_problems
     from rulecast.api.editing import Document
     from rulecast.api.errors import Problem, Refused, RulesError
@@ -78,7 +79,10 @@ __all__ = [
     "Story",
     "Version",
     "ask",
+    "book",
+    "bundled_games",
     "check",
+    "describe",
     "editor_schema",
     "export",
     "find_problems",
@@ -100,6 +104,7 @@ _AREAS = (
     "play",
     "exchange",
     "editing",
+    "book",
 )
 
 

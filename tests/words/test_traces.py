@@ -166,7 +166,7 @@ def test_hidden_things_are_listed_only_when_asked_for(rules, run, command):
 def test_the_rulebook_uses_the_wording(rules, run):
     rules(WORDED)
     book = run("book rules.yaml --format markdown").stdout
-    assert "alf of n" in book and "The attacker is strong." in book and "Strength" in book
+    assert "÷ 2, rounded down" in book and "The attacker is strong." in book and "Strength" in book
 
 
 def test_new_wording_keeps_a_guess_and_a_new_formula_drops_old_wording(rules):

@@ -3,22 +3,35 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from typing import Any, Literal, NamedTuple, assert_never
+from typing import Any, Literal, NamedTuple
 
 from rulecast.base.names import fold
 from rulecast.language.model import typed
 from rulecast.language.model.printers import as_source, face_in_words, in_words
-from rulecast.language.model.program import Action, Constant, Field, FightRules, Formula, Program, SymbolDie, Table
+from rulecast.language.model.program import (
+    Action,
+    Constant,
+    Effect,
+    Field,
+    FightRules,
+    Formula,
+    Group,
+    Program,
+    SymbolDie,
+    Table,
+)
 from rulecast.language.model.typed import Code
 from rulecast.language.model.types import Catalog, Choice, ListType, RecordType, RuleType, innermost
-from rulecast.language.model.values import MISSING, Entry, Map, Record, Value, Word
+from rulecast.language.model.values import MISSING, Entry, Map, Notes, Record, Value, Word
 from rulecast.source.nodes import as_written
 from rulecast.words.describe import Describer, Thing
+from rulecast.words.formulas import flattened
+from rulecast.words.outline import Item
 
 Outline = dict[str, Any]  # nested by name, down to text; steps are a list of lines
 _SINGULAR = {"types": "type", "dice": "die", "constants": "constant", "sheet": "sheet field", "characters": "character"}
 _SINGULAR |= {"catalogs": "catalog", "tables": "table", "formulas": "formula", "actions": "action"}
-_SINGULAR |= {"shared": "shared field"}
+_SINGULAR |= {"shared": "shared field", "effects": "effect", "groups": "group"}
 
 
 class Change(NamedTuple):
@@ -34,8 +47,8 @@ class Change(NamedTuple):
             return f"{rest[0]} entry {'.'.join(rest[2:])}"
         if section == "tables" and rest[1:2] == ["rows"]:
             return " ".join([f"table {rest[0]}, row", *rest[2:]])
-        if section == "actions" and rest[1:2] == ["steps"]:
-            return " ".join([f"action {rest[0]}, step", *rest[2:]])
+        if section in ("actions", "effects") and rest[1:2] == ["steps"]:
+            return " ".join([f"{_SINGULAR[section]} {rest[0]}, step", *rest[2:]])
         return f"{_SINGULAR.get(section, section)} {'.'.join(rest)}".strip()
 
 
@@ -79,52 +92,39 @@ def _meaning(text: object) -> object:
     return text.other, *(_tree((code.body if isinstance(code, Formula) else code).root) for code in text.codes)
 
 
-def _lines(block: typed.Block, indent: str = "") -> Iterator[tuple[str, str]]:
-    """Each step's name and words."""
-    for step in block:
-        name = step.name or ""
-        match step:
-            case typed.Let():
-                text = f"let {step.label}: {step.value.text}"
-            case typed.Set():
-                text = f"set {step.target.text}: {step.value.text}"
-            case typed.Branch():
-                text = f"if {step.test.text}"
-            case typed.Require() | typed.StopIf():
-                text = f"{'require' if isinstance(step, typed.Require) else 'stop_if'} {step.test.text}"
-                text += f' ("{step.message.text}")' if step.message else ""
-            case typed.Do():
-                text = f"do {step.action.text}" + "".join(f", {key}: {code.text}" for key, code in step.given.items())
-            case typed.Repeat():
-                text = f"repeat {step.times.text}" + (f" while {step.test.text}" if step.test else "")
-            case typed.ForEach():
-                text = f"for_each {step.key.partition('#')[0]} in {step.over.text}"
-            case typed.Choose():
-                text = f"choose {step.label} in {step.over.text}"
-                text += f", usually {step.usually.text}" if step.usually else ""
-            case typed.Group():
-                text = "cases" if step.steps and isinstance(step.steps[0], typed.Branch) else "otherwise"
-            case typed.Say():
-                text = f'say "{step.text.text}"'
-            case _:
-                assert_never(step)
-        notes = {"assumed": step.notes.assumed, "label": step.notes.label, "hidden": step.notes.hidden and "true"}
-        notes |= {key: code.text for key, code in step.wording._asdict().items() if code}
-        noted = "".join(f" ({key}: {value})" for key, value in notes.items() if value)
-        names = [step.key.partition("#")[0]] if isinstance(step, typed.Let | typed.ForEach | typed.Choose) else []
-        names += step.given if isinstance(step, typed.Do) else ()
-        yield name, _written(indent + text + noted, *typed.codes_of(step), other=(indent, type(step), *names, noted))
-        if isinstance(step, typed.Branch):
-            yield from _lines(step.then, indent + "then: ")
-            yield from _lines(step.otherwise, indent + "else: ")
-        else:
-            yield from _lines(
-                typed.steps_inside(step), indent + ("" if isinstance(step, typed.Group) else "each time: ")
-            )
+def _lines(items: Sequence[Item], depth: int = 0, name: str = "") -> Iterator[tuple[str, str]]:
+    """Each step's name, and its line of the outline."""
+    for item in items:
+        name = item.name or (name if item is items[0] else "")
+        noted: dict[str, object] = {}
+        for notes in (item.notes, *(step.notes for step in item.steps)):
+            noted |= {key: one for key, one in notes.as_written().items() if key in ("assumed", "label", "hidden")}
+        noted |= [("by", step.wording.by.text) for step in item.steps if step.wording.by]
+        remarks = "".join(f" ({key})" if one is True else f" ({key}: {one})" for key, one in noted.items())
+        text = str(flattened(item.rule))
+        codes = [code for step in item.steps for code in _codes(step)]
+        shape = [(type(step), step.once, *_names(step)) for step in item.steps] or text
+        if text or remarks:
+            yield name, _written("› " * depth + (text + remarks).strip(), *codes, other=(depth, str(shape), remarks))
+        yield from _lines(item.inside, depth + 1) if text else _lines(item.inside, depth, name)
 
 
-class _Outliner(Describer):
+def _codes(step: typed.Step) -> list[Code]:
+    codes = (step.which, step.who, step.lasts) if isinstance(step, typed.Give | typed.Lift) else step.codes
+    return list(filter(None, (*codes, step.wording.reads)))
+
+
+def _names(step: typed.Step) -> list[str]:
+    if isinstance(step, typed.Let | typed.ForEach | typed.Choose):
+        return [step.key.partition("#")[0]]
+    return list(step.given) if isinstance(step, typed.Do) else []
+
+
+class _Comparable(Describer):
     """Everything is nested by name, down to text."""
+
+    def notes(self, notes: Notes) -> Outline:
+        return notes.as_written()
 
     def value(self, value: Value) -> Any:
         if isinstance(value, Formula):
@@ -136,10 +136,15 @@ class _Outliner(Describer):
     def text(self, code: Code) -> str:
         return _written(code.text, code)
 
-    def steps(self, action: Action) -> Outline:
+    def steps(self, items: Sequence[Item]) -> list[Any]:
+        return list(_lines(items))
+
+    def action(self, action: Action) -> Outline:
         title = {"title": self.text(action.title)} if action.title else {}
-        title |= {"main_result": action.main_result} if action.main_result else {}
-        return {"steps": [*_lines(action.steps), *_lines(action.end, "at the end: ")], **title}
+        return super().action(action) | title | ({"main_result": action.main_result} if action.main_result else {})
+
+    def effect(self, effect: Effect) -> Outline:
+        return {key: part for key, part in super().effect(effect).items() if key != "text"}
 
     def values(self, record: Record) -> Outline:
         return {name: self.value(one) for name, one in record.values.items()} | record.notes.as_written()
@@ -158,6 +163,8 @@ class _Outliner(Describer):
 
     def thing(self, thing: Thing) -> Any:
         outline = super().thing(thing)
+        if isinstance(thing, Group):
+            return ", ".join(outline["members"])
         if isinstance(thing, SymbolDie):
             return outline | {"faces": ", ".join(map(face_in_words, thing.die.symbols))}
         if isinstance(thing, Choice | RecordType) and not isinstance(thing, Catalog):
@@ -174,10 +181,10 @@ class _Outliner(Describer):
             key: ", ".join(part) if type(part) is list else part for key, part in outline.items() if part is not None
         }
 
-    def whole(self, program: Program) -> Outline:
-        outline = super().whole(program)
+    def whole(self) -> Outline:
+        outline: Outline = {key: {} for key in _SINGULAR} | super().whole()
         rules = {key: outline[key] for key in ("rounding", *_SINGULAR, "fight") if key in outline}
-        return rules | {"balance": _as_outline(as_written(program.tree.mapping("balance")))}
+        return rules | {"balance": _as_outline(as_written(self.program.tree.mapping("balance")))}
 
 
 def _as_outline(written: Any) -> Any:
@@ -194,7 +201,7 @@ def _summary(part: Any) -> str:
         return ", ".join(
             f"{key}: {{{text}}}" if isinstance(part[key], dict) else f"{key}: {text}" for key, text in inner.items()
         )
-    return f"{len(part)} steps" if isinstance(part, list) else "true" if part is True else str(part)
+    return " ".join(text for _, text in part) if isinstance(part, list) else "true" if part is True else str(part)
 
 
 def _differences(old: Any, new: Any, path: tuple[str, ...]) -> Iterator[Change]:
@@ -229,7 +236,7 @@ def _step_differences(
 
 
 def find_changes(old: Program, new: Program) -> list[Change]:
-    before, after = _Outliner().whole(old), _Outliner().whole(new)
+    before, after = _Comparable(old).whole(), _Comparable(new).whole()
     changes = list(_differences(before, after, ()))
     # A catalog's new or dropped field is one change, not one for every entry that just has the default.
     defaults = {}

@@ -23,5 +23,13 @@ def ordinal(number: int) -> str:
     return f"{number}{'th' if number % 100 in (11, 12, 13) else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
 
 
+def is_plural(noun: str) -> bool:
+    return noun.endswith(("s", "dice")) and not noun.endswith(("ss", "us", "is"))
+
+
+def singular(noun: str) -> str:
+    return re.sub(r"(?<=ss)es$|s$", "", noun) if is_plural(noun) else noun
+
+
 def article(noun: str) -> str:
     return "an" if noun[:1].lower() in "aeiou" else "a"

@@ -16,7 +16,7 @@ from rulecast.language.model.values import MISSING
 from rulecast.source.nodes import BOOLEANS, NONE_WORDS
 from rulecast.source.patches import PATCH_KINDS
 from rulecast.source.schema import load_schema
-from rulecast.words.prose import kind_of
+from rulecast.words.fields import kind_of
 
 Schema = dict[str, Any]
 _SCALAR = ["string", "number", "boolean", "null"]

@@ -1,16 +1,12 @@
 """What `show` prints."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 from rich.console import RenderableType
 
-from rulecast.base.names import shortened
-from rulecast.base.problems import RulesError
-from rulecast.engine.scene.builder import whole_sheet
+from rulecast.base.names import shortened, titled
 from rulecast.language.model.printers import as_source, face_in_words
-from rulecast.language.model.program import Program
 from rulecast.render.terminal import table, text
 from rulecast.words.describe import Data
 
@@ -64,10 +60,12 @@ def _pairs(values: Data) -> str:
 
 
 def _steps(steps: list[Data], depth: int = 0) -> Iterator[list[object]]:
+    """The author's words, and the exact rule under them."""
     for step in steps:
-        remarks = f"  {_remarks(step)}" if _remarks(step) else ""
-        yield [text(step.get("name", ""), "cyan"), "  " * depth + step["text"] + remarks]
-        yield from _steps(step.get("steps", []), depth + 1)
+        lines = [(words, style) for words, style in ((_remarks(step), "italic"), (step["text"], "")) if words]
+        for at, (words, style) in enumerate(lines or [("", "")] * ("name" in step)):
+            yield [text("" if at else step.get("name", ""), "cyan"), text("  " * depth + words, style)]
+        yield from _steps(step.get("steps", []), depth + bool(step["text"]))
 
 
 def _entries(entries: Data) -> Parts:
@@ -100,19 +98,21 @@ def _section(key: str, things: Data, in_full: bool) -> Parts:
         yield from _fields(things)
     elif key == "entries":
         yield from _entries(things)
-    elif key in ("fight", "balance"):
+    elif key in ("fight", "balance", "whole_sheet"):
         yield table(["", ""], [[text(name, "cyan"), as_source(value)] for name, value in things.items()])
-    elif key == "actions" or (in_full and key in ("catalogs", "tables")):
+    elif key == "actions" or (in_full and key in ("catalogs", "tables", "effects")):
         for name, one in things.items():
             heading = text(f"  {name}", "bold cyan")
             heading.append_text(text(f"  {_remarks(one) if in_full else one.get('about', '')}", "not bold default"))
             yield heading
             if key == "actions":
                 yield from _action(one, in_full)
+            elif key == "effects":
+                yield table(["", ""], _steps([{"text": one["text"]}, *one["steps"]]), indent=4)
             else:
                 yield from _entries(one["entries"]) if key == "catalogs" else _table(one)
     else:
-        remark = _remarks if in_full else lambda one: shortened(one.get("about", ""), 80)
+        remark = _remarks if in_full else lambda one: "" if key == "effects" else shortened(one.get("about", ""), 80)
         yield table([""] * 3, [[text(name, "cyan"), _gist(key, one), remark(one)] for name, one in things.items()])
 
 
@@ -121,6 +121,7 @@ def _action(action: Data, in_full: bool) -> Parts:
         yield from _fields(action["inputs"], "inputs", 4)
         yield from _fields(action["results"], "results", 4)
         yield table(["steps", ""], _steps(action["steps"]), indent=4)
+        yield from [table(["card", ""], action["card"].items(), indent=4)] if "card" in action else ()
         return
     rows = [
         [f"{name}=", _holds(one) + (f" (default {_start(one)})" if "default" in one else "")]
@@ -135,6 +136,10 @@ def _gist(key: str, one: Data) -> str:
     match key:
         case "characters":
             return _pairs(one["values"])
+        case "groups":
+            return _some(one["members"])
+        case "effects":
+            return shortened(one.get("about") or " ".join(str(row[1]) for row in _steps([one])), 110)
         case "catalogs":
             return _some(list(one["entries"]))
         case "tables":
@@ -159,8 +164,9 @@ def _as_written(data: Any, titles: dict[str, str]) -> Any:
     return titles.get(data, data) if isinstance(data, str) else data
 
 
-def ruleset_listing(data: Data, ruleset: str, *, in_full: bool, program: Program) -> Parts:
-    data = _as_written(data, program.entry_titles)
+def ruleset_listing(data: Data, ruleset: str, *, in_full: bool, titles: dict[str, str]) -> Parts:
+    """`titles` has the entries that are spelled otherwise than they are typed."""
+    data = _as_written(data, titles)
     if not in_full:
         yield text(data["name"], "bold")
         yield from (text(about) for about in filter(None, [data["about"]]))
@@ -168,16 +174,11 @@ def ruleset_listing(data: Data, ruleset: str, *, in_full: bool, program: Program
     for at, key in enumerate(sorted(sections, key=lambda key: key == "fight")):
         if in_full or key not in ("formulas", "types"):
             yield from ([""] if bool(at) or not in_full else [])
-            yield text(key.capitalize(), "bold")
+            yield text(titled(key), "bold")
             yield from _section(key, data[key], in_full)
-    if in_full and len(names := [*data.get("characters", ())]) == 1:
-        with suppress(RulesError):  # it may lack a field that has no default
-            values = whole_sheet(program, names[0])[0].items()
-            rows = [[text(one.name, "cyan"), as_source(value)] for one, value in values if not one.notes.hidden]
-            yield table(["", ""], rows, indent=4)
     if not in_full:
         yield ""
-        if program.entry_titles:
+        if titles:
             yield text("In a command, write a space in a name as _.", "dim")
         yield text(f"For any of these in full, or `formulas` or `types`: rulecast show {ruleset} NAME", "dim")
 

@@ -1,55 +1,90 @@
-"""The rulebook's templates. Whatever goes into one is escaped for its format."""
+"""A book as HTML or Markdown. Whatever goes into a template is escaped for its format."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from rulecast.base.problems import inert
 from rulecast.language.model.program import Program
 from rulecast.render import markdown
 from rulecast.render.book.chapters import Book
-from rulecast.render.book.parts import Step, Text
+from rulecast.render.book.parts import BookTable, anchor_of, spans_in
+from rulecast.render.book.procedures import Voice
+from rulecast.words.notes import filled
+from rulecast.words.phrase import Anchor, Marked, Phrase, Reference, phrase, sentence
 
 TEMPLATES = Path(__file__).with_name("templates")
+_HTML = {
+    "link": '<a class="term" href="#{1}">{0}</a>',
+    "guess": '<sup><a href="#note-{0}" aria-label="assumption {0}">{0}</a></sup>',
+    "change": ' <mark title="From a house rule">◆</mark>',
+}
+_MARKDOWN = {"link": "[{0}](#{1})", "guess": "[^{0}]", "change": " ◆"}
 
 
-class _Markdown(str):
-    """Escaped already."""
-
-    __slots__ = ()
-
-
-def _noted(anchors: set[str], text: Text | str) -> _Markdown:
-    text = Text(text) if isinstance(text, str) else text
-    words = f'<a id="{text.id}"></a>' if text.id else ""
-    for target, run in text.runs:
-        escaped = " " if run[:1] == " " else ""
-        escaped += markdown.escaped(run) + (" " if run.strip() and run[-1:] == " " else "")
-        words += f"[{escaped}](#{target})" if target in anchors else escaped
-    return _Markdown(words + "".join(f"[^{number}]" for number in text.notes) + (" ◆" if text.is_changed else ""))
+def _in_markdown(text: object) -> str:
+    """It keeps the spaces at its ends."""
+    words = str(text)
+    inner = markdown.escaped(f"a{words}")[1:] if words.startswith(" ") else markdown.escaped(words)
+    return inner + " " * words.endswith(" ")
 
 
-def _outline(anchors: set[str], steps: list[Step], depth: int = 0, *, numbered: bool = True) -> Iterator[str]:
-    for number, step in enumerate(steps, 1):
-        lead = f"**{markdown.escaped(step.title)}.** " if step.title else ""
-        lines = [str(_noted(anchors, line)) for line in step.rule]
-        if step.title or step.words.words or not lines:
-            lines.insert(0, (lead + _noted(anchors, step.words)).strip())
-        else:
-            lines[-1] += _noted(anchors, step.words)
-        indent = "    " * depth
-        yield indent + (f"{number}. " if numbered and not depth else "- ") + f"\\\n{indent}    ".join(lines)
-        yield from _outline(anchors, step.inside, depth + 1)
+class _Printer:
+    """Resolves the spans of phrases. It numbers the guesses as it meets them, unless there is no room for any."""
+
+    def __init__(self, pages: object, forms: dict[str, str], escaped: Callable[[str], str], *, guesses: bool) -> None:
+        self.forms, self.escaped, self.with_guesses = forms, escaped, guesses
+        spans = list(spans_in(pages))
+        self.anchors = {anchor_of(span.thing) for span in spans if isinstance(span, Anchor)}
+        marks = [mark for span in spans if isinstance(span, Marked) for mark in span.marks]
+        self.has_changes = any(mark.kind == "house rule" for mark in marks)
+        texts = dict.fromkeys(mark.text for mark in marks if mark.kind == "assumed" and guesses)
+        self.guesses = {text: number for number, text in enumerate(texts, 1)}
+        self._placed: set[str] = set()
+
+    def __call__(self, words: Phrase) -> Markup:
+        return Markup("".join(self._pieces(words)))
+
+    def _pieces(self, words: Phrase) -> Iterator[str]:
+        text, noted = "", set[object]()
+        for span in (*words, Marked(())):
+            is_link = isinstance(span, Reference) and bool(span.words) and anchor_of(span.thing) in self.anchors
+            if not (is_link or isinstance(span, Anchor | Marked)):
+                text += str(phrase(span))
+                continue
+            yield self.escaped(text)
+            text = ""
+            if isinstance(span, Reference):
+                yield self.forms["link"].format(self.escaped(span.words), anchor_of(span.thing))
+            elif isinstance(span, Anchor) and (name := anchor_of(span.thing)) not in self._placed:
+                self._placed.add(name)
+                yield f'<a id="{name}"></a>'
+            elif isinstance(span, Marked):
+                numbers = {self.guesses.get(mark.text) for mark in span.marks if mark.kind == "assumed"} - noted
+                yield from map(self.forms["guess"].format, sorted(filter(None, numbers)))
+                yield self.forms["change"] * any(mark.kind == "house rule" for mark in span.marks)
+                noted |= numbers
 
 
 def render_book(
-    program: Program, *, as_markdown: bool, hidden: bool = False, only: Sequence[str] = (), top: str = ""
+    program: Program, *, as_markdown: bool, hidden: bool = False, exact: bool = False, only: Sequence[str] = ()
 ) -> str:
-    """`top` is the workbench's own markup, for the head of a page that it serves."""
-    book = Book(program, hidden=hidden, only=only)
-    noted = partial(_noted, book.anchors)
+    """On a screen, the exact rule is there in any case, folded away."""
+    book = Book(Voice(program, hidden, exact or not as_markdown))
+    pages = book.only(only) if only else [book.whole()]
+    forms, escaped = (_MARKDOWN, _in_markdown) if as_markdown else (_HTML, lambda text: str(escape(text)))
+    printer = _Printer(pages, forms, escaped, guesses=any(one.style != "card" for one in pages))
+
+    def finalize(value: object) -> object:
+        if isinstance(value, Phrase):
+            return printer(value)
+        return value if isinstance(value, Markup) or not as_markdown else _in_markdown(value)
+
+    def table(grid: BookTable) -> Markup:
+        return Markup(markdown.ready_table([list(map(printer, row)) for row in (grid.head, *grid.rows)]))
+
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=not as_markdown,
@@ -57,14 +92,20 @@ def render_book(
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
-        finalize=(lambda value: value if isinstance(value, _Markdown) else markdown.escaped(value))
-        if as_markdown
-        else None,
+        finalize=finalize,
     )
     environment.filters |= {
-        "noted": noted,
-        "as_text": Text,
-        "table": lambda rows: _Markdown(markdown.ready_table([list(map(noted, row)) for row in rows])),
-        "outline": lambda steps, numbered: _Markdown("\n".join(_outline(book.anchors, steps, numbered=numbered))),
+        "kind": lambda block: type(block).__name__,
+        "table": table,
+        "anchor": anchor_of,
+        "plain": str,
     }
-    return inert(environment.get_template("book.md" if as_markdown else "book.html").render(book=book, top=top))
+    page = environment.get_template("book.md" if as_markdown else "book.html").render(
+        title=program.title,
+        abouts=[filled(program, one) for one in program.abouts],  # a house rule's own words, and its game's credit
+        leaflets=pages,
+        exact=exact,
+        has_changes=printer.has_changes,
+        footnotes=list(map(sentence, printer.guesses)),
+    )
+    return inert(page)

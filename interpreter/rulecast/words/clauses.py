@@ -8,7 +8,7 @@ from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import FoldKind, Op
 from rulecast.language.model.typed import ChoiceKind
 from rulecast.words.inlining import Part
-from rulecast.words.phrase import Level, Mention, Phrase, Words, joined, listing, phrase, say
+from rulecast.words.phrase import Level, Phrase, Reference, Words, joined, listing, phrase, say
 from rulecast.words.vocabulary import OPPOSITES, as_declared
 
 _VERBS = {"is": "is not", "has": "does not have", "can": "cannot", "may": "may not", "needs": "does not need"}
@@ -25,7 +25,7 @@ def flag_clause(subject: Words, label: str, *, holds: bool, now: bool = False) -
     return say("{} {} as “{}”", subject, counts, label)
 
 
-def bearing(subject: Words, effect: str | Mention, *, holds: bool, now: bool = False) -> Phrase:
+def bearing(subject: Words, effect: str | Reference, *, holds: bool, now: bool = False) -> Phrase:
     """One is poisoned, but has rage."""
     if describes(effect if isinstance(effect, str) else effect.words):
         return say("{} is {}{}", subject, (("not ", ""), ("no longer ", "now "))[now][holds], effect)
@@ -66,9 +66,10 @@ class Clauses:
                     "{} for {} {} among {}{}", self.test(part.at(expr.item), Level.TEST), which, name, over, only
                 )
             case typed.FieldRead() if expr.field.effect:
-                return bearing(self._noun(part.at(expr.of)), Mention(expr.field.label, expr.field), holds=holds)
+                return bearing(self._noun(part.at(expr.of)), Reference(expr.field.label, expr.field), holds=holds)
             case typed.FieldRead() | typed.Member():
-                return flag_clause(self._noun(part.at(expr.of)), expr.field.label, holds=holds)
+                told_elsewhere = Reference("", expr.field) if expr.field.derived else ""
+                return flag_clause(self._noun(part.at(expr.of)), expr.field.label, holds=holds) + told_elsewhere
             case typed.Local():
                 return flag_clause("it", part.name, holds=holds)
             case typed.Operation() if expr.operator not in (Op.ITEM, Op.POSITION):
@@ -89,11 +90,11 @@ class Clauses:
         """A player need not know that `and` binds tighter than `or`, so one inside the other is always set off."""
         own, word = (Level.AND, "and") if (kind is ChoiceKind.AND) == holds else (Level.OR, "or")
         clauses = [self.test(one, own, holds=holds) for one in self._joined_by(kind, part)]
-        is_long = len(clauses) > 2 or any(one.level is not Level.WORD for one in clauses)
-        words = joined(clauses, f", {word} " if is_long else f" {word} ", own)
+        is_mixed = any(one.level is not Level.WORD for one in clauses)
         if level in (Level.LOOSE, own):
-            return words
-        return say("({})" if is_long else "both {}" if own is Level.AND else "either {}", words, level=Level.TEST)
+            return joined(clauses, f", {word} " if is_mixed or len(clauses) > 2 else f" {word} ", own)
+        form = "({})" if is_mixed or level is Level.TEST else "{}" if own is Level.AND else "either {}"
+        return say(form, joined(clauses, f", {word} " if is_mixed else f" {word} "), level=Level.TEST)
 
     def _comparison(self, part: Part, expr: typed.Operation, holds: bool) -> Phrase:
         sign = expr.operator if holds else OPPOSITES[expr.operator]

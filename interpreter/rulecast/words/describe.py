@@ -3,40 +3,56 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, assert_never
 
-from rulecast.base.names import Names, fold, shortened, suggest
-from rulecast.base.problems import argument_place
+from rulecast.base.names import Names, shortened, suggest
+from rulecast.base.problems import RulesError, argument_place
+from rulecast.engine.scene.builder import whole_sheet
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_data
 from rulecast.language.model.program import (
     Action,
     Character,
     Constant,
+    Effect,
     Field,
     FightRules,
     Formula,
+    Group,
     Program,
     SymbolDie,
     Table,
 )
 from rulecast.language.model.typed import Code
-from rulecast.language.model.values import MISSING, Record, Value
+from rulecast.language.model.values import MISSING, Notes, Record, Value
 from rulecast.source.nodes import as_written
-from rulecast.words import procedures
+from rulecast.words.effects import effect_outline
+from rulecast.words.formulas import flattened
+from rulecast.words.notes import filled
+from rulecast.words.outline import Item, Outliner
 
+_ONLY_IF_ANY = ("groups", "shared", "effects", "dice")
 Data = dict[str, Any]
-Thing = Field | Action | t.Catalog | Table | Formula | Constant | Character | SymbolDie | t.Choice | t.RecordType
-
-
-def _sentences(sentences: Sequence[procedures.Sentence]) -> list[Data]:
-    parts = ({"name": one.name, **one.notes.as_written(), "steps": _sentences(one.inside)} for one in sentences)
-    return [
-        {"text": one.text} | {key: part for key, part in more.items() if part}
-        for one, more in zip(sentences, parts, strict=True)
-    ]
+Thing = (
+    Field
+    | Action
+    | Effect
+    | Group
+    | t.Catalog
+    | Table
+    | Formula
+    | Constant
+    | Character
+    | SymbolDie
+    | t.Choice
+    | t.RecordType
+)
 
 
 class Describer:
     """A ruleset's parts as data. `diff` has its own way to give values and steps."""
+
+    def __init__(self, program: Program, *, hidden: bool = True) -> None:
+        self.program = program
+        self.outliner = Outliner(program, hidden=hidden)
 
     def value(self, value: Value) -> Any:
         return as_data(value)
@@ -44,24 +60,50 @@ class Describer:
     def text(self, code: Code) -> str:
         return code.text
 
-    def steps(self, action: Action) -> Data:
-        return {"steps": _sentences(procedures.procedure(action))}
+    def notes(self, notes: Notes) -> Data:
+        return notes.as_written() | ({"about": str(filled(self.program, notes.about))} if notes.about else {})
+
+    def steps(self, items: Sequence[Item]) -> list[Any]:
+        """Words that a house rule has outdated are left out."""
+        parts = (
+            {"name": one.name, **one.notes.as_written(), "about": str(one.words), "steps": self.steps(one.inside)}
+            for one in items
+        )
+        return [
+            {"text": str(flattened(one.rule))} | {key: part for key, part in more.items() if part}
+            for one, more in zip(items, parts, strict=True)
+        ]
 
     def values(self, record: Record) -> Data:
-        return {"values": {name: self.value(one) for name, one in record.values.items()}} | record.notes.as_written()
+        return {"values": {name: self.value(one) for name, one in record.values.items()}} | self.notes(record.notes)
 
     def fields(self, fields: Iterable[Field]) -> Data:
-        return {field.name: self.thing(field) for field in fields}
+        return {field.name: self.thing(field) for field in fields if self.outliner.shows(field)}
+
+    def action(self, action: Action) -> Data:
+        fields = {"inputs": self.fields(action.inputs.values()), "results": self.fields(action.results.values())}
+        card = {"card": {heading: self.text(one) for heading, one in action.card.items()}} if action.card else {}
+        return self.notes(action.notes) | fields | card | {"steps": self.steps(self.outliner.action(action))}
+
+    def effect(self, effect: Effect) -> Data:
+        formulas = {"lasts": effect.lasts, "while": effect.holds, "when": effect.when}
+        formulas |= {"starts": effect.starts, "ends": effect.ends}
+        data = self.notes(effect.notes) | {key: self.value(one) for key, one in formulas.items() if one}
+        data |= {"ticks": effect.ticks, "ticks_on": effect.ticks_on} if effect.lasts else {}
+        data |= {"adds": {name: self.value(one) for name, one in effect.adds.items()}} if effect.adds else {}
+        item = effect_outline(self.outliner, effect)
+        return data | {"text": str(flattened(item.rule)), "steps": self.steps(item.inside)}
 
     def field(self, field: Field) -> Data:
         data: Data = {"type": str(field.type)}
-        if field.default is not MISSING and not field.start and not field.derived:
+        if field.default is not MISSING and not field.start and field.can_be_given:
             data["default"] = self.value(field.default)
         parts = {"min": field.low, "max": field.high, "start": field.start, "is": field.derived}
+        parts |= {"is": None} if field.lists_effects else {}
         data |= {key: self.value(part) for key, part in parts.items() if part is not None}
         if isinstance(inner := t.innermost(field.type), t.Choice | t.Catalog):
             data["choices"] = list(inner.members)
-        return data | ({"expected": True} if field.expected else {}) | field.notes.as_written()
+        return data | ({"expected": True} if field.expected else {}) | self.notes(field.notes)
 
     def rows(self, table: Table) -> Any:
         return [{"range": row.name, "cells": list(map(self.values, row.cells))} for row in table.rows]
@@ -71,25 +113,28 @@ class Describer:
             case Field():
                 return self.field(thing)
             case Action():
-                fields = {"inputs": self.fields(thing.inputs.values()), "results": self.fields(thing.results.values())}
-                return thing.notes.as_written() | fields | self.steps(thing)
+                return self.action(thing)
+            case Effect():
+                return self.effect(thing)
+            case Group():
+                return {"members": [one.text for one in thing.members]}
             case t.Catalog():
                 entries = {name: self.values(one) for name, one in thing.members.items()}
-                return thing.notes.as_written() | {"fields": self.fields(thing.fields.values()), "entries": entries}
+                return self.notes(thing.notes) | {"fields": self.fields(thing.fields.values()), "entries": entries}
             case Table():
                 head = {"roll": thing.roll and self.value(thing.roll), "across": thing.headings}
                 head |= {"by": thing.by.name} if thing.by else {}
                 columns = self.fields(thing.columns.fields.values())
-                return thing.notes.as_written() | head | {"columns": columns, "rows": self.rows(thing)}
+                return self.notes(thing.notes) | head | {"columns": columns, "rows": self.rows(thing)}
             case Formula():
                 body = {"takes": self.fields(thing.takes), "returns": str(thing.returns), "is": self.value(thing)}
-                return thing.notes.as_written() | body | ({"reads": self.text(thing.reads)} if thing.reads else {})
+                return self.notes(thing.notes) | body | ({"reads": self.text(thing.reads)} if thing.reads else {})
             case Constant():
-                return {"type": str(thing.type), "value": self.value(thing.value)} | thing.notes.as_written()
+                return {"type": str(thing.type), "value": self.value(thing.value)} | self.notes(thing.notes)
             case Character():
                 return self.values(thing.given)
             case SymbolDie():
-                return {"faces": list(map(list, thing.die.symbols))} | thing.notes.as_written()
+                return {"faces": list(map(list, thing.die.symbols))} | self.notes(thing.notes)
             case t.Choice():
                 return {"choices": list(thing.members)}
             case t.RecordType():
@@ -110,47 +155,56 @@ class Describer:
         order |= {key: self.value(one) for key, one in (("target", fight.target), ("down", fight.down)) if one}
         by_hand = {key: [one.name for one in getattr(fight, f"by_hand_{key}")] for key in ("before", "after")}
         order |= {"by_hand": by_hand} if any(by_hand.values()) else {}
-        return order | {"out": self.value(fight.out), "limit": fight.limit} | fight.notes.as_written()
+        return order | {"out": self.value(fight.out), "limit": fight.limit} | self.notes(fight.notes)
 
-    def whole(self, program: Program) -> Data:
-        data: Data = {"name": program.name, "about": program.about, "rounding": program.rounding}
+    def whole(self) -> Data:
+        program = self.program
+        about = program.about and str(filled(program, program.about))
+        data: Data = {"name": program.name, "about": about, "rounding": program.rounding}
         data |= {"fight": self.fight(program.fight)} if program.fight else {}
         return data | {key: self.section(things) for key, things in _sections(program).items()}
 
     def section(self, things: Names[Any]) -> Data:
-        return {name: self.thing(one) for name, one in things.items()}
+        shown = (
+            (name, one)
+            for name, one in things.items()
+            if not isinstance(one, Field | Action | Effect) or self.outliner.shows(one)
+        )
+        return {name: self.thing(one) for name, one in shown}
 
 
 def _sections(program: Program) -> dict[str, Names[Any]]:
-    people = {"actions": program.actions, "sheet": program.sheet.fields, "characters": program.characters}
-    data = {"catalogs": program.catalogs, "tables": program.tables, "constants": program.constants}
-    people |= {"shared": program.shared.fields} if program.shared.fields else {}
-    data |= {"dice": program.dice} if program.dice else {}
-    return {**people, **data, "formulas": program.formulas, "types": program.types}  # type: ignore[dict-item]
+    sections: dict[str, Names[Any]] = {
+        "actions": program.actions,
+        "sheet": program.sheet.fields,
+        "characters": program.characters,
+        "groups": program.groups,
+        "shared": program.shared.fields,
+        "effects": program.effects,
+        "catalogs": program.catalogs,
+        "tables": program.tables,
+        "constants": program.constants,
+        "dice": program.dice,
+        "formulas": program.formulas,
+        "types": program.types,
+    }
+    return {key: things for key, things in sections.items() if things or key not in _ONLY_IF_ANY}
 
 
-def without_hidden(data: Data, asked_for: str | None) -> Data:
-    """What is asked for by name is shown, hidden or not."""
-
-    def declared(things: Data, keep: str | None = None) -> Data:
-        return {name: one for name, one in things.items() if not one.get("hidden") or fold(name) == fold(keep or "")}
-
-    def steps(listed: list[Data]) -> list[Data]:
-        return [one | {"steps": steps(one.get("steps", []))} for one in listed if not one.get("hidden")]
-
-    shown = data | {key: declared(data[key], asked_for) for key in ("actions", "sheet", "shared") if key in data}
-    for name, action in shown.get("actions", {}).items():
-        fields = {key: declared(action[key]) for key in ("inputs", "results")}
-        shown["actions"][name] = action | fields | {"steps": steps(action["steps"])}
-    return shown
+def _whole_sheet(describer: Describer, name: str) -> Data:
+    try:
+        values = whole_sheet(describer.program, name)[0]
+    except RulesError:  # it lacks a field that has no default
+        return {}
+    return {field.name: as_data(value) for field, value in values.items() if describer.outliner.shows(field)}
 
 
-def describe(program: Program, name: str | None = None) -> Data:
-    """By section, everything; or only what is called `name`, which may be a section."""
-    describer, sections = Describer(), _sections(program)
+def describe(program: Program, name: str | None = None, *, hidden: bool = True) -> Data:
+    """By section, everything; or only what is called `name`, which may be a section, and is shown even if hidden."""
+    describer, sections = Describer(program, hidden=hidden), _sections(program)
     bounds = {"balance": as_written(program.tree.get("balance"))} if "balance" in program.tree else {}
     if name is None:
-        return describer.whole(program) | bounds
+        return describer.whole() | bounds
     found: Data = bounds if name.lower() == "balance" else {}
     for key, things in sections.items():
         if key == name.lower():
@@ -162,6 +216,8 @@ def describe(program: Program, name: str | None = None) -> Data:
             found.setdefault("entries", {})[entry.name] = describer.values(entry) | {"catalog": catalog.name}
     if name.lower() == "fight" and program.fight:
         found["fight"] = describer.fight(program.fight)
+    if len(found.get("characters", ())) == 1 and not hidden:
+        found["whole_sheet"] = _whole_sheet(describer, *found["characters"])
     if not found:
         known = [*(title for things in sections.values() for title in things), *sections]
         known += [title for catalog in program.catalogs.values() for title in catalog.members]

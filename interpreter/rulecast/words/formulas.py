@@ -4,38 +4,27 @@ from __future__ import annotations
 
 from typing import NamedTuple, assert_never
 
-from rulecast.base.english import ordinal
+from rulecast.base.english import is_plural, ordinal
 from rulecast.base.names import spoken
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import FoldKind, Op
 from rulecast.language.model.printers import in_words
-from rulecast.language.model.program import SHARED, Formula
+from rulecast.language.model.program import SHARED, Field, Formula
 from rulecast.language.model.typed import ChoiceKind
 from rulecast.words.clauses import Clauses, flag_clause, is_a_test
 from rulecast.words.inlining import Inliner, Part
-from rulecast.words.phrase import Level, Mention, Phrase, Words, joined, listing, phrase, say, sentence
+from rulecast.words.phrase import Level, Phrase, Reference, Words, joined, listing, phrase, say, sentence
 from rulecast.words.vocabulary import (
     ROUNDED,
-    SHOWING,
     as_declared,
     level_of,
     those_showing,
     value_in_words,
     whole_catalog,
+    with_dice_rules,
 )
 
 _FOLDS = {"sum": "the total", "min": "the lowest", "max": "the highest", "list": "the list", "pool": "one pool"}
-_DICE_RULES = {
-    "kh": "keeping the highest {}",
-    "kl": "keeping the lowest {}",
-    "dh": "dropping the highest {}",
-    "dl": "dropping the lowest {}",
-    "!": "rolling one more die for each top face",
-    "!!": "rolling again and adding on each top face",
-    "e": "rolling one more die for each {}",
-    "r": "rerolling {} every time",
-    "ro": "rerolling {} once",
-}
 _TESTED = {
     Op.COUNT: "how many of {} show {}{}",
     Op.KEEP: "those of {} that show {}{}",
@@ -59,6 +48,12 @@ def flattened(rule: Rule) -> Phrase:
         return phrase(*(say("{} if {}; ", value, test) for test, value in rows), say("or else {}.", last))
 
     return joined((cases(one) if isinstance(one, Cases) else one for one in rule), " ")
+
+
+def _wants_a_table(arms: list[tuple[Part | None, Part]]) -> bool:
+    """More than two cases do, and so does a test of many clauses."""
+    tests = (one for test, _ in arms if test for one in typed.walk(test.expr))
+    return len(arms) + sum(isinstance(one, typed.Conditional) for one in tests) // 2 > 2
 
 
 def rounds(formula: Formula) -> bool:
@@ -101,7 +96,9 @@ class Prose:
 
     def stating(self, subject: Words, verb: str, part: Part, name: str) -> Rule:
         """`The damage is 2d6`; or, if there are many cases, a table of them."""
-        if len(arms := self._arms(part)) > 2:
+        if verb in ("is", "becomes") and is_plural(str(subject)):
+            verb = "are" if verb == "is" else "become"
+        if _wants_a_table(arms := self._arms(part)):
             return say("{} {} the first of these that applies:", subject, verb), self._cases(name, arms)
         return (say("{} {} {}", subject, verb, self.value(part)),)
 
@@ -126,9 +123,9 @@ class Prose:
             case typed.Literal():
                 return whole_catalog(expr) or say("“{}”" if expr.type is t.TEXT else "{}", value_in_words(expr.value))
             case typed.Local():
-                return say("the {}" if part.name[1:] else "{}", part.name)
+                return say("that {}" if part.name == "one" else "the {}" if part.name[1:] else "{}", part.name)
             case typed.ConstantRead():
-                name = Mention(expr.constant.notes.called(expr.constant.name), expr.constant)
+                name = Reference(expr.constant.notes.called(expr.constant.name), expr.constant)
                 return say("{} ({})" if t.is_numeric(expr.type) else "the {}", name, in_words(expr.constant.value))
             case _ if is_a_test(expr):
                 return say("whether {}", self.test(part), level=Level.LOOSE)
@@ -151,9 +148,9 @@ class Prose:
     def _each(self, part: Part, *exprs: typed.Expr) -> list[Phrase]:
         return [self.value(part.at(one), Level.PHRASE) for one in exprs]
 
-    def _owned(self, owner: Part, name: Words) -> Phrase:
+    def _owned(self, owner: Part, name: Words, *, is_a_number: bool = True) -> Phrase:
         if isinstance(owner.expr, typed.Local) and owner.expr.implied:
-            return phrase(name)
+            return say("{}" if is_a_number else "the {}", name)
         if isinstance(owner.expr, typed.Literal) and owner.expr.value == SHARED:
             return say("the shared {}", name)
         words = self._value(owner)
@@ -170,10 +167,9 @@ class Prose:
             holder = self.opened(of.at(item.operands[0]))
             if isinstance(holder.expr, typed.Member):  # `weapon.attacks[mode].ap` is the weapon's ap for the mode
                 key, of = self.value(of.at(item.operands[1]), Level.PHRASE), self.opened(holder.at(holder.expr.of))
-        told_in = expr.field if expr.field.derived else t.required(of.expr.type)
-        words = self._owned(
-            of, Mention(name, told_in) if expr.field.derived or isinstance(told_in, t.Catalog) else name
-        )
+        told_in = expr.field if expr.field.derived and not expr.field.lists_effects else t.required(of.expr.type)
+        mention = Reference(name, told_in) if isinstance(told_in, Field | t.Catalog) else name
+        words = self._owned(of, mention, is_a_number=t.is_numeric(expr.type))
         return say("{} for {}", words, key, level=Level.PHRASE) if key else words
 
     def _lookup(self, part: Part, expr: typed.Lookup, what: str) -> Phrase:
@@ -197,11 +193,12 @@ class Prose:
         return name
 
     def _choice(self, part: Part) -> Phrase:
-        if len(arms := self._arms(part)) > 2:
-            name = part.called or ("amount" if t.is_numeric(part.expr.type) else "one")
+        if _wants_a_table(arms := self._arms(part)):
+            kind = part.expr.type
+            name = part.called or ("amount" if t.is_numeric(kind) else "ones" if type(kind) is t.ListType else "one")
             name += f" {len(self._tables) + 1}" if self._tables else ""
             self._tables.append(self._cases(name, arms))
-            return say("the {} below", name)
+            return say("the {} from the table", name)
         (test, then), (_, otherwise) = arms
         assert test
         values = self.value(then, Level.OR), self.test(test), self.value(otherwise, Level.OR)
@@ -244,7 +241,7 @@ class Prose:
             faces = sides.expr.value
             die = phrase(f"d{faces}" if isinstance(faces, int) else "d66" if len(faces) > 3 else "dF")
         elif isinstance(expr.die.type, t.Choice):
-            dice, kind = Mention("die" if number == 1 else "dice", expr.die.type), self.value(sides)
+            dice, kind = Reference("die" if number == 1 else "dice", expr.die.type), self.value(sides)
             die = say("{1} {0}" if isinstance(sides.expr, typed.Literal) else "{0} of {1}", dice, kind)
         else:
             having = "with as many sides as" if expr.die.type is t.INT else "with the faces"
@@ -257,11 +254,7 @@ class Prose:
             words = die if typed.is_implied(count.expr) else say("{}{}", number, die)
         else:
             words = say("{} {}", "a" if number == 1 else number, die, level=Level.TEST)
-        rules = [
-            say(_DICE_RULES[rule.kind], say(SHOWING[rule.comparison], *self._each(part, rule.amount)))
-            for rule in expr.rules
-        ]
-        return say("{}, {}", words, listing(rules), level=Level.OR) if rules else words
+        return with_dice_rules(words, expr, self._each(part, *(rule.amount for rule in expr.rules)))
 
     def _fold(self, part: Part, expr: typed.Fold) -> Phrase:
         name, over = spoken(expr.key.partition("#")[0]) or "item", self.value(part.at(expr.over), Level.PHRASE)

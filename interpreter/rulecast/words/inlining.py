@@ -38,10 +38,9 @@ class Part:
         """Of a local."""
         assert isinstance(self.expr, typed.Local)
         key, written = self.expr.key, "" if self.expr.implied else self.code.text[self.expr.start : self.expr.end]
-        if isinstance(name := self.scope.get(key), str):
-            return name
-        name = spoken(written.replace(".", "’s ") or key.partition("#")[0])
-        return "item" if key == "#item" else "character" if name == "self" else name
+        if not isinstance(name := self.scope.get(key), str):
+            name = spoken(written.replace(".", "’s ") or key.partition("#")[0])
+        return "item" if key == "#item" else "character" if name in ("self", "who") else name
 
     @property
     def is_zero(self) -> bool:

@@ -25,7 +25,7 @@ class Level(IntEnum):
 
 
 @dataclass(frozen=True)
-class Mention:
+class Reference:
     """The name of something that is told elsewhere: a table, a term, an action, a catalog, a die or an effect."""
 
     words: str
@@ -53,7 +53,7 @@ class Owner:
     who: CharacterId
 
 
-Span = str | Mention | Anchor | Marked | Owner
+Span = str | Reference | Anchor | Marked | Owner
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Phrase:
         if at is not None:
             words = _text(first := spans[at])
             words = words[0].upper() + words[1:]
-            spans[at] = replace(first, words=words) if isinstance(first, Mention) else words
+            spans[at] = replace(first, words=words) if isinstance(first, Reference) else words
         return Phrase(tuple(spans), self.level)
 
 
@@ -98,7 +98,7 @@ Words = Phrase | Span
 def _text(span: Span) -> str:
     if isinstance(span, Owner):
         return f"{possessive(span.who)} "
-    return span if isinstance(span, str) else span.words if isinstance(span, Mention) else ""
+    return span if isinstance(span, str) else span.words if isinstance(span, Reference) else ""
 
 
 def say(template: str, *parts: Words | int, level: Level = Level.WORD, **named: Words) -> Phrase:
@@ -132,4 +132,4 @@ def sentence(words: Words) -> Phrase:
 
 
 def mentions(words: Phrase) -> list[object]:
-    return [span.thing for span in words if isinstance(span, Mention)]
+    return [span.thing for span in words if isinstance(span, Reference)]

@@ -9,7 +9,7 @@ from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import Action, Formula, Table
 from rulecast.language.model.values import Value
 from rulecast.language.semantics.definitions import DEFINITIONS
-from rulecast.words.phrase import Level, Mention, Phrase, Words, listing, phrase, say
+from rulecast.words.phrase import Level, Phrase, Reference, Words, listing, phrase, say
 
 OPPOSITES: dict[Op, str] = {Op.IN: "not in", **NEGATED}
 SHOWING = {"==": "{}", "!=": "anything but {}", "<": "under {}", "<=": "{} or less", ">": "over {}", ">=": "{} or more"}
@@ -17,7 +17,24 @@ SHOWING |= {"in": "{}", "not in": "anything but {}"}
 ROUNDED = {"down": "rounded down", "up": "rounded up", "nearest": "rounded to the nearest"}
 _LEVELS = dict.fromkeys((Op.ADD, Op.SUBTRACT, Op.JOIN, Op.DIFFERENCE, Op.RANGE, Op.WITHOUT, Op.DISCARD), Level.SUM)
 _LEVELS |= dict.fromkeys((Op.MULTIPLY, Op.DIVIDE, Op.NEGATE), Level.PRODUCT)
-_LEVELS |= dict.fromkeys((Op.ITEM, Op.SIDE), Level.PHRASE)
+_LEVELS |= dict.fromkeys((Op.ITEM, Op.SIDE, Op.SIZE, Op.POOL_SIZE), Level.PHRASE)
+_DICE_RULES = {
+    "kh": "keeping the highest {}",
+    "kl": "keeping the lowest {}",
+    "dh": "dropping the highest {}",
+    "dl": "dropping the lowest {}",
+    "!": "rolling one more die for each top face",
+    "!!": "rolling again and adding on each top face",
+    "e": "rolling one more die for each {}",
+    "r": "rerolling {} every time",
+    "ro": "rerolling {} once",
+}
+
+
+def with_dice_rules(dice: Phrase, roll: typed.Roll, amounts: Sequence[Words]) -> Phrase:
+    pairs = zip(roll.rules, amounts, strict=True)
+    rules = [say(_DICE_RULES[rule.kind], say(SHOWING[rule.comparison], amount)) for rule, amount in pairs]
+    return say("{}, {}", dice, listing(rules), level=Level.OR) if rules else dice
 
 
 def level_of(operator: Op) -> Level:
@@ -46,11 +63,11 @@ def title_of(thing: Action | Table) -> str:
 def value_in_words(value: Value) -> Phrase:
     """A rule that is held as a value is mentioned by its title."""
     if isinstance(value, Action | Table):
-        return phrase(Mention(title_of(value), value))
-    return phrase(Mention(value.notes.called(value.name), value) if isinstance(value, Formula) else in_words(value))
+        return phrase(Reference(title_of(value), value))
+    return phrase(Reference(value.notes.called(value.name), value) if isinstance(value, Formula) else in_words(value))
 
 
 def whole_catalog(expr: typed.Literal) -> Phrase | None:
     if isinstance(expr.type, t.ListType) and isinstance(catalog := expr.type.item, t.Catalog):
-        return say("all {}", Mention(spoken(catalog.name), catalog))
+        return say("all {}", Reference(spoken(catalog.name), catalog))
     return None

@@ -1,1 +1,1 @@
-"""The command line. It calls the facade, and prints."""
+"""The command line. It calls the API, and prints."""

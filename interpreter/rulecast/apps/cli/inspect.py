@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import click
 
-from rulecast import facade
 from rulecast.apps.cli import options, output
-from rulecast.base.files import bundled
-from rulecast.base.problems import inert
 
 
 @click.command("show")
@@ -29,25 +26,29 @@ def show_command(ruleset: str | None, name: str | None, merged: bool, hidden: bo
       rulecast show fallout machete
       rulecast show house/fallout-armour --merged
     """
+    from rulecast.api import book
+    from rulecast.api.checking import is_state_file
+    from rulecast.api.loading import load
+    from rulecast.render.listing import games_listing, ruleset_listing
+    from rulecast.render.terminal import print_all
+
     if merged and (ruleset is None or name is not None):
         raise click.UsageError("--merged takes one RULESET and no NAME.")
     if ruleset is None:
-        loaded = {key: facade.load_cached(key) for key in bundled()}
-        games = [
-            {"ruleset": key, "name": one.name, "about": one.about, "actions": [*one.actions]}
-            for key, one in loaded.items()
-        ]
-        return output.echo_json({"rulesets": games}) if as_json else facade.print_all(facade.games_listing(games))
-    if facade.is_state_file(ruleset):
+        games = book.bundled_games()
+        return output.echo_json({"rulesets": games}) if as_json else print_all(games_listing(games))
+    if is_state_file(ruleset):
         from rulecast.apps.cli.playing import show_state
 
         return show_state(ruleset, name, hidden=hidden, as_json=as_json)
-    program = facade.load_cached(ruleset)
+    rules = load(ruleset, cached=True)
     if merged:
-        rules = facade.as_written(program.tree)
-        return output.echo_json(rules) if as_json else click.echo(inert(facade.to_ruleset(rules)), nl=False)
-    found = facade.describe(program, name)
+        return (
+            output.echo_json(book.merged(rules))
+            if as_json
+            else output.deliver(book.merged_yaml(rules), None, False, ())
+        )
+    found = book.describe(rules, name, hidden=hidden or as_json)
     if as_json:
         return output.echo_json(found)
-    shown = found if hidden else facade.without_hidden(found, name)
-    return facade.print_all(facade.ruleset_listing(shown, ruleset, in_full=name is not None, program=program))
+    return print_all(ruleset_listing(found, ruleset, in_full=name is not None, titles=rules.program.entry_titles))

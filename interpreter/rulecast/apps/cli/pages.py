@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from rulecast import facade
 from rulecast.apps.cli import options, output
 from rulecast.base.problems import argument_place, inert
 
@@ -20,10 +19,11 @@ _ENDINGS = ("", ".html", ".htm", ".md", ".markdown")
     "--format", "style", type=click.Choice(["html", "markdown"]), help="Default: by the ending of FILE, else html."
 )
 @click.option("--only", multiple=True, metavar="NAME", help="A handout of these sections, or a character's card.")
+@click.option("--exact", is_flag=True, help="Print the exact rule under the author's words.")
 @options.hidden
 @options.force
 def book_command(
-    ruleset: str, out: Path | None, style: str | None, only: tuple[str, ...], hidden: bool, force: bool
+    ruleset: str, out: Path | None, style: str | None, only: tuple[str, ...], exact: bool, hidden: bool, force: bool
 ) -> None:
     """Write the rules as a book: one page that prints well, or Markdown.
 
@@ -34,15 +34,17 @@ def book_command(
       rulecast book fallout --only weapons,hit_zones -o handout.html
       rulecast book fallout --only raider -o raider.html
     """
+    from rulecast.api.book import book
+    from rulecast.api.loading import load
+
     if out is not None and out.suffix.lower() not in _ENDINGS and (out.suffix.lower() == ".pdf" or not style):
         hint = f"write `-o {out.stem}.html` or `.md`; for paper or a PDF, open the HTML in a browser and print it"
         raise argument_place(str(out)).error("bad-value", f"a book is not written as `{out.suffix}`", hint)
     as_markdown = style == "markdown" if style else out is not None and out.suffix.lower() in (".md", ".markdown")
-    program = facade.load_cached(ruleset)
+    rules = load(ruleset, cached=True)
     names = [name.strip() for text in only for name in text.split(",") if name.strip()]
-    output.deliver(
-        facade.render_book(program, as_markdown=as_markdown, hidden=hidden, only=names), out, force, program.paths
-    )
+    text = book(rules, format="markdown" if as_markdown else "html", only=names, exact=exact, hidden=hidden)
+    output.deliver(text, out, force, rules.program.paths)
 
 
 @click.command("serve")

@@ -1,180 +1,177 @@
-"""A character's attacks, with all that is known of the character filled in."""
+"""Stat blocks: the numbers that matter, and a line for each attack. A card adds what it takes to play them."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice, product
+from functools import cached_property
+from itertools import groupby
 
-from rulecast.analysis.setup import action_task
-from rulecast.base.names import spoken, titled
+from rulecast.analysis.attacks import AttackLine, attack_lines, has_a_way, is_an_attack
+from rulecast.base.english import series
+from rulecast.base.names import titled
 from rulecast.base.problems import RulesError
-from rulecast.engine.lower.builder import Unreachable, Watch
-from rulecast.engine.lower.ir import Const, Operand
-from rulecast.engine.lower.steps import Lowering
-from rulecast.engine.scene.given import from_values
-from rulecast.engine.task import Task
-from rulecast.language.model import typed, types as t
-from rulecast.language.model.operations import Op
-from rulecast.language.model.printers import in_words
-from rulecast.language.model.program import Action, Program
-from rulecast.language.model.typed import ChoiceKind, Code, Expr
-from rulecast.render.book.arithmetic import Arithmetic
-from rulecast.render.book.parts import Part, Step, Text, Topic
-from rulecast.render.book.steps import Noted, Procedure
-from rulecast.render.figures import decimal, percent
-from rulecast.words import prose
-from rulecast.words.prose import WORD
+from rulecast.engine.scene.builder import whole_sheet
+from rulecast.engine.scene.sides import characters_of
+from rulecast.language.model import types as t
+from rulecast.language.model.printers import as_data, in_words
+from rulecast.language.model.program import Action, Field
+from rulecast.language.model.uses import actions_run_by, reachable
+from rulecast.language.model.values import MISSING, Entry, Map, Marks, Record, Value
+from rulecast.render.book import reference
+from rulecast.render.book.parts import BookTable, Paragraph, Passages, Section, StatBlock, grids, needing, noted
+from rulecast.render.book.procedures import Voice, looked_up_by
+from rulecast.words.notes import filled, from_house_rule, held_value
+from rulecast.words.phrase import Phrase, joined, phrase, say, sentence
+from rulecast.words.vocabulary import title_of
 
-_MOST_WAYS = 16
-_EFFORT = 0.05
+_MOST_WITH_ATTACKS = 100  # characters in a bestiary; each has its card in any case
+_LONGEST_FIGURE = 70  # letters
+_WORTH_A_REFERENCE = 50  # letters, in a step that an earlier attack has too
 
 
-class _FilledIn(Arithmetic):
-    """Each part that owes nothing to dice, to an opponent or to the course of play is worked out."""
+class StatBlocks:
+    def __init__(self, voice: Voice, actions: list[Action]) -> None:
+        self.voice = voice
+        self.program = voice.program
+        attacks = {one: set(reachable(one, by=actions_run_by)) for one in actions if is_an_attack(one)}
+        carded = {one for one in attacks if one.card}
+        parts = {part for one in carded for part in attacks[one]}
+        # What is a part of an attack that has a line, or is made up of such attacks, needs no line of its own.
+        self.made_up = [one for one in attacks if one not in parts and attacks[one] & carded]
+        self.attacks = [one for one in attacks if one.card or not (one in parts or one in self.made_up)]
 
-    def __init__(self, code: Code, lowering: Lowering, known: dict[str, Operand]) -> None:
-        super().__init__(code, lowering.program.rounding)
-        self.lowering, self.known = lowering, known
+    @cached_property
+    def _read(self) -> set[object]:
+        return set(reachable(*self.attacks))
 
-    def fixed(self, expr: Expr) -> Const | None:
-        parts = list(typed.walk(expr))
-        names = {one.key for one in parts if isinstance(one, typed.Local)}
-        if isinstance(expr, typed.Conditional) and (test := self.fixed(expr.test)):
-            return self.fixed(expr.then if test.value else expr.otherwise)
-        if names - {one.key for one in parts if isinstance(one, typed.Fold)} <= self.known.keys():
-            with suppress(RulesError, Unreachable):
-                self.lowering.locals = dict(self.known)
-                return value if isinstance(value := self.lowering.code(self.code, expr), Const) else None
-        return None
+    def _sheet(self, name: str) -> tuple[dict[Field, Value], dict[str, Marks]]:
+        try:
+            return whole_sheet(self.program, name)
+        except RulesError:  # it lacks a field that has no default
+            given = self.program.characters[name].given
+            return {self.program.sheet.fields[key]: value for key, value in given.values.items()}, dict(given.marks)
 
-    def phrase(self, expr: Expr) -> tuple[str, int]:
-        if (
-            not isinstance(expr, typed.Literal)
-            and not isinstance(expr.type, t.RuleType)
-            and (value := self.fixed(expr))
-        ):
-            return in_words(value.value), WORD
-        if isinstance(expr, typed.Conditional) and (simpler := self._settled(expr)):
-            return (self.test(simpler), prose.OR) if expr.type is t.BOOL else self._bare(simpler)
-        if isinstance(expr, typed.Operation) and expr.operator in (Op.ADD, Op.SUBTRACT):
-            right = self.fixed(expr.operands[1])
-            if right and right.value == 0:
-                return self._bare(expr.operands[0])
-        if isinstance(expr, typed.Operation) and expr.operator is Op.TO_INT and self._is_whole(expr.operands[0]):
-            return self._bare(expr.operands[0])
-        if isinstance(expr, typed.Invoke) and not isinstance(expr.formula, typed.Literal):
-            formula, *arguments = map(self.fixed, (expr.formula, *expr.arguments))
-            if formula and all(arguments):
-                known: dict[str, Operand] = {
-                    one.key: value for one, value in zip(formula.value.takes, arguments, strict=True) if value
-                }
-                return _FilledIn(formula.value.body, self.lowering, known)._bare(formula.value.body.root)
-        return super().phrase(expr)
-
-    def _bare(self, expr: Expr) -> tuple[str, int]:
-        return self.phrase(expr if typed.operator_of(expr) is Op.TO_INT else typed.unconverted(expr))
-
-    def _is_whole(self, expr: Expr) -> bool:
-        if value := self.fixed(expr):
-            return bool(value.value.denominator == 1)
-        is_sum = isinstance(expr, typed.Operation) and expr.operator in (Op.ADD, Op.SUBTRACT, Op.MULTIPLY)
-        return (
-            all(map(self._is_whole, expr.operands))
-            if is_sum and isinstance(expr, typed.Operation)
-            else expr.type is t.INT
+    def _matters(self, field: Field, value: Value) -> bool:
+        """A skill of 0 does, if an attack reads it. A count of wounds that starts at 0 does not, nor a passing flag."""
+        changes, is_set = (
+            field.name in self.program.changing,
+            any(value.values.values()) if type(value) is Map else value,
         )
+        if (field.notes.hidden and not self.voice.hidden) or (changes and value is field.default is True):
+            return False
+        return bool(is_set) or (type(value) is int and field in self._read and not changes)
 
-    def _settled(self, expr: typed.Conditional) -> Expr | None:
-        if test := self.fixed(expr.test):
-            return expr.then if test.value else expr.otherwise
-        other = self.fixed(expr.then if expr.kind is ChoiceKind.AND else expr.otherwise)
-        is_idle = other and expr.kind is (ChoiceKind.AND if other.value else ChoiceKind.OR)
-        return expr.test if is_idle else None
+    def _stat(self, field: Field, value: Value) -> Phrase:
+        name = field.label.upper() if len(field.label) <= 2 else field.label
+        if type(value) is Map:
+            return say(
+                "{} ({})",
+                name,
+                ", ".join(f"{in_words(key)}: {in_words(one)}" for key, one in value.values.items() if one),
+            )
+        words = held_value(self.program, value, field)
+        return say("{}" if value is True else "{} ({})" if "," in str(words) else "{} {}", name, words)
 
+    def _entry(self, entry: Entry) -> Phrase:
+        """Its figures, as far as they are short and not the usual ones."""
+        fields = entry.type.fields
+        own = {name: one for name, one in entry.values.items() if as_data(one) != _default(fields[name])}
+        figures = reference.figures_of(self.program, Record(own, dict(entry.marks), type=entry.type))
+        said = [
+            name if str(words) == "yes" else say("{} {}", name, words)
+            for name, words in figures
+            if len(str(words)) < _LONGEST_FIGURE
+        ]
+        return sentence(say("{}: {}", titled(entry.name), joined(said, "; "))) if said else phrase()
 
-class _Card(Procedure):
-    def __init__(self, task: Task, actor: str, noted: Noted) -> None:
-        super().__init__(task.action, task.scene.program.rounding, noted, with_hidden=False)
-        self.lowering = Lowering(task.scene, Watch.NOTHING)
-        self.lowering.admit(task.scene.cast.values(), known=False)
-        own = (
-            one.key
-            for one in task.action.inputs.values()
-            if one.key == actor or t.innermost(one.type) is not t.CHARACTER
+    def stat_block(self, name: str, *, with_attacks: bool = True) -> StatBlock:
+        character, (sheet, marks) = self.program.characters[name], self._sheet(name)
+        stats = (
+            noted(
+                self._stat(field, value),
+                (
+                    mark
+                    for mark in marks.get(field.name, ())
+                    if mark.kind == "house rule" or field.name in character.given.values
+                ),
+            )
+            for field, value in sheet.items()
+            if self._matters(field, value)
         )
-        self.known: dict[str, Operand] = {key: Const(task.scene.inputs[key]) for key in own}
+        text = [sentence(filled(self.program, character.given.notes.about)), sentence(joined(stats, ", "))]
+        lines = [line for one in self.attacks if with_attacks for line in attack_lines(self.program, name, sheet, one)]
+        title = noted(titled(name), character.given.notes.marks, from_house_rule(character.place))
+        return StatBlock(title, joined(filter(None, text), " "), list(_grids(lines)))
 
-    def arithmetic(self, code: Code) -> _FilledIn:
-        return _FilledIn(code, self.lowering, self.known)
+    def _how_to_read(self) -> list[BookTable]:
+        words = "An attack’s dice are those of a usual success. Any odds are against the starting sheet."
+        said = [] if all(one.card for one in self.attacks) else [phrase(words)]
+        others = series(list(map(title_of, self.made_up)))
+        said += [phrase(f"The rulebook also has {others}, which can lead to these attacks.")] if others else []
+        return [BookTable((), (), said)] if said else []
 
-    def fixed(self, code: Code) -> Const | None:
-        return self.arithmetic(code).fixed(code.root)
-
-    def words(self, step: typed.Step) -> str:
-        return ""
-
-    def exactly(self, step: typed.Step) -> tuple[list[str], list[Step]]:
-        if isinstance(step, typed.Let) and (value := self.fixed(step.value)):
-            self.known[step.key] = value
-        if isinstance(step, typed.Require | typed.StopIf) and (test := self.fixed(step.test)):
-            return (["stop"] if test.value and isinstance(step, typed.StopIf) else []), []
-        if isinstance(step, typed.ForEach) and (items := self.fixed(step.over)):
-            steps = []
-            for item in items.value[:_MOST_WAYS]:
-                self.known[step.key] = Const(item)
-                steps += self.block(step.steps)
-            return [], steps
-        return super().exactly(step)
-
-    def cases(self, step: typed.Branch, opening: str) -> Iterator[Step]:
-        if (test := self.fixed(step.test)) is None:
-            yield from super().cases(step, opening)
-        elif (steps := self.block(step.then if test.value else step.otherwise)) and opening != "if":
-            yield Step("", Text(""), ["otherwise:"], steps)
-        else:
-            yield from steps
-
-
-def attacks_of(program: Program, name: str, actions: list[Action], noted: Noted) -> Iterator[Topic]:
-    """Each action against another that has a result, in each way that the character can make it."""
-    for action in actions:
-        people = [one for one in action.inputs.values() if one.type is t.CHARACTER]
-        choices = {
-            one.name: one.type.members for one in action.inputs.values() if isinstance(one.type, t.Choice | t.Catalog)
-        }
-        for way in islice(product(*choices.values()), _MOST_WAYS) if len(people) > 1 and action.main_result else ():
-            try:
-                task = action_task(
-                    program,
-                    action.name,
-                    from_values({people[0].name: name, **dict(zip(choices, way, strict=True))}),
-                    None,
-                )
-                outlook = _outlook(task)
-            except RulesError as error:
-                if error.problems[0].code != "too-large":
-                    continue  # it is refused, or needs what only play can give
-                outlook = ""
-            usual = [
-                one
-                for one in action.inputs.values()
-                if one.name not in choices and t.innermost(one.type) is not t.CHARACTER
+    def bestiary(self, only: str | None = None) -> Iterator[Section]:
+        """By group. A character who is in several is printed in the first."""
+        left = dict.fromkeys(self.program.characters)
+        with_attacks = len(left) <= _MOST_WITH_ATTACKS
+        yield from [Section(phrase(), self._how_to_read())] if self._how_to_read() and left and not only else ()
+        for group in [self.program.groups[only]] if only else self.program.groups.values():
+            members = [one for one in characters_of(self.program, group.name) if one in self.program.characters]
+            told = [
+                Paragraph(say("Also {}.", ", ".join(map(titled, above))))
+                for above in [[one for one in members if one not in left]]
+                if above
             ]
-            setting = (
-                f"With {prose.series([f'{one.label} {in_words(one.default)}' for one in usual])}. " if usual else ""
-            )
-            steps = Part("steps", _Card(task, people[0].key, noted).steps())
-            yield Topic(
-                Text(": ".join([titled(action.name), *map(spoken, way)])),
-                [Part("paragraph", [Text(setting + outlook)]), steps],
-            )
+            blocks = [self.stat_block(one, with_attacks=with_attacks) for one in members if left.pop(one, True) is None]
+            title = noted(titled(group.name), from_house_rule(group.place))
+            yield Section(title, [*blocks, *told])
+        if left and not only:
+            title = phrase("Others" if self.program.groups else "")
+            yield Section(title, [self.stat_block(one, with_attacks=with_attacks) for one in left])
+
+    def card(self, name: str) -> tuple[Section, list[Section]]:
+        """The stat block; and what is worth adding while the page has room, the most useful first."""
+        block, sheet = self.stat_block(name), self._sheet(name)[0]
+        attacks = [one for one in self.attacks if has_a_way(one, sheet)]
+        needs = needing(thing for one in attacks for thing in looked_up_by(one))
+        held = [
+            one
+            for value in sheet.values()
+            for one in (value if type(value) is tuple else [value])
+            if isinstance(one, Entry)
+        ]
+        told = list(filter(None, map(self._entry, dict.fromkeys(held))))
+        if fight := self.program.fight:
+            told.append(sentence(say("out as soon as {}", self.voice.formula(fight.out, "fighter"))))
+        kinds = (t.required(one.type) for action in attacks for one in action.inputs.values())
+        listed = {one.type.item for one in sheet if isinstance(one.type, t.ListType)}
+        catalogs = dict.fromkeys(kind for kind in kinds if isinstance(kind, t.Catalog) and kind not in listed)
+        extras = [Section(phrase(), list(map(Paragraph, told))), *self._procedures(attacks)]
+        extras += [reference.catalog(self.voice, one) for one in catalogs]
+        return Section(needs, [block, *self._how_to_read()]), extras
+
+    def _procedures(self, attacks: list[Action]) -> Iterator[Section]:
+        seen: dict[str, Action] = {}
+        for action in attacks:
+            steps = []
+            for step in self.voice.steps(action):
+                first = seen.setdefault(words := str(step.text[0]), action)
+                is_repeated = first is not action and len(words) > _WORTH_A_REFERENCE and not step.inside
+                steps.append(step._replace(text=[phrase(f"As for {title_of(first)}.")]) if is_repeated else step)
+            yield Section(reference.procedure(self.voice, action).title, [Passages("steps", steps)])
 
 
-def _outlook(task: Task) -> str:
-    figures = []
-    for name, chances in task.odds(effort=_EFFORT).items():
-        field = task.action.results[name]
-        if field.type is t.BOOL and len(chances) > 1 and not field.notes.hidden:
-            figures.append(f"{field.label} {percent(chances[True], 0)}")
-        elif name == task.action.main_result and chances.mean is not None:
-            figures.append(f"{field.label} {decimal(round(chances.mean, 2))} on average")
-    return f"Against an opponent with the starting sheet: {', '.join(figures)}." if figures else ""
+def _default(field: Field) -> object:
+    return None if field.default is MISSING else as_data(field.default)
+
+
+def _grids(lines: list[AttackLine]) -> Iterator[BookTable]:
+    """Attacks whose lines have the same headings share a table. The last says what stands in the way of any."""
+    obstacles: dict[str, list[str]] = {}
+    for line in (one for one in lines if one.obstacle):
+        obstacles.setdefault(line.obstacle, []).append(line.title)
+    legend = [sentence(f"{'; '.join(titles)} (not at present): {why}") for why, titles in obstacles.items()]
+    groups = [list(some) for _, some in groupby((one for one in lines if one.cells), lambda one: list(one.cells))]
+    for some in groups:
+        rows: list[list[Phrase]] = [[phrase(one.title), *one.cells.values()] for one in some]
+        yield from grids(["Action", *some[0].cells], rows, legend if some is groups[-1] else ())
+    if legend and not groups:
+        yield BookTable((), (), legend)

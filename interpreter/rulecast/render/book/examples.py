@@ -1,37 +1,72 @@
 """A ruleset's examples, played for the rulebook."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from rulecast.analysis.examples import PlayedExample, examples_of, play_example
-from rulecast.base.names import spoken, titled
-from rulecast.language.model.printers import as_source
+from rulecast.base.figures import percent
+from rulecast.base.names import spoken
+from rulecast.base.problems import Problems
+from rulecast.engine.task import Task
+from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
-from rulecast.render.book.parts import Part, Text, Topic
-from rulecast.render.figures import percent
+from rulecast.language.model.sheets import Scene
+from rulecast.render.book.parts import Paragraph, Section, WorkedAction
 from rulecast.render.narration import visible
 from rulecast.source.nodes import as_written
+from rulecast.words.formulas import Prose
+from rulecast.words.inlining import Part
+from rulecast.words.notes import filled
+from rulecast.words.outline import scope_of
+from rulecast.words.phrase import phrase, say
+from rulecast.words.vocabulary import title_of
+
+_SIGNS = {" >= ": " ≥ ", " <= ": " ≤ ", " -> ": " → ", " - ": " − ", " / ": " ÷ "}
 
 
-def worked_examples(program: Program) -> Iterator[Topic]:
+def worked_examples(program: Program) -> Iterator[Section]:
     for number, example in enumerate(examples_of(program), 1):
-        about = [Part("paragraph", [Text(words)]) for words in filter(None, [example.text("about")])]
-        moves = [_move(move) for move in play_example(program, example)]
-        yield Topic(Text(example.text("name") or f"Example {number}"), [*about, Part("moves", moves)])
+        about = [Paragraph(filled(program, words)) for words in filter(None, [example.text("about")])]
+        moves = [_move(program, move) for move in play_example(program, example)]
+        yield Section(phrase(example.text("name") or f"Example {number}"), [*about, *moves])
 
 
-def _move(move: PlayedExample) -> dict[str, Any]:
-    settings = [
-        f"{spoken(key.text.replace('.', '’s '))} {spoken(as_source(as_written(value)))}"
-        for key, value in move.node.mapping("with")
-    ]
-    lines = list(visible(move.result.trace)) if move.result else []
-    title = lines.pop(0)[1].text if lines and lines[0][1].kind == "action" else titled(move.node.text("do") or "")
-    settings = [one for one in settings if "’s " in one or one.rpartition(" ")[2].casefold() not in title.casefold()]
-    results, changes = (move.result.trace.results, move.result.trace.changes) if move.result else ("", ())
-    outcomes = [f"The chance of “{spoken(text)}” is {percent(chance, 1)}." for text, chance in move.chances.items()]
-    outcomes += ([f"Not allowed: {move.refusal}"] if move.refusal else []) + (
-        [f"Result: {results}."] if results else []
+def _typeset(text: str) -> str:
+    for typed, printed in _SIGNS.items():
+        text = text.replace(typed, printed)
+    return text
+
+
+def _given(value: object) -> str:
+    if isinstance(value, list | dict):
+        items = (
+            [f"{_given(key)} {_given(one)}" for key, one in value.items()]
+            if isinstance(value, dict)
+            else map(_given, value)
+        )
+        return " and ".join(items) or "none"
+    return {"true": "yes", "false": "no"}.get(text := str(value).lower()) or spoken(
+        str(value).partition(":")[0] or text
     )
-    outcomes += [f"{one.replace('->', '→')}." for one in changes]
-    return {"title": title, "setting": ", ".join(settings), "lines": lines, "outcomes": outcomes}
+
+
+def _move(program: Program, move: PlayedExample) -> WorkedAction:
+    action, trace = program.actions.find(move.node.text("do") or ""), move.result.trace if move.result else None
+    assert action
+    lines = [
+        (level, line._replace(text=_typeset(line.text), origin=line.origin and "house rule"))
+        for level, line in (visible(trace) if trace else ())
+    ]
+    title = lines.pop(0)[1].text if lines and lines[0][1].kind == "action" else title_of(action)
+    given = (
+        (spoken(key.text.replace(".", "’s ")), _given(as_written(node))) for key, node in move.node.mapping("with")
+    )
+    setting = [f"{key} {value}" for key, value in given if "’s " in key or value.casefold() not in title.casefold()]
+    outcomes = []
+    for key, _ in move.node.mapping("chance") if move.chances else ():
+        question = Part.whole(Task(Scene(program), action).question(key, Problems(), t.BOOL), scope_of(action))
+        chance = percent(move.chances[key.text], 1)
+        outcomes.append(say("The chance that {} is {}.", Prose(program.rounding).on_one_line(question), chance))
+    said = [f"Not allowed: {spoken(move.refusal)}"] if move.refusal else []
+    said += [f"Result: {trace.results}."] if trace and trace.results else []
+    said += [f"{_typeset(one)}." for one in trace.changes] if trace else []
+    return WorkedAction(title, ", ".join(setting), lines, [*outcomes, *map(phrase, said)])

@@ -1,58 +1,106 @@
 """The order of play, told from the stages that a fight steps through."""
 
-from collections.abc import Callable
-from typing import assert_never
-
-from rulecast.base.names import titled
 from rulecast.fight.stages import NEW_ROUND, Ordering, Turns, stages_of, takes
-from rulecast.language.model import typed
-from rulecast.language.model.program import FightRules
-from rulecast.language.model.typed import Code
-from rulecast.language.model.values import Notes
-from rulecast.render.book.parts import Part, Step, Text, linked
-from rulecast.render.book.steps import Noted
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.program import Action, FightRules
+from rulecast.language.model.values import Marks
+from rulecast.render.book.parts import Block, Paragraph, Passage, Passages, Section, noted
+from rulecast.render.book.procedures import Voice
+from rulecast.source.nodes import Mapping
+from rulecast.words.formulas import Cases
+from rulecast.words.inlining import Part
+from rulecast.words.notes import from_house_rule
+from rulecast.words.outline import Item
+from rulecast.words.phrase import Phrase, joined, phrase, say
+from rulecast.words.vocabulary import value_in_words
 
 
-def order_of_play(
-    fight: FightRules, exactly: Callable[[Code], str], noted: Noted, shows: Callable[[Notes], bool]
-) -> list[Part]:
-    fighter = "fighter who is not out" if fight.down else "standing fighter"
+class FightChapter:
+    def __init__(self, voice: Voice, fight: FightRules) -> None:
+        self.voice = voice
+        self.fight = fight
+        self.fighter = "fighter who is not out" if fight.down else "standing fighter"
+        self._told: set[Action] = set()
 
-    def told(stage: Ordering | Turns) -> Text:
-        at_once = " It all happens at once: nobody falls until everyone has acted."
-        at_once = at_once if isinstance(stage, Turns) and stage.together else ""
-        match stage:
-            case Ordering(initiative=initiative):
-                words = f"Each {fighter} works out initiative: {exactly(initiative.body)}."
-                if isinstance(typed.unconverted(initiative.body.root), typed.FieldRead):
-                    words = f"Fighters go by their {exactly(initiative.body)}."
-                return noted(f"{words} Higher goes first; draw lots for ties.", fight.notes.marks, None)
-            case Turns(action=action) if not shows(action.notes):
-                what = action.notes.about or titled(action.name)
-                return Text(f"In turn, for each {fighter}: {what[:1].lower()}{what[1:]}{at_once}")
-            case Turns(action=action):
-                name = linked("action", action.name, titled(action.name))
-                whom = "their target" if fight.target else "the first standing enemy"
-                against = f", with {whom} as the defender" if takes(action, "defender") else ""
-                return Text(f"In turn, each {fighter} follows {name} as the attacker{against}.{at_once}")
-            case _:
-                assert_never(stage)
+    def _changed(self, *keys: str) -> Marks:
+        nodes = [self.voice.program.tree.mapping("fight").get(key) for key in keys]
+        nodes += [inner for node in nodes if isinstance(node, Mapping) for _, inner in node]
+        return tuple(
+            mark
+            for node in nodes
+            if node is not None and not isinstance(node, Mapping)
+            for mark in from_house_rule(node.place)
+        )
 
-    stages, parts = stages_of(fight), []
-    at = stages.index(NEW_ROUND)
-    for opening, some in (("Before the first round:", stages[:at]), ("Each round goes like this.", stages[at:])):
-        steps = [Step("", told(one), [], []) for one in some if isinstance(one, Ordering | Turns)]
-        parts += [Part("paragraph", [Text(opening)]), Part("steps", steps)] if steps else []
-    ending = [] if fight.initiative else ["Fighters act in the order in which they are listed."]
-    ending += [f"Before each attack, the fighter's target is {exactly(fight.target.body)}."] if fight.target else []
-    ending += [f"A fighter is out as soon as {exactly(fight.out.body)}."]
-    if fight.down:
-        ending += [
-            f"A fighter is down for as long as {exactly(fight.down.body)}, and still takes turns. "
-            "A side with everyone down or out has lost."
-        ]
-    ending += [
-        "An action that is not allowed is lost. The last side standing wins. "
-        f"With nobody standing, {f'or after {fight.limit} rounds, ' if fight.limit else ''}it is a draw."
-    ]
-    return [*parts, Part("paragraph", [Text(" ".join(ending))])]
+    def section(self) -> Section:
+        stages, blocks = stages_of(self.fight), list[Block](self.voice.about(self.fight.notes))
+        at = stages.index(NEW_ROUND)
+        for opening, keys, some in (
+            ("Before the first round:", ["start"], stages[:at]),
+            ("Each round goes like this.", ["before_round", "round", "together"], stages[at:]),
+        ):
+            steps = [
+                self._ordering(one) if isinstance(one, Ordering) else self._turns(one)
+                for one in some
+                if isinstance(one, Ordering) or (isinstance(one, Turns) and not one.once)
+            ]
+            blocks += [Paragraph(noted(opening, self._changed(*keys))), Passages("steps", steps)] if steps else []
+        return Section(phrase(), [*blocks, Paragraph(joined(self._ending(), " "))])
+
+    def _ordering(self, stage: Ordering) -> Passage:
+        prose, body = self.voice.outliner.prose(), Part.whole(stage.initiative.body, {"self": "fighter"})
+        who = "each side’s first fighter who is not out" if stage.by_side else f"each {self.fighter}"
+        said: list[Phrase | Cases]
+        if isinstance(typed.unconverted(body.expr), typed.FieldRead) and not stage.by_side:
+            said = [say("fighters go by their {}", prose.value(body))]
+        else:
+            said = [*prose.stating(say("for {}, initiative", who), "is", body, "initiative")]
+        order = "Higher goes first" + (
+            ", comparing the numbers in that order" if isinstance(body.expr.type, t.ListType) else ""
+        )
+        said.append(phrase(f"{order}; draw lots for ties."))
+        said += [phrase("A side’s fighters act in the order in which they are listed.")] if stage.by_side else []
+        said += [phrase("This order stands for the whole fight.")] if self.fight.rolled_once else []
+        marks = self.fight.notes.marks + self._changed("initiative")
+        return self.voice.passage(Item(prose.rule(*said), title="Initiative", marks=marks))
+
+    def _doing(self, action: Action) -> tuple[Phrase, list[Passage]]:
+        """A hidden action is told here, the first time."""
+        whom = "their target" if self.fight.target else "the first standing enemy"
+        against = f", with {whom} as the defender" if takes(action, "defender") else ""
+        if self.voice.outliner.shows(action):
+            return say("follows {} as the attacker{}", value_in_words(action), against), []
+        is_new = action not in self._told
+        self._told.add(action)
+        told = self.voice.passage(self.voice.outliner.in_place(action, {}))._replace(title="")
+        inside = ([told] if told.text[0] else list(told.inside)) if is_new else []
+        name = str(value_in_words(action))
+        return say("does “{}”, as the attacker{}" if is_new else "does “{}” again", name, against), inside
+
+    def _turns(self, stage: Turns) -> Passage:
+        own = [one for one in stage.parts if one in self.voice.program.actions.values()]
+        at_once = " It all happens at once: nobody falls until everyone has acted." if stage.together else ""
+        told = list(map(self._doing, own))
+        if len(told) == 1:
+            return Passage("", [say("In turn, each {} {}.{}", self.fighter, told[0][0], at_once)], told[0][1])
+        opening = noted(
+            f"In turn, each {self.fighter} does these.{at_once}", self._changed("before_turn", "after_turn")
+        )
+        return Passage("", [opening], [Passage("", [say("The fighter {}.", words)], inside) for words, inside in told])
+
+    def _ending(self) -> list[Phrase]:
+        fight, said = self.fight, []
+        if not fight.initiative:
+            said.append(phrase("Fighters act in the order in which they are listed."))
+        for key, formula, template in (
+            ("target", fight.target, "Before each attack, the fighter’s target is {}."),
+            ("out", fight.out, "A fighter is out as soon as {}."),
+            ("down", fight.down, "A fighter is down, and still takes turns, for as long as {}."),
+        ):
+            said += (
+                [noted(say(template, self.voice.formula(formula, "fighter")), self._changed(key))] if formula else []
+            )
+        said += [phrase("A side with everyone down or out has lost.")] if fight.down else []
+        said.append(phrase("An action that is not allowed is lost. The last side standing wins."))
+        limit = f"or after {fight.limit} rounds, " if fight.limit else ""
+        return [*said, noted(f"With nobody standing, {limit}it is a draw.", self._changed("limit"))]

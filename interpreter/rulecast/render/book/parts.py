@@ -1,103 +1,145 @@
 """What a rulebook is made of. The HTML and Markdown templates both lay these out."""
 
+from __future__ import annotations
+
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from rulecast.base.names import fold
+from rulecast.language.model.program import Field
+from rulecast.language.model.values import Mark
+from rulecast.words.lines import Line
+from rulecast.words.phrase import Anchor, Marked, Phrase, Reference, Span, Words, phrase
 
-_LINK = re.compile("\ue020([^\ue021]*)\ue021([^\ue022]*)\ue022")
 _FITS_A_PHONE, _FITS_A_PAGE = 36, 78  # letters
+_ROWS_ON_A_PAGE = 32
 
 
-def anchor(kind: str, name: str) -> str:
-    return f"{kind}-" + re.sub(r"\W", lambda found: f"-{ord(found[0]):x}", fold(name))
+class Paragraph(NamedTuple):
+    text: Phrase
 
 
-def linked(kind: str, name: str, words: str) -> str:
-    """Words that lead to a thing's own place, if the book has that."""
-    return f"\ue020{anchor(kind, name)}\ue021{words}\ue022"
+class BookTable(NamedTuple):
+    """A table. It stays on one page with its legend, if it can."""
 
-
-def links_in(words: str) -> Iterator[str]:
-    return (found[1] for found in _LINK.finditer(words))
-
-
-def plain(words: str) -> str:
-    return _LINK.sub(r"\2", words)
-
-
-class Text(NamedTuple):
-    words: str
-    notes: tuple[int, ...] = ()  # footnote numbers
-    is_changed: bool = False  # by a house rule
-    id: str = ""
-
-    @property
-    def runs(self) -> list[tuple[str, str]]:
-        """Each stretch of words, with the place that it leads to, if any."""
-        parts = ["", *_LINK.split(self.words)]
-        runs = [("", parts[1])]
-        for at in range(2, len(parts), 3):
-            runs += [(parts[at], parts[at + 1]), ("", parts[at + 2])]
-        return runs
-
-
-class Part(NamedTuple):
-    kind: Literal["paragraph", "legend", "table", "cards", "steps", "terms", "moves"]
-    items: list[Any]
+    head: Sequence[Phrase]
+    rows: Sequence[Sequence[Phrase]]
+    legend: Sequence[Phrase] = ()
 
     @property
     def is_wide(self) -> bool:
-        return sum(map(_width, zip(*self.items, strict=True))) > _FITS_A_PHONE
+        return len(self.head) > 2 and sum(map(_width, zip(self.head, *self.rows, strict=True))) > _FITS_A_PHONE
+
+    @property
+    def is_short(self) -> bool:
+        return len(self.rows) + len(self.legend) <= _ROWS_ON_A_PAGE
 
 
-def _width(column: Iterable[Text]) -> int:
+class Passage(NamedTuple):
+    """A step or a term. Where its text is the author's words, the `exact` rule may stand behind them."""
+
+    title: str
+    text: Sequence[Phrase | BookTable]
+    inside: Sequence[Passage] = ()
+    exact: Sequence[Passage] = ()
+
+
+class Passages(NamedTuple):
+    style: Literal["steps", "terms"]
+    passages: Sequence[Passage]
+
+
+class StatBlock(NamedTuple):
+    name: Phrase
+    text: Phrase
+    grids: Sequence[BookTable]
+
+
+class WorkedAction(NamedTuple):
+    """One action of a worked example."""
+
+    title: str
+    setting: str
+    lines: Sequence[tuple[int, Line]]
+    outcomes: Sequence[Phrase]
+
+
+Block = Paragraph | BookTable | Passages | StatBlock | WorkedAction
+
+
+class Section(NamedTuple):
+    title: Phrase
+    blocks: Sequence[Block]
+
+    @property
+    def is_one_table(self) -> bool:
+        """If so, it is not to be parted from its heading."""
+        rest = [one for one in self.blocks if not isinstance(one, Paragraph)]
+        return len(rest) == 1 and isinstance(rest[0], BookTable) and rest[0].is_short
+
+
+class Chapter(NamedTuple):
+    title: Phrase
+    sections: Sequence[Section]
+
+
+class Leaflet(NamedTuple):
+    """What starts on a new page: the whole book, a handout, or a card."""
+
+    style: Literal["book", "handout", "card"]
+    chapters: Sequence[Chapter]
+
+
+def anchor_of(thing: Any) -> str:
+    if isinstance(thing, Field) and thing.effect:
+        return anchor_of(f"effect_{thing.effect}")
+    name = thing if isinstance(thing, str) else f"{type(thing).__name__}_{thing.name}"
+    return re.sub(r"\W", lambda found: f"-{ord(found[0]):x}", fold(name)).replace("_", "-")
+
+
+def noted(words: Words, *marks: Iterable[Mark]) -> Phrase:
+    return phrase(words, Marked(tuple(mark for some in marks for mark in some)))
+
+
+def heading(words: str, thing: object, *marks: Iterable[Mark]) -> Phrase:
+    return noted(phrase(Anchor(thing), words), *marks)
+
+
+def needing(things: Iterable[object]) -> Phrase:
+    """No words, but whatever prints it must bring these."""
+    return phrase(*(Reference("", thing) for thing in things))
+
+
+def _width(column: Iterable[Phrase]) -> int:
     """What it needs if no word is to be broken, and a short phrase only once."""
-    cells = [plain(cell.words) for cell in column]
+    cells = list(map(str, column))
     longest_word = max((len(word) for cell in cells for word in cell.split()), default=0)
     return max(longest_word, min(12, max(map(len, cells)) // 2)) + 2
 
 
-class Topic(NamedTuple):
-    title: Text | None
-    parts: list[Part]
-
-
-class Chapter(NamedTuple):
-    title: str
-    id: str
-    topics: list[Topic]
-
-
-class Step(NamedTuple):
-    """The author's words lead, and the exact rule stands under them."""
-
-    title: str
-    words: Text
-    rule: list[str]
-    inside: list["Step"]
-
-
-def tables(head: list[str], rows: list[list[Text]]) -> list[Part]:
+def grids(head: Sequence[str], rows: Sequence[Sequence[Phrase]], legend: Sequence[Phrase] = ()) -> list[BookTable]:
     """Without the columns that are empty throughout; and in several parts, if it is too wide for a page."""
-    widths = [_width([Text(title), *(row[at] for row in rows)]) for at, title in enumerate(head)]
+    widths = [_width([phrase(title), *(row[at] for row in rows)]) for at, title in enumerate(head)]
     groups: list[list[int]] = [[]]
-    for at in (at for at in range(1, len(head)) if any(row[at].words for row in rows)):
+    for at in (at for at in range(1, len(head)) if any(str(row[at]) not in ("", "–") for row in rows)):
         if groups[-1] and sum(widths[one] for one in (0, *groups[-1], at)) > _FITS_A_PAGE:
             groups.append([])
         groups[-1].append(at)
-    parts: list[Part] = []
-    for columns in groups:
-        names = [row[0] if not parts else Text(row[0].words) for row in rows]
-        body = ([name, *(row[at] for at in columns)] for name, row in zip(names, rows, strict=True))
-        parts.append(Part("table", [[Text(head[at]) for at in (0, *columns)], *body]))
-    return parts
+    return [
+        BookTable(
+            [phrase(head[at]) for at in (0, *columns)],
+            [[row[0] if columns is groups[0] else phrase(str(row[0])), *(row[at] for at in columns)] for row in rows],
+            legend if columns is groups[-1] else (),
+        )
+        for columns in groups
+        if rows
+    ]
 
 
-def texts_in(part: object) -> Iterator[Text]:
-    if isinstance(part, Text | str):
-        yield part if isinstance(part, Text) else Text(part)
+def spans_in(part: object) -> Iterator[Span]:
+    if isinstance(part, Phrase):
+        yield from part
     elif isinstance(part, list | tuple):
         for item in part:
-            yield from texts_in(item)
+            yield from spans_in(item)

@@ -1,0 +1,85 @@
+"""An author's `about`: its `{formulas}` filled in, and whether a house rule has outdated it."""
+
+import re
+from collections.abc import Iterable
+
+from rulecast.base.problems import Place, Problems, RulesError, Source
+from rulecast.engine.lower.builder import Watch
+from rulecast.engine.lower.lowering import Lowering
+from rulecast.engine.runtime.evaluator import Evaluator
+from rulecast.engine.scene.given import scalar
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.program import Field, Formula, Program
+from rulecast.language.model.sheets import Scene
+from rulecast.language.model.typed import Code
+from rulecast.language.model.values import Map, Mark, Marks, Value
+from rulecast.words.formulas import Prose
+from rulecast.words.inlining import Part
+from rulecast.words.phrase import Marked, Phrase, Reference, joined, phrase
+from rulecast.words.vocabulary import value_in_words
+
+BRACED = re.compile(r"\{([^{}]+)\}")
+
+
+def held_value(program: Program, value: Value, field: Field | None = None) -> Phrase:
+    """What a field or a cell holds. A formula is written out, all but its last rounding."""
+    if value and field and t.innermost(field.type) is program.effect_type and not isinstance(value, Map):
+        effects = (program.effects.find(one) for one in (value if isinstance(value, tuple) else [value]))
+        return joined((Reference(one.label, one) for one in effects if one), ", ")
+    if not isinstance(value, Formula):
+        return value_in_words(value)
+    return Prose(program.rounding).on_one_line(Part(typed.unconverted(value.body.root), value.body, {}))
+
+
+def _figure(program: Program, text: str) -> Phrase | None:
+    from rulecast.language.check.formulas import Formulas
+    from rulecast.language.check.scope import Scope
+
+    problems = Problems()
+    with t.flows_kept_apart():
+        code = Formulas(program, problems).code(scalar(text), Scope(), None)
+    parts = list(typed.walk(code.root))
+    names_a_rule = any(isinstance(one.type, t.RuleType) for one in parts)
+    if problems.errors or not (
+        names_a_rule or any(isinstance(one, typed.ConstantRead | typed.Member) for one in parts)
+    ):
+        return None
+    lowering, evaluator = Lowering(Scene(program), Watch.MARKS), Evaluator(None)
+    try:
+        (value,) = evaluator.play(lowering.routine(lambda: [lowering.code(code)], code.scalar.place))
+    except RulesError:
+        return None
+    is_named = isinstance(code.root, typed.Literal)
+    return (value_in_words(value) if is_named else held_value(program, value)) + Marked(tuple(evaluator.marks))
+
+
+def filled(program: Program, about: str | None) -> Phrase:
+    """Braces that hold anything but a figure of the rules are plain text."""
+    pieces = BRACED.split(about or "")
+    return phrase(*((_figure(program, one) or f"{{{one}}}") if at % 2 else one for at, one in enumerate(pieces)))
+
+
+def from_house_rule(place: Place | None) -> Marks:
+    return (Mark("house rule", "", "", place.source.name, place.line),) if place and place.source.is_house_rule else ()
+
+
+def marks_beneath(codes: Iterable[Code]) -> Marks:
+    """Those of the constants and the named formulas that these rest on, however far down."""
+    marks: list[Mark] = []
+    waiting, seen = list(codes), set[Formula]()
+    while waiting:
+        for expr in typed.walk(waiting.pop().root):
+            if isinstance(expr, typed.ConstantRead):
+                marks += expr.constant.notes.marks
+            elif isinstance(expr, typed.Literal) and isinstance(formula := expr.value, Formula) and formula not in seen:
+                seen.add(formula)
+                marks += formula.notes.marks
+                waiting.append(formula.body)
+    return tuple(marks)
+
+
+def is_outdated(words: Phrase, written_in: Source, marks: Marks) -> bool:
+    """Whether a later file changed what the words tell, other than a figure that is filled into them."""
+    known = {source.name for source in (written_in, *written_in.extends)}
+    filled_in = {mark for span in words if isinstance(span, Marked) for mark in span.marks}
+    return any(mark.kind == "house rule" and mark.file not in known and mark not in filled_in for mark in marks)
