@@ -178,11 +178,8 @@ def _grown_choices(game: Program, matched: Matched, notes: list[str]) -> dict[st
     """Choices, with the members that the spreadsheet adds. One that looks like a slip is left for `check` to report."""
     grown: dict[str, list[str]] = {}
     for column, type in matched.values():
-        if (
-            isinstance(choice := t.innermost(type), t.Choice)
-            and choice.name in game.types
-            and not cells.has_parts(type)
-        ):
+        choice = t.innermost(type)
+        if isinstance(choice, t.Choice) and choice.name in game.types and not cells.has_parts(type):
             values = (_value(cell, type) for cell in column.cells if cell.lower() != "none")
             words = [word for value in values for word in (value if isinstance(value, list) else [value])]
             known = grown.get(choice.name, list(choice.members))

@@ -136,7 +136,7 @@ class Listing:
         problems, width, names = Problems(), len(self.header.cells), []
         taken, times = {fold(line.cell(self.key)) for line in self.lines}, Counter[str]()
         for line in self.lines:
-            name = written = str(unlinked(line.cell(self.key)))
+            name = written = str(unlinked(line.cell(self.key))).replace("\xa0", " ")
             if len(line.cells) > width:
                 message = f"this row has {len(line.cells)} cells, and the header has {width}"
                 problems.error(line.place(width), "import", message, too_wide)
