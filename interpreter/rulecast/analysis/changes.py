@@ -10,12 +10,12 @@ from rulecast.language.model import typed
 from rulecast.language.model.printers import as_source, face_in_words, in_words
 from rulecast.language.model.program import (
     Action,
+    CharacterGroup,
     Constant,
     Effect,
     Field,
     FightRules,
     Formula,
-    Group,
     Program,
     SymbolDie,
     Table,
@@ -163,7 +163,7 @@ class _Comparable(Describer):
 
     def thing(self, thing: Thing) -> Any:
         outline = super().thing(thing)
-        if isinstance(thing, Group):
+        if isinstance(thing, CharacterGroup):
             return ", ".join(outline["members"])
         if isinstance(thing, SymbolDie):
             return outline | {"faces": ", ".join(map(face_in_words, thing.die.symbols))}

@@ -10,7 +10,7 @@ from rulecast.engine.lower.builder import FALSE, NOTHING, ONE, TRUE, ZERO, Unrea
 from rulecast.engine.lower.choosing import choose
 from rulecast.engine.lower.defaults import with_defaults
 from rulecast.engine.lower.ir import Apply, Assign, Const, Event, Operand, Refuse, Reg, RollDice, instructions
-from rulecast.engine.lower.lowering import Lowering as _Lowering
+from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.lower.reading import is_read_once, reads_order
 from rulecast.engine.lower.setting import follow_bounds, held, set_field
 from rulecast.language.check.calls import mismatch
@@ -29,7 +29,7 @@ _MOST_NESTED = 20
 
 
 def call_action(
-    b: _Lowering, action: Action, given: dict[str, Operand], place: Place, site: Site, *, tests_effects: bool = True
+    b: Lowering, action: Action, given: dict[str, Operand], place: Place, site: Site, *, tests_effects: bool = True
 ) -> dict[str, Operand]:
     """As `run_action`, with defaults for the inputs that are not given."""
     with with_defaults(b, action, given, site) as inputs:
@@ -37,7 +37,7 @@ def call_action(
 
 
 def run_action(
-    b: _Lowering,
+    b: Lowering,
     action: Action,
     inputs: dict[str, Operand],
     place: Place,
@@ -74,7 +74,7 @@ def run_action(
         b.calls.pop()
 
 
-def _start_result(b: _Lowering, field: Field, action: Action) -> None:
+def _start_result(b: Lowering, field: Field, action: Action) -> None:
     register = b.locals[field.key] = b.variable(Const(field.default))
     register.name = field.name
     b.holding(field.type, register)
@@ -93,7 +93,7 @@ def _requirement(step: typed.Require) -> str:
 class _StepLowering:
     """The steps of one run of an action, as far as a `stop` among them reaches."""
 
-    def __init__(self, b: _Lowering, action: Action, actor: Operand) -> None:
+    def __init__(self, b: Lowering, action: Action, actor: Operand) -> None:
         self._b = b
         self._action = action
         self._actor = actor
@@ -347,8 +347,3 @@ class _StepLowering:
         if isinstance(type, t.Maybe) and not isinstance(field.type, t.Maybe):
             value = b.attempt(P.PRESENT, value, Const(site))
         return b.given(value if field.type is t.POOL else b.hold(b.storable(value, type)), field, site)
-
-
-class Lowering(_Lowering):
-    action = run_action
-    call_action = call_action

@@ -429,11 +429,3 @@ def walk_steps(block: Block) -> Iterator[Step]:
 
 def may_stop(block: Block) -> bool:
     return any(isinstance(step, StopIf) for step in walk_steps(block))
-
-
-def steps_inside(step: Step) -> Block:
-    return step.children
-
-
-def codes_of(step: Step) -> tuple[Code, ...]:
-    return step.codes

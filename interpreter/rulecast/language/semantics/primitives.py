@@ -6,7 +6,7 @@ from enum import Enum, unique
 from fractions import Fraction
 from typing import Any
 
-from rulecast.language.model.operations import MIRRORED, ROUNDINGS
+from rulecast.language.model.operations import ROUNDINGS
 from rulecast.language.model.values import equal
 from rulecast.language.semantics import choices, operators as ops, pools
 from rulecast.language.semantics.dice import Hand, make_dice, one_card
@@ -132,4 +132,3 @@ LOOKS = frozenset(
     {P.TOTAL, P.TOTAL_IS, P.COUNT, P.POOL_SIZE, P.HIGHEST, P.LOWEST, P.SCORE, P.BEST_SCORE, P.NTH, P.SETS}
 )
 LOOKS |= {P.KINDS, P.TO_REROLL, P.PAIRED}
-OF_OPERATION = {one: Primitive[one.name] for one in MIRRORED}
