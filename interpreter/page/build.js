@@ -51,7 +51,7 @@ const script = inScript(main.code);
 const policy = [
   "default-src 'none'",
   `script-src 'sha256-${createHash("sha256").update(script).digest("base64")}' 'wasm-unsafe-eval'`,
-  "worker-src blob:; connect-src blob:; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'",
+  "worker-src blob:; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'",
 ];
 const fillings = {
   head: `<meta http-equiv="Content-Security-Policy" content="${policy.join("; ")}">

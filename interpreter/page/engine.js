@@ -1,7 +1,7 @@
 // Python, in a worker. It does one thing at a time, and is started afresh if it fails or will not stop.
 import { byId } from "../rulecast/apps/web/static/tools.js";
 
-const GRACE = 2000; // milliseconds in which work that was told to stop must do so
+const GRACE = 5000; // milliseconds in which work that was told to stop must do so
 
 export class Engine {
   #worker;
@@ -30,8 +30,6 @@ export class Engine {
   }
 
   #run(request, files, incoming = {}, onAnswer, signal) {
-    // A busy worker hears no message, but it can see that this address has been taken back.
-    const wanted = signal && URL.createObjectURL(new Blob());
     const names = new Set([...Object.keys(files), ...Object.keys(this.#held)]);
     const stale = [...names].filter((name) => files[name]?.id !== this.#held[name]);
     this.#held = Object.fromEntries(Object.entries(files).map(([name, { id }]) => [name, id]));
@@ -39,7 +37,7 @@ export class Engine {
     const { promise, resolve, reject } = Promise.withResolvers();
     const giveUp = () => (this.#isUp ? (this.#start(), resolve({})) : (overdue = setTimeout(giveUp, GRACE)));
     const stop = () => {
-      URL.revokeObjectURL(wanted);
+      this.#worker.postMessage({ stop: true });
       overdue = setTimeout(giveUp, GRACE);
     };
     const fail = (message) => {
@@ -57,11 +55,10 @@ export class Engine {
       if (data.changed) resolve(data.changed);
     };
     const sent = Object.fromEntries(stale.map((name) => [name, files[name]?.data ?? null]));
-    this.#worker.postMessage({ request: JSON.stringify(request), files: sent, incoming, wanted });
+    this.#worker.postMessage({ request: JSON.stringify(request), files: sent, incoming });
     return promise.finally(() => {
       signal?.removeEventListener("abort", stop);
       clearTimeout(overdue);
-      if (wanted) URL.revokeObjectURL(wanted);
     });
   }
 }

@@ -15,6 +15,13 @@ UNUSED_FOLDERS = {"__pycache__", "tests", "benchmarks", "bin", "f2py", "include"
 UNUSED_ENDINGS = (".pyi", ".pxd", ".a", ".c", ".h", "-linux-gnu.so")
 
 
+UNUSED_PACKAGES = (
+    *(f"numpy/{name}/" for name in ("random", "fft", "polynomial", "testing")),
+    *(f"rulecast/apps/{name}/" for name in ("cli", "lsp")),
+    *(f"{name}/" for name in ("_pyrepl", "unittest", "wsgiref", "xmlrpc")),
+)
+
+
 def compiled(source: bytes, name: str) -> bytes:
     return MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, name, "exec", dont_inherit=True, optimize=2))
 
@@ -35,6 +42,8 @@ def modules_in_use() -> set[str]:
 
 
 def add(archive: ZipFile, name: str, data: bytes, *, is_used: bool) -> None:
+    if name.startswith(UNUSED_PACKAGES):
+        return
     if is_used and name.endswith(".py"):
         name, data = f"{name}c", compiled(data, name)
     archive.writestr(name, data)

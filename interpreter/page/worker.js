@@ -6,8 +6,8 @@ import lock from "pyodide/pyodide-lock.json";
 import glue from "./worker.py";
 
 const FOLDER = "/rules", INCOMING = "/incoming";
-const CHECK_EVERY = 100; // milliseconds
-let ready;
+const PAUSE_EVERY = 100; // milliseconds
+let ready, lastPause, isStopped;
 
 function bytesOf(base64) {
   return Uint8Array.fromBase64?.(base64) ?? Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
@@ -42,25 +42,16 @@ async function start(parts) {
   return { FS: pyodide.FS, answer };
 }
 
-function stopSign(wanted) {
-  let looked = performance.now();
-  return () => {
-    if (!wanted || performance.now() - looked < CHECK_EVERY) return false;
-    const probe = new XMLHttpRequest();
-    try {
-      probe.open("GET", wanted, false);
-      probe.send();
-    } catch {
-      return true;
-    }
-    looked = performance.now();
-    return false;
-  };
+// A busy worker hears no message. Now and then this gives Python a pause to wait for, which says whether to stop.
+function pause() {
+  if (performance.now() - lastPause < PAUSE_EVERY) return undefined;
+  lastPause = performance.now();
+  return new Promise((done) => setTimeout(() => done(isStopped)));
 }
 
 const isSame = (one, other) => one?.length === other?.length && one.every((byte, at) => byte === other[at]);
 
-async function run({ request, files, incoming, wanted }) {
+async function run({ request, files, incoming }) {
   const { FS, answer } = await ready;
   const listed = (folder) => FS.readdir(folder).filter((name) => !name.startsWith("."));
   const contents = () => Object.fromEntries(listed(FOLDER).map((name) => [name, FS.readFile(`${FOLDER}/${name}`)]));
@@ -70,7 +61,10 @@ async function run({ request, files, incoming, wanted }) {
   }
   for (const [name, data] of Object.entries(incoming)) FS.writeFile(`${INCOMING}/${name}`, data);
   const writes = "act" in JSON.parse(request), before = writes ? contents() : {};
-  answer(request, (line) => postMessage({ answer: line }), stopSign(wanted));
+  const send = (line) => postMessage({ answer: line });
+  lastPause = performance.now();
+  if ("Suspending" in WebAssembly) await answer.callPromising(request, send, pause);
+  else answer(request, send, () => undefined);
   for (const name of Object.keys(incoming)) FS.unlink(`${INCOMING}/${name}`);
   const after = writes ? contents() : {};
   const changed = Object.keys({ ...before, ...after }).filter((name) => !isSame(before[name], after[name]));
@@ -79,7 +73,8 @@ async function run({ request, files, incoming, wanted }) {
 
 onmessage = ({ data }) => {
   if (data.parts) ready = start(data.parts);
-  else run(data).catch((error) => {
+  isStopped = Boolean(data.stop);
+  if (data.request) run(data).catch((error) => {
     console.error(error);
     postMessage({ failure: String(error.message).trim().split("\n").pop() });
   });

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from pyodide.ffi import run_sync  # type: ignore[import-not-found]
+
 from rulecast.apps.web.workbench import Workbench
 
 
@@ -21,7 +23,10 @@ def start(incoming: str, unpack: Callable[[str], object]) -> Callable[..., None]
     sys.meta_path.insert(0, UnpackOnImport())
     workbench = Workbench(None, incoming=Path(incoming))
 
-    def answer(request: str, send: Callable[[str], None], is_abandoned: Callable[[], bool]) -> None:
+    def answer(request: str, send: Callable[[str], None], pause: Callable[[], object]) -> None:
+        def is_abandoned() -> bool:
+            return bool((waiting := pause()) and run_sync(waiting))
+
         for one in workbench.answers(json.loads(request), is_abandoned):
             send(json.dumps(one))
 
