@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 
 from rulecast.base import limits
@@ -10,7 +11,7 @@ from rulecast.base.names import listed
 from rulecast.base.problems import Place
 from rulecast.fight.order import OrderOfPlay, Position, Standing
 from rulecast.fight.stages import Turns, each_once, stages_of
-from rulecast.fight.tactics import Tactic
+from rulecast.fight.tactics import SWITCHES, Tactic
 from rulecast.language.effects.counters import without_counters
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Action, FightRules, Program
@@ -62,8 +63,10 @@ class LineUp:
         self.keys = [(who, name) for who, sheet in scene.cast.items() for name in sheet.values if name in changing]
         self.start: list[Value] = [scene.cast[who].values[name] for who, name in self.keys]
 
-    def played_by(self, tactics: Sequence[Tactic]) -> LineUp:
-        return LineUp(self.scene, self.sides, self.questions, self.rounds, self.begins_at, self.then, tactics=tactics)
+    def played_by(self, tactics: Sequence[Tactic], switches: int = 0) -> LineUp:
+        scene = copy(self.scene)
+        scene.constants = scene.constants | ({SWITCHES: switches} if switches else {})
+        return LineUp(scene, self.sides, self.questions, self.rounds, self.begins_at, self.then, tactics=tactics)
 
     def changes(self, before: Iterable[Value], after: Sequence[Value]) -> list[Change]:
         """From a value for each of the keys, at two times."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from random import Random
 
 from rulecast.engine.lower.builder import Watch
@@ -22,7 +23,7 @@ from rulecast.language.semantics.dice import at_random
 Sample = Callable[[LineUp, int, int], FightOdds]  # of so many trials, from a seed
 Decision = tuple[Choose, CharacterId]
 _WATCHED_FIGHTS, _WATCHED_STEPS = 20, 10_000
-_MOST_TRIED = 60
+_MOST_DECISIONS, _MOST_AT_ONCE = 12, 48  # their switches must fit in a machine's number
 _TRIALS = 2_000  # of each rule that is tried
 
 
@@ -68,36 +69,48 @@ class _RuleTrials:
         self.best = sample(line_up, _TRIALS, seed)
         self.tried = 0
 
-    def among(self, tactics: Sequence[Tactic]) -> list[Tactic]:
-        """Keeps the best, if it is worth it, and gives them ranked."""
-        found = []
-        for tactic in tactics:
-            together = tuple((self.kept | {(tactic.step, tactic.by): tactic}).values())
-            found.append((self.sample(self.line_up.played_by(together), _TRIALS, self.seed), tactic))
-        found.sort(key=lambda pair: -pair[0].wins[self.side])
-        self.tried += len(found)
-        for odds, tactic in found[:1]:
-            if odds.wins[self.side] > self.best.wins[self.side] + odds.margins[self.side]:
-                self.best, self.kept[tactic.step, tactic.by] = odds, tactic
-        return [tactic for _, tactic in found]
+    def among(self, lots: Mapping[Decision, Sequence[Tactic]]) -> dict[Decision, list[Tactic]]:
+        """Keeps the best of each lot in turn, if it is worth it, and gives them ranked.
+
+        All are put in the rules together and switched on as they are needed, so that the fight is compiled just once.
+        """
+        tactics = [*self.kept.values(), *(one for lot in lots.values() for one in lot)]
+        bits = {one: 1 << at for at, one in enumerate(dict.fromkeys(tactics))}
+        switched, ranked = tuple(one._replace(switch=bit) for one, bit in bits.items()), {}
+        for decision, lot in lots.items():
+            others = sum(bits[one] for whose, one in self.kept.items() if whose != decision)
+            found = {
+                one: self.sample(self.line_up.played_by(switched, others | bits[one]), _TRIALS, self.seed)
+                for one in lot
+            }
+            self.tried += len(found)
+            ranked[decision] = sorted(found, key=lambda one: -found[one].wins[self.side])
+            for tactic in ranked[decision][:1]:
+                if (odds := found[tactic]).wins[self.side] > self.best.wins[self.side] + odds.margins[self.side]:
+                    self.best, self.kept[decision] = odds, tactic
+        return ranked
 
 
 def best_of_simple_rules(line_up: LineUp, side: int, sample: Sample, trials: int, seed: int) -> FightOdds:
     """The figures come from other dice than the rules were picked on, so luck in the picking does not raise them."""
     seen, search = _ChoicesMet(line_up, side, seed), _RuleTrials(line_up, side, sample, seed + 1)
-    vital, each = search.best.vital, max(4, _MOST_TRIED // (len(seen.options) or 1))
+    decisions = sorted(seen.options, key=lambda one: -seen.options[one].total())[:_MOST_DECISIONS]
+    vital, each = search.best.vital, _MOST_AT_ONCE // (len(decisions) or 1)
     fields = [field for name, field in line_up.scene.program.sheet.fields.items() if name in vital]
-    for decision, options in sorted(seen.options.items(), key=lambda item: -item[1].total())[: _MOST_TRIED // 4]:
-        picks = picks_among(decision[0], [option for option, _ in options.most_common()], fields)[: each * 2 // 3]
-        ranked = search.among([Tactic(*decision, (), pick) for pick in picks])
+
+    def plain(decision: Decision) -> list[Tactic]:
+        options = [option for option, _ in seen.options[decision].most_common()]
+        return [Tactic(*decision, (), pick) for pick in picks_among(decision[0], options, fields)[:each]]
+
+    def with_a_case(decision: Decision, ranked: list[Tactic]) -> list[Tactic]:
+        """Between the best so far and the runner-up."""
         first: Pick = search.kept[decision].otherwise if decision in search.kept else None
         second = next((one.otherwise for one in ranked if one.otherwise != first), None)
-        with_a_case = [
-            Tactic(*decision, ((condition, then),), otherwise)
-            for condition in seen.conditions(decision, vital)
-            for then, otherwise in ((first, second), (second, first))
-        ]
-        search.among(with_a_case[: each - len(picks)])
+        ways = product(seen.conditions(decision, vital), ((first, second), (second, first)))
+        return [Tactic(*decision, ((condition, then),), otherwise) for condition, (then, otherwise) in ways][:each]
+
+    ranked = search.among({one: plain(one) for one in decisions})
+    search.among({one: with_a_case(one, ranked[one]) for one in decisions})
     usual = found = sample(line_up, trials, seed)
     if tactics := tuple(search.kept.values()):
         found = sample(line_up.played_by(tactics), trials, seed)

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from rulecast.engine.lower.builder import FALSE, TRUE
+from rulecast.engine.lower.builder import FALSE, ONE, TRUE, ZERO
 from rulecast.engine.lower.ir import Const, Operand
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.program import Field
+from rulecast.language.model.program import Constant, Field
 from rulecast.language.model.values import CharacterId, Entry, Value
 from rulecast.language.semantics.primitives import P
+
+SWITCHES = "#tactics"  # a constant that no file can name
 
 
 class OnASheet(NamedTuple):
@@ -59,6 +61,7 @@ class Tactic(NamedTuple):
     by: CharacterId
     cases: tuple[tuple[Condition, Pick], ...]
     otherwise: Pick
+    switch: int = 0  # if not 0, it holds only while the constant SWITCHES has this bit
 
     @property
     def name(self) -> str:
@@ -97,16 +100,37 @@ def chosen_by(
 ) -> Operand:
     """Lowers the option that is taken. Whoever has no tactic for the step takes the usual one."""
 
-    def follow(tactic: Tactic) -> Operand:
-        if not tactic.cases:
-            return _picked(b, tactic.otherwise, step, options, usual)
-        (condition, pick), rest = tactic.cases[0], tactic._replace(cases=tactic.cases[1:])
-        return b.choose(_holds(b, condition), partial(_picked, b, pick, step, options, usual), partial(follow, rest))
-
     if not (own := [one for one in tactics if one.step is step]):
         return usual()
-    others = partial(chosen_by, own[1:], b, step, chooser, options, usual)
-    return b.choose(b.apply(P.EQUAL, chooser, Const(own[0].by)), partial(follow, own[0]), others)
+    taken, is_taken = b.variable(b.apply(P.AT, options, ZERO)), b.variable(FALSE)
+
+    def take(option: Operand) -> None:
+        b.assign(taken, option)
+        b.assign(is_taken, TRUE)
+
+    def act_on(pick: Pick) -> None:
+        if isinstance(pick, Take):
+            b.branch(b.apply(P.AMONG, Const(pick.option), options), partial(take, Const(pick.option)))
+        elif pick:
+            take(_extreme(b, pick, step, options))
+
+    def follow(cases: Sequence[tuple[Condition, Pick]], otherwise: Pick) -> None:
+        if not cases:
+            return act_on(otherwise)
+        return b.branch(_holds(b, cases[0][0]), partial(act_on, cases[0][1]), partial(follow, cases[1:], otherwise))
+
+    for tactic in own:
+        b.branch(_applies(b, tactic, chooser), partial(follow, tactic.cases, tactic.otherwise))
+    return b.choose(b.read(is_taken), lambda: b.read(taken), usual)
+
+
+def _applies(b: Lowering, tactic: Tactic, chooser: Operand) -> Operand:
+    is_theirs = b.apply(P.EQUAL, chooser, Const(tactic.by))
+    if not tactic.switch:
+        return is_theirs
+    switches = b.given_constant(Constant(SWITCHES, t.INT, 0, tactic.step.notes, tactic.step.place))
+    bit = b.apply(P.MODULO, b.apply(P.FLOOR_DIVIDE, switches, Const(tactic.switch)), Const(2))
+    return b.apply(P.AND, is_theirs, b.apply(P.EQUAL, bit, ONE))
 
 
 def _holds(b: Lowering, condition: Condition) -> Operand:
@@ -117,14 +141,10 @@ def _holds(b: Lowering, condition: Condition) -> Operand:
     return b.apply(P.EQUAL if condition.test == "==" else P.AT_MOST, value, Const(condition.value))
 
 
-def _picked(b: Lowering, pick: Pick, step: typed.Choose, options: Operand, usual: Callable[[], Operand]) -> Operand:
-    if pick is None:
-        return usual()
-    if isinstance(pick, Take):
-        return b.choose(b.apply(P.AMONG, Const(pick.option), options), lambda: Const(pick.option), usual)
+def _extreme(b: Lowering, pick: Extreme, step: typed.Choose, options: Operand) -> Operand:
     each = typed.Local(0, 0, t.CHARACTER, "the option")
     amount = partial(b.code, step.over, typed.FieldRead(0, 0, pick.field.type, each, pick.field))
-    best = b.variable(b.apply(P.AT, options, Const(0)))
+    best = b.variable(b.apply(P.AT, options, ZERO))
     b.locals[each.key] = b.hold(b.read(best))
     so_far = b.variable(amount())
 

@@ -40,8 +40,11 @@ def best_play_sentences(odds: FightOdds) -> Iterator[str]:
     usual, best = (percent(one.wins[side], cut_off=one.cut_off) for one in (odds.usual, odds))
     by_both = any(one.by not in (None, *odds.sides[side]) for one in odds.choices)
     how = "played well by both sides" if by_both else "played well"
-    if advice and advice.tried is not None:
-        how = f"by the best of {advice.tried} simple rules that were sampled" if advice.tried else "played otherwise"
+    if advice and advice.tried == 0:
+        yield "No choice came up in the fights that were watched. The step `choose` offers options."
+        return
+    if advice and advice.tried:
+        how = f"by the best of {advice.tried} simple rules that were sampled"
     yield f"{_who_wins(odds)} {usual} of {'chains' if odds.stages else 'fights'} played as usual, and {best} {how}."
     if not advice:
         return
@@ -49,7 +52,7 @@ def best_play_sentences(odds: FightOdds) -> Iterator[str]:
     for tactic in advice.tactics:
         yield f"Rule for {_choice(tactic.name, tactic.by)}: {tactic_in_words(tactic, people)}."
     if advice.tried is not None:
-        found = "" if advice.tactics else "None clearly beats usual play. " if advice.tried else "No choice came up. "
+        found = "" if advice.tactics else "None clearly beats usual play. "
         yield f"{found}Best play itself was not solved, and may win more."
     elif advice.tactics:
         rules = "that rule" if len(advice.tactics) == 1 else "those rules"
