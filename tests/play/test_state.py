@@ -140,7 +140,7 @@ for moment in itertools.count(1):
         def trace(frame, event, _):
             if event == "line" and next(lines) == moment:
                 os.kill(os.getpid(), signal.SIGKILL)
-            return trace if frame.f_code.co_name in ("save", "write_together", "_publish", "locked") else None
+            return trace if frame.f_code.co_name in ("save", "write_together", "_publish", "_lock") else None
         sys.settrace(trace)
         cli(sys.argv[1:], standalone_mode=False)
         os._exit(0)

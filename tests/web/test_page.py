@@ -126,3 +126,17 @@ def test_a_browser_that_stores_nothing_says_so_first(tab, built):
     expect(bench["#not-stored"]).to_be_visible()
     bench.go("Add or edit").set("_name", "maul").press("Save it")
     assert "maul:" in Path(from_the_menu(bench, "#download")).read_text()
+
+
+def test_a_state_file_goes_from_play_to_the_table_and_back(page, run, write):
+    write("rules/house.yaml", "format: 1\nextends: fallout\n")
+    run("play night.yaml --rules rules/house.yaml", typed="add ana:raider\nadd r1:guard\ninitiative ana=14 r1=9\n")
+    expect(opened(page, "night.yaml", "rules/house.yaml")["#turn-bar h2"]).to_have_text("Round 1, Ana")
+    page.set("set:dice", "30 90 1 1")["#acting"].get_by_role("button", name="R1").click()
+    expect(page["#fighter-r1 .gauge"]).to_contain_text("hp 22/30")
+    expect(page.settled().go("Who wins from here?")["#forecast"]).to_contain_text("(exact)")
+    expect(page.press("Play on")["#turn-bar h2"]).to_contain_text("Fight over")
+    page.press("Undo").page.reload()
+    expect(page.settled()["#fighter-r1 .gauge"]).to_contain_text("hp 22/30")
+    zipfile.ZipFile(from_the_menu(page, "#download-all")).extractall("back")
+    assert "hp 22 (was 30)" in run("play back/night.yaml", typed="show\n").stdout

@@ -1,6 +1,7 @@
 """Where the text of a state file is kept: on disk, where it is replaced whole and under a lock, or in memory."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -58,9 +59,12 @@ class OnDisk:
             raise whole_file(source.name).error("state", f"{self.path} is empty, and not a state file", hint)
         return source
 
+    def locked(self) -> AbstractContextManager[None]:
+        return nullcontext() if sys.platform == "emscripten" else self._lock()  # a page has its folder to itself
+
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """The lock lies beside the file while it is held, so that every user and every shell finds the same one."""
+    def _lock(self) -> Iterator[None]:
+        """It lies beside the file while it is held, so that every user and every shell finds the same one."""
         from filelock import FileLock, Timeout  # it imports threads, which a browser lacks
 
         refuse_read_only(self.path)

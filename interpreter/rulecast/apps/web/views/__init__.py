@@ -8,6 +8,7 @@ from rulecast.apps.web.views.compare import CompareView, PricesView
 from rulecast.apps.web.views.editor import EditorView
 from rulecast.apps.web.views.entry import EntryView
 from rulecast.apps.web.views.fight import FightView
+from rulecast.apps.web.views.table import TablePage
 from rulecast.apps.web.views.worth import WorthView
 
 VIEWS: list[type[View]] = [
@@ -18,6 +19,7 @@ VIEWS: list[type[View]] = [
     PricesView,
     FightView,
     WorthView,
+    TablePage,
     EditorView,
     BookView,
 ]
