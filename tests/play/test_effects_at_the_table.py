@@ -1,5 +1,6 @@
 """Effects in `play` and in a state file: people see the effect and its time, never a counter."""
 
+import re
 import subprocess
 from pathlib import Path
 
@@ -37,7 +38,7 @@ def test_an_effect_is_given_lifted_and_taken_back_by_hand(play, duel):
     assert "effects  prone" in play("show bo")
     assert play("bo.effects += blessed; bo.effects -= prone").endswith("Bo: no longer prone.\n")
     assert "did you mean `prone`" in play("bo.effects += porne", status=1)
-    play("undo 3")
+    assert re.findall("Bo: (.*)", play("undo 3")) == ["prone", "no longer blessed", "no longer prone"]
     assert saved() == before
 
 

@@ -11,6 +11,7 @@ from rulecast.language.model.values import MISSING
 from rulecast.play.encounter import Encounter
 from rulecast.play.events import ActionOffer, HelpSection, Menu, Setting
 from rulecast.play.lines import COMMANDS
+from rulecast.words.notes import filled
 
 _BEFORE_THE_WORD = re.compile(r".*[\s:=,.]|", re.DOTALL)
 _MOST_LISTED = 12
@@ -19,6 +20,10 @@ _OTHER_LINES = (
     ("ana: ACTION bo", "Act out of turn."),
     ("ana.FIELD += d10", "Change a field; likewise -= and =."),
 )
+
+
+def _about(encounter: Encounter, thing: Action | Field) -> str:
+    return str(filled(encounter.program, thing.notes.about))
 
 
 def roles_of(action: Action) -> list[Field]:
@@ -43,7 +48,7 @@ def shown_actions(encounter: Encounter) -> dict[str, Action]:
 
 def _offers(encounter: Encounter, before: str) -> dict[str, str]:
     program, fighters = encounter.program, encounter.fight.fighters
-    actions = {name: one.notes.about or "" for name, one in shown_actions(encounter).items()}
+    actions = {name: _about(encounter, one) for name, one in shown_actions(encounter).items()}
     stored = [who for who in encounter.sheets if not program.is_shared(who)]
     actor, words = re.match(r"\s*[^\s:=]+\s*:", before), before.split()
     words = before[actor.end() :].split() if actor else words
@@ -51,7 +56,7 @@ def _offers(encounter: Encounter, before: str) -> dict[str, str]:
     if path := re.search(r"(\w+)\.(?:(\w+)\s*[-+]?=\s*(?:\S*,)?)?$", before):
         fields = program.fields_of(fold(path[1]))
         if not path[2]:
-            return {name: one.notes.about or "" for name, one in fields.items() if one.can_be_given and not one.effect}
+            return {name: _about(encounter, one) for name, one in fields.items() if one.can_be_given and not one.effect}
         return dict.fromkeys(choices_of(encounter, field), "") if (field := fields.find(path[2])) else {}
     if not words:
         names = dict.fromkeys([*stored, *([SHARED] if program.shared.fields else [])], "")
@@ -62,7 +67,7 @@ def _offers(encounter: Encounter, before: str) -> dict[str, str]:
     if action:
         given = {fold(word.partition("=")[0]) for word in words}
         targets = [who for who in fighters if who not in encounter.fight.out] if roles_of(action)[len(words) :] else []
-        inputs = {f"{one.name}=": one.notes.about or "" for one in settings_of(action) if one.key not in given}
+        inputs = {f"{one.name}=": _about(encounter, one) for one in settings_of(action) if one.key not in given}
         return dict.fromkeys(targets, "") | inputs | {"dice=": "Real dice, in the order that they are rolled."}
     joining = [*program.characters, *program.groups] + (
         [] if before.endswith(":") else [who for who in stored if who not in fighters]
@@ -94,17 +99,17 @@ def _usage(action: Action) -> str:
 
 
 def help_on(encounter: Encounter, action: Action) -> HelpSection:
-    rows = [("", action.notes.about or "")]
+    rows = [("", _about(encounter, action))]
     for one in settings_of(action):
         choices = choices_of(encounter, one)
         values = " | ".join(choices[:_MOST_LISTED] + ["..."] * (len(choices) > _MOST_LISTED))
         usual = "..." if one.default is MISSING else as_source(one.default)
-        rows.append((f"{one.name}={usual}", "  ".join(filter(None, [values, one.notes.about]))))
+        rows.append((f"{one.name}={usual}", "  ".join(filter(None, [values, _about(encounter, one)]))))
     return HelpSection(_usage(action), tuple(rows))
 
 
 def general_help(encounter: Encounter) -> list[HelpSection]:
-    actions = ((_usage(one), shortened(one.notes.about or "", 80)) for one in shown_actions(encounter).values())
+    actions = ((_usage(one), shortened(_about(encounter, one), 80)) for one in shown_actions(encounter).values())
     return [
         HelpSection("Commands", (*COMMANDS.values(), *_OTHER_LINES)),
         HelpSection("Actions", tuple(actions)),
@@ -119,7 +124,7 @@ def _offer(encounter: Encounter, action: Action) -> ActionOffer:
         for one in (*others[1:], *settings_of(action))
         if not one.notes.hidden
     )
-    return ActionOffer(action.name, action.notes.about or "", others[0].key if others else None, tuple(settings))
+    return ActionOffer(action.name, _about(encounter, action), others[0].key if others else None, tuple(settings))
 
 
 def menu(encounter: Encounter) -> Menu:

@@ -125,5 +125,5 @@ def sheet_view(state: State, scene: Scene, who: CharacterId, *, hidden: bool = F
         elif not (field.effect or field is scene.program.had_turn) and (hidden or not field.notes.hidden):
             value, was = _value(scene, who, field), first.get(fold(name), MISSING)
             has_changed = was is not MISSING and was != source_parts(value)
-            rows.append((name, nested(value), as_source(was) if has_changed else ""))
+            rows.append((name, as_source(value), as_source(was)) if has_changed else (name, nested(value), ""))
     return SheetView(str(who), tuple(rows))

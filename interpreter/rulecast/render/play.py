@@ -81,10 +81,20 @@ def log_line(entry: Entry) -> str:
     return " ".join([entry["action"], *(f"{name}={as_source(value)}" for name, value in entry.get("with", {}).items())])
 
 
+def _taken_back(name: str, old: Any, new: Any) -> list[str]:
+    if name != "effects" or not isinstance(old, list) or not isinstance(new, list):
+        return [f"{spoken(name)} {as_source(new)} -> {as_source(old)}"]
+    was, now = ([str(one.get("effect") if isinstance(one, dict) else one) for one in some] for some in (new, old))
+    lost = [f"no longer {spoken(one)}" for one in was if one not in now]
+    return [spoken(one) for one in now if one not in was] + lost
+
+
 def undone_changes(entry: Entry) -> Iterator[str]:
-    for who, fields in entry.get("changes", {}).items():
-        parts = (f"{spoken(name)} {as_source(new)} -> {as_source(old)}" for name, (old, new) in fields.items())
-        yield f"{titled(who)}: {', '.join(parts)}"
+    added = {who: {"effects": ([], one["effects"])} for who, one in entry.get("added", {}).items() if "effects" in one}
+    for who in (changes := entry.get("changes", {})) | added:
+        fields = changes.get(who, {}) | added.get(who, {})
+        if parts := [part for name, (old, new) in fields.items() for part in _taken_back(name, old, new)]:
+            yield f"{titled(who)}: {', '.join(parts)}"
     yield from (f"{who} is no longer in the file" for who in entry.get("joined", {}))
 
 
