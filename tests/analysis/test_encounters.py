@@ -238,6 +238,13 @@ def test_fair_prices_are_read_off_the_others(game, run):
     assert not any(row["beaten_by"] for row in steady["rows"])
 
 
+def test_prices_that_grow_as_a_power_are_not_held_to_a_line(game):
+    sides = {"teeth": 1, "knife": 2, "sword": 3, "axe": 5, "pike": 11}
+    costs = {f"weapons.{name}.cost": (size + 1) ** 2 for name, size in sides.items()}  # 16 × the mean damage, squared
+    rows = game.compare("attack", costs, vary="attacker.weapon", of="damage", price="cost")["rows"]
+    assert [row["fair"] for row in rows] == pytest.approx([144, 36, 25, 16, 9, 4])
+
+
 @pytest.mark.parametrize(
     ("question", "words"),
     [

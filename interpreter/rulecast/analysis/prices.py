@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
+from math import exp, log
 from statistics import median
 from typing import Literal, NamedTuple
 
@@ -17,6 +18,8 @@ from rulecast.language.model.program import Program
 from rulecast.language.model.values import Map, Value
 from rulecast.source.nodes import Scalar
 
+Point = tuple[float, float]  # what an entry does, and its price
+_LARGEST_POWER = 100
 _FEWEST = 3  # two others make a line
 _MOST_FITTED = 40  # a longer list's line is read off this many, spread evenly over it
 _FAR = 1.5  # times the fair price, or the fair price this many times
@@ -70,13 +73,29 @@ def _listed(program: Program, holds: t.Type, name: str, path: Scalar, changed: M
     return _number_at(Map({one.name: value for one, value in whole_sheet(program, declared)[0].items()}), name, path)
 
 
-def _fair(points: Sequence[tuple[float, float]], at: float) -> float | None:
+def _on_line(points: Sequence[Point], at: float) -> float | None:
     """By Theil and Sen's line, which a few wrong prices cannot tilt."""
     slopes = [(y2 - y1) / (x2 - x1) for (x1, y1), (x2, y2) in combinations(points, 2) if abs(x2 - x1) > 1e-9]
     if not slopes:
         return median(y for _, y in points) if abs(points[0][0] - at) <= 1e-9 else None
     slope = median(slopes)
     return median(y + slope * (at - x) for x, y in points)
+
+
+def _on_curve(points: Sequence[Point], at: float) -> float | None:
+    """The same in logarithms, for prices that grow as a power of what they buy."""
+    if at <= 0 or min(map(min, points)) <= 0:
+        return None
+    found = _on_line([(log(x), log(y)) for x, y in points], log(at))
+    return None if found is None else exp(min(found, _LARGEST_POWER))
+
+
+def _is_curved(points: Sequence[Point]) -> bool:
+    """Only if a curve plainly fits better."""
+    if min(map(min, points)) <= 0:
+        return False
+    line, curve = (median(abs((fit(points, x) or 0) / y - 1) for x, y in points) for fit in (_on_line, _on_curve))
+    return curve < line / 2 - 1e-9
 
 
 def _beats(one: Offer, other: Offer) -> bool:
@@ -95,15 +114,21 @@ def priced(offers: Mapping[str, Offer], field: Scalar) -> dict[str, Price]:
         )
         raise field.place.error("bad-value", message, "compare more of them, or use `--match` to price one by another")
     ranked = sorted(offers, key=lambda name: -offers[name].figures[0])
-    fitted = ranked[:: -(-len(ranked) // _MOST_FITTED)]
+    fitted = {
+        name: (offers[name].figures[0], float(offers[name].price))
+        for name in ranked[:: -(-len(ranked) // _MOST_FITTED)]
+    }
+    is_curved = _is_curved([*fitted.values()])
     prices = [float(one.price) for one in offers.values()]
     least = min((abs(price) for price in prices if price), default=0) / 2  # a smaller gap is never far
     found = {}
     for name, offer in offers.items():
-        others = [(offers[other].figures[0], float(offers[other].price)) for other in fitted if other != name]
-        if (fair := _fair(others, offer.figures[0])) is None:
+        others = [point for other, point in fitted.items() if other != name]
+        if (fair := _on_line(others, offer.figures[0])) is None:
             message = f"all but `{name}` do equally well, so their prices say nothing of what more is worth"
             raise field.place.error("bad-value", message, "compare more entries, or by another measure")
+        if is_curved or fair <= 0:  # a line can run below nothing at the cheap end
+            fair = _on_curve(others, offer.figures[0]) or fair
         fair, price = max(fair, min(0, *prices)), float(offer.price)
         is_far = abs(price - fair) > max(least, (_FAR - 1) * min(abs(price), abs(fair)))
         better = tuple(other for other in ranked if _beats(offers[other], offer))

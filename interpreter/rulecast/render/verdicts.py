@@ -27,7 +27,8 @@ def _some(names: list[str]) -> str:
 def measure_in_words(measure: str, *, is_side: bool = False) -> str:
     """`defender.hp` is "defender's hp", and `ana+bo wins` "Ana and Bo's chance of winning"."""
     if not is_side:
-        return spoken(re.sub(r"(?<=[^\W\d])\.(?=[^\W\d])|(?<=_\d)\.(?=[^\W\d])", "’s ", measure))
+        is_plain = re.fullmatch(r"[^\W\d]\w*([./][^\W\d]\w*)*", measure)
+        return spoken(measure.replace(".", "’s ")) if is_plain else f"“{measure}”"
     if measure == "stopped":
         return "the chance that the first side is stopped"
     side = series([*map(titled, measure.removesuffix(" wins").split("+"))])
@@ -41,7 +42,9 @@ def _measure(row: Measurement) -> str:
     words = measure_in_words(first)
     if first in row.chances:
         return f"the chance of {words}"
-    return words.replace("’s ", "’s mean ") if re.fullmatch(r"\w+\.\w+", first) else f"the mean {words}"
+    if re.fullmatch(r"\w+\.\w+", first):
+        return words.replace("’s ", "’s mean ")
+    return f"the mean of {words}" if words.startswith("“") else f"the mean {words}"
 
 
 def _figure(row: Measurement, number: Figure | None = None) -> str:
