@@ -23,7 +23,7 @@ UNUSED_PACKAGES = (
 
 
 def compiled(source: bytes, name: str) -> bytes:
-    return MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, name, "exec", dont_inherit=True, optimize=2))
+    return MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, name, "exec", dont_inherit=True))
 
 
 def modules_in_use() -> set[str]:

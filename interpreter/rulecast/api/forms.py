@@ -19,6 +19,7 @@ from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import SHARED, Action, Field, Program
 from rulecast.language.model.uses import Rule, codes_in, fields_read, reachable
 from rulecast.language.model.values import MISSING
+from rulecast.words.notes import filled
 
 __all__ = ["ActionForm", "FormField", "canonical", "fold", "spoken", "titled"]
 
@@ -75,7 +76,7 @@ def form_field(program: Program, field: Field) -> FormField:
     type, values = t.required(field.type), every_value(program, field) or []
     if field.lists_effects:
         values = ["none", *(name for name, effect in program.effects.items() if not effect.when)]
-    options, about, span = None, field.notes.about or "", None
+    options, about, span = None, str(filled(program, field.notes.about)), None
     if type is t.CHARACTER:
         options = {"": "blank" if field.type is type else "nobody"} | {one: titled(one) for one in program.characters}
     elif isinstance(type, t.ListType):
@@ -129,7 +130,7 @@ def action_form(rules: Ruleset, name: str, *, whole_sheets: bool = False) -> Act
     always = sheet if whole_sheets else _behind_effects(program)
     return ActionForm(
         name=name,
-        about=action.notes.about or "",
+        about=str(filled(program, action.notes.about)),
         inputs=[form_field(program, one) for one in action.inputs.values() if one not in people and not one.is_party],
         people=[form_field(program, one) for one in people],
         sheets={

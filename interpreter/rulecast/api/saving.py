@@ -18,7 +18,7 @@ from rulecast.source.nodes import as_written
 from rulecast.source.splice import KeyPath, data_of, path_at, spliced, value_at
 from rulecast.source.write import to_yaml
 
-__all__ = ["Change", "WorkingFile", "bundled_games", "files_of", "kind_of", "texts_extended", "working_file"]
+__all__ = ["Change", "WorkingFile", "bundled_names", "files_of", "kind_of", "texts_extended", "working_file"]
 
 Change = tuple[KeyPath, Any]  # text, or lists and dicts of it; None takes the key out
 
@@ -93,7 +93,7 @@ def working_file(ruleset: str) -> WorkingFile:
     return WorkingFile(path, text, files.fingerprint(data).hex(), encoding, line_end)
 
 
-def bundled_games() -> list[str]:
+def bundled_names() -> list[str]:
     return list(files.bundled())
 
 

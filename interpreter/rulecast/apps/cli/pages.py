@@ -51,8 +51,9 @@ def book_command(
 @click.argument("ruleset")
 @click.option("--port", type=click.IntRange(0, 65535), help="Default: 8642, or any free one if that is taken.")
 @click.option("--open", "open_it", is_flag=True, help="Open the page in a browser.")
-def serve_command(ruleset: str, port: int | None, open_it: bool) -> None:
-    """Open a workbench on this machine, which follows the file as you save it.
+@click.option("--state", metavar="FILE", help="The Table's state file. Default: RULESET-table.yaml.")
+def serve_command(ruleset: str, port: int | None, open_it: bool, state: str | None) -> None:
+    """Open a workbench on this machine, to try the rules, change them and save them.
 
     \b
     Example:
@@ -60,7 +61,7 @@ def serve_command(ruleset: str, port: int | None, open_it: bool) -> None:
     """
     from rulecast.apps.web.server import listen
 
-    server = listen(ruleset, port)
+    server = listen(ruleset, port, state)
     address = f"http://127.0.0.1:{server.effective_port}/"
     click.echo(inert(f"The workbench for {ruleset} is at {address} (Ctrl-C stops it)"))
     if open_it:

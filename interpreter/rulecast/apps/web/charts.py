@@ -1,19 +1,22 @@
 """Charts as data. charts.js draws them, and a saved one carries its conditions."""
 
 import json
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from fractions import Fraction
+from math import ceil, lcm
 from typing import Any, Literal
 
 from rulecast.api.forms import titled
 from rulecast.api.questions import Comparison, Conditions, Measurement, Price
 from rulecast.render import verdicts
-from rulecast.render.figures import bars, figure, is_numbers, percent
+from rulecast.render.figures import bars, decimal, figure, is_numbers, percent
 from rulecast.render.spreadsheet import to_csv
 
 Chances = Mapping[Any, Fraction | float]
 _MOST_COLUMNS, _MOST_BARS, _MOST_NOTES = 40, 25, 4
+_THIN = 5e-5
 
 
 @dataclass(frozen=True)
@@ -92,29 +95,44 @@ def with_before(points: Sequence[Datum], earlier: Iterable[Datum], doubt: float)
     return paired if max(gaps, default=0) > doubt + 1e-9 else list(points)
 
 
+def _stretches(sides: Sequence[Chances]) -> tuple[list[Fraction], list[str]]:
+    """The starts and labels of equal stretches of a scale, so that a gap shows. Thin tails join those at the ends."""
+    values = sorted({value for side in sides for value in side})
+    solid = [value for value in values if any(side.get(value, 0) > _THIN for side in sides)] or values
+    solid = solid if len(values) > _MOST_COLUMNS else values
+    unit, span = Fraction(1, lcm(*(Fraction(value).denominator for value in values))), solid[-1] - solid[0]
+    width = unit * ceil((span / unit + 1) / _MOST_COLUMNS)
+    starts = [values[0], *(solid[0] + at * width for at in range(1, span // width + 1))]
+    ends = [*(start - unit for start in starts[1:]), values[-1]]
+    return starts, [" to ".join(dict.fromkeys(map(decimal, pair))) for pair in zip(starts, ends, strict=True)]
+
+
+def _shares(chances: Iterable[tuple[str, Fraction | float]]) -> list[Datum]:
+    return [Datum(label, float(chance), percent(chance, 1)) for label, chance in chances]
+
+
 def distribution(title: str, chances: Chances, conditions: Conditions, old: Chances | None = None) -> Chart:
-    """Numbers stand on an even scale, so that a gap shows."""
-    values = list(dict.fromkeys([*chances, *(old or ())]))
-    if is_scale := is_numbers(chances) and is_numbers(old or {}):
-        is_short = all(isinstance(one, int) for one in values) and max(values) - min(values) < 2 * _MOST_COLUMNS
-        values = list(range(min(values), max(values) + 1)) if is_short else sorted(values)
+    is_scale = is_numbers(chances) and is_numbers(old or {})
+    starts, labels = _stretches([chances, old or {}]) if is_scale else ([], [])
 
-    def points(found: Chances, most: int, among: Iterable[Any]) -> list[Datum]:
-        shown = bars({value: found.get(value, 0) for value in among}, most)
-        return [Datum(one.label, one.chance, percent(one.chance, 1)) for one in shown]
+    def drawn(found: Chances) -> list[Datum]:
+        if not is_scale:
+            every = {value: found.get(value, 0) for value in (*chances, *(old or ()))}
+            return _shares(one[:2] for one in bars(every, _MOST_BARS))
+        totals: list[Fraction | float] = [0] * len(starts)
+        for value, chance in found.items():
+            totals[bisect_right(starts, value) - 1] += chance
+        return _shares(zip(labels, totals, strict=True))
 
-    most = _MOST_COLUMNS if is_scale else _MOST_BARS
-    drawn = points(chances, most, values)
-    drawn = with_before(drawn, points(old, most, values), 2 * conditions.margin) if old else drawn
-    listed = points(chances, len(chances), chances) if len(values) > most else ()
-    return Chart(
-        "columns" if is_scale else "bars", title, title, "Chance", drawn, True, sentences(conditions), listed=listed
-    )
+    points = with_before(drawn(chances), drawn(old), 2 * conditions.margin) if old else drawn(chances)
+    listed = _shares(one[:2] for one in bars(chances, len(chances)))
+    is_joined = not {one.label for one in listed} <= {one.label for one in points}
+    kind: Literal["columns", "bars"] = "columns" if is_scale else "bars"
+    return Chart(kind, title, title, "Chance", points, True, sentences(conditions), listed=listed * is_joined)
 
 
 def shares(title: str, across: str, chances: Mapping[str, float], conditions: Conditions) -> Chart:
-    points = [Datum(name, chance, percent(chance, 1)) for name, chance in chances.items()]
-    return Chart("bars", title, across, "Chance", points, True, sentences(conditions))
+    return Chart("bars", title, across, "Chance", _shares(chances.items()), True, sentences(conditions))
 
 
 def _point(found: Comparison, row: Measurement, measure: str) -> Datum:

@@ -13,7 +13,7 @@ from rulecast.api.errors import Problem, RulesError
 from rulecast.api.forms import title_of
 from rulecast.api.loading import Follower, Version
 from rulecast.api.rules import Ruleset
-from rulecast.api.saving import Change, WorkingFile, bundled_games, files_of, kind_of, working_file
+from rulecast.api.saving import Change, WorkingFile, bundled_names, files_of, kind_of, working_file
 
 Outcome = dict[str, Any]  # of a command: what to say, and perhaps a new address or how to undo it
 YAML_ENDINGS = (".yaml", ".yml")
@@ -62,7 +62,7 @@ class Project:
         """The one to open first is first."""
         if self._names is not None:
             return self._names
-        return [*self._in_folder("ruleset", "unmarked ruleset", "other"), *bundled_games()]
+        return [*self._in_folder("ruleset", "unmarked ruleset", "other"), *bundled_names()]
 
     def state_files(self, opened: OpenRules) -> list[str]:
         """Where a fight at the table may be kept. The first need not exist yet."""

@@ -12,7 +12,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from rulecast.api.errors import Problem, Refused, RulesError
 from rulecast.api.forms import spoken, titled
 from rulecast.api.rules import Ruleset
-from rulecast.api.saving import bundled_games
+from rulecast.api.saving import bundled_names
 from rulecast.apps.web import opening
 from rulecast.apps.web.form import Control, Form, as_sentence
 from rulecast.apps.web.project import OpenRules, Outcome, Project
@@ -79,7 +79,7 @@ class Workbench:
             else:
                 form.swaps += [] if request.get("quiet") else form.unused()
                 frame = {"view": view, "opened": opened, "offered": offered.values(), "names": names, "form": form}
-                yield from self._drawings(view, frame | {"games": bundled_games()})
+                yield from self._drawings(view, frame | {"games": bundled_names()})
 
     def _outcome(self, view: View, command: Mapping[str, Any], seen: str) -> Outcome:
         opened = view.opened

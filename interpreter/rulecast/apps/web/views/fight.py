@@ -22,11 +22,10 @@ class FightView(ViewOfSides):
 
     def add_controls(self) -> None:
         super().add_controls()
-        form, picks = self.form, list(self.options())
-        self.sides = [
-            self.add_side(key, title, picks[min(at, len(picks) - 2)])
-            for at, (key, title) in enumerate(zip("ab", _SIDES, strict=True))
-        ]
+        form, members = self.form, self.members
+        first = next((name for name in members if members[name] != [name]), next(iter(self.options())))
+        second = next((name for name in members if name not in members[first] and name != first), first)
+        self.sides = [self.add_side("a", _SIDES[0], first), self.add_side("b", _SIDES[1], second)]
         curve = form.group("Make it fair")
         self.then = self.add_side("c", "A day of fights", None, rests(self.rules))
         self.best: list[int] = []
