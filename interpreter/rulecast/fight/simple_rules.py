@@ -22,7 +22,7 @@ from rulecast.language.semantics.dice import at_random
 
 Sample = Callable[[LineUp, int, int], FightOdds]  # of so many trials, from a seed
 Decision = tuple[Choose, CharacterId]
-_WATCHED_FIGHTS, _WATCHED_STEPS = 20, 10_000
+_WATCHED_FIGHTS, _WATCHED_STEPS = 20, 400_000  # a few whole fights of even a large game
 _MOST_DECISIONS, _MOST_AT_ONCE = 12, 48  # their switches must fit in a machine's number
 _TRIALS = 2_000  # of each rule that is tried
 
