@@ -111,6 +111,11 @@ def test_an_effect_follows_all_that_a_house_rule_puts_in_a_steps_place(house, ru
     assert trace.index("Second.") < trace.index("is poisoned")
 
 
+def test_a_formula_can_pick_the_effect(house):
+    house("actions: {attack: {after: {end: [{lift: poisoned if hit else shielded, from: defender}]}}}")
+    assert mean("house.yaml", "defender.guard", {"defender.effects": "shielded,venom"}) == 3 + 2 * Fraction(1, 3)
+
+
 def test_a_games_own_names_win(rules):
     game = rules("""
         types: {effect: [dull, keen]}

@@ -11,12 +11,12 @@ from rulecast.language.model.printers import as_data
 from rulecast.language.model.program import (
     Action,
     Character,
+    CharacterGroup,
     Constant,
     Effect,
     Field,
     FightRules,
     Formula,
-    Group,
     Program,
     SymbolDie,
     Table,
@@ -35,7 +35,7 @@ Thing = (
     Field
     | Action
     | Effect
-    | Group
+    | CharacterGroup
     | t.Catalog
     | Table
     | Formula
@@ -116,7 +116,7 @@ class Describer:
                 return self.action(thing)
             case Effect():
                 return self.effect(thing)
-            case Group():
+            case CharacterGroup():
                 return {"members": [one.text for one in thing.members]}
             case t.Catalog():
                 entries = {name: self.values(one) for name, one in thing.members.items()}

@@ -221,6 +221,8 @@ class _StepLowering:
                     b.operations.read_once.add(value)
                 if isinstance(value, Reg):
                     value.name = value.name or step.label
+            case typed.Set() if step.field.effect and step.field.name not in b.program.changing:
+                pass  # a formula picks the effect, and nothing in this scene can name this one
             case typed.Set():
                 b.at_most(Watch.MARKS if step.wording.is_silent else Watch.TRACE, partial(self._set, step))
             case typed.Branch():

@@ -32,12 +32,25 @@ def _named_in(root: Expr) -> list[Value]:
     return found
 
 
+@lru_cache(maxsize=2_000)
+def _named_by(block: Block) -> list[Value]:
+    """With the steps that bear on effects, but without what an effect guards."""
+    found: list[Value] = []
+    for step in block:
+        found += [step] if isinstance(step, typed.Guarded | typed.Give | typed.Lift) else []
+        if isinstance(step, typed.Guarded):
+            found += _named_by(step.otherwise)
+        else:
+            found += [*(one for code in step.codes for one in _named_in(code.root)), *_named_by(step.children)]
+    return list({id(one): one for one in found if type(one) is not str}.values())
+
+
 class _EffectSearch:
     def __init__(self, program: Program) -> None:
         self._program = program
         self._seen: set[object] = set()
         self._waiting: list[Value] = []
-        self._guarded: dict[Effect, list[Block]] = {}  # steps that count once their effect is in play
+        self._guarded: dict[Effect, list[typed.Guarded]] = {}  # steps that count once their effect is in play
         self._named: set[Effect] = set()
         self._by_formula: list[typed.Give | typed.Lift] = []
         self.found = {key: set[Effect]() for key in InPlay._fields}
@@ -70,7 +83,15 @@ class _EffectSearch:
                 self._enters(thing)
             case Action():
                 self._waiting += [one.default for one in (*thing.inputs.values(), *thing.results.values())]
-                self._block(thing.steps + thing.end)
+                self._waiting += _named_by(thing.steps + thing.end)
+            case typed.Guarded() if thing.effect in self._seen:
+                self._waiting += _named_by(thing.then)
+            case typed.Guarded():
+                self._guarded.setdefault(thing.effect, []).append(thing)
+            case typed.Give() | typed.Lift() if thing.effect:
+                self._changes(thing, thing.effect)
+            case typed.Give() | typed.Lift():
+                self._by_formula.append(thing)
             case Formula():
                 self._waiting += _named_in(thing.body.root)
             case Field():
@@ -93,27 +114,13 @@ class _EffectSearch:
     def _enters(self, effect: Effect) -> None:
         self._note(effect, "effects", *(("changing",) if effect.holds else ()))
         self._lasts(effect, effect.lasts.body if effect.lasts else None)
-        self._waiting += [effect.before_turn, effect.after_turn]
-        for block in self._guarded.pop(effect, ()):
-            self._block(block)
+        self._waiting += [effect.before_turn, effect.after_turn, *self._guarded.pop(effect, ())]
 
     def _changes(self, step: typed.Give | typed.Lift, effect: Effect) -> None:
         self._note(effect, "changing")
         if isinstance(step, typed.Give):
             self._lasts(effect, step.lasts)
             self._waiting += [] if effect in self._seen else [effect]
-
-    def _block(self, block: Block) -> None:
-        for step in block:
-            if isinstance(step, typed.Guarded) and step.effect not in self._seen:
-                self._guarded.setdefault(step.effect, []).append(step.then)
-                self._block(step.otherwise)
-                continue
-            if isinstance(step, typed.Give | typed.Lift):
-                self._changes(step, step.effect) if step.effect else self._by_formula.append(step)
-            for code in step.codes:
-                self._waiting += _named_in(code.root)
-            self._block(step.children)
 
 
 def in_play(program: Program, starts: Iterable[Value]) -> InPlay:

@@ -432,6 +432,3 @@ def empty_program(rounding: str = "down") -> Program:
 
 def broken_field(key: Scalar) -> Field:
     return Field(key.text, UNKNOWN, key.place, default=None)
-
-
-Group = CharacterGroup
