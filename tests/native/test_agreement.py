@@ -14,6 +14,7 @@ from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import Position
 from rulecast.fight.sampled import SteppedFight
 from rulecast.fight.stages import Turns
+from rulecast.fight.stalemates import Stalemates
 from rulecast.fight.tally import Tally
 
 MIXES = [TOPICS, ["pools", "inside"], ["symbols", "decks"], ["maps", "formulas"], ["characters", "links", "extras"]]
@@ -26,7 +27,8 @@ def load(ruleset):
 
 def check(line_up, seed, trials=6):
     """Trial by trial, since totals could hide a slip."""
-    compiled, stepped, marks = CompiledFight(line_up), SteppedFight(line_up), set()
+    never = [Stalemates(leg, first_asked=0) for leg in line_up.legs]
+    compiled, stepped, marks = CompiledFight(line_up, never), SteppedFight(line_up, never), set()
     for trial in range(trials):
         expected, found = Tally(), Tally()
         (stretch,) = compiled.run.stretches(seed, range(trial, trial + 1), lambda _: None)

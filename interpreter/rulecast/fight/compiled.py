@@ -10,10 +10,9 @@ from rulecast.engine.lower.general import GeneralLowering
 from rulecast.engine.lower.ir import Const, Operand, Reg
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.native import binary as w
-from rulecast.engine.native.cache import compiled_for, meaning_of
 from rulecast.engine.native.kernel.machine import LIST, WORD
 from rulecast.engine.native.routines import calls_of
-from rulecast.engine.native.running import Entry, Module, Run, new_constants
+from rulecast.engine.native.running import Entry, Module, Run, module_for, new_constants
 from rulecast.engine.native.translate import Function
 from rulecast.fight import kernel as k
 from rulecast.fight.line_up import LineUp
@@ -82,18 +81,13 @@ def _compile(line_up: LineUp, facts: Facts, assumptions: Assumptions) -> Module:
 class CompiledFight:
     """Raises NotCompiled if Python must play all of it."""
 
-    def __init__(self, line_up: LineUp) -> None:
+    def __init__(self, line_up: LineUp, stalemates: Sequence[Stalemates]) -> None:
         self.line_up, scene = line_up, copy(line_up.scene)
         scene.read = set()  # what these moves may read says nothing of this line-up
         facts, self._moves = Facts(scene, {}, line_up.questions), _move_keys(line_up)
-        key = (
-            line_up.scene.program,
-            self._moves,
-            tuple(line_up.tactics),
-            meaning_of(line_up.questions),
-            *(scene.inputs.items() if line_up.questions else ()),
-        )
-        self._module = compiled_for(key, facts, partial(_compile, line_up, facts))
+        moves = Moves(line_up, Watch.MARKS)
+        key = self._moves, moves.key
+        self._module = module_for(key, facts, partial(_compile, line_up, facts))
         self._image = image = self._module.image()
         self._atoms = {who: image.encode(who) for who in facts.sheets}
         self._settled: dict[int, int] = {}  # cells that hold the same all through every trial
@@ -107,9 +101,9 @@ class CompiledFight:
             "round_cell": self._module.cell(image.encode(SCENE), ROUND),
             "afresh": bool(line_up.begins_at.afresh),
         }
-        self._stalemates = [Stalemates(leg) for leg in line_up.legs]
+        self._stalemates = stalemates
         variables["checkpoints"] = self._stalemates[0].checkpoints
-        variables["tests_all"] = Moves(line_up, Watch.MARKS).tests_all
+        variables["tests_all"] = moves.tests_all
         image.fill(facts)
         for address, word in self._settled.items():
             image.set(address, word)

@@ -9,7 +9,7 @@ from rulecast.engine.native.kernel.machine import (
     NO_MEMORY,
     REFUSED,
     WORD,
-    Column,
+    Attribute,
     allocate,
     at,
     either,
@@ -40,7 +40,7 @@ TAKES_DEFENDER, TAKES_TARGET, TAKES_ALLIES, TAKES_ENEMIES = 1, 2, 4, 8
 ENDING, REFUSALS, FIGHTER, FIELD, ANSWER = range(5)
 KINDS, SEATS = 8, 1024
 UP, DOWN, FELL = 1, 2, 4
-STATUS, SIDE = Column(), Column()
+STATUS, SIDE = Attribute(), Attribute()
 _EVERYONE = 1
 _SLACK = 1 << 20  # bytes of the arena that may lie unused before it is swept
 

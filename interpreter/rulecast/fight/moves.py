@@ -13,6 +13,7 @@ from rulecast.engine.lower.facts import Assumptions, Facts
 from rulecast.engine.lower.general import GeneralLowering
 from rulecast.engine.lower.ir import Assign, Const, Operand, Reg, Routine, instructions
 from rulecast.engine.lower.lowering import Lowering
+from rulecast.engine.lower.reuse import Latest, meaning_of
 from rulecast.engine.lower.steps import call_action, run_action
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DueTarget, DueTurn, Seats, verdict
@@ -20,13 +21,14 @@ from rulecast.fight.stages import TESTING, Testing, Turns
 from rulecast.fight.tactics import chosen_by
 from rulecast.language.model import types as t
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import SHARED, Action, Field
+from rulecast.language.model.program import SHARED, Action, Field, FightRules
 from rulecast.language.model.uses import reachable, used_by, uses_any
 from rulecast.language.model.values import CharacterId, Value
 from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P
 
 MOST_APART = 4  # fighters who each get routines of their own when dice are rolled; more share general ones
+_MANY_RULES = 300  # actions, formulas and fields; past this, lowering them for each pair of fighters takes seconds
 ROLES = ("attacker", "defender", "allies", "enemies")
 Roles = dict[str, Operand]
 Build = Callable[[Lowering, Roles], Operand]
@@ -41,6 +43,18 @@ class Move(NamedTuple):
 
 # If it is general, the last slots of the state must be given these values before the move is run.
 Cast = tuple[Move, tuple[Value, ...]]
+
+
+_latest = Latest[Move](60, widens=False)  # a table makes a new line-up for each line that is typed
+
+
+@lru_cache(maxsize=8)
+def _is_large(rules: FightRules) -> bool:
+    return len(reachable(*rules.actions)) > _MANY_RULES
+
+
+def _needs_general_moves(line_up: LineUp) -> bool:
+    return len(line_up.fighters) > MOST_APART or _is_large(line_up.rules)
 
 
 class _EveryoneNeeded(Exception):
@@ -79,11 +93,10 @@ class Moves:
             or any(used is None for rule in tests for used, _ in used_by(rule))
         )
         self._reaches_all = bool(links or line_up.tactics or line_up.spares or self.tests_all)
-        self.is_general = len(self.fighters) > MOST_APART and not for_solving
+        self.is_general = not for_solving and _needs_general_moves(line_up)
         self._slots = {key: at for at, key in enumerate(line_up.keys)}
         self.round_slot = 1 if self.is_general else len(self._slots)
         self._facts = Facts(scene, scene.sides_of(line_up.sides), line_up.questions)
-        self._assumptions = Assumptions()
         self._made: dict[object, Move] = {}
         self._names = lru_cache(maxsize=1_000)(lambda seats: tuple(map(self.fighters.__getitem__, seats)))
 
@@ -122,22 +135,37 @@ class Moves:
         if seats:
             given = self.fighters[seats[0]], self.fighters[seats[1]], self._names(seats[2]), self._names(seats[3])
         if (key := what if self.is_general else (what, seats)) not in self._made:
-            try:
-                self._made[key] = self._lowered(given, build, everyone=self._reaches_all or not given)
-            except _EveryoneNeeded:
-                self._made[key] = self._lowered(given, build, everyone=True)
+            self._made[key] = self._general(what, build) if self.is_general else self._particular(given, build)
         return self._made[key], given if self.is_general else ()
 
-    def _lowered(self, given: tuple[Value, ...], build: Build, *, everyone: bool) -> Move:
-        lowering: Lowering
-        if self.is_general:
-            lowering, registers = GeneralLowering(self._facts, self._assumptions, self.watch), [Reg() for _ in ROLES]
-            roles: Roles = dict(zip(ROLES, registers, strict=True))
+    @property
+    def key(self) -> tuple[object, ...]:
+        """What general moves depend on, beyond the facts."""
+        line_up, names = self.line_up, self.scene.inputs.items() if self.line_up.questions else ()
+        return self.scene.program, tuple(line_up.tactics), meaning_of(line_up.questions), *names
+
+    def _general(self, what: object, build: Build) -> Move:
+        def lowered(assumptions: Assumptions) -> Move:
+            lowering, registers = GeneralLowering(self._facts, assumptions, self.watch), [Reg() for _ in ROLES]
             slots = {lowering.register: 0} | {one: at for at, one in enumerate(registers, self.round_slot + 1)}
-        else:
+            return self._lowered(lowering, dict(zip(ROLES, registers, strict=True)), slots, build)
+
+        key = what, self.watch, self.fighters, {*self.deciders}, bool(self.line_up.interlude), self.key
+        # Unwatched moves are lowered only to note what this scene's rules may read.
+        return _latest.get(key, self._facts, lowered) if self.watch else lowered(Assumptions())
+
+    def _particular(self, given: tuple[Value, ...], build: Build) -> Move:
+        def lowered(*, everyone: bool) -> Move:
             lowering = self._for_these(given, everyone=everyone)
-            roles = dict(zip(ROLES, map(Const, given), strict=False))
             slots = {register: self._slots[key] for key, register in lowering.fields.items()}
+            return self._lowered(lowering, dict(zip(ROLES, map(Const, given), strict=False)), slots, build)
+
+        try:
+            return lowered(everyone=self._reaches_all or not given)
+        except _EveryoneNeeded:
+            return lowered(everyone=True)
+
+    def _lowered(self, lowering: Lowering, roles: Roles, slots: dict[Reg, int], build: Build) -> Move:
         lowering.round = round = Reg()
         slots[round] = self.round_slot
 
@@ -234,12 +262,19 @@ class Moves:
         if due.together:
             return ZERO
         if self.tests_all:
-            return self._verdict(lowering, self.fighters)
+            return self._verdict_on_all(lowering)
         return self._verdict(lowering, known, lowering.read(others) if self.is_general else Const(()))
 
     def _test(self, lowering: Lowering, roles: Roles) -> Operand:
         self.lapse(lowering, roles)
-        return self._verdict(lowering, self.fighters)
+        return self._verdict_on_all(lowering)
+
+    def _verdict_on_all(self, lowering: Lowering) -> Operand:
+        return (
+            self._verdict(lowering, (), lowering.fighters())
+            if self.is_general
+            else self._verdict(lowering, self.fighters)
+        )
 
     def _verdict(self, lowering: Lowering, known: Iterable[CharacterId], others: Operand | None = None) -> Operand:
         found = lowering.variable(ZERO)
@@ -275,7 +310,7 @@ def unread(line_up: LineUp) -> list[Problem]:
         for who in scene.brought_in
         if who not in fighters
     ]
-    if scene.given and len(line_up.fighters) > MOST_APART:
+    if scene.given and _needs_general_moves(line_up):
         _note_fields_named(line_up)
     if not scene.read.issuperset(scene.given):
         read_through(line_up)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import pickle
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from time import monotonic
 from typing import Any, Protocol
@@ -20,11 +20,13 @@ from rulecast.fight.bout import Bout
 from rulecast.fight.compiled import CompiledFight
 from rulecast.fight.driver import Driver, Ending, through_the_legs
 from rulecast.fight.line_up import LineUp
+from rulecast.fight.stalemates import Stalemates
 from rulecast.fight.tally import FightOdds, Tally
 
 WORTH_SHARING = 2.0  # seconds of fights that are left; workers take about half of that to start and compile
 _TASK = 0.25  # seconds, so that a run can be called off quickly
 _IN_FLIGHT = 128
+_PROBED = 500  # trials, in which looking for stalemates must pay if it is to go on
 OnPause = Callable[[int], None]  # is told the trial that is under way, and may raise to stop
 
 
@@ -37,12 +39,14 @@ class Executor(Protocol):
 class SteppedFight:
     """Plays trials in Python. The compiled fight agrees with it draw for draw."""
 
-    def __init__(self, line_up: LineUp) -> None:
+    def __init__(self, line_up: LineUp, stalemates: Sequence[Stalemates]) -> None:
         self._stream = Stream(0)
         self._bouts = [
             Bout.at_random(leg, lambda faces: self._stream.pick(faces), watch=Watch.MARKS, most=sys.maxsize)
             for leg in line_up.legs
         ]
+        for bout, own in zip(self._bouts, stalemates, strict=True):
+            bout.driver.stalemates = own
 
     def play(self, seed: int, trial: int, tally: Tally, on_pause: OnPause) -> None:
         def finish(driver: Driver) -> Ending:
@@ -62,17 +66,17 @@ class SteppedFight:
 class _Player:
     """Plays trials compiled where it can, and else in Python."""
 
-    def __init__(self, line_up: LineUp) -> None:
-        self.line_up = line_up
+    def __init__(self, line_up: LineUp, stalemates: Sequence[Stalemates]) -> None:
+        self.line_up, self._stalemates = line_up, stalemates
         self._compiled: CompiledFight | str
         try:
-            self._compiled = CompiledFight(line_up)
+            self._compiled = CompiledFight(line_up, stalemates)
         except NotCompiled as reason:
             self._compiled = str(reason)
 
     @cached_property
     def _stepped(self) -> SteppedFight:
-        return SteppedFight(self.line_up)
+        return SteppedFight(self.line_up, self._stalemates)
 
     def tally(self, seed: int, trials: range, on_pause: OnPause = lambda _: None) -> Tally:
         tally, compiled = Tally(), self._compiled
@@ -107,20 +111,21 @@ def _unpacked(line_up: bytes) -> LineUp:
 
 
 def _remote_tally(line_up: bytes, seed: int, trials: range) -> Tally:
-    return _Player(_unpacked(line_up)).tally(seed, trials)
+    legs = _unpacked(line_up).legs
+    return _Player(legs[0], [Stalemates(leg, first_asked=0) for leg in legs]).tally(seed, trials)
 
 
 def _tallies(
-    line_up: LineUp, seed: int, trials: range, executor: Executor | None, on_pause: OnPause
+    player: _Player, seed: int, trials: range, executor: Executor | None, on_pause: OnPause
 ) -> Iterator[Tally]:
     """The clock decides only where trials are played."""
-    player, size = _Player(line_up), 1 if executor else len(trials)
+    size = 1 if executor else len(trials)
     while trials:
         started = monotonic()
         yield player.tally(seed, trials[:size], on_pause)
         trials, spent = trials[size:], monotonic() - started
         if executor and spent > _TASK / 10 and len(trials) * spent / size > WORTH_SHARING:
-            yield from _shared(line_up, seed, trials, max(1, int(size * _TASK / spent)), executor, on_pause)
+            yield from _shared(player.line_up, seed, trials, max(1, int(size * _TASK / spent)), executor, on_pause)
             return
         size *= 4
 
@@ -148,6 +153,20 @@ class FightSample:
     def __init__(self, line_up: LineUp, seed: int) -> None:
         self.line_up, self.seed = line_up, seed
         self.trials, self.tally = 0, Tally()
+        self._stalemates = [Stalemates(leg) for leg in line_up.legs]
+
+    def _more(self, trials: range, executor: Executor | None, on_pause: OnPause) -> Iterator[Tally]:
+        """Whether a stalemate is found depends on the earlier trials, so none is shared out while that goes on."""
+        player = _Player(self.line_up, self._stalemates)
+        if not self.line_up.is_limited and (probed := range(trials.start, min(trials.stop, _PROBED))):
+            yield player.tally(self.seed, probed, on_pause)
+            trials = trials[len(probed) :]
+        if any(one.has_paid for one in self._stalemates):
+            executor = None
+        elif trials:
+            for one in self._stalemates:
+                one.first_asked = 0
+        yield from _tallies(player, self.seed, trials, executor, on_pause)
 
     def extend_to(self, trials: int, executor: Executor | None = None, progress: Progress | None = None) -> FightOdds:
         def on_pause(trial: int) -> None:
@@ -155,7 +174,7 @@ class FightSample:
                 progress(trial, trials)
 
         more = Tally()
-        for tally in _tallies(self.line_up, self.seed, range(self.trials, trials), executor, on_pause):
+        for tally in self._more(range(self.trials, trials), executor, on_pause):
             more.add(tally)
         self.tally.add(more)
         self.trials = max(self.trials, trials)

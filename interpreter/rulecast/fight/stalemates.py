@@ -19,9 +19,12 @@ _MOST_IN_VAIN = 2  # searches after one number of rounds, beyond those that paid
 
 
 class Stalemates:
+    """With 0 for `first_asked`, it is never time to ask."""
+
     def __init__(self, line_up: LineUp, first_asked: int = _FIRST_ASKED) -> None:
         self.line_up, self.first_asked = line_up, first_asked
         self.in_vain = Counter[int]()  # by the rounds played
+        self.has_paid = False
 
     @property
     def checkpoints(self) -> int:
@@ -34,6 +37,7 @@ class Stalemates:
     def holds(self, position: Position, values: Sequence[Value], rounds: int) -> bool:
         """True only if no dice can give anyone a win from here. When in doubt, it is False."""
         is_endless = any(search.is_endless(position, values, rounds) for search in self._searches)
+        self.has_paid |= is_endless
         self.in_vain[rounds] += -1 if is_endless else 1
         return is_endless
 

@@ -13,11 +13,11 @@ from rulecast.engine.lower.facts import Assumptions, Facts, value_of
 from rulecast.engine.lower.general import GeneralLowering
 from rulecast.engine.lower.ir import Routine
 from rulecast.engine.lower.lowering import Lowering
-from rulecast.engine.native.cache import compiled_for, meaning_of
+from rulecast.engine.lower.reuse import meaning_of
 from rulecast.engine.native.hosts import NotCompiled
 from rulecast.engine.native.kernel import machine, tally
 from rulecast.engine.native.routines import calls_of
-from rulecast.engine.native.running import Failed, Module, Run, new_constants
+from rulecast.engine.native.running import Failed, Module, Run, module_for, new_constants
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.runtime.streams import Stream
 from rulecast.language.model import types as t
@@ -65,7 +65,7 @@ class Sampler:
         return Module(constants, tally.sample_action)
 
     def _prepared(self, *, logged: bool) -> Run:
-        module, program = compiled_for(self._key, self._facts, self._compile), self._facts.scene.program
+        module, program = module_for(self._key, self._facts, self._compile), self._facts.scene.program
         image, cells = module.image(), list[int]()
         for who, sheet in self._facts.sheets.items():
             for name in program.changing.intersection(sheet.values):

@@ -9,14 +9,14 @@ from rulecast.engine.lower.facts import Facts
 from rulecast.engine.native.hosts import NotCompiled
 from rulecast.engine.native.kernel import machine as m
 from rulecast.engine.native.kernel.dice import DIE_TYPE, SET_TYPE
-from rulecast.engine.native.kernel.machine import WORD, Column
+from rulecast.engine.native.kernel.machine import WORD, Attribute
 from rulecast.language.model import types as t
 from rulecast.language.model.program import DIE, SET
 from rulecast.language.model.values import MISSING, Map, Mark, NamedDie, Pool, Record, Rolled, Value
 from rulecast.language.semantics import operators
 
 DATA = 2048  # its address
-SEEN = Column()  # of marks: that some trial rested on them
+SEEN = Attribute()  # of marks: that some trial rested on them
 LONG_NUMBER = "a number has more than 15 digits"
 _MADE_IN_PLAY = {SET_TYPE: SET, DIE_TYPE: DIE}
 
@@ -28,7 +28,7 @@ def are_marks(value: Value) -> bool:
 class Image:
     """What memory holds before play. The same values, put in first, always get the same addresses."""
 
-    def __init__(self, columns: Mapping[Column, int], constants: Iterable[Value]) -> None:
+    def __init__(self, columns: Mapping[Attribute, int], constants: Iterable[Value]) -> None:
         self.columns = columns
         self.words: list[int] = []
         self.atoms: dict[int, Value] = {}
@@ -90,7 +90,7 @@ class Image:
 
     def fill(self, facts: Facts) -> None:
         """The columns of every atom so far, and of those that they lead to."""
-        by_type: dict[type, list[tuple[Column, int]]] = {}
+        by_type: dict[type, list[tuple[Attribute, int]]] = {}
         while self._unfilled:
             value = self.atoms[word := self._unfilled.pop()]
             if type(value) not in by_type:

@@ -11,7 +11,7 @@ from rulecast.engine.native import binary as w
 from rulecast.engine.native.hosts import NotCompiled
 from rulecast.engine.native.image import are_marks
 from rulecast.engine.native.kernel import dice, lists, machine, numbers
-from rulecast.engine.native.kernel.machine import LARGEST_BITS, LIST, NONE, PAIR, WORD, Column
+from rulecast.engine.native.kernel.machine import LARGEST_BITS, LIST, NONE, PAIR, WORD, Attribute
 from rulecast.engine.native.shapes import Shapes, fixed, items_of, listed
 from rulecast.engine.native.translate import Assembly, Function, KernelFunction
 from rulecast.language.model import types as t
@@ -48,7 +48,7 @@ class Constants:
     assembly: Assembly = field(default_factory=Assembly)
     values: list[Value] = field(default_factory=list)  # one for each global
     _globals: dict[object, int] = field(default_factory=dict)
-    columns: dict[Hashable, Column] = field(default_factory=dict)
+    columns: dict[Hashable, Attribute] = field(default_factory=dict)
 
     def code(self, value: Value) -> bytes:
         if value is None or isinstance(value, int):
@@ -64,7 +64,7 @@ class Constants:
 
     def offset(self, key: Hashable, of: Any, read: Callable[[Any, Any], Value]) -> int:
         """Of the column that holds this for every atom. Equal keys stand for the same."""
-        return self.assembly.column(self.columns.setdefault(key, Column(of, read)))
+        return self.assembly.column(self.columns.setdefault(key, Attribute(of, read)))
 
     def fact_offset(self, fact: Fact) -> int:
         return self.offset(fact, fact.subjects, lambda subject, facts: facts.read(subject, fact))

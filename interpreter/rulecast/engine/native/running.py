@@ -1,14 +1,16 @@
 """A compiled module, and one run of it over some of a seed's trials."""
 
 import struct
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from rulecast.engine.lower.facts import Fact
+from rulecast.base.problems import RulesError
+from rulecast.engine.lower.facts import Assumptions, Fact, Facts
+from rulecast.engine.lower.reuse import Latest
 from rulecast.engine.native import binary, hosts
 from rulecast.engine.native.image import DATA, LONG_NUMBER, SEEN, Image, are_marks
 from rulecast.engine.native.kernel import machine
-from rulecast.engine.native.kernel.machine import ADDRESS, WORD, Column
+from rulecast.engine.native.kernel.machine import ADDRESS, WORD, Attribute
 from rulecast.engine.native.kernel.tally import ENTRY
 from rulecast.engine.native.operands import Constants
 from rulecast.engine.native.translate import KernelFunction
@@ -49,10 +51,20 @@ class Module:
     def image(self) -> Image:
         return Image(self.columns, self.constants.values)
 
-    def cell(self, atom: int, what: Column | Fact) -> int:
+    def cell(self, atom: int, what: Attribute | Fact) -> int:
         """Its address, or 0 if the module has no use for it."""
-        column = what if isinstance(what, Column) else self.constants.columns.get(what)
+        column = what if isinstance(what, Attribute) else self.constants.columns.get(what)
         return (atom & ADDRESS) + self.columns[column] if column in self.columns else 0
+
+
+_latest = Latest[Module](8, widens=True)
+
+
+def module_for(key: Hashable, facts: Facts, compile: Callable[[Assumptions], Module]) -> Module:
+    try:
+        return _latest.get(key, facts, compile)
+    except RulesError as error:
+        raise hosts.NotCompiled(f"written out for anyone who may act, {error.problems[0].message}") from None
 
 
 class Run:

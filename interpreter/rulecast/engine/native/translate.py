@@ -15,7 +15,7 @@ from typing import Any
 
 from rulecast.engine.native import binary as w
 from rulecast.engine.native.kernel import machine
-from rulecast.engine.native.kernel.machine import WORD, Column
+from rulecast.engine.native.kernel.machine import WORD, Attribute
 
 KernelFunction = Callable[..., Any]
 VARIABLES = 512  # their address; what lies before them is where an empty list's columns would be
@@ -56,7 +56,7 @@ class Assembly:
     def __init__(self) -> None:
         self.functions: list[tuple[bytes, bytes]] = []
         self.variables: dict[str, int] = {}  # their addresses
-        self.columns: dict[Column, int] = {}  # their offsets
+        self.columns: dict[Attribute, int] = {}  # their offsets
         # What stands for each function that the kernel only declares, from its caller and its arguments.
         self.supplied: dict[KernelFunction, Callable[..., bytes]] = {}
         self._indexes: dict[KernelFunction, int] = {}
@@ -64,7 +64,7 @@ class Assembly:
     def variable(self, name: str) -> int:
         return self.variables.setdefault(name, VARIABLES + WORD * len(self.variables))
 
-    def column(self, column: Column) -> int:
+    def column(self, column: Attribute) -> int:
         return self.columns.setdefault(column, WORD * len(self.columns))
 
     def add(self, function: Function, code: bytes, gives_value: bool = True, index: int | None = None) -> int:

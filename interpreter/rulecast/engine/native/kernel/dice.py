@@ -15,7 +15,7 @@ from rulecast.engine.native.kernel.machine import (
     POOL,
     ROLLED,
     TAGS,
-    Column,
+    Attribute,
     allocate,
     appended,
     at,
@@ -39,8 +39,8 @@ KINDS_OF_RULE = ("r", "ro", "e", "e!", "!", "!!", "kh", "dl", "kl", "dh")
 REROLL, REROLL_ONCE, EXPLODE, COMPOUND, EXPLODE_TOP, COMPOUND_TOP, KEEP_HIGH, DROP_LOW, KEEP_LOW, DROP_HIGH = range(10)
 IN, NOT_IN = 8, 16  # as signs
 SET_TYPE, DIE_TYPE = range(2)  # of the records that are made in play
-SIDES, IS_NAMED = Column(NamedDie, lambda die, _: len(die)), Column(NamedDie, lambda die, _: bool(die.name))
-SHOWS_SYMBOLS = Column(NamedDie, lambda die, _: any(die.symbols))
+SIDES, IS_NAMED = Attribute(NamedDie, lambda die, _: len(die)), Attribute(NamedDie, lambda die, _: bool(die.name))
+SHOWS_SYMBOLS = Attribute(NamedDie, lambda die, _: any(die.symbols))
 _PLACES = 1 << 15  # more than a pool has dice
 
 

@@ -18,7 +18,7 @@ from rulecast.engine.native.kernel.machine import (
     ROLLED,
     TAGS,
     TEXT,
-    Column,
+    Attribute,
     allocate,
     appended,
     at,
@@ -58,11 +58,11 @@ def _headings(table: Table, _: object) -> tuple[object, ...]:
     return tuple(word for span, at in spans for word in _span(*span, at)) or (None, None, 0)
 
 
-ROWS, HEADINGS, CELLS = Column(Table, _rows), Column(Table, _headings), Column(Row, lambda row, _: row.cells)
-LETTERS = Column((str, Record, Formula, Action, Table), lambda atom, _: len(in_words(atom)))
+ROWS, HEADINGS, CELLS = Attribute(Table, _rows), Attribute(Table, _headings), Attribute(Row, lambda row, _: row.cells)
+LETTERS = Attribute((str, Record, Formula, Action, Table), lambda atom, _: len(in_words(atom)))
 # What `==` looks at in a record. Other atoms equal only themselves.
-CONTENT = Column(Record, lambda one, _: 0 if type(one) is Entry else tuple(map(one.values.get, sorted(one.values))))
-IS_CHARACTER = Column(CharacterId, lambda who, _: True)
+CONTENT = Attribute(Record, lambda one, _: 0 if type(one) is Entry else tuple(map(one.values.get, sorted(one.values))))
+IS_CHARACTER = Attribute(CharacterId, lambda who, _: True)
 
 
 @inline

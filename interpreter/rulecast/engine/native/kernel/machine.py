@@ -25,7 +25,7 @@ LONG_NUMBER, NO_MEMORY, MANY_STEPS, READS_TEXT = range(4)
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class Attribute:
     """A word that every atom has. For those of this type, it starts as `read(atom, facts)`; for the rest, as 0."""
 
     of: Any = ()
@@ -60,11 +60,11 @@ def store(address: int, value: int) -> None:
     raise NotImplementedError
 
 
-def get(atom: int, column: Column) -> int:
+def get(atom: int, column: Attribute) -> int:
     raise NotImplementedError
 
 
-def put(atom: int, column: Column, value: int) -> None:
+def put(atom: int, column: Attribute, value: int) -> None:
     raise NotImplementedError
 
 
