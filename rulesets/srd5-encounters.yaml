@@ -29,6 +29,7 @@ sheet:
   modifiers:
     type: map of ability to int
     label: modifier
+    about: Half of what an ability's score is above 10, rounded down. A hero's key ability gets 1 more at levels 4 and 8.
     hidden: true
     is:
       STR: modifier_of(STR) + training(self, STR)
@@ -79,11 +80,15 @@ sheet:
   stable: {default: false, about: At 0 hit points but no longer dying.}
   slain: {default: false, hidden: true}
   dead:
+    about: >-
+      A hero dies of three failed death saving throws, or outright. A monster dies at 0 hit points, unless it
+      regenerates.
     type: bool
     is: slain or failed_saves == 3 or (hp == 0 and class == none and regeneration not in effects)
 
   # What a rest gives back
   full_slots:
+    about: For a class that casts, the row of {spell_slots} for your level. Anyone else has none.
     type: map of int to int
     is:
       1: slots_of(self, 1)
@@ -499,7 +504,7 @@ tables:
 
 formulas:
   modifier_of:
-    about: Half of what the score is above 10.
+    about: A score's modifier is half of what it is above 10, rounded down.
     takes: {score: int}
     is: (score - 10) / 2
   training:
@@ -507,6 +512,7 @@ formulas:
     takes: {who: character, which: ability}
     is: level / 4 if class != none and class.key_ability == which else 0
   weapon_modifier:
+    about: For a weapon, the best of your modifiers for the abilities that it uses.
     label: ability
     reads: "the best for {weapon}"
     takes: {who: character, weapon: weapons}
@@ -516,14 +522,17 @@ formulas:
     takes: {caster: character}
     is: modifiers[DEX if class == none else class.key_ability]
   sneak_dice:
+    about: One for every two levels, rounded up.
     reads: "for {level}"
     takes: {rogue: character}
     is: ceil(level / 2)
   cantrip_dice:
+    about: One die, and two from level 5.
     reads: "for {level}"
     takes: {caster: character}
     is: 2 if level >= 5 else 1
   after_resistance:
+    about: Immunity stops damage. Resistance halves it, rounding down, and then vulnerability doubles it.
     takes: {victim: character, amount: int, type: damage_type}
     is: >-
       0 if type in immunities
@@ -547,7 +556,9 @@ formulas:
     takes: {one: character, other: character}
     is: 1 if other.position > one.position or (other.position == one.position and side(one) == 1) else -1
   stride:
-    about: The feet that one can still move.
+    about: >-
+      The feet that one can still move: all the movement that is left, half of it while prone, and none if held in
+      place.
     takes: {who: character}
     is: 0 if rooted > 0 else movement / (2 if prone in effects else 1)
   friends:
@@ -575,9 +586,11 @@ formulas:
     returns: bool
     is: any(ally != attacker and can_act(ally) and distance(ally, target) <= 5 for ally in friends(attacker))
   melee_reach:
+    about: The shortest reach among one's melee weapons.
     takes: {who: character}
     is: min(weapon.reach for weapon in melee) if melee != [] else 0
   shooting_range:
+    about: The shortest long range among one's ranged weapons.
     takes: {who: character}
     is: min(weapon.long_range for weapon in ranged) if ranged != [] else -1
   can_shoot:
@@ -590,7 +603,7 @@ formulas:
     takes: {who: character, target: character, feet: int}
     is: clamp(position, target.position - feet, target.position + feet)
   nearest_foe:
-    about: Of those who are equally near, the one with the fewest hit points.
+    about: Of the foes who are equally near, it is the one with the fewest hit points.
     takes: {who: character}
     returns: character
     is: min(foe for foe in foes(who) by distance(who, foe) * 1000 + foe.hp)
@@ -669,6 +682,7 @@ formulas:
       spell.wanted(caster, caught) and not (spell.concentration and concentrating_on != none)
       and (spell.friendly or all(side(one) != side(caster) and spell.type not in one.immunities for one in caught))
   open_spells:
+    about: The spells that one can cast in this turn, at someone.
     takes: {caster: character}
     returns: list of spells
     is: "[spell for spell in spells if is_ready(caster, spell) and marks(caster, spell) != []]"
@@ -1072,10 +1086,13 @@ actions:
         require: usable != []
         message: "{defender} is {feet} feet away, which is too far."
       - name: roll
-        about: Make an attack roll, adding proficiency and the weapon's ability. Past its range, you have disadvantage.
+        about: Take the weapon that you named, or else the first of yours that can reach.
         let:
           used: usable[1]
-      - do: attack_roll
+      - about: >-
+          Make an Attack roll, adding your proficiency and the modifier of the best ability that the weapon uses. Past
+          its reach you are shooting, and past its range you have disadvantage.
+        do: attack_roll
         as: roll
         with:
           bonus: attacker.proficiency + weapon_modifier(attacker, used)
@@ -1085,22 +1102,25 @@ actions:
       - set: {hit: roll.hit, critical: roll.critical}
         hidden: true
       - name: miss
+        about: A miss ends the attack.
         stop_if: not hit
         message: A miss.
       - name: damage
-        about: Roll the weapon's dice, twice on a critical, and add its ability.
+        about: Roll the weapon's dice, twice on a critical, and add that ability's modifier.
         set:
           damage: max(0, used.dice() + (used.dice() if critical else 0) + weapon_modifier(attacker, used))
       - name: resistance
-        about: Resistance halves that, vulnerability doubles it, and immunity stops it.
+        about: Resistance halves that, rounding down; vulnerability doubles it; and immunity stops it.
         set:
           damage: after_resistance(defender, damage, used.type)
       - name: venom_and_fire
+        about: If the weapon has extra dice or inflicts something, Follow through, and add any damage from that.
         if: used.extra_dice != none or used.inflicts != none
         then:
           - {do: follow_through, with: {weapon: used, critical: critical}, as: more}
           - set: {damage: damage + more.damage}
       - name: harm
+        about: The defender takes the damage as a Wound.
         do: wound
         with:
           amount: damage
@@ -1122,15 +1142,17 @@ actions:
           advantage: helped or attacker.favored + defender.exposed > 0
           disadvantage: hampered or attacker.hindered + defender.guarded > 0 or (shot and engaged(attacker))
       - name: die
-        about: Advantage keeps the better of two d20, and disadvantage the worse. Together, they cancel.
+        about: >-
+          Roll a d20. With advantage, keep the better of two, and with disadvantage the worse. Together, they cancel.
         let:
           natural: &d20 2d20kh if advantage and not disadvantage else 2d20kl if disadvantage and not advantage else d20
       - name: roll
+        about: Add your bonus.
         label: attack roll
         set:
           total: natural + bonus
       - name: to_hit
-        about: A 1 always misses, and a 20 always hits.
+        about: You hit if that reaches their armor class. A 1 always misses, and a 20 always hits.
         set:
           hit: natural >= attacker.critical_on or (natural > 1 and total >= defender.armor_class)
       - name: critical
@@ -1147,14 +1169,18 @@ actions:
     results: {saved: false, damage: 0}
     steps:
       - name: spared
+        about: Nothing more happens to a creature that the weapon spares.
         stop_if: defender.creature_type in weapon.spares
       - name: save
+        about: If the weapon allows one, the defender makes a Saving throw against your save DC.
         if: weapon.save != none
         then:
           - {do: saving_throw, with: {ability: weapon.save, dc: attacker.save_dc}, as: throw}
           - set: {saved: throw.saved}
       - name: damage
-        about: On a critical, roll it twice, unless it allows a saving throw.
+        about: >-
+          Roll the extra dice; on a critical, twice, unless they allow a saving throw. A success halves them. Then allow
+          for resistance, vulnerability and immunity.
         if: weapon.extra_dice != none
         then:
           - let:
@@ -1162,6 +1188,7 @@ actions:
           - set:
               damage: after_resistance(defender, extra / (2 if saved else 1), weapon.extra_type)
       - name: inflict
+        about: Unless they saved or are immune to it, they gain the condition that the weapon inflicts.
         if: weapon.inflicts != none and not saved and weapon.inflicts not in defender.condition_immunities
         then:
           - {give: weapon.inflicts, to: defender}
@@ -1178,15 +1205,21 @@ actions:
     steps:
       - *able
       - name: reach
+        about: You are close if all your melee weapons can reach.
         let:
           close: distance(attacker, defender) <= melee_reach(attacker)
       - name: in_range
+        about: Otherwise the target must be within the long range of all your ranged weapons.
         require: close or can_shoot(attacker, defender)
         message: "{defender} is too far away."
       - name: count
+        about: You go through your attacks as many times as you have volleys.
         set:
           volleys: attacker.volleys
       - name: attacks
+        about: >-
+          Each time, make an Attack with each of your melee weapons if you are close, or else with each ranged one. If
+          the target falls, turn to the nearest foe. Stop if none is within reach or range.
         repeat: volleys
         steps:
           - for_each: weapon
@@ -1215,13 +1248,16 @@ actions:
         stop_if: ability in [STR, DEX] and defender.limp > 0
         message: "{defender} cannot resist."
       - name: die
+        about: Roll a d20, or two with advantage or disadvantage, as for an attack.
         let:
           natural: *d20
       - name: roll
+        about: Add the ability's modifier, and your proficiency if it is one of your good saves.
         label: saving throw
         set:
           total: natural + defender.modifiers[ability] + (defender.proficiency if ability in defender.good_saves else 0)
       - name: test
+        about: You succeed if that reaches the DC.
         set:
           saved: total >= dc
 
@@ -1232,9 +1268,11 @@ actions:
     results: {damage: 0}
     steps:
       - name: resistance
+        about: Resistance halves the amount, rounding down; vulnerability doubles it; and immunity stops it.
         set:
           damage: after_resistance(defender, amount, type)
       - name: harm
+        about: Take what is left as a Wound.
         do: wound
         with: {amount: damage, types: "[type]", critical: false}
 
@@ -1243,26 +1281,31 @@ actions:
     inputs: {defender: character, amount: 1, types: {type: list of damage_type, default: []}, critical: false}
     results: {taken: 0}
     steps:
-      - stop_if: amount == 0
+      - about: With no damage, nothing happens.
+        stop_if: amount == 0
       - name: amount
+        about: Start from the whole amount.
         set:
           taken: amount
       - name: temporary
-        about: Temporary hit points go first.
+        about: Temporary hit points stop as much of it as they can.
         let:
           had: defender.hp
           through: max(0, taken - defender.temporary_hp)
       - name: soak
+        about: Those that stopped damage are lost.
         if: defender.temporary_hp > 0
         then:
           - set: {defender.temporary_hp: defender.temporary_hp - (taken - through)}
       - name: harm
+        about: The rest comes off your hit points.
         set:
           defender.hp: defender.hp - through
       - name: fall
         about: >-
-          A hero dies if the damage left over at 0 hit points reaches their maximum. Any other damage at 0 hit points is
-          a failed death saving throw, or two from a critical.
+          A hero who drops to 0 hit points falls prone, and dies if the damage left over reaches their maximum. Any
+          other damage at 0 hit points is a failed death saving throw, or two from a critical, and they are no longer
+          stable.
         if: defender.class != none and defender.hp == 0
         then:
           - cases:
@@ -1276,7 +1319,9 @@ actions:
                       defender.stable: false
               - else: [{give: prone, to: defender}]
       - name: concentration
-        about: To keep a spell going, make a Constitution saving throw against 10, or half the damage if that is more.
+        about: >-
+          To keep a spell going, make a Constitution Saving throw against 10, or half the damage if that is more. At 0
+          hit points, the spell ends.
         if: defender.concentrating_on != none
         then:
           - if: defender.hp == 0
@@ -1292,9 +1337,11 @@ actions:
     inputs: {patient: character, amount: {default: 1, min: 0}}
     steps:
       - name: alive
+        about: The dead cannot be healed.
         require: not patient.dead
         message: "{patient} is dead."
       - name: regain
+        about: Regain that many hit points, up to your maximum. Both counts of death saving throws go back to 0.
         if: amount > 0
         then:
           - set:
@@ -1331,13 +1378,14 @@ actions:
         require: is_ready(attacker, spell) and (slot == none or (slot >= spell.level and attacker.slots[slot] > 0))
         message: "{attacker} cannot cast {spell} now."
       - name: in_range
-        about: >-
-          The target must be within its range, and of a kind that it works on. Without range or area, it is yourself.
+        about: A spell with no range and no area is cast on yourself.
         let:
           target: attacker if on_self or spell_reach(spell) == 0 else defender
-      - require: can_affect(spell, target) and distance(attacker, target) <= spell_reach(spell)
+      - about: The target must be alive, within its range, and of a kind that it works on.
+        require: can_affect(spell, target) and distance(attacker, target) <= spell_reach(spell)
         message: "{spell} cannot reach {target}, or does not work on them."
       - name: pay
+        about: Spend the slot, unless it is a cantrip. A breath or a web is spent until it recharges.
         cases:
           - if: spell.level > 0
             then:
@@ -1355,6 +1403,10 @@ actions:
         set:
           rolled: 0 if spell.attack else spell.amount(attacker, slot_used)
       - name: land
+        about: >-
+          It catches the target, and then others, nearest first, up to its number of targets. An area runs away from
+          you, from the target or, with no range, from yourself. Without an area, it catches only those of the target's
+          side who are within range. For each, see Suffer spell.
         for_each: one
         in: caught_by(attacker, spell, target)
         steps:
@@ -1379,7 +1431,9 @@ actions:
       - set: {dealt: amount}
         hidden: true
       - name: attack
-        about: If it needs an attack roll, add proficiency and your spellcasting ability. A critical doubles its dice.
+        about: >-
+          If it needs one, make an Attack roll as a shot, adding your proficiency and spell modifier. A miss ends it. On
+          a hit, roll its amount, twice for a critical.
         if: spell.attack
         then:
           - {do: attack_roll, with: {bonus: attacker.proficiency + spell_modifier(attacker), shot: true}, as: roll}
@@ -1389,13 +1443,18 @@ actions:
               critical: roll.critical
               dealt: spell.amount(attacker, slot) + (spell.amount(attacker, slot) if critical else 0)
       - name: save
-        about: If it allows a saving throw, that avoids it, or else halves its damage.
+        about: >-
+          If it allows one, the target makes a Saving throw against your save DC. Success avoids it, though some spells
+          still do half their damage.
         if: spell.save != none
         then:
           - {do: saving_throw, with: {ability: spell.save, dc: attacker.save_dc}, as: throw}
           - if: throw.saved
             then: [set: {avoided: true, dealt: dealt / 2 if spell.half else 0}]
       - name: outcome
+        about: >-
+          A harmful spell does its amount as a Wound, after resistance, vulnerability and immunity. A friendly one lets
+          them Heal that much, or gives that many temporary hit points in place of any fewer.
         if: dealt > 0
         then:
           - cases:
@@ -1407,6 +1466,7 @@ actions:
                 then: [set: {defender.temporary_hp: "max(defender.temporary_hp, dealt)"}]
               - else: [{do: heal, with: {patient: defender, amount: dealt}}]
       - name: linger
+        about: Unless they avoided it or are immune, they gain the condition that it gives.
         if: spell.gives != none and not avoided and spell.gives not in defender.condition_immunities
         then:
           - {give: spell.gives, to: defender}
@@ -1422,7 +1482,8 @@ actions:
         let:
           origin: attacker.position
           goal: clamp(to, origin - stride(attacker), origin + stride(attacker))
-      - stop_if: goal == origin
+      - about: Move as far toward that position as your stride allows. If that is nowhere, nothing happens.
+        stop_if: goal == origin
       - name: opportunity
         about: Each enemy whose reach you leave may use their reaction for one melee attack, unless you have disengaged.
         assumed: the attack is always made, and only by those who could reach you at the start
@@ -1438,8 +1499,10 @@ actions:
                 then:
                   - set: {foe.reaction: false}
                   - {do: attack, with: {attacker: foe, defender: attacker, weapon: "foe.melee[1]"}}
-      - stop_if: not can_act(attacker)
+      - about: If that leaves you unable to act, you stay where you were.
+        stop_if: not can_act(attacker)
       - name: go
+        about: Take up the new position. Each foot costs a foot of movement, or two if you are prone.
         set:
           attacker.position: goal
           attacker.movement: attacker.movement - abs(goal - origin) * (2 if prone in attacker.effects else 1)
@@ -1450,6 +1513,7 @@ actions:
     inputs: {attacker: character, defender: character, within: {default: 5, min: 0}}
     steps:
       - name: go
+        about: Move to the nearest position that is within that many feet of them.
         do: move
         with: {to: "spot_near(attacker, defender, within)"}
 
@@ -1460,6 +1524,7 @@ actions:
     steps:
       - *able
       - name: run
+        about: Add your speed to the movement that you have left.
         set: {attacker.movement: attacker.movement + attacker.speed}
 
   disengage:
@@ -1484,9 +1549,11 @@ actions:
     inputs: {attacker: character}
     steps:
       - name: able
+        about: You must be able to move, and have half your speed left in movement.
         require: attacker.rooted == 0 and attacker.hp > 0 and attacker.movement >= floor(attacker.speed / 2)
         message: "{attacker} has not the movement to stand."
       - name: rise
+        about: Spend that movement.
         set: {attacker.movement: attacker.movement - floor(attacker.speed / 2)}
       - {lift: prone, from: attacker}
 
@@ -1500,9 +1567,11 @@ actions:
     steps:
       - *able
       - name: check
+        about: Roll a d20, add your Strength modifier, and try to reach the DC.
         set:
           freed: d20 + attacker.modifiers[STR] >= dc
-      - if: freed
+      - about: If you do, you are no longer restrained or grappled.
+        if: freed
         then: [{lift: restrained, from: attacker}, {lift: grappled, from: attacker}]
 
   catch_breath:
@@ -1512,9 +1581,11 @@ actions:
     steps:
       - *able
       - name: ready
+        about: You must have a second wind, and not have used it since you rested.
         require: second_wind in attacker.effects and attacker.wind_ready
         message: "{attacker} has no second wind."
       - name: regain
+        about: Regain d10 plus your level in hit points.
         set: {attacker.hp: attacker.hp + d10 + attacker.level, attacker.wind_ready: false}
 
   death_save:
@@ -1523,14 +1594,18 @@ actions:
     inputs: {attacker: character}
     steps:
       - name: dying
+        about: You must be at 0 hit points, and neither stable nor dead.
         require: attacker.hp == 0 and not attacker.stable and not attacker.dead
         message: "{attacker} is not dying."
       - name: roll
+        about: Roll a d20.
         label: saving throw
         let:
           natural: d20
       - name: outcome
-        about: A 1 fails twice, and a 20 brings you round with 1 hit point.
+        about: >-
+          With 10 or more you succeed, and with less you fail. A 1 fails twice, and a 20 brings you round with 1 hit
+          point. A third success makes you stable, and both counts start again.
         cases:
           - if: natural == 20
             then: [{do: heal, with: {patient: attacker, amount: 1}}]
@@ -1581,7 +1656,9 @@ actions:
         then: [{give: poisoned, to: defender, lasts: 1}]
 
   deploy:
-    about: The first side stands at 0 and behind it, and each other side further up the line.
+    about: >-
+      The first side stands at 0, and each other side {opening_distance} feet further up the line. Each fighter then
+      steps back by the feet that they stand behind.
     title: "{attacker} takes position"
     assumed: nobody is surprised
     inputs: {attacker: character}
@@ -1611,7 +1688,7 @@ actions:
           and not any(attacker.concentrating_on.gives in one.effects for one in fight.fighters if not one.dead)
         then: [set: {attacker.concentrating_on: none}]
       - name: dying
-        about: A dying hero makes a death saving throw.
+        about: A dying hero makes a Death save.
         if: attacker.hp == 0 and attacker.class != none and not attacker.stable
         then: [do: death_save]
 
@@ -1621,6 +1698,7 @@ actions:
     inputs: {attacker: character, defender: character, allies: list of character, enemies: list of character}
     steps:
       - name: able
+        about: If you cannot act, or no foe stands, the turn ends.
         stop_if: not can_act(attacker) or foes(attacker) == []
       - name: rise
         about: If you are prone, stand up.
@@ -1634,6 +1712,9 @@ actions:
           ([one for one in open_spells(attacker)
           if suits(attacker, one, caught_by(attacker, one, usual_mark(attacker, one)))] + [none])[1]
       - name: cast
+        about: >-
+          If you do, pick its target: usually the nearest foe, or the friend who is worst off. Move into range if need
+          be, and Cast it. That ends your turn, unless the spell is quick.
         if: spell != none
         then:
           - {choose: mark, in: "marks(attacker, spell)", usually: "usual_mark(attacker, spell)"}
@@ -1659,7 +1740,9 @@ actions:
         let:
           too_far: distance(attacker, foe) - stride(attacker) > max(melee_reach(attacker), shooting_range(attacker))
       - name: other_action
-        about: To withdraw, you disengage. If your move would leave you too far away for any weapon, you dash.
+        about: >-
+          If you Dodge or Break free, that is your turn. To withdraw, you Disengage. Otherwise, if your move would leave
+          you too far away for any weapon, you Dash.
         cases:
           - if: plan == dodge
             then: [do: dodge, stop: true]
@@ -1670,6 +1753,7 @@ actions:
           - if: too_far
             then: [do: dash]
       - name: move
+        about: To withdraw, Move your speed away from them. To close in, Move until your melee weapons reach.
         reads: "{attacker} has ground to cover."
         if: plan == withdraw or (plan == close_in and distance(attacker, foe) > melee_reach(attacker))
         then:
@@ -1679,10 +1763,13 @@ actions:
                 attacker.position - attacker.speed * toward(attacker, foe) if plan == withdraw
                 else spot_near(attacker, foe, melee_reach(attacker))
       - name: spent
+        about: Your turn ends if you dashed or cannot act, or if withdrawing took your action.
         stop_if: too_far or (plan == withdraw and attacker.nimble == 0) or not can_act(attacker)
       - name: out_of_reach
+        about: It also ends if you can neither reach them nor shoot at them.
         stop_if: distance(attacker, foe) > melee_reach(attacker) and not can_shoot(attacker, foe)
       - name: strike
+        about: Otherwise, make a Multiattack against them.
         do: multiattack
         with: {defender: foe}
 
@@ -1694,11 +1781,13 @@ actions:
     steps:
       - &alive
         name: alive
+        about: You must be alive.
         require: not attacker.dead
         message: "{attacker} is dead."
       - name: hit_dice
         about: >-
-          Each hit die heals its roll plus your Constitution. Usually you go on while half a die would not be wasted.
+          Each hit die that you spend heals its roll plus your Constitution modifier, and at least 1. Usually you go on
+          while half a die would not be wasted.
         if: attacker.class != none
         then:
           - repeat: attacker.hit_dice
@@ -1717,9 +1806,13 @@ actions:
     steps:
       - *alive
       - name: mend
+        about: Regain all your hit points.
         do: heal
         with: {patient: attacker, amount: attacker.max_hp}
       - name: restore
+        about: >-
+          Lose any temporary hit points. Get back all your slots, your arcane recovery, and half your hit dice, rounded
+          down but at least one.
         set:
           attacker.temporary_hp: 0
           attacker.slots: attacker.full_slots

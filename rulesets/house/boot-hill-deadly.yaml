@@ -16,6 +16,7 @@ actions:
     after:
       damage:
         - name: winded
+          about: On a row that frees you, roll d20. If it is over the defender's Coordination, add d4 to the damage.
           if: move.frees and d20 > defender.coordination
           then:
             - say: "{defender} lands badly."

@@ -28,7 +28,9 @@ catalogs:
 
 formulas:
   protection:
-    about: An attack that is not aimed lands on the torso.
+    about: >-
+      Add up what each piece of armour stops, of those that cover the hit zone. An attack that is not aimed lands on the
+      torso.
     takes: {fighter: character, aim: hit_zones or none}
     is: sum(piece.stops for piece in worn if (aim if aim != none else torso) in piece.covers)
   past_armour:
@@ -40,13 +42,16 @@ actions:
   attack:
     after:
       damage:
-        - let: {first_blow: damage}
+        - about: Note the first weapon's damage.
+          let: {first_blow: damage}
       second_damage:
-        - let:
+        - about: Note the second weapon's, if there is one.
+          let:
             second_blow: max(0, damage - first_blow)
     before:
       harm:
         - name: armour
+          about: Take the defender's protection off each weapon's damage, down to none.
           set:
             damage: >-
               past_armour(damage - second_blow, protection(defender, aim))
@@ -55,7 +60,8 @@ actions:
   poison:
     inputs: {defender: character, damage: 0, aim: hit_zones or none}
     steps:
-      - if: damage > 0 and (aim == none or aim.hurts)
+      - about: A blow that costs hit points leaves the defender with 3 turns of poison.
+        if: damage > 0 and (aim == none or aim.hurts)
         then:
           - set:
               defender.poisoned: 3
@@ -66,6 +72,7 @@ actions:
     inputs: {attacker: character}
     steps:
       - name: poison
+        about: With any turns of poison left, lose d3 hit points and one of those turns.
         if: attacker.poisoned > 0
         then:
           - set:

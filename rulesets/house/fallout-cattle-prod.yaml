@@ -22,7 +22,8 @@ actions:
     title: "{defender} is shocked"
     inputs: {defender: character, critical: false}
     steps:
-      - set:
+      - about: The defender loses 1d6 more hit points, or 2d6 on a critical.
+        set:
           defender.hp: defender.hp - (2 if critical else 1)d6
 
 examples:

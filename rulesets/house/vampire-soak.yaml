@@ -12,6 +12,7 @@ actions:
     after:
       successes:
         - name: botch
+          about: If no die reached {difficulty}, and any shows a 1, you botch and fall down.
           if: count(dice >= difficulty) == 0 and count(dice == 1) > 0
           then:
             - say: "{attacker} botches, and falls."
@@ -21,6 +22,9 @@ actions:
     before: &soak
       harm:
         - name: soak
+          about: >-
+            A defender who would take damage rolls as many d10 as their Stamina. Each {difficulty} or more stops a point,
+            less one for each 1.
           by: defender
           if: damage > 0
           then:

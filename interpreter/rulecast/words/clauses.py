@@ -106,6 +106,8 @@ class Clauses:
                 holder, name = phrase("there is"), str(self._noun(left)).removeprefix("the ")
             return say("{} {} {}", holder, "no" if sign == "==" else article(name), name)
         subject, verb = self._value(left, Level.SUM), "is" if holds else "is not"
+        if expr.operator is not Op.IN and typed.operator_of(right.expr) is Op.LIST and not right.expr.children:
+            return say("{} is {}empty", subject, "" if sign == "==" else "not ")
         if expr.operator is not Op.IN:
             return phrase(as_declared(Op(sign), [subject, self._value(right, Level.SUM)]))
         if isinstance(items := right.expr, typed.Operation) and items.operator is Op.LIST and items.operands:

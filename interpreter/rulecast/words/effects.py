@@ -72,9 +72,12 @@ def effect_outline(outliner: Outliner, effect: Effect) -> Item:
         words, about.source, (*unworded_marks(item), *marks_beneath(one.body for one in formulas))
     ):
         return item
-    # The figures are never folded away, unless the words have some.
+    # The figures are never folded away, unless the words have some; nor is the time, unless they speak of one.
     figures = [
         sentence(one) for field, one in adds.items() if not field.notes.hidden and not re.search(r"\d", str(words))
     ]
+    figures += (
+        [sentence(said[0])] if effect.lasts and not re.search(r"(?i)\b(until|for|next|rest)\b", str(words)) else []
+    )
     words = joined([words, *figures], " ") if words else words
     return Item(item.rule, item.inside, title=item.title, words=words, marks=marks)

@@ -50,6 +50,14 @@ def flattened(rule: Rule) -> Phrase:
     return joined((cases(one) if isinstance(one, Cases) else one for one in rule), " ")
 
 
+def _own_field(fold: typed.Fold, expr: typed.Expr) -> Field | None:
+    """The field that this reads from each item, if that is all that it does."""
+    match typed.unconverted(expr):
+        case typed.FieldRead(of=of, field=field) | typed.Member(of=of, field=field):
+            return field if isinstance(of, typed.Local) and of.key == fold.key else None
+    return None
+
+
 def _wants_a_table(arms: list[tuple[Part | None, Part]]) -> bool:
     """More than two cases do, and so does a test of many clauses."""
     tests = (one for test, _ in arms if test for one in typed.walk(test.expr))
@@ -247,20 +255,27 @@ class Prose:
             having = "with as many sides as" if expr.die.type is t.INT else "with the faces"
             die = say("{} {} {}", "die" if number == 1 else "dice", having, self.value(sides, Level.PHRASE))
         if number is None:
-            words = say(
-                "{}, as many as {}", die + ("s" if is_plain else ""), self.value(count, Level.OR), level=Level.OR
-            )
+            words = say("as many {} as {}", die, self.value(self._past_a_floor(count), Level.PHRASE), level=Level.TEST)
         elif is_plain:
             words = die if typed.is_implied(count.expr) else say("{}{}", number, die)
         else:
             words = say("{} {}", "a" if number == 1 else number, die, level=Level.TEST)
         return with_dice_rules(words, expr, self._each(part, *(rule.amount for rule in expr.rules)))
 
+    def _past_a_floor(self, count: Part) -> Part:
+        """Nobody needs telling not to roll fewer dice than none."""
+        match count.expr:
+            case typed.Operation(operator=Op.MAX, operands=(typed.Literal(value=0), number)):
+                return count.at(number)
+        return count
+
     def _fold(self, part: Part, expr: typed.Fold) -> Phrase:
         name, over = spoken(expr.key.partition("#")[0]) or "item", self.value(part.at(expr.over), Level.PHRASE)
         among = say("{} among {}", name, over) + (say(" where {}", self.test(part.at(expr.only))) if expr.only else "")
         if expr.kind is FoldKind.COUNT:
             return say("1 for each {}, if {}", among, self.test(part.at(expr.item)), level=Level.LOOSE)
+        if (field := _own_field(expr, expr.item)) and expr.kind in ("sum", "min", "max") and not (expr.only or expr.by):
+            return say("{} {} of {}", _FOLDS[expr.kind], field.label, over, level=Level.PHRASE)
         is_itself = isinstance(item := typed.unconverted(expr.item), typed.Local) and item.key == expr.key
         what = phrase() if is_itself else self.value(part.at(expr.item), Level.PHRASE) + " for "
         if expr.by:
@@ -275,14 +290,8 @@ class Prose:
     def sorting_key(self, fold: Part) -> Phrase:
         expr = fold.expr
         assert isinstance(expr, typed.Fold) and expr.by
-        key = typed.unconverted(expr.by)
-        if (
-            isinstance(key, typed.FieldRead | typed.Member)
-            and isinstance(key.of, typed.Local)
-            and key.of.key == expr.key
-        ):
-            return phrase(key.field.label)
-        return self.value(fold.at(key), Level.PHRASE)
+        field = _own_field(expr, expr.by)
+        return phrase(field.label) if field else self.value(fold.at(expr.by), Level.PHRASE)
 
     def each_test(self, fold: Part) -> Phrase:
         """What a count, an `any` or an `all` asks of each item."""

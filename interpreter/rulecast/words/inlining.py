@@ -14,6 +14,7 @@ from rulecast.language.model.uses import reachable, used_by
 
 _SILENT = CONVERSIONS - {Op.TO_INT}
 _MOST_CALLS = 40  # in one step; the rest go by name
+_SMALL = 8  # parts, in a hidden field's formula; a longer one is a term
 _PLAIN = (typed.Literal, typed.Local, typed.ConstantRead, typed.FieldRead, typed.Member)
 
 
@@ -99,6 +100,8 @@ class Inliner:
     def _body(self, part: Part, expr: Expr) -> Part | None:
         arguments: tuple[Expr, ...]
         if isinstance(expr, typed.FieldRead) and expr.field.derived and expr.field.notes.hidden:
+            if len(list(typed.walk(expr.field.derived.body.root))) > _SMALL:
+                return None
             formula, arguments = expr.field.derived, (expr.of,)
         elif isinstance(expr, typed.Invoke) and isinstance(callee := expr.formula, typed.Literal):
             formula, arguments = callee.value, expr.arguments

@@ -66,6 +66,7 @@ class Book:
         sections = [
             one for name in names if self.program.characters.declared(name) not in cards for one in self._part(name)
         ]
+        sections = list({str(one.title) or at: one for at, one in enumerate(sections)}.values())  # each once
         handout = [Chapter(phrase(), sections), Chapter(phrase("Also needed"), self._lacking(sections))]
         return [Leaflet("handout", [one for one in handout if one.sections])] * bool(sections) + list(
             map(plain.card, cards)

@@ -71,9 +71,10 @@ class Voice:
 
 
 def _is_plain(item: Item) -> bool:
-    """Whether the rule is short and has no brackets, and the words do not give its figures already."""
+    """Whether the rule is short and has no brackets or loops, and the words do not give its figures already."""
     text = re.sub(r"\(\d+\)", "", str(flattened(item.rule)))
-    return not ("(" in text or len(text) > _LONGEST_PLAIN_RULE or any(isinstance(span, Marked) for span in item.words))
+    is_tangled = "(" in text or " among " in text
+    return not (is_tangled or len(text) > _LONGEST_PLAIN_RULE or any(isinstance(span, Marked) for span in item.words))
 
 
 def looked_up_by(rule: Action | Formula | Field) -> list[object]:

@@ -26,7 +26,9 @@ _WHOSE = "In a formula here, a value from the sheet is that of the character who
 
 def _start(voice: Voice, field: Field) -> Phrase:
     if formula := field.start if field.can_be_given else field.derived:
-        words = say("always {}" if field.derived else "{}", voice.formula(formula))
+        words = say(
+            "{}" if field.start else "yes while {}" if field.type is t.BOOL else "always {}", voice.formula(formula)
+        )
         return noted(words, from_house_rule(formula.scalar.place))
     return noted("" if field.default is MISSING else value_in_words(field.default), field.default_marks)
 
