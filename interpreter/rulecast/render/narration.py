@@ -1,18 +1,20 @@
-"""An action or a fight as lines for a terminal. It does without Rich, whose import would slow every `resolve`."""
+"""An action or a fight as lines for a terminal."""
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from click import style
+from rich.console import RenderableType
+from rich.text import Text
 
 from rulecast.base.english import series
 from rulecast.base.names import spoken, titled
 from rulecast.base.problems import inert
 from rulecast.engine.exact.odds import Assumption
 from rulecast.language.model.printers import in_words
+from rulecast.render.terminal import UNWRAPPED, lines_of, table, text
 from rulecast.words.lines import Line, Trace
 from rulecast.words.results import Result
 
@@ -21,23 +23,13 @@ if TYPE_CHECKING:
 
 _MARGIN = 12
 _WIDEST_LABEL = 22
-_WIDEST_TEXT, _NARROWEST_TEXT = 72, 30
+_WIDEST_TEXT = 72
 _LONGEST_NOTE = 160
 _MOST_NAMED = 12
 
 
 def _one_line(text: str) -> str:
     return inert(" ".join(text.splitlines()))
-
-
-def _wrapped(text: str, taken: int) -> list[str]:
-    """On a terminal, a long line goes on in its own column."""
-    if not sys.stdout.isatty():
-        return [text]
-    from shutil import get_terminal_size
-    from textwrap import wrap
-
-    return wrap(text, max(_NARROWEST_TEXT, get_terminal_size().columns - taken), break_on_hyphens=False) or [text]
 
 
 def visible(trace: Trace, *, verbose: bool = False) -> Iterator[tuple[int, Line]]:
@@ -50,32 +42,47 @@ def visible(trace: Trace, *, verbose: bool = False) -> Iterator[tuple[int, Line]
             headings += [line.depth] if line.kind == "action" else []
 
 
-def trace_lines(trace: Trace, *, verbose: bool = False, indent: int = 0) -> Iterator[str]:
-    shown = [(indent + 2 * level, line) for level, line in visible(trace, verbose=verbose)]
-    label_end = max(
-        (at + len(line.label) for at, line in shown if len(line.label) <= _WIDEST_LABEL and line.kind != "action"),
-        default=0,
+def _row(indent: int, line: Line) -> list[Text]:
+    label, words, value = text(" " * indent + line.label, "cyan"), text(line.text), text(line.value, "bold")
+    (value if line.value else words).append_text(text(line.origin and f"  ({line.origin})", "not bold dim"))
+    return [label, words, value]
+
+
+def _trace_parts(shown: list[tuple[int, Line]]) -> Iterator[RenderableType]:
+    """Headings and sayings run right across, so the rows between them are tables of their own, all alike in width."""
+    rows = [_row(at, line) for at, line in shown]
+    labels = (
+        row[0].cell_len
+        for row, (_, line) in zip(rows, shown, strict=True)
+        if line.kind != "action" and len(line.label) <= _WIDEST_LABEL
     )
-    label_end = max(label_end + 2, _MARGIN)
-    ends = (_wrapped(line.text, label_end + len(line.value) + 2)[-1] for _, line in shown if line.value)
-    text_width = max((len(one) for one in ends if len(one) <= _WIDEST_TEXT), default=0)
-    for at, line in shown:
-        text, origin = _one_line(line.text), style(f"  ({_one_line(line.origin)})", dim=True) if line.origin else ""
-        if line.kind in ("action", "say", "note"):
-            yield " " * at + style(text, bold=line.kind == "action" or None, italic=line.kind == "say" or None) + origin
+    least = [
+        max([_MARGIN - 2, *labels]),
+        max((words.cell_len for _, words, value in rows if value and words.cell_len <= _WIDEST_TEXT), default=0),
+    ]
+    alike: list[list[Text]] = []
+    for (at, line), row in zip(shown, rows, strict=True):
+        is_a_row = line.kind in ("formula", "table")
+        if is_a_row and all(cell.cell_len <= width for cell, width in zip(row, least, strict=False)):
+            alike.append(row)
+            continue
+        yield from [table([""] * 3, alike, indent=0, least=least)] if alike else ()
+        alike = []
+        if is_a_row:
+            yield table([""] * 3, [row], indent=0, least=least)
         else:
-            label = style(f"{' ' * at}{_one_line(line.label)}".ljust(label_end - 2), fg="cyan")
-            *above, text = _wrapped(text, label_end + len(line.value) + 2)
-            for part in above:
-                yield f"{label}  {part}"
-                label = " " * (label_end - 2)
-            value = f"{text.ljust(text_width)}  {style(_one_line(line.value), bold=True)}" if line.value else text
-            yield f"{label}  {value}{origin}"
+            yield Text.assemble(" " * at, row[1], style={"action": "bold", "say": "italic"}.get(line.kind, ""))
+    yield from [table([""] * 3, alike, indent=0, least=least)] if alike else ()
 
 
-def labelled(label: str, lines: Iterable[str]) -> Iterator[str]:
-    for at, line in enumerate(lines):
-        yield style((label if not at else "").ljust(_MARGIN), bold=True) + _one_line(line)
+def trace_lines(trace: Trace, *, verbose: bool = False, indent: int = 0) -> list[str]:
+    shown = [(indent + 2 * level, line) for level, line in visible(trace, verbose=verbose)]
+    return lines_of(_trace_parts(shown), UNWRAPPED)
+
+
+def labelled(label: str, lines: Iterable[str]) -> list[str]:
+    rows = [(text("" if at else label, "bold"), line) for at, line in enumerate(lines)]
+    return lines_of([table(["", ""], rows, indent=0, least=[_MARGIN - 2])], UNWRAPPED) if rows else []
 
 
 def assumption_notes(assumed: Sequence[Assumption], *, verbose: bool) -> list[str]:
@@ -90,7 +97,7 @@ def assumption_notes(assumed: Sequence[Assumption], *, verbose: bool) -> list[st
     return [f"{', '.join(names[:_MOST_NAMED])}{more} (-v says why)"]
 
 
-def seed_lines(seed: int | None) -> Iterator[str]:
+def seed_lines(seed: int | None) -> list[str]:
     return labelled("Seed", [] if seed is None else [f"{seed} (repeat with --seed {seed})"])
 
 
@@ -137,15 +144,15 @@ def initiative_of(one: Round) -> str:
 
 def _turn_lines(turns: Iterable[Turn], *, verbose: bool, brief: bool) -> Iterator[str]:
     for turn in turns:
-        lines = list(trace_lines(turn.trace, verbose=verbose, indent=2))
+        is_idle = len(list(visible(turn.trace))) <= 1 and not turn.trace.changes and not verbose
         if turn.refused:
             yield style(_one_line(f"  {titled(turn.fighter)} loses {spoken(turn.action)}: {turn.refused}"), fg="yellow")
-        elif len(lines) <= 1 and not turn.trace.changes and not verbose:
+        elif is_idle:
             continue
         elif brief:
             yield _one_line(f"  {turn.trace.brief}")
         else:
-            yield from lines
+            yield from trace_lines(turn.trace, verbose=verbose, indent=2)
             yield from (style(_one_line(f"    => {line}"), fg="green") for line in turn.trace.changes)
 
 

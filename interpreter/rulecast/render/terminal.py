@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from click import echo
-from rich.console import Console, RenderableType
+from rich.console import Console, JustifyMethod, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
@@ -12,20 +12,28 @@ from rich.text import Text
 from rulecast.base.problems import inert
 
 _PIPED_WIDTH = 200
+UNWRAPPED = 1_000_000  # for lines that a pipe gets whole
 _BAR_WIDTH = 30
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
-def print_all(parts: Iterable[RenderableType]) -> None:
-    terminal = sys.stdout.isatty()
-    console = Console(
-        markup=False, emoji=False, highlight=False, force_terminal=terminal, width=None if terminal else _PIPED_WIDTH
-    )
+def lines_of(parts: Iterable[RenderableType], piped_width: int = _PIPED_WIDTH) -> list[str]:
+    """They have colours, and are as wide as the window, only on a terminal."""
+    console = _console(sys.stdout.isatty(), piped_width)
     with console.capture() as captured:
         for part in parts:
             console.print(part)
+    return [line.rstrip() for line in captured.get().splitlines()]
+
+
+def _console(is_terminal: bool, piped_width: int) -> Console:
+    width = None if is_terminal else piped_width
+    return Console(markup=False, emoji=False, highlight=False, force_terminal=is_terminal, width=width)
+
+
+def print_all(parts: Iterable[RenderableType]) -> None:
     # Click knows how to show colour on the classic Windows console.
-    echo("".join(f"{line.rstrip()}\n" for line in captured.get().splitlines()), nl=False)
+    echo("".join(f"{line}\n" for line in lines_of(parts)), nl=False)
 
 
 def text(words: object, style: str = "") -> Text:
@@ -40,15 +48,20 @@ def bar(share: float, style: str = "cyan") -> Text:
 
 
 def table(
-    headers: Sequence[str], rows: Iterable[Sequence[object]], *, right: Iterable[int] = (), indent: int = 2
+    headers: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    *,
+    right: Iterable[int] = (),
+    indent: int = 2,
+    least: Sequence[int] = (),
 ) -> RenderableType:
-    """Columns with no lines between them. Those in `right` hold figures."""
+    """Columns with no lines between them. Those in `right` hold figures, and the first are at `least` so wide."""
     grid = Table(box=None, pad_edge=False, show_header=any(headers), header_style="dim")
     figures = set(right)
     for at, header in enumerate(headers):
-        grid.add_column(
-            text(header), justify="right" if at in figures else "left", no_wrap=at in figures, overflow="fold"
-        )
+        justify: JustifyMethod = "right" if at in figures else "left"
+        width = least[at] if at < len(least) else None
+        grid.add_column(text(header), justify=justify, no_wrap=at in figures, overflow="fold", min_width=width)
     for row in rows:
         grid.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in row))
     return Padding(grid, (0, 0, 0, indent), expand=False)

@@ -26,7 +26,7 @@ def kind_of(field: Field) -> str:
     )
     if field.low is None and field.high is None:
         kind = spoken(t.described(type).replace("`", "").replace("one of", "one of the"))
-        kind = re.sub(r"(?<=of )(int|number|character)\b", r"\1s", kind).replace("of ints", "of whole numbers")
+        kind = re.sub(r"(?<=of )(int|number|character|effect)\b", r"\1s", kind).replace("of ints", "of whole numbers")
         kind = re.sub(r"to int$", "to whole numbers", kind)
     else:
         kind = f"up to {high}" if field.low is None else f"{low} or more" if field.high is None else f"{low} to {high}"

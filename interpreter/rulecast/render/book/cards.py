@@ -149,13 +149,13 @@ class StatBlocks:
         return Section(needs, [block, *self._how_to_read()]), extras
 
     def _procedures(self, attacks: list[Action]) -> Iterator[Section]:
-        seen: dict[str, Action] = {}
+        seen: dict[str, str] = {}
         for action in attacks:
             steps = []
-            for step in self.voice.steps(action):
-                first = seen.setdefault(words := str(step.text[0]), action)
-                is_repeated = first is not action and len(words) > _WORTH_A_REFERENCE and not step.inside
-                steps.append(step._replace(text=[phrase(f"As for {title_of(first)}.")]) if is_repeated else step)
+            for number, step in enumerate(self.voice.steps(action), 1):
+                first = seen.setdefault(words := str(step.text[0]), here := f"step {number} of {title_of(action)}")
+                is_repeated = first != here and len(words) > _WORTH_A_REFERENCE and not step.inside
+                steps.append(step._replace(text=[phrase(f"As {first}.")]) if is_repeated else step)
             yield Section(reference.procedure(self.voice, action).title, [Passages("steps", steps)])
 
 

@@ -22,6 +22,7 @@ from rulecast.render.book.parts import (
     Paragraph,
     Passages,
     Section,
+    StatBlock,
     anchor_of,
     heading,
     noted,
@@ -35,7 +36,7 @@ from rulecast.words.vocabulary import ROUNDED
 
 Sections = Callable[[], Iterable[Section]]  # none is written before it is asked for
 _HOLDERS = ("catalogs", "entries", "actions", "tables", "formulas", "constants")
-_LETTERS_ON_A_CARD, _LETTERS_IN_A_ROW = 8_000, 60
+_LETTERS_ON_A_CARD, _LETTERS_IN_A_ROW = 10_000, 55
 
 
 class Book:
@@ -203,7 +204,12 @@ class Book:
 
 
 def _letters(sections: list[Section]) -> int:
-    """The room that they take on a page."""
-    blocks = [inner for one in sections for block in one.blocks for inner in getattr(block, "grids", [block])]
-    rows = sum(len(block.rows) + 2 for block in blocks if isinstance(block, BookTable))
-    return len(str(phrase(*spans_in(sections)))) + _LETTERS_IN_A_ROW * (rows + len(sections))
+    """The room that they take on a card. The stat block is in larger type."""
+    blocks = [block for one in sections for block in one.blocks]
+    large = [one for one in blocks if isinstance(one, StatBlock)]
+    rows = sum(3 * (len(grid.rows) + len(grid.legend) + 1) for one in large for grid in one.grids)
+    rows += sum(len(one.rows) + 2 + one.is_wide for one in blocks if isinstance(one, BookTable) and one.rows)
+    rows += len(sections) + sum(
+        len(one.passages) // 2 for one in blocks if isinstance(one, Passages) and one.style == "terms"
+    )
+    return len(str(phrase(*spans_in([sections, [one.text for one in large]])))) + _LETTERS_IN_A_ROW * rows

@@ -34,18 +34,21 @@ class FightChapter:
 
     def section(self) -> Section:
         stages, blocks = stages_of(self.fight), list[Block](self.voice.about(self.fight.notes))
-        at = stages.index(NEW_ROUND)
+        start = stages.index(NEW_ROUND)
         for opening, keys, some in (
-            ("Before the first round:", ["start"], stages[:at]),
-            ("Each round goes like this.", ["before_round", "round", "together"], stages[at:]),
+            ("Before the first round:", ["start"], stages[:start]),
+            ("Each round goes like this.", ["before_round", "round", "together"], stages[start:]),
         ):
+            told = [one for one in some if isinstance(one, Ordering) or (isinstance(one, Turns) and not one.once)]
             steps = [
-                self._ordering(one) if isinstance(one, Ordering) else self._turns(one)
-                for one in some
-                if isinstance(one, Ordering) or (isinstance(one, Turns) and not one.once)
+                Passage("", [phrase(f"As step {told.index(one) + 1} again.")]) if one in told[:at] else self._stage(one)
+                for at, one in enumerate(told)
             ]
             blocks += [Paragraph(noted(opening, self._changed(*keys))), Passages("steps", steps)] if steps else []
         return Section(phrase(), [*blocks, Paragraph(joined(self._ending(), " "))])
+
+    def _stage(self, stage: Ordering | Turns) -> Passage:
+        return self._ordering(stage) if isinstance(stage, Ordering) else self._turns(stage)
 
     def _ordering(self, stage: Ordering) -> Passage:
         prose, body = self.voice.outliner.prose(), Part.whole(stage.initiative.body, {"self": "fighter"})

@@ -33,7 +33,8 @@ class BookTable(NamedTuple):
 
     @property
     def is_short(self) -> bool:
-        return len(self.rows) + len(self.legend) <= _ROWS_ON_A_PAGE
+        lines = (1 + max(len(str(cell)) for cell in row) // _FITS_A_PHONE for row in self.rows)
+        return sum(lines) + len(self.legend) <= _ROWS_ON_A_PAGE
 
 
 class Passage(NamedTuple):

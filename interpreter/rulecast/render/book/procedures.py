@@ -73,7 +73,7 @@ class Voice:
 def _is_plain(item: Item) -> bool:
     """Whether the rule is short and has no brackets or loops, and the words do not give its figures already."""
     text = re.sub(r"\(\d+\)", "", str(flattened(item.rule)))
-    is_tangled = "(" in text or " among " in text
+    is_tangled = "counts as" in text or "(" in text or " among " in text
     return not (is_tangled or len(text) > _LONGEST_PLAIN_RULE or any(isinstance(span, Marked) for span in item.words))
 
 
@@ -127,7 +127,7 @@ def _linked(words: Phrase, things: list[object]) -> Phrase:
     def spans(text: str) -> Iterator[Span]:
         for at, piece in enumerate(pattern.split(text)):
             thing = names.pop(piece.lower(), None) if at % 2 else None
-            is_meant = thing is not None and (piece.istitle() or not isinstance(thing, Action))
+            is_meant = thing is not None and (piece[0].isupper() or not isinstance(thing, Action))
             yield Reference(piece, thing) if is_meant else piece
 
     return phrase(*(one for span in words for one in (spans(span) if isinstance(span, str) else [span])))

@@ -52,7 +52,9 @@ def fields(voice: Voice, head: tuple[str, str], some: Iterable[Field]) -> list[B
 
 def procedure(voice: Voice, action: Action) -> Section:
     title = heading(title_of(action), action, action.notes.marks, from_house_rule(action.place))
-    choices = (one for one in action.inputs.values() if one.type is not t.CHARACTER and not one.is_party)
+    choices = (
+        one for one in action.inputs.values() if not (one.type is t.CHARACTER or one.is_party or voice.is_for_a_card)
+    )
     blocks = [*voice.about(action.notes), *fields(voice, ("Choose", "Usually"), choices)]
     starts = [
         say("{} {}", one.label, _start(voice, one))
