@@ -12,7 +12,7 @@ from rulecast.engine.scene.builder import whole_sheet
 from rulecast.engine.scene.sides import characters_of
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_data, in_words
-from rulecast.language.model.program import Action, Field
+from rulecast.language.model.program import Action, Field, Formula
 from rulecast.language.model.uses import actions_run_by, reachable
 from rulecast.language.model.values import MISSING, Entry, Map, Marks, Record, Value
 from rulecast.render.book import reference
@@ -71,9 +71,10 @@ class StatBlocks:
         return say("{}" if value is True else "{} ({})" if "," in str(words) else "{} {}", name, words)
 
     def _entry(self, entry: Entry) -> Phrase:
-        """Its figures, as far as they are short and not the usual ones."""
+        """Its figures, as far as they are short and not the usual ones. Its tests are left to the book."""
         fields = entry.type.fields
         own = {name: one for name, one in entry.values.items() if as_data(one) != _default(fields[name])}
+        own = {name: one for name, one in own.items() if not (isinstance(one, Formula) and one.returns is t.BOOL)}
         figures = reference.figures_of(self.program, Record(own, dict(entry.marks), type=entry.type))
         said = [
             name if str(words) == "yes" else say("{} {}", name, words)

@@ -208,7 +208,7 @@ def _letters(sections: list[Section]) -> int:
     blocks = [block for one in sections for block in one.blocks]
     large = [one for one in blocks if isinstance(one, StatBlock)]
     rows = sum(3 * (len(grid.rows) + len(grid.legend) + 1) for one in large for grid in one.grids)
-    rows += sum(len(one.rows) + 2 + one.is_wide for one in blocks if isinstance(one, BookTable) and one.rows)
+    rows += sum(len(one.rows) + 2 + 4 * one.is_wide for one in blocks if isinstance(one, BookTable) and one.rows)
     rows += len(sections) + sum(
         len(one.passages) // 2 for one in blocks if isinstance(one, Passages) and one.style == "terms"
     )
