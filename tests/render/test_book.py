@@ -224,3 +224,11 @@ def test_markup_stays_text(run):
 def test_an_ending_that_is_not_written_is_refused(run, scratch, arguments):
     assert "open the HTML in a browser and print it" in run(f"book skirmish.yaml {arguments}", 1).stderr
     assert not list(scratch.glob("x.*"))
+
+
+def test_a_slip_in_a_figure_gets_a_note_and_fails_nothing(rules, run):
+    rules("constants: {bonus: 2, more: {value: 1, about: 'Beside {bonsu}, and {anything else}.'}}")
+    said = run("check rules.yaml --strict").stdout
+    assert (
+        "rules.yaml:2:55: note[unknown-name]" in said and "did you mean `bonus`?" in said and said.count("note[") == 1
+    )

@@ -15,6 +15,7 @@ from rulecast.language.loading import Loaded, read_ruleset
 from rulecast.play.document import StateDocument
 from rulecast.source.kinds import kind_of_file
 from rulecast.source.loaders import Loader, Texts
+from rulecast.words.notes import note_slips
 
 
 def is_state_file(name: str) -> bool:
@@ -56,6 +57,7 @@ def every_problem(loaded: Loaded, progress: Progress | None = None, *, bounds: b
     problems.add(*loaded.problems)
     try:
         check_limits(program, problems)
+        note_slips(program, program.tree, problems)
         check_examples(program, problems)
         if bounds and "balance" in program.tree:
             from rulecast.analysis.balance import check_balance

@@ -225,7 +225,8 @@ def alters_a_rule(change: Change) -> bool:
 
 def _is_wording(change: Change) -> bool:
     is_data = change.path[0] == "characters" or change.path[2:3] in (("entries",), ("rows",))
-    return change.path[-1] in NOTE_KEYS or (change.path[-1] in WORDING_KEYS and len(change.path) > 2 and not is_data)
+    is_a_note = change.path[-1] in NOTE_KEYS or (change.path[0] == "actions" and change.path[2:3] == ("card",))
+    return is_a_note or (change.path[-1] in WORDING_KEYS and len(change.path) > 2 and not is_data)
 
 
 def bearing_on_odds(changes: Sequence[Change]) -> list[Change]:

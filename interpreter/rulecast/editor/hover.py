@@ -28,6 +28,7 @@ from rulecast.language.model.typed import Code
 from rulecast.source.nodes import Mapping
 from rulecast.source.parse.parser import BadFormula
 from rulecast.source.patches import PATCH_KINDS
+from rulecast.words.notes import filled
 
 _EFFORT = 0.004  # a few hundredths of a second
 
@@ -57,10 +58,10 @@ class RowChance(NamedTuple):
 Remark = Meaning | Usage | DiceOdds | RowChance | str
 
 
-def _described(name: str, thing: Thing) -> Iterator[Remark]:
+def _described(program: Program, name: str, thing: Thing) -> Iterator[Remark]:
     notes = notes_on(thing)
     yield Meaning(name, kind_of_thing(thing))
-    yield from filter(None, [notes.about, notes.assumed and f"Assumed: {notes.assumed}"])
+    yield from filter(None, [str(filled(program, notes.about)), notes.assumed and f"Assumed: {notes.assumed}"])
 
 
 def _odds(program: Program, setting: FormulaSetting, part: Subformula) -> list[DiceOdds]:
@@ -87,7 +88,7 @@ def _in_formula(checked: CheckedText, program: Program, setting: FormulaSetting,
     parts = parts_of(program, setting, setting.scalar.text)
     if mention := word_at(program, parts, at):
         if (thing := by_name(mention.choices, mention.name.name)) is not None:
-            yield from _described(mention.name.name, thing)
+            yield from _described(program, mention.name.name, thing)
         elif usage := FUNCTIONS.get(fold(mention.name.name)):
             yield Usage(usage)
     around = [part for part in reversed(parts) if part.syntax.start <= at < part.syntax.end]
@@ -153,7 +154,7 @@ def hover(checked: CheckedText, offset: int) -> list[Remark]:
     if program and (found := checked.setting_at(offset)):
         parts += _in_formula(checked, program, *found)
     elif spot and program and (thing := _declared(program, spot)) is not None:
-        parts += _described(spot.text, thing)
+        parts += _described(program, spot.text, thing)
     elif spot and spot.is_key and not parts:
         about = description_in(schemas_at(checked.schema, checked.tree, spot.route))
         parts += [about.replace("`", "")]

@@ -1,6 +1,7 @@
 """What happens at the table, as lines for a terminal."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, repeat
 from typing import Any, assert_never
 
 from click import style, unstyle
@@ -20,6 +21,7 @@ from rulecast.play.events import (
 )
 from rulecast.render.figures import percent, within
 from rulecast.render.narration import labelled, side_name, trace_lines
+from rulecast.render.terminal import UNWRAPPED, lines_of, table, text
 
 Entry = Mapping[str, Any]
 Style = dict[str, Any]
@@ -40,12 +42,14 @@ def _styled(text: str, styles: Style | None) -> str:
     return style(line, **styles) if styles else line
 
 
-def _columns(rows: Sequence[Sequence[str]], styles: Iterable[Style | None] = ()) -> Iterator[str]:
-    rows, styles = [[_styled(cell, None) for cell in row] for row in rows], iter(styles)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = (cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width)
-        yield _styled("  ".join(cells).rstrip(), next(styles, None))
+def _columns(rows: Sequence[Sequence[str]], styles: Iterable[Style | None] = ()) -> list[str]:
+    """Without the columns that are empty throughout."""
+    used = [at for at, column in enumerate(zip(*rows, strict=True)) if any(column)]
+    looks = (
+        " ".join(key if on is True else on for key, on in (one or {}).items()) for one in chain(styles, repeat(None))
+    )
+    cells = [[text(row[at], look) for at in used] for row, look in zip(rows, looks, strict=False)]
+    return lines_of([table([""] * len(used), cells, indent=0)], UNWRAPPED) if used else []
 
 
 def _roster(view: TableView) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from rulecast.base.names import shortened
 from rulecast.base.problems import Place, Problems, RulesError, Source
 from rulecast.engine.lower.builder import Watch
 from rulecast.engine.lower.lowering import Lowering
@@ -13,6 +14,7 @@ from rulecast.language.model.program import Field, Formula, Program
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import Map, Mark, Marks, Value
+from rulecast.source.nodes import Mapping, Node, Scalar, Sequence
 from rulecast.words.formulas import Prose
 from rulecast.words.inlining import Part
 from rulecast.words.phrase import Marked, Phrase, Reference, joined, phrase
@@ -31,13 +33,31 @@ def held_value(program: Program, value: Value, field: Field | None = None) -> Ph
     return Prose(program.rounding).on_one_line(Part(typed.unconverted(value.body.root), value.body, {}))
 
 
-def _figure(program: Program, text: str) -> Phrase | None:
+def _checked(program: Program, text: str) -> tuple[Code, Problems]:
     from rulecast.language.check.formulas import Formulas
     from rulecast.language.check.scope import Scope
 
     problems = Problems()
     with t.flows_kept_apart():
-        code = Formulas(program, problems).code(scalar(text), Scope(), None)
+        return Formulas(program, problems).code(scalar(text), Scope(), None), problems
+
+
+def note_slips(program: Program, node: Node, problems: Problems) -> None:
+    """Braces that nearly name a figure print as they stand, which is seldom what was meant."""
+    for part in (
+        node.items if isinstance(node, Sequence) else [one for _, one in node] if isinstance(node, Mapping) else ()
+    ):
+        note_slips(program, part, problems)
+    about = node.get("about") if isinstance(node, Mapping) else None
+    if isinstance(about, Scalar):
+        for found in BRACED.finditer(about.text):
+            for slip in (one for one in _checked(program, found[1])[1].sorted() if one.meant):
+                message = f"`{shortened(found[0])}` is no figure of the rules, so it is printed as it stands"
+                problems.note(about.place_of(*found.span()), "unknown-name", message, slip.hint)
+
+
+def _figure(program: Program, text: str) -> Phrase | None:
+    code, problems = _checked(program, text)
     parts = list(typed.walk(code.root))
     names_a_rule = any(isinstance(one.type, t.RuleType) for one in parts)
     if problems.errors or not (
