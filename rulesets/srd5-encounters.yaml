@@ -1365,11 +1365,11 @@ actions:
       rolled: {default: 0, hidden: true, label: amount}
       damage: 0
     card:
-      Slot: "{slot_used if spell.level > 0 else none}"
+      Slot: "{spell.level if spell.level > 0 else none}"
       Feet: "{spell_reach(spell)}"
       To hit: "{d20 + attacker.proficiency + spell_modifier(attacker) if spell.attack else none}"
       Save: "{spell.save}"
-      Amount: "{spell.amount(attacker, slot_used)}"
+      Amount: "{spell.amount(attacker, spell.level)}"
       Gives: "{spell.gives}"
     steps:
       - *able
@@ -1533,7 +1533,7 @@ actions:
     inputs: {attacker: character}
     steps:
       - *able
-      - {name: slip_away, give: disengaged, to: attacker}
+      - {name: slip_away, about: You are disengaged., give: disengaged, to: attacker}
 
   dodge:
     about: Use your action to be harder to hit until your next turn.
@@ -1541,7 +1541,7 @@ actions:
     inputs: {attacker: character}
     steps:
       - *able
-      - {name: guard, give: dodging, to: attacker}
+      - {name: guard, about: You are dodging., give: dodging, to: attacker}
 
   stand_up:
     about: Use half your speed to get up.
@@ -1555,7 +1555,7 @@ actions:
       - name: rise
         about: Spend that movement.
         set: {attacker.movement: attacker.movement - floor(attacker.speed / 2)}
-      - {lift: prone, from: attacker}
+      - {about: You are no longer prone., lift: prone, from: attacker}
 
   break_free:
     about: Use your action for a Strength check against the save DC of whoever holds you.
@@ -1797,6 +1797,7 @@ actions:
               - do: heal
                 with: {patient: attacker, amount: "max(1, d(attacker.class.hit_die) + attacker.modifiers[CON])"}
       - name: recover
+        about: Get back your second wind and action surge. Your concentration ends, and you are free and on your feet.
         do: recover
 
   long_rest:
@@ -1819,6 +1820,7 @@ actions:
           attacker.hit_dice: attacker.hit_dice + max(1, attacker.level / 2)
           attacker.recovery_ready: true
       - name: recover
+        about: Get back your second wind and action surge. Your concentration ends, and you are free and on your feet.
         do: recover
 
   recover:

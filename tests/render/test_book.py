@@ -72,10 +72,10 @@ def test_every_step_of_a_bundled_game_has_words(game):
 
 
 def test_the_words_stand_alone_and_the_exact_rule_is_behind_them(run):
-    rule = "The attacker’s weapon’s damage for the mode, rounded down"[4:]
-    assert rule not in read(run, "fallout") and rule in read(run, "fallout --exact")
-    assert '<details class="exact">' in run("book fallout").stdout
-    assert '<details class="exact" open>' in run("book fallout --exact").stdout
+    rule = "the attacker’s weapon’s damage for the mode, rounded down"
+    assert rule not in read(run, "fallout --only attack") and rule in read(run, "fallout --only attack --exact")
+    assert '<details class="exact">' in run("book fallout --only attack").stdout
+    assert '<details class="exact" open>' in run("book fallout --only attack --exact").stdout
     assert "d10" in read(run, "vampire --only grapple") and "plus 1 if you aim" in read(run, "fallout --only attack")
 
 

@@ -117,7 +117,9 @@ def _cells(task: Task) -> dict[str, Phrase]:
     lets = (
         typed.Let(None, NO_NOTES, action.place, typed.Wording(), _CELL + key, key, one) for key, one in columns.items()
     )
-    runs = _usual_runs(Task(scene, replace(action, steps=(*action.steps, *action.end, *lets), end=())), main)
+    first, *others = _usual_runs(Task(scene, replace(action, steps=(*action.steps, *action.end, *lets), end=())), main)
+    runs = [history(first.events)]
+    runs += [history(one.events) for one in others] if not action.card or _may_vary(runs[0]) else []
     sums = Sums(scene, next(scene.inputs[one.key] for one in action.inputs.values() if one.type is t.CHARACTER))
     cells = {
         key: _commonest(sums, [run.sources[_CELL + key].term for run in runs if _CELL + key in run.sources])
@@ -130,7 +132,7 @@ def _cells(task: Task) -> dict[str, Phrase]:
     return {"Dice": _most_often(dice)[0], **cells, "Odds": phrase(_odds(task))}
 
 
-def _usual_runs(task: Task, main: Field | None) -> list[ActionRun]:
+def _usual_runs(task: Task, main: Field | None) -> list[Evaluator]:
     """Some in which it came to something, if there are any."""
     runs: dict[tuple[bool, bool], list[Evaluator]] = {(True, True): [], (True, False): [], (False, False): []}
     routine, work = task.lower(Watch.TRACE, (), results=True)[0], 0
@@ -146,7 +148,15 @@ def _usual_runs(task: Task, main: Field | None) -> list[ActionRun]:
         work += len(run.events)
         if len(runs[True, True]) == _RUNS or not run.rolled or (is_finished and work > _MOST_EVENTS):
             break
-    return [history(run.events) for run in next(filter(None, runs.values()))[:_RUNS]]
+    return next(filter(None, runs.values()))[:_RUNS]
+
+
+def _may_vary(run: ActionRun) -> bool:
+    """Whether another run could give another line: it reads what the dice decide, or a result."""
+    terms = (term for key, work in run.sources.items() if key.startswith(_CELL) for term in work.term.walk())
+    results = {field.key for field in run.action.results.values()}
+    names = (term for term in terms if isinstance(term.expr, typed.Local | typed.FieldRead))
+    return any(one.chancy or (isinstance(one.expr, typed.Local) and one.expr.key in results) for one in names)
 
 
 def _most_often(phrases: list[Phrase]) -> list[Phrase]:
