@@ -129,6 +129,8 @@ def test_a_chain_is_reported_and_narrated(rules, run, data):
     assert found["wins"] == pytest.approx([3 / 4, 1 / 4])
     assert [one["sides"][1] for one in found["stages"]] == [["rat_1"], ["rat_2"], ["rat_3"]]
     assert "Ann wins all 3 fights  75.00%" in run(f"{line} --odds").stdout
+    assert found["sentence"] == "Ann wins all 3 fights 75.0% of the time, and is then left with hp 1.33 on average."
+    assert run(f"{line} --odds").stdout.startswith(found["sentence"])
     told = run(f"{line} --seed 1 --brief").stdout
     assert "Ann against Rat 1" in told and "Ann against Rat 2" in told and told.count("--seed") == 1
     assert len(data(f"{line} --seed 1")["earlier"]) == 3

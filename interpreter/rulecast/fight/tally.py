@@ -89,6 +89,7 @@ class FightOdds:
     unfollowed: tuple[str, ...] = field(default=(), repr=False)  # fields that may change, but are not in `left`
     rounds_margin: float = field(default=0.0, repr=False)
     notes: tuple[Problem, ...] = field(default=(), repr=False, compare=False)  # on the given values
+    groups: list[str | None] = field(default_factory=list, repr=False, compare=False)  # that each side is, if one
     labels: dict[str, str] = field(default_factory=dict, repr=False, compare=False)  # of the fields not `hidden`
     vital: frozenset[str] = field(default=frozenset(), repr=False, compare=False)  # those that `out` or `down` read
 
@@ -246,6 +247,7 @@ class Tally:
                 )
                 for at, code in enumerate(line_up.questions)
             },
+            groups=[_group_of(side, line_up) for side in sides],
             stages=fights if line_up.then else [],
             labels={name: one.label for name, one in fields.items() if not one.notes.hidden},
             vital=frozenset(one.name for one in tests if isinstance(one, Field)),
@@ -281,6 +283,11 @@ class Tally:
             if is_own and who in won and list(chances := _chances(found, won[who])) != [as_data(line_up.start[at])]:
                 left[who].fields[name] = chances
         return left
+
+
+def _group_of(side: Sequence[str], line_up: LineUp) -> str | None:
+    groups = line_up.scene.program.groups
+    return next((name for name, many in line_up.scene.inputs.items() if name in groups and [*many] == side), None)
 
 
 def _of(first: int, weights: dict[tuple[int, Any], float]) -> dict[Any, float]:

@@ -13,7 +13,7 @@ from rulecast.base.names import spoken, titled
 from rulecast.engine.conditions import Conditions
 from rulecast.engine.exact.odds import Assumption, Chosen, Distribution, Odds
 from rulecast.language.model.printers import in_words
-from rulecast.render.fights import best_play_sentences, left_out, left_with
+from rulecast.render.fights import all_fights, best_play_sentences, left_out, left_with, sentence
 from rulecast.render.figures import (
     bars,
     choice_in_words,
@@ -105,10 +105,8 @@ def odds_chart(odds: Odds, *, verbose: bool = False) -> Parts:
 def _who_wins(odds: FightOdds) -> Parts:
     names, first = [*map(side_name, odds.sides), "a draw"], odds.sides[0]
     if odds.stages:
-        fights = (
-            f"all {len(odds.stages)} fights" if odds.stages[2:] else "both fights" if odds.stages[1:] else "the fight"
-        )
-        names = [f"{side_name(first)} {'win' if first[1:] else 'wins'} {fights}", "or not"]
+        yield from (text(sentence(odds)), "")
+        names = [f"{side_name(first)} {'win' if first[1:] else 'wins'} {all_fights(odds)}", "or not"]
     margins = [*(f"± {percent(margin)}" if odds.trials else "" for margin in odds.margins), ""]
     rows = [
         [name, percent(p, cut_off=odds.cut_off), margin, bar(p, "cyan" if at < len(odds.wins) else "dim")]

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from rulecast.base.problems import Problem
 from rulecast.engine.conditions import Conditions
-from rulecast.words.advice import tactic_in_words
 
 if TYPE_CHECKING:
     from rulecast.engine.exact.odds import Assumption, Chosen, Odds
@@ -98,6 +97,9 @@ def odds(found: Odds) -> Data:
 
 
 def fight_odds(found: FightOdds) -> Data:
+    from rulecast.render import fights  # one action has no need of all that a fight imports
+    from rulecast.words.advice import tactic_in_words
+
     left = {}
     for who, one in found.left.items():
         fields = {name: [{"value": value, "p": p} for value, p in odds.items()] for name, odds in one.fields.items()}
@@ -118,6 +120,7 @@ def fight_odds(found: FightOdds) -> Data:
             {"step": one.name, "by": one.by, "rule": tactic_in_words(one, found.falls)} for one in advice.tactics
         ]
         data["advice"] = advice._asdict() | {"opening": _choices(advice.opening), "tactics": tactics}
+    data["sentence"] = fights.sentence(found)
     data |= {"stages": [one._asdict() for one in found.stages]} if found.stages else {}
     data |= {"unfollowed": found.unfollowed} if found.unfollowed else {}
     data |= {"undecided": found.undecided, "lost": found.lost, "conditions": conditions(found.conditions)}

@@ -21,6 +21,30 @@ def _who_wins(odds: FightOdds) -> str:
     return f"{series([*map(titled, side)])} {'win' if len(side) > 1 else 'wins'}"
 
 
+def _named(odds: FightOdds, at: int) -> str:
+    return titled(group) if (group := odds.groups[at]) else series([*map(titled, odds.sides[at])])
+
+
+def all_fights(odds: FightOdds) -> str:
+    return {0: "", 1: "the fight", 2: "both fights"}.get(len(odds.stages), f"all {len(odds.stages)} fights")
+
+
+def sentence(odds: FightOdds) -> str:
+    """How often the first side wins, and how it is then left in what puts a fighter out."""
+    first, chance = odds.sides[0], percent(odds.wins[0], 1, cut_off=odds.cut_off)
+    wins = " ".join(filter(None, ["win" if first[1:] else "wins", all_fights(odds)]))
+    said = f"{_named(odds, 0)} {wins} {chance} of the time{f' (±{percent(odds.margins[0], 1)})' if odds.trials else ''}"
+    left = [odds.left[who] for who in first if who in odds.left]
+    if not left or not first[1:]:
+        fields = [(name, one) for survivor in left for name, one in survivor.fields.items() if name in odds.vital]
+        told = [
+            f"{odds.labels[name]} {typical(one)}" for name, one in fields if name in odds.labels and is_numbers(one)
+        ]
+        return f"{said}, and is then left with {series(told)}." if told else f"{said}."
+    standing = decimal(round(sum(one.standing for one in left), 1))
+    return f"{said}, and {standing} of the {len(first)} are then still standing, on average."
+
+
 def _choice(step: str, by: str | None) -> str:
     return spoken(step) + (f" ({titled(by)})" if by else "")
 
