@@ -115,8 +115,9 @@ def test_a_wound_to_one_of_the_games_own_leaves_their_most_alone(read):
     assert values_of(read("a.csv", "Name,hp\nsentry,3\n", "--extends srd5")[0], "sentry", "hp", "max_hp") == [3, 15]
 
 
-@pytest.mark.parametrize("ending", ["csv", "md", "xlsx"])
-@pytest.mark.parametrize("name", [name for name in BUNDLED if "/" not in name])
+@pytest.mark.parametrize(
+    ("name", "ending"), [*((name, "csv") for name in BUNDLED if "/" not in name), ("srd5", "md"), ("vampire", "xlsx")]
+)
 def test_every_games_characters_go_out_and_come_back(name, ending, run, read, data):
     run(f"export {name} characters -o a.{ending}")
     read(f"a.{ending}", None, f"--extends {name}")

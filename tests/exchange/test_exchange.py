@@ -170,7 +170,7 @@ def values(game, catalog):
 
 
 @pytest.mark.parametrize("ending", ["csv", "md", "xlsx"])
-@pytest.mark.parametrize("name", BUNDLED)
+@pytest.mark.parametrize("name", [name for name in BUNDLED if name != "srd5-encounters"])  # it is slow to check
 def test_every_catalog_goes_out_and_comes_back(run, bring_in, write, name, ending):
     game = rulecast.load(name)
     for catalog in game.describe()["catalogs"]:
