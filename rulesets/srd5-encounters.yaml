@@ -1142,6 +1142,7 @@ actions:
           advantage: helped or attacker.favored + defender.exposed > 0
           disadvantage: hampered or attacker.hindered + defender.guarded > 0 or (shot and engaged(attacker))
       - name: die
+        label: to hit
         about: >-
           Roll a d20. With advantage, keep the better of two, and with disadvantage the worse. Together, they cancel.
         let:
@@ -1199,9 +1200,8 @@ actions:
     title: "{attacker} takes the Attack action"
     inputs: {attacker: character, defender: character}
     results:
-      volleys: {default: 0, hidden: true}
       damage: 0
-    main_result: damage
+      volleys: {default: 0, hidden: true}
     steps:
       - *able
       - name: reach
@@ -1248,6 +1248,7 @@ actions:
         stop_if: ability in [STR, DEX] and defender.limp > 0
         message: "{defender} cannot resist."
       - name: die
+        label: to save
         about: Roll a d20, or two with advantage or disadvantage, as for an attack.
         let:
           natural: *d20
@@ -1363,6 +1364,7 @@ actions:
     results:
       slot_used: {default: 0, hidden: true, label: slot}
       rolled: {default: 0, hidden: true, label: amount}
+      affected: 0
       damage: 0
     card:
       Slot: "{spell.level if spell.level > 0 else none}"
@@ -1411,7 +1413,10 @@ actions:
         in: caught_by(attacker, spell, target)
         steps:
           - {do: suffer_spell, with: {defender: one, slot: slot_used, amount: rolled}, as: outcome}
-          - set: {damage: damage + outcome.damage}
+          - hidden: true
+            set:
+              affected: affected + (0 if outcome.avoided and outcome.damage == 0 else 1)
+              damage: damage + outcome.damage
 
   spend_slot:
     hidden: true
@@ -1437,7 +1442,8 @@ actions:
         if: spell.attack
         then:
           - {do: attack_roll, with: {bonus: attacker.proficiency + spell_modifier(attacker), shot: true}, as: roll}
-          - stop_if: not roll.hit
+          - {hidden: true, set: {avoided: not roll.hit}}
+          - stop_if: avoided
             message: A miss.
           - set:
               critical: roll.critical

@@ -51,6 +51,8 @@ def test_an_aggressive_monster_covers_twice_the_ground(game, who, position):
 
 def test_in_brief_a_miss_is_the_attacks_and_a_blessing_the_spells(game):
     assert game.action("attack", {"attacker": "wolf"}).resolve(dice=[3]).trace.brief == "Wolf attacks Defender: a miss."
+    both = game.action("multiattack", {"attacker": "thug"}).resolve(dice=[1, 1])
+    assert both.trace.brief == "Thug attacks Defender: a miss; a miss."
     blessing = game.action("cast", {"attacker": "cleric", "spell": "bless", "on_self": True}).resolve()
     assert blessing.trace.brief.startswith("Cleric uses bless on Cleric")
 

@@ -122,7 +122,7 @@ def _in_brief(run: ActionRun, narrator: Narrator, changes: Sequence[Change]) -> 
     others = list(_inner_actions(run.items))
     inner = [part for one in others for part in _in_brief(one, narrator, changes)]
     rolls_itself = _rolls_itself(run.items)
-    has_own_outcome = run.action.main_result or (run.action.results and rolls_itself)
+    has_own_outcome = run.action.names_main_result or (run.action.results and rolls_itself)
     if run.action.is_upkeep or (inner and not has_own_outcome):
         # One that only leads to more deeds of the same character adds nothing to them. Any other is their cause.
         only_leads = run.action.notes.hidden or (not rolls_itself and others[0].characters[:1] == run.characters[:1])

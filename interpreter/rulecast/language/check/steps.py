@@ -89,7 +89,7 @@ class Steps:
             )
             complete(self.action, main_result=next(found, None))
         elif name := results.declared(named.text):
-            complete(self.action, main_result=name)
+            complete(self.action, main_result=name, names_main_result=True)
         elif not self.action.incomplete:
             message = f"`{shortened(named.text)}` is not a result of `{self.action.name}`"
             self.problems.error(named.place, "unknown-name", message, suggest(named.text, results))

@@ -175,6 +175,7 @@ class Action:
     end: Block = ()
     title: Code | None = None
     main_result: str | None = None
+    names_main_result: bool = False  # or else it is just the first number
     card: Names[Code] = field(default_factory=Names)  # its line in a stat block: a template for each heading
     incomplete: bool = False
     needs_kinds: bool = False  # of one that is no part of a program
