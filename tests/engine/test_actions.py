@@ -92,7 +92,7 @@ def test_a_nested_refusal_refuses_it_all(rules):
     assert problem_of(outer.resolve, dice=[2, 1]).code == "refused"
     # It gets to a second roll half the time, and to a third after 2-2, 2-3 or 3-2.
     assert outer.odds().refused == Fraction(1, 4) * (1 + Fraction(1, 2) + Fraction(3, 16))
-    assert 500 < len(outer.sample(1_000, seed=1)) < 650
+    assert 350 < outer.sample(1_000, seed=1).count({"total": 0}) < 500
 
 
 def test_reading_a_field_of_none_names_its_place(rules):

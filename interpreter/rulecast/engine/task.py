@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any
 
 from rulecast.base.problems import Problems
-from rulecast.engine.exact.odds import Odds
 from rulecast.engine.lower.builder import FALSE, NOTHING, TRUE, Watch
 from rulecast.engine.lower.ir import Const, Operand, Routine
 from rulecast.engine.lower.lowering import Lowering
@@ -114,11 +113,6 @@ class Task:
             return [*([*map(answer, questions)] or results.values()), *([holds] if given else [])]
 
         return lowering.routine(build, self.action.place)
-
-    def odds(self, *, effort: float = 1) -> Odds:
-        from rulecast.engine.action_odds import exact_odds
-
-        return exact_odds(self, effort=effort)
 
     @cached_property
     def _traced(self) -> tuple[Routine, list[tuple[CharacterId, str]]]:

@@ -7,10 +7,9 @@ from typing import Any
 import click
 
 from rulecast.api import exchange
+from rulecast.api.errors import inert, limits
 from rulecast.api.loading import load
 from rulecast.apps.cli import options, output
-from rulecast.base import limits
-from rulecast.base.problems import inert
 from rulecast.render.imports import import_report
 
 _FILE = click.Path(path_type=Path)

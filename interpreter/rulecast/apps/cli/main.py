@@ -9,9 +9,8 @@ from typing import Any
 
 import click
 
+from rulecast.api.errors import RulesError, closest, inert
 from rulecast.apps.cli.output import complain
-from rulecast.base.names import closest
-from rulecast.base.problems import RulesError, inert
 
 # Each command, and the module that it is in.
 _COMMANDS = {

@@ -13,8 +13,8 @@ from typing import Any
 import click
 
 from rulecast.api.actions import Odds, Progress
-from rulecast.base.files import refuse_to_replace, write_atomically
-from rulecast.base.problems import Problem, inert
+from rulecast.api.errors import Problem, inert
+from rulecast.api.files import write_file
 from rulecast.render import data
 from rulecast.render.data import to_json
 from rulecast.render.findings import coloured
@@ -44,9 +44,7 @@ def deliver(text: str | bytes, output: Path | None, force: bool, read_from: Iter
         assert isinstance(text, str)
         click.echo(inert(text), nl=False)
     else:
-        refuse_to_replace(output, read_from)
-        data = text.encode("utf-8", "backslashreplace") if isinstance(text, str) else text
-        write_atomically(output, data, overwrite=force)
+        write_file(output, text, force=force, read_from=read_from)
         click.echo(inert(f"Wrote {output}"))
 
 

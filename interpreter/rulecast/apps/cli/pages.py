@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
+from rulecast.api.errors import argument_place, inert
 from rulecast.apps.cli import options, output
-from rulecast.base.problems import argument_place, inert
 
 _ENDINGS = ("", ".html", ".htm", ".md", ".markdown")
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import click
 
+from rulecast.api.errors import RulesError, argument_place, inert
 from rulecast.api.play import Reply, Request, Session
 from rulecast.api.state import StateFile, as_plain_data
 from rulecast.apps.cli import options, output
-from rulecast.base.problems import RulesError, argument_place, inert
 from rulecast.render.play import event_lines, summary_lines
 
 

@@ -9,8 +9,8 @@ from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import FormattedText
 
+from rulecast.api.errors import inert
 from rulecast.api.play import Request, Session
-from rulecast.base.problems import inert
 
 
 class _Words(Completer):

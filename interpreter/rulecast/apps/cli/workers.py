@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from multiprocessing import parent_process
 from threading import Thread
 
-from rulecast.base import limits
+from rulecast.api.errors import limits
 
 
 def _usable_cores() -> int:
