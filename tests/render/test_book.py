@@ -36,6 +36,13 @@ def test_a_game_with_no_words_reads_as_sentences(run):
     [
         ("{set: {who.hp: who.hp - 2}}", "The character loses 2 hp (never below 0)."),
         ("{set: {who.hits: who.hits + (1 if n > 2 else 0)}}", "The character gains 1 hit if n is above 2."),
+        ("{set: {who.hp: d4 + who.hp + n}}", "The character gains hp equal to d4 + n."),
+        ("{set: {total: total - n / 2}}", "Take n ÷ 2 off the total, with the result rounded down."),
+        (
+            "{set: {total: total + n if n > 1 else 0}}",
+            "If n is above 1, add n to the total. Otherwise, the total is 0.",
+        ),
+        ("{set: {total: 0 if n > 1 else total}}", "1. If n is above 1, the total is 0.\n"),
         ("{set: {total: total * 2}}", "Multiply the total by 2."),
         ("{set: {who.stunned: true}}", "The character is now stunned."),
         ("{set: {total: 'less(d6, n)'}}", "The total is d6 − n, and never below 0."),

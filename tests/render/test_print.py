@@ -1,6 +1,5 @@
 """The book on paper and on a phone, as Chromium lays it out."""
 
-import re
 import subprocess
 
 import pytest
@@ -31,11 +30,11 @@ def printed(page, html, paper):
 @pytest.mark.parametrize("game", BOOKS)
 def test_no_heading_is_stranded_and_no_table_parts_from_its_legend(page, game, paper):
     sheets = printed(page, rulecast.book(rulecast.load(game)), paper)
-    headings = {re.sub(r"\d+$", "", one.strip()) for one in page.locator("h2, h3").all_inner_texts()}
+    headings = {one.strip().rstrip("0123456789 ") for one in page.locator("h2, h3").all_inner_texts()}
     legends = [one.strip() for one in page.locator(".legend li").all_inner_texts()]
     for lines in sheets:
-        assert re.sub(r" ?\d+$", "", lines[-1]) not in {one.strip() for one in headings}
-        assert not any(one.startswith(lines[0]) for one in legends if len(lines[0]) > 12)
+        assert lines[-1].rstrip("[]0123456789 ") not in headings
+        assert not any(one.startswith(lines[0]) for one in legends if lines[0] not in headings)
 
 
 @pytest.mark.parametrize("paper", ["A4", "Letter"])

@@ -106,11 +106,11 @@ class Prose:
         """`The damage is 2d6`; or, if there are many cases, a table of them."""
         if verb in ("is", "becomes") and is_plural(str(subject)):
             verb = "are" if verb == "is" else "become"
-        if _wants_a_table(arms := self._arms(part)):
+        if _wants_a_table(arms := self.arms(part)):
             return say("{} {} the first of these that applies:", subject, verb), self._cases(name, arms)
         return (say("{} {} {}", subject, verb, self.value(part)),)
 
-    def _arms(self, part: Part) -> list[tuple[Part | None, Part]]:
+    def arms(self, part: Part) -> list[tuple[Part | None, Part]]:
         """Of `a if x else b if y else c`: each test with its value, and no test with the last."""
         arms: list[tuple[Part | None, Part]] = []
         while isinstance(expr := (part := self.opened(part)).expr, typed.Conditional) and expr.kind is ChoiceKind.IF:
@@ -201,7 +201,7 @@ class Prose:
         return name
 
     def _choice(self, part: Part) -> Phrase:
-        if _wants_a_table(arms := self._arms(part)):
+        if _wants_a_table(arms := self.arms(part)):
             kind = part.expr.type
             name = part.called or ("amount" if t.is_numeric(kind) else "ones" if type(kind) is t.ListType else "one")
             name += f" {len(self._tables) + 1}" if self._tables else ""
@@ -214,7 +214,7 @@ class Prose:
 
     def bonus(self, part: Part) -> tuple[Part, Phrase] | None:
         """Of `x if test else 0`, or the other way round: the amount, and when it counts."""
-        if len(arms := self._arms(part)) == 2 and (test := arms[0][0]):
+        if len(arms := self.arms(part)) == 2 and (test := arms[0][0]):
             for amount, other, joint in ((arms[0][1], arms[1][1], "if"), (arms[1][1], arms[0][1], "unless")):
                 if self.opened(other).is_zero:
                     return amount, say(" {} {}", joint, self.test(test))

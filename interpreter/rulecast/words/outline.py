@@ -148,7 +148,7 @@ class Outliner:
                 name = scope[step.key] = step.notes.label or spoken(step.label)
                 return Item(prose.rule(*reads, *prose.naming(name, part(step.value))))
             case typed.Set():
-                return Item(prose.rule(*reads, *Assignment(prose, step, part(step.target), part(step.value)).rule()))
+                return Item(prose.rule(*reads, *Assignment(prose, step, part(step.target)).rule(part(step.value))))
             case typed.Branch():
                 arms = tuple(self._arms(step, prose, scope, "if"))
                 return arms[0] if len(arms) == 1 else Item((), arms)

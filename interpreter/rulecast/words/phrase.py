@@ -129,7 +129,3 @@ def listing(parts: Sequence[Words], last: str = "and", level: Level = Level.WORD
 def sentence(words: Words) -> Phrase:
     whole = phrase(words).capitalised()
     return whole + "." if whole and str(whole).rstrip('”"')[-1:] not in ".!?:" else whole
-
-
-def mentions(words: Phrase) -> list[object]:
-    return [span.thing for span in words if isinstance(span, Reference)]

@@ -58,14 +58,16 @@ class FightChapter:
             said = [say("fighters go by their {}", prose.value(body))]
         else:
             said = [*prose.stating(say("for {}, initiative", who), "is", body, "initiative")]
-        order = "Higher goes first" + (
-            ", comparing the numbers in that order" if isinstance(body.expr.type, t.ListType) else ""
-        )
-        said.append(phrase(f"{order}; draw lots for ties."))
-        said += [phrase("A side’s fighters act in the order in which they are listed.")] if stage.by_side else []
-        said += [phrase("This order stands for the whole fight.")] if self.fight.rolled_once else []
+        is_a_list = isinstance(body.expr.type, t.ListType)
+        order = [f"Higher goes first{', comparing the numbers in that order' * is_a_list}; draw lots for ties."]
+        order += ["A side’s fighters act in the order in which they are listed."] if stage.by_side else []
+        order += ["This order stands for the whole fight."] if self.fight.rolled_once else []
+        rule, words = prose.rule(*said, phrase(" ".join(order))), phrase()
+        match typed.unconverted(body.expr):
+            case typed.Invoke(formula=typed.Literal(value=formula)) if about := self.voice.outliner.term(formula).words:
+                words = say("For {}: {} {}", who, about, " ".join(order))
         marks = self.fight.notes.marks + self._changed("initiative")
-        return self.voice.passage(Item(prose.rule(*said), title="Initiative", marks=marks))
+        return self.voice.passage(Item(rule, title="Initiative", words=words, marks=marks))
 
     def _doing(self, action: Action) -> tuple[Phrase, list[Passage]]:
         """A hidden action is told here, the first time."""

@@ -56,13 +56,15 @@ def procedure(voice: Voice, action: Action) -> Section:
         one for one in action.inputs.values() if not (one.type is t.CHARACTER or one.is_party or voice.is_for_a_card)
     )
     blocks = [*voice.about(action.notes), *fields(voice, ("Choose", "Usually"), choices)]
+    steps, results = voice.steps(action), filter(voice.outliner.shows, action.results.values())
+    is_worded = all(step.notes.about for step in action.steps)
     starts = [
         say("{} {}", one.label, _start(voice, one))
-        for one in action.results.values()
-        if voice.outliner.shows(one) and one.default is not MISSING and (one.default or _is_changed(one, action))
+        for one in results
+        if one.default is not MISSING and ((one.default and not is_worded) or _is_changed(one, action))
     ]
     blocks += [Paragraph(say("Unless a step says otherwise: {}.", listing(starts)))] if starts else []
-    return Section(title + needing(looked_up_by(action)), [*blocks, Passages("steps", voice.steps(action))])
+    return Section(title + needing(looked_up_by(action)), [*blocks, Passages("steps", steps)])
 
 
 def _is_changed(result: Field, action: Action) -> bool:
