@@ -18,12 +18,14 @@ UNUSED_ENDINGS = (".pyi", ".pxd", ".a", ".c", ".h", "-linux-gnu.so")
 UNUSED_PACKAGES = (
     *(f"numpy/{name}/" for name in ("random", "fft", "polynomial", "testing")),
     *(f"rulecast/apps/{name}/" for name in ("cli", "lsp")),
-    *(f"{name}/" for name in ("_pyrepl", "unittest", "wsgiref", "xmlrpc")),
+    *(f"{name}/" for name in ("_pyrepl", "unittest", "wsgiref", "xmlrpc", "multiprocessing", "sqlite3")),
 )
 
 
 def compiled(source: bytes, name: str) -> bytes:
-    return MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, name, "exec", dont_inherit=True))
+    """Docstrings are left out, but for NumPy, which reads its own, and Rulecast, which keeps its assertions."""
+    level = 0 if name.startswith(("numpy/", "rulecast/")) else 2
+    return MAGIC_NUMBER + bytes(12) + marshal.dumps(compile(source, name, "exec", dont_inherit=True, optimize=level))
 
 
 def modules_in_use() -> set[str]:

@@ -39,8 +39,7 @@ def ranked_catalogs(program: Program) -> list[t.Catalog]:
     def rank(catalog: t.Catalog) -> tuple[int, ...]:
         has_rules = any(t.is_rule(type, "formula") for type in paths_in(catalog).values())
         is_carried, is_no_defence = catalog in actors - inputs, catalog not in targets
-        signs = has_rules + is_carried + is_no_defence
-        return catalog in actors | inputs, signs, is_carried, is_no_defence, len(catalog.members)
+        return catalog in actors | inputs, has_rules + is_carried + is_no_defence, is_carried, is_no_defence
 
     return sorted(program.catalogs.values(), key=rank, reverse=True)
 
