@@ -20,6 +20,7 @@ UNUSED_PACKAGES = (
     *(f"rulecast/apps/{name}/" for name in ("cli", "lsp")),
     *(f"{name}/" for name in ("_pyrepl", "unittest", "wsgiref", "xmlrpc", "multiprocessing", "sqlite3")),
 )
+READ_AS_SOURCE = ("rulecast/engine/native/kernel/", "rulecast/fight/kernel.py")  # by the sampler's compiler
 
 
 def compiled(source: bytes, name: str) -> bytes:
@@ -46,7 +47,7 @@ def modules_in_use() -> set[str]:
 def add(archive: ZipFile, name: str, data: bytes, *, is_used: bool) -> None:
     if name.startswith(UNUSED_PACKAGES):
         return
-    if is_used and name.endswith(".py"):
+    if is_used and name.endswith(".py") and not name.startswith(READ_AS_SOURCE):
         name, data = f"{name}c", compiled(data, name)
     archive.writestr(name, data)
 

@@ -2,17 +2,20 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 
 from rulecast.api import forms
 from rulecast.api.entries import entry_lists
 from rulecast.api.errors import RulesError
-from rulecast.api.forms import FormField, in_a_sentence, titled
-from rulecast.api.questions import ActionRequest
+from rulecast.api.forms import ActionForm, FormField, in_a_sentence, titled
+from rulecast.api.questions import ActionRequest, CompareRequest, ask
 from rulecast.api.rules import Ruleset
 from rulecast.apps.web.form import Control
 from rulecast.apps.web.view import View
 
-OF_THE_ACTION = "_also _given _by _best _each _over _from _to _holder _entry _number _try _rival _price"
+OF_THE_HOLDER = "_entry _number _try _rival _price _best"
+OF_THE_ACTION = f"_also _given _by _each _over _from _to _holder {OF_THE_HOLDER}"
+_MOST_TRIED, _MOST_GLANCED_AT = 4, 6
 
 
 def holders(rules: Ruleset, action: str) -> dict[str, FormField]:
@@ -38,6 +41,23 @@ class ViewOfAnAction(View):
         is_asking = any(map(self.form.peek, ("_also", "_given", "_by")))  # a formula can read any field
         self.action = forms.action_form(self.rules, name, whole_sheets=is_asking)
         self.given: str | None = None
+
+    def first_that_matters(self, action: ActionForm, values: Mapping[str, Sequence[object]]) -> str:
+        """A view opens on something that changes the main result, for the starting sheets."""
+        about = ActionRequest(action.name, of=[action.main_result or ""], folder=None)
+        for name in islice(values, _MOST_TRIED if action.main_result and len(values) > 1 else 0):
+            with suppress(RulesError):
+                request = CompareRequest(about, [f"{name}={','.join(map(str, values[name][:_MOST_GLANCED_AT]))}"])
+                if len({row.first for row in ask(self.rules, request, self.method).rows if row.means}) > 1:
+                    return name
+        return next(iter(values))
+
+    def choose_field(self, name: str, label: str, fields: Mapping[str, FormField], resets: str) -> FormField:
+        """The one to vary."""
+        choices = {key: one.choices for key, one in fields.items()}
+        usual = None if self.form.peek(name) in fields else self.first_that_matters(self.action, choices)
+        options = {key: in_a_sentence(one.label) for key, one in fields.items()}
+        return fields[self.form.choose(name, label, options, usual, resets=resets)]
 
     def ask_given(self) -> None:
         about = "Count only the outcomes in which this holds."

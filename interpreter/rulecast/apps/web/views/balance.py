@@ -13,7 +13,7 @@ from rulecast.api.questions import ActionRequest, CompareRequest, FightRequest, 
 from rulecast.api.rules import Ruleset
 from rulecast.apps.web import charts
 from rulecast.apps.web.view import Context
-from rulecast.apps.web.views.acting import ViewOfAnAction, holders
+from rulecast.apps.web.views.acting import OF_THE_HOLDER, ViewOfAnAction, holders
 from rulecast.render import verdicts
 
 _MOST_TRIED = 6
@@ -35,10 +35,8 @@ class BalanceView(ViewOfAnAction):
         form = self.form
         form.group("Find a fair number")
         self.choose_action()
-        fields = _tunable(self.rules, self.action.name)
-        options = {name: in_a_sentence(one.label) for name, one in fields.items()}
-        self.holder = form.choose("_holder", "Held as", options, resets="_entry _number _try _rival _best _price")
-        self.entries = entry_lists(self.rules)[fields[self.holder].holds or ""]
+        holder = self.choose_field("_holder", "Held as", _tunable(self.rules, self.action.name), OF_THE_HOLDER)
+        self.holder, self.entries = holder.name, entry_lists(self.rules)[holder.holds or ""]
         self._choose_the_number()
         self.tried = form.ask("_try", "Try", self.number.worth_trying, "A range such as 1..6, or a list.")
         form.group("Judge it")
@@ -64,21 +62,17 @@ class BalanceView(ViewOfAnAction):
     def _choose_the_number(self) -> None:
         form, action = self.form, self.action.name
         entries = {name: words for name, words in self.entries.entries.items() if self.entries.numbers(name, action)}
-        usual = (
-            (form.peek("_entry"), None)
-            if form.peek("_entry") in entries
-            else self._first_that_matters([*entries][::-1])
-        )
+        usual = (form.peek("_entry"), None) if form.peek("_entry") in entries else self._usual_number([*entries][::-1])
         self.entry = form.choose("_entry", "Change", entries, usual[0], resets="_number _try _rival _best")
         numbers = self.entries.numbers(self.entry, action)
         path = form.peek("_number") if form.peek("_number") in numbers else usual[1]
         labels = {path: one.label for path, one in numbers.items()}
         self.path = form.choose(
-            "_number", "Its", labels, path or self._first_that_matters([self.entry])[1], resets="_try _best"
+            "_number", "Its", labels, path or self._usual_number([self.entry])[1], resets="_try _best"
         )
         self.number = numbers[self.path]
 
-    def _first_that_matters(self, entries: Sequence[str]) -> tuple[str, str]:
+    def _usual_number(self, entries: Sequence[str]) -> tuple[str, str]:
         """The view opens on a number that moves the main result, for the starting sheets."""
         pairs = ((entry, pair) for entry in entries for pair in self.entries.numbers(entry, self.action.name).items())
         tried = list(islice(pairs, _MOST_TRIED))

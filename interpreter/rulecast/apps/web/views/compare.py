@@ -1,23 +1,20 @@
 """The Compare view: choices side by side, and as curves over a number. The Prices view: a list against its prices."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Iterator, Sequence
 
 from rulecast.api import forms
 from rulecast.api.entries import entry_lists
-from rulecast.api.errors import RulesError
 from rulecast.api.forms import in_a_sentence
-from rulecast.api.questions import ActionRequest, CompareRequest, Comparison, Price, ask
+from rulecast.api.questions import CompareRequest, Comparison, Price, ask
 from rulecast.api.rules import Ruleset
 from rulecast.api.saving import Change
 from rulecast.apps.web import charts
 from rulecast.apps.web.view import Context
-from rulecast.apps.web.views.acting import ViewOfAnAction, holders
+from rulecast.apps.web.views.acting import OF_THE_HOLDER, ViewOfAnAction, holders
 from rulecast.render import verdicts
 
 MOST_COMPARED = 200
-_MOST_CURVES, _MOST_TRIED, _MOST_GLANCED_AT = 12, 4, 6
+_MOST_CURVES = 12
 
 
 class CompareView(ViewOfAnAction):
@@ -34,13 +31,7 @@ class CompareView(ViewOfAnAction):
         self.choose_action()
         fields = self.action.every_field
         lists = {name: one for name, one in (holders(self.rules, self.action.name) | fields).items() if one.choices}
-        usual = (
-            None
-            if form.peek("_each") in lists
-            else self._first_that_matters({name: one.choices for name, one in lists.items()})
-        )
-        options = {name: in_a_sentence(one.label) for name, one in lists.items()}
-        self.each = lists[form.choose("_each", "Each", options, usual, resets="_best")]
+        self.each = self.choose_field("_each", "Each", lists, resets="_best")
         self.best = self.choose_best(self.inputs_but(self.each.name))
         self.measure = self.ask_measure()
         self.ask_given()
@@ -48,21 +39,11 @@ class CompareView(ViewOfAnAction):
         self.over = ""
         if spans:
             form.group("Curves")
-            usual = None if form.peek("_over") in ("-", *spans) else self._first_that_matters(spans)
+            usual = None if form.peek("_over") in ("-", *spans) else self.first_that_matters(self.action, spans)
             options = {"-": "nothing"} | {name: in_a_sentence(fields[name].label) for name in spans}
             self.over = form.choose("_over", "Over", options, usual, resets="_from _to")
         self.steps = form.steps("_from", "_to", spans[self.over]) if self.over in spans else ""
         self.add_action([self.each.name, *self.best])
-
-    def _first_that_matters(self, values: Mapping[str, Sequence[object]]) -> str:
-        """The view opens on something that changes the main result, for the starting sheets."""
-        about = ActionRequest(self.action.name, of=[self.action.main_result or ""], folder=None)
-        for name in islice(values, _MOST_TRIED if self.action.main_result else 0):
-            with suppress(RulesError):
-                request = CompareRequest(about, [f"{name}={','.join(map(str, values[name][:_MOST_GLANCED_AT]))}"])
-                if len({row.first for row in ask(self.rules, request, self.method).rows if row.means}) > 1:
-                    return name
-        return next(iter(values))
 
     def _compared(self, values: Sequence[str], *more: str) -> tuple[Comparison, Comparison | None]:
         def request(values: Sequence[str]) -> CompareRequest:
@@ -108,9 +89,7 @@ class PricesView(ViewOfAnAction):
         form = self.form
         form.group("Price list")
         self.choose_action()
-        fields = self._priced(self.rules, self.action.name)
-        options = {name: in_a_sentence(one.label) for name, one in fields.items()}
-        self.each = fields[form.choose("_holder", "Each", options, resets="_price _best _entry _number _try _rival")]
+        self.each = self.choose_field("_holder", "Each", self._priced(self.rules, self.action.name), OF_THE_HOLDER)
         self.entries = entry_lists(self.rules)[self.each.holds or ""]
         self.price = form.choose("_price", "Priced by", self.entries.price_fields())
         self.best = self.choose_best(self.inputs_but(self.each.name), self.entries.keyed_by())
@@ -122,12 +101,9 @@ class PricesView(ViewOfAnAction):
         vary = f"{self.each.name}={','.join(one for one in self.each.choices if one != 'none')}"
         request = CompareRequest(self.request(self.measure), [vary], self.best, price=self.price)
         found = ask(self.rules, request, self.method)
-        bars, label = (
-            charts.compared("bars", found, label=self.label_of(self.measure)),
-            self.entries.price_fields()[self.price],
-        )
+        bars = charts.compared("bars", found, label=self.label_of(self.measure))
         prices = [found.price_of(row) for row in found.ranked()]
-        chart = charts.against_prices(bars, prices, label)
+        chart = charts.against_prices(bars, prices, self.entries.price_fields()[self.price])
         names = [row.setting[self.each.name] for row in found.ranked()]
         rows = [(*row, self._repriced(row[0], row[2])) for row in zip(names, bars.points, prices, strict=True)]
         yield {"found": found, "sentence": verdicts.of_comparison(found), "scatter": chart, "rows": rows}

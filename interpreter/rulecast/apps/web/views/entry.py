@@ -34,10 +34,8 @@ class EntryView(ViewOfAnAction):
         form, lists = self.form, entry_lists(self.rules)
         form.group("Add or edit")
         resets = f"_which _like _name {_VALUE}*"
-        kind = form.choose(
-            "_list", "In", {name: spoken(name) for name in lists}, resets=f"{resets} _action {OF_THE_ACTION}"
-        )
-        self.entries = lists[kind]
+        kinds, usual = {name: spoken(name) for name in lists}, None if form.peek("_list") else self._usual_list()
+        self.entries = lists[form.choose("_list", "In", kinds, usual, resets=f"{resets} _action {OF_THE_ACTION}")]
         self.which = form.choose("_which", "Which", {_NEW: "a new one"} | self.entries.entries, resets=resets)
         model = self.called = self.which
         if self.which == _NEW:
@@ -49,6 +47,13 @@ class EntryView(ViewOfAnAction):
                 form.controls["_name"].error = "there is one of that name already; choose it under Which to change it"
         self._add_values(self.entries.values(None if model == _NOTHING else model))
         self._add_the_trial()
+
+    def _usual_list(self) -> str | None:
+        if not (names := forms.action_names(self.rules)):
+            return None
+        action = forms.action_form(self.rules, forms.usual_action(self.rules, names))
+        choices = {name: one.choices for name, one in holders(self.rules, action.name).items()}
+        return action.every_field[self.first_that_matters(action, choices)].holds if choices else None
 
     def _add_values(self, written: Mapping[str, str]) -> None:
         form, fields = self.form, self.entries.fields()
@@ -87,7 +92,8 @@ class EntryView(ViewOfAnAction):
         if actions := [name for name in forms.action_names(self.rules) if self._holders(name)]:
             self.form.group("Try it in")
             self.choose_action(actions)
-            self.holder = next(iter(self._holders(self.action.name)))
+            places = self._holders(self.action.name)
+            self.holder = self.first_that_matters(self.action, {name: one.choices for name, one in places.items()})
             self.best = self.choose_best(self.inputs_but(self.holder), self.entries.keyed_by())
             self.measure = self.form.ask("_by", "Rank it by", self.action.main_result or "", "A result, or a formula.")
             self.add_action([self.holder, *self.best], is_folded=True)
