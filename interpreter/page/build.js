@@ -15,7 +15,7 @@ async function pythonParts() {
   cpSync(join(BUILD, "packages"), SITE, { recursive: true });
   const own = { rulecast: "interpreter/rulecast", "rulecast/rulesets": "rulesets", "rulecast/schemas": "schemas" };
   for (const [to, from] of Object.entries(own)) cpSync(join(ROOT, from), join(SITE, to), { recursive: true });
-  const pyodide = await loadPyodide();
+  const pyodide = await loadPyodide({ env: { PYTHONNODEBUGRANGES: "1" } }); // columns in tracebacks take much room
   pyodide.mountNodeFS("/build", BUILD);
   pyodide.runPython(text(HERE, "pack.py"));
   return ["stdlib", "packages", "numpy", "openpyxl"].map((name) => [name, readFileSync(join(BUILD, `${name}.zip`))]);

@@ -33,7 +33,7 @@ def modules_in_use() -> set[str]:
     """The files of all that the workbench can import. Only these are worth the room that compiled code takes."""
     sys.dont_write_bytecode = True
     sys.path.insert(0, str(SITE))
-    import rulecast
+    import rulecast.apps.web.workbench  # the build fails if the page lacks a package
 
     for module in pkgutil.walk_packages(rulecast.__path__, "rulecast."):
         if not module.name.startswith(("rulecast.apps.cli", "rulecast.apps.lsp", "rulecast.__main__")):
