@@ -124,6 +124,7 @@ def test_words_follow_a_house_rule_or_give_way_to_its_rule(rules, run):
         ("catalogs: {weapons: {entries: {staff: {price: 7}}}}", "| Staff | 7 ◆ |"),
         ("constants: {high_guard_bonus: 3}", "It is 3. ◆"),
         ("sheet: {hp: {default: 9}}", "| 9 ◆"),
+        ("sheet: {kit: {type: map of int to int, start: {1: might}}}", "for 1, might ◆"),
         ("characters: {ogre: {hp: 12}}", "HP 12 ◆"),
         ("actions: {strike: {after: {harm: [{name: rest, set: {attacker.ap: 3}}]}}}", "ap becomes 3. ◆"),
     ],
@@ -239,3 +240,16 @@ def test_a_slip_in_a_figure_gets_a_note_and_fails_nothing(rules, run):
     assert (
         "rules.yaml:2:55: note[unknown-name]" in said and "did you mean `bonus`?" in said and said.count("note[") == 1
     )
+
+
+def test_a_changed_term_drops_the_words_that_it_outdates(rules, run):
+    rules("extends: boot-hill\nsheet: {beaten: {is: hits >= 30}}\nformulas: {alertness: 7}")
+    card = read(run, "rules.yaml --only moe")
+    assert "**Beaten.** That is so if hits is at least 30. ◆" in card and "**Alertness.** It is 7. ◆" in card
+
+
+def test_calls_that_double_at_each_level_are_not_all_written_out(rules, run):
+    chain = "".join(f"  f{n}: {{takes: {{x: int}}, is: f{n + 1}(x) + f{n + 1}(x + 1)}}\n" for n in range(10))
+    last = "  f10: {takes: {x: int}, is: x}\nactions: {act: {results: {n: 0}, steps: [set: {n: f0(d6)}]}}"
+    rules(f"formulas:\n{chain}{last}")
+    assert len(read(run, "rules.yaml")) < 20_000

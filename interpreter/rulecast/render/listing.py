@@ -143,7 +143,7 @@ def _gist(key: str, one: Data) -> str:
         case "catalogs":
             return _some(list(one["entries"]))
         case "tables":
-            return f"{one['roll'] or 'any roll'}: {', '.join(one['columns'])}"
+            return f"{one.get('by') or one['roll'] or 'any roll'}: {', '.join(one['columns'])}"
         case "dice":
             return ", ".join(face_in_words(tuple(face)) for face in one["faces"])
         case "constants":

@@ -183,7 +183,7 @@ class Prose:
     def _lookup(self, part: Part, expr: typed.Lookup, what: str) -> Phrase:
         table, roll, *heading = self._each(part, expr.table, expr.roll, *filter(None, [expr.heading]))
         words = say("the {} in {} for {}", what, table, roll, level=Level.PHRASE)
-        return words + say(", under {}", *heading) if heading else words
+        return words + say(" (under {})", *heading) if heading else words
 
     def _call(self, part: Part, expr: typed.Invoke) -> Phrase:
         """A term of one character, a formula that an entry holds, or one that is too long to write out."""

@@ -83,6 +83,13 @@ def from_house_rule(place: Place | None) -> Marks:
     return (Mark("house rule", "", "", place.source.name, place.line),) if place and place.source.is_house_rule else ()
 
 
+def house_rules_in(node: Node | None) -> Marks:
+    """For each value in it that a house rule wrote."""
+    if isinstance(node, Mapping):
+        return tuple(mark for _, inner in node for mark in house_rules_in(inner))
+    return from_house_rule(node.place if node is not None else None)
+
+
 def marks_beneath(codes: Iterable[Code]) -> Marks:
     """Those of the constants and the named formulas that these rest on, however far down."""
     marks: list[Mark] = []

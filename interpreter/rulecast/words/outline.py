@@ -250,6 +250,8 @@ class Outliner:
         words = sentence(filled(self.program, term.notes.about))
         if isinstance(term, Constant):
             return Item(_constant(term), title=titled(name), words=words, marks=marks)
+        section = self.program.tree.mapping("sheet" if isinstance(term, Field) else "formulas")
+        about = section.mapping(fold(term.name)).get("about")
         if isinstance(term, Field):
             assert term.derived
             term = term.derived
@@ -259,7 +261,6 @@ class Outliner:
             rule = prose.rule(*reads, say("that is so if {}", prose.test(body)))
         else:
             rule = prose.rule(*reads, *prose.stating("it", "is", body, name))
-        about = self.program.tree.mapping("formulas").mapping(fold(term.name)).get("about")
         marks += from_house_rule(term.scalar.place)
         if about and is_outdated(words, about.source, marks + marks_beneath([term.body])):
             words = phrase()

@@ -6,10 +6,9 @@ from rulecast.language.model.program import Action, FightRules
 from rulecast.language.model.values import Marks
 from rulecast.render.book.parts import Block, Paragraph, Passage, Passages, Section, noted
 from rulecast.render.book.procedures import Voice
-from rulecast.source.nodes import Mapping
 from rulecast.words.formulas import Cases
 from rulecast.words.inlining import Part
-from rulecast.words.notes import from_house_rule
+from rulecast.words.notes import house_rules_in
 from rulecast.words.outline import Item
 from rulecast.words.phrase import Phrase, joined, phrase, say
 from rulecast.words.vocabulary import value_in_words
@@ -23,14 +22,8 @@ class FightChapter:
         self._told: set[Action] = set()
 
     def _changed(self, *keys: str) -> Marks:
-        nodes = [self.voice.program.tree.mapping("fight").get(key) for key in keys]
-        nodes += [inner for node in nodes if isinstance(node, Mapping) for _, inner in node]
-        return tuple(
-            mark
-            for node in nodes
-            if node is not None and not isinstance(node, Mapping)
-            for mark in from_house_rule(node.place)
-        )
+        written = self.voice.program.tree.mapping("fight")
+        return tuple(mark for key in keys for mark in house_rules_in(written.get(key)))
 
     def section(self) -> Section:
         stages, blocks = stages_of(self.fight), list[Block](self.voice.about(self.fight.notes))

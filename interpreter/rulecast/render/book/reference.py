@@ -15,7 +15,7 @@ from rulecast.render.book.parts import Block, Paragraph, Passages, Section, grid
 from rulecast.render.book.procedures import Voice, looked_up_by
 from rulecast.words.fields import kind_of, label
 from rulecast.words.formulas import rounds
-from rulecast.words.notes import filled, from_house_rule, held_value
+from rulecast.words.notes import filled, from_house_rule, held_value, house_rules_in
 from rulecast.words.phrase import Anchor, Phrase, Reference, listing, phrase, say
 from rulecast.words.vocabulary import ROUNDED, title_of, value_in_words
 
@@ -29,7 +29,8 @@ def _start(voice: Voice, field: Field) -> Phrase:
         words = say(
             "{}" if field.start else "yes while {}" if field.type is t.BOOL else "always {}", voice.formula(formula)
         )
-        return noted(words, from_house_rule(formula.scalar.place))
+        written = voice.program.tree.mapping("sheet").mapping(field.key)
+        return noted(words, house_rules_in(written.get("start" if field.start else "is")))
     return noted("" if field.default is MISSING else value_in_words(field.default), field.default_marks)
 
 
