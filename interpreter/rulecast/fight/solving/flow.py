@@ -101,7 +101,7 @@ class Flow:
         graph, size = self.graph, self.size
         graph.budget.spend(graph.edge_targets.size + 3 * size)
         ways, targets, sources = graph.edge_ways.all, graph.edge_targets.all, graph.sources.all
-        firsts, counts = np.zeros(size, np.int64), np.zeros(size, np.int64)
+        firsts, counts = np.zeros(size, np.intp), np.zeros(size, np.intp)
         counts[sources], firsts[sources] = graph.edge_counts.all, np.cumsum(graph.edge_counts.all)
         firsts -= counts
         is_inner = kinds < NEW_ROUND
@@ -109,7 +109,7 @@ class Flow:
         nodes = np.flatnonzero((waiting == 0) & (counts > 0))
         while len(nodes):
             graph.budget.spend(3_000 + size // 20)
-            arrivals = np.zeros(size, np.int64)
+            arrivals = np.zeros(size, np.intp)
             for part, width in _alike(nodes, kinds[nodes] == CHOICE, counts[nodes]):
                 which, ends = spans(firsts[part], counts[part]), np.cumsum(counts[part])
                 edges = _LayerEdges(part, ends - counts[part], counts[part], targets[which].astype(np.intp), width)

@@ -55,7 +55,7 @@ class Graph:
         self.kinds = GrowingArray(np.int8)
         self._nodes, self._keys = Numbering(), Numbering()
         self.codes, self.point_of = GrowingArray(np.int64), GrowingArray(np.int32)  # of each node
-        self._first_way, self._way_count = GrowingArray(np.int64), GrowingArray(np.int64)  # of each key
+        self._first_way, self._way_count = GrowingArray(np.intp), GrowingArray(np.intp)  # of each key
         # Of each way from a key: what it writes, where it leads, and whose slots it clears.
         self.way_codes, self._way_points, self.way_tables = (
             GrowingArray(np.int64),
