@@ -10,6 +10,7 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect
 
+import rulecast
 from helpers import ROOT, program_named
 
 MEAN = "#chart-damage .summary"
@@ -55,8 +56,8 @@ def test_it_is_small_and_the_wheels_libraries_are_the_pinned_ones(built, tmp_pat
 
 
 def test_every_view_answers_as_the_command_line_does(page, data):
-    odds = data("odds fallout attack")["odds"]["damage"]
-    assert page[MEAN].inner_text().startswith("mean 2.475") and odds
+    odds = rulecast.load("fallout").action("attack").odds()["damage"]
+    assert page.figures("damage") == {str(value): float(odds.get(value, 0)) for value in range(max(odds) + 1)}
     page.page.goto(page.page.url + "&_seed=7")
     rolled = data("resolve fallout attack --seed 7")["dice"]
     expect(page[".trace"]).to_contain_text(f"d100 [{rolled[0]}]")
@@ -66,7 +67,9 @@ def test_every_view_answers_as_the_command_line_does(page, data):
     page.go("Fight").set("_curve", "-").set("a1.hp", "9").set("b1.hp", "9")
     exact = data("fight fallout raider guard raider.hp=9 guard.hp=9 --odds")["wins"]
     assert list(page.figures("wins").values())[:2] == pytest.approx(exact)
-    page.set("_a1_count", "6").set("_b1_count", "6")
+    best = data("fight fallout raider guard raider.hp=9 guard.hp=9 --odds --best guard")["wins"][1]
+    expect(page.set("_well", "1")["#best"]).to_contain_text(f"{best:.2%} played well")
+    page.set("_well", "-").set("_a1_count", "6").set("_b1_count", "6")
     sampled = data("fight fallout 6xraider 6xguard raider.hp=9 guard.hp=9 --trials 10000 --seed 1 --workers 1")["wins"]
     assert list(page.figures("wins").values())[:2] == sampled
     licences = Path(from_the_menu(page, "#licences")).read_text(encoding="utf-8").lower()

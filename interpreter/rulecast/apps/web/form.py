@@ -70,11 +70,7 @@ class Form:
 
     def unused(self) -> list[str]:
         lost = [name for name in self._asked if name not in self.address and name not in self.controls]
-        return [
-            f"There is no “{name}” to set here, so your {self._asked[name]} is not used."
-            for name in lost
-            if name[:1] != "_"
-        ]
+        return [f"There is no “{name}” to set here, so your {self._asked[name]} is not used." for name in lost]
 
     def peek(self, name: str) -> str:
         """Only to save work, or to fold a group: it is still for a control to read it."""
