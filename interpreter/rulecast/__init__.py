@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     )
     from rulecast.api.fights import Fight, FightOdds, Story
     from rulecast.api.loading import Follower, Version, load
-    from rulecast.api.play import Reply, Request, Session
+    from rulecast.api.play import Question, Reply, Session
     from rulecast.api.questions import (
         ActionRequest,
         CompareRequest,
@@ -64,11 +64,11 @@ __all__ = [
     "Nudges",
     "Odds",
     "Problem",
+    "Question",
     "RateRequest",
     "Rating",
     "Refused",
     "Reply",
-    "Request",
     "Result",
     "Roll",
     "RulesError",

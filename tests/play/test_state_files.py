@@ -53,6 +53,23 @@ def test_the_lock_is_the_same_whatever_the_temporary_folder(run, tmp_path):
     assert sorted(os.listdir()) == ["night.yaml", "skirmish.yaml"]
 
 
+def test_others_can_save_while_resolve_waits_for_dice(run):
+    run("play night.yaml --rules fallout", typed=DUEL)
+    answers, asked = iter(["30", "90", "1 1"]), []
+
+    def prompt(question):
+        assert not Path(".night.yaml.lock").exists()
+        if not asked:
+            run("play night.yaml", typed="r1.hp -= 5\n")
+        asked.append(question)
+        return next(answers)
+
+    state, people = rulecast.StateFile("night.yaml"), {"attacker": "ana", "defender": "r1"}
+    result = state.resolve(rulecast.load("fallout"), "attack", people, prompt=prompt)
+    assert result.changes["defender.hp"] == (25, 17) and len(asked) == 3
+    assert state.characters()["r1"]["hp"] == 17 and len(stored("night.yaml")["log"]) == 5
+
+
 def test_a_line_parses_no_sheet_that_is_out_of_the_fight_and_none_of_the_log(run, monkeypatch):
     run("play night.yaml --rules fallout", typed=DUEL + "add gone:guard\ngone.hp -= 1\nremove gone\n")
     parsed, read_tree = [], document.read_tree
@@ -83,9 +100,9 @@ def test_a_session_asks_by_replying_and_saves_nothing_until_it_is_answered():
     for line in (*DUEL.splitlines(), "players ana", "r1.melee = 0"):
         session.run(line)
     before = state.text
-    assert session.run("attack").request.text == "Ana, d100 for attack roll"
-    assert session.answer("101").request.complaint == "give 1 to 100"
-    assert session.answer("30").request.who == "ana" and state.text == before
+    assert session.run("attack").question.text == "Ana, d100 for attack roll"
+    assert session.answer("101").question.complaint == "give 1 to 100"
+    assert session.answer("30").question.who == "ana" and state.text == before
     (event,) = session.answer("1 3").events
     assert (event.kind, event.who, event.trace.results) == ("action", "ana", "hit, ap 2, damage 10")
     assert state.characters()["r1"]["hp"] == 30 - (1 + 3 + 6) and os.listdir() == ["skirmish.yaml"]

@@ -19,7 +19,7 @@ from rulecast.fight.line_up import fight_rules
 from rulecast.fight.odds import fight_odds
 from rulecast.play import completion, views
 from rulecast.play.commands import play_line
-from rulecast.play.dice import Request, TableDice, Unanswered
+from rulecast.play.dice import Question, TableDice, Unanswered
 from rulecast.play.encounter import Encounter
 from rulecast.play.events import (
     Announcement,
@@ -45,8 +45,8 @@ __all__ = [
     "Forecast",
     "HelpSection",
     "Menu",
+    "Question",
     "Reply",
-    "Request",
     "Session",
     "SheetView",
     "TableEvent",
@@ -59,11 +59,11 @@ _NOTHING_TO_EXPLAIN = "There is no action to explain: none has been taken since 
 
 @dataclass(frozen=True)
 class Reply:
-    """What came of a line. With a `request`, nothing is saved yet, and `Session.answer` goes on with it."""
+    """What came of a line. With a `question`, nothing is saved yet, and `Session.answer` goes on with it."""
 
     events: tuple[TableEvent, ...] = ()
     warnings: tuple[Problem, ...] = ()
-    request: Request | None = None
+    question: Question | None = None
     is_goodbye: bool = False
 
 
@@ -89,7 +89,7 @@ class Session:
         self._news: list[Announcement] = []  # of the rules, for the next reply
         self._warned: set[str] = set()
         self._noticed: list[Announcement] = []  # edits from outside, told but not yet saved
-        self._waiting: tuple[TypedLine, Request, list[tuple[Request, str]], list[Announcement]] | None = None
+        self._waiting: tuple[TypedLine, Question, list[tuple[Question, str]], list[Announcement]] | None = None
         found = State(state.storage, may_be_new=True)
         if not (rules := rules or found.find_ruleset()):
             hint = f"name the game: `--rules RULESET`, a file or one of {listed(bundled())}"
@@ -148,18 +148,18 @@ class Session:
         return self._play(line, [], [])
 
     def answer(self, text: str) -> Reply:
-        """To the last reply's request. An empty answer leaves it to the dice, or to the usual choice."""
+        """To the last reply's question. An empty answer leaves it to the dice, or to the usual choice."""
         if self._waiting is None:
             raise ValueError("no line is waiting for an answer")
-        (line, request, answers, told), self._waiting = self._waiting, None
-        return self._play(line, [*answers, (request, text)], told)
+        (line, question, answers, told), self._waiting = self._waiting, None
+        return self._play(line, [*answers, (question, text)], told)
 
-    def _reply(self, events: Sequence[TableEvent], request: Request | None = None) -> Reply:
+    def _reply(self, events: Sequence[TableEvent], question: Question | None = None) -> Reply:
         """Each warning is given once. A note is about the line at hand."""
         found = {one.message: one for one in (*self._warnings, *self._latest.state.warnings)}
         warnings = [one for message, one in found.items() if message not in self._warned]
         self._warned |= {one.message for one in warnings if one.severity == "warning"}
-        reply = Reply((*self._news, *events), tuple(warnings), request)
+        reply = Reply((*self._news, *events), tuple(warnings), question)
         self._news, self._warnings, self._latest.state.warnings[:] = [], [], []
         return reply
 
@@ -171,7 +171,7 @@ class Session:
         news = "but cannot be used. The last good ones stay" if version.problems else "and the new ones are in use"
         self._news.append(Announcement("table", f"The rules have changed, {news}."))
 
-    def _referee(self, answers: Sequence[tuple[Request, str]]) -> tuple[Referee, Random]:
+    def _referee(self, answers: Sequence[tuple[Question, str]]) -> tuple[Referee, Random]:
         encounter, random = self._encounter(), Random()
         random.setstate(self._random.getstate())
         referee = Referee(encounter, TableDice(encounter.fight.players, answers, random))
@@ -179,15 +179,15 @@ class Session:
         referee.said = [] if referee.said == self._noticed else referee.said
         return referee, random
 
-    def _play(self, line: TypedLine, answers: list[tuple[Request, str]], told: list[Announcement]) -> Reply:
+    def _play(self, line: TypedLine, answers: list[tuple[Question, str]], told: list[Announcement]) -> Reply:
         """No lock is held while a player looks for dice. If the file is saved meanwhile, the line is played again."""
         while True:
-            (referee, random), request = self._referee(answers), None
+            (referee, random), question = self._referee(answers), None
             try:
                 entry = play_line(referee, line)
             except Unanswered as unanswered:
-                request = unanswered.request
-                self._waiting = line, request, answers[: referee.dice.answered], referee.said
+                question = unanswered.question
+                self._waiting = line, question, answers[: referee.dice.answered], referee.said
                 break
             referee.encounter.log(entry)
             with self.state.storage.locked():
@@ -197,7 +197,7 @@ class Session:
                     self._to_explain = referee.to_explain or self._to_explain
                     break
         is_as_told = referee.said[: len(told)] == told
-        return self._reply(referee.said[len(told) if is_as_told else 0 :], request)
+        return self._reply(referee.said[len(told) if is_as_told else 0 :], question)
 
     def _look(self, line: TypedLine, progress: Progress | None) -> list[TableEvent]:
         line.refuse_more(2 if line.command in ("show", "help") else 1)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -90,10 +91,27 @@ class StateFile:
         choices: Iterable[object] | None = None,
         prompt: Prompt | None = None,
     ) -> Result:
-        """Play one action on the named characters, and keep them as it leaves them."""
+        """Play one action on the named characters, and keep them as it leaves them.
+
+        No lock is held while a `prompt` waits. If the file is saved meanwhile, the action is played again on it.
+        """
         chosen, given = named(rules.program.actions, action, "action"), given_values(values)
-        with changing(self.storage, may_be_new=True) as state:
-            return resolve_in(state, rules.program, chosen, given, lambda task: play(task, seed, dice, choices, prompt))
+        choices = None if choices is None else list(choices)
+
+        def resolved(state: State, ask: Prompt | None) -> Result:
+            return resolve_in(state, rules.program, chosen, given, lambda task: play(task, seed, dice, choices, ask))
+
+        if prompt is None:
+            with changing(self.storage, may_be_new=True) as state:
+                return resolved(state, None)
+        answered: list[tuple[str, str]] = []
+        while True:
+            with self.storage.locked():  # a file that cannot be saved is refused before anyone rolls
+                state = State(self.storage, may_be_new=True)
+            result = resolved(state, _remembering(prompt, answered))
+            with self.storage.locked():
+                if state.save():
+                    return result
 
     def undo(self) -> Undone:
         """Take back the last entry of the log. It needs no ruleset."""
@@ -136,6 +154,20 @@ class StateFile:
     def line_up(self, program: Program, given: Sequence[Given]) -> LineUp:
         """For a request that goes on with the fight."""
         return Encounter(State(self.storage), program).from_here(given)
+
+
+def _remembering(prompt: Prompt, answered: list[tuple[str, str]]) -> Prompt:
+    """The answers of the last attempt stand for as long as the questions are the same."""
+    earlier = deque(answered)
+    answered.clear()
+
+    def ask(question: str) -> str:
+        if earlier and earlier[0][0] != question:
+            earlier.clear()
+        answered.append(earlier.popleft() if earlier else (question, prompt(question)))
+        return answered[-1][1]
+
+    return ask
 
 
 def _view(state: State, program: Program, name: str | None, hidden: bool) -> TableView | SheetView:

@@ -17,7 +17,7 @@ from rulecast.language.semantics import dice
 
 
 @dataclass(frozen=True)
-class Request:
+class Question:
     """A roll or a choice that a player must make. `complaint` says what was wrong with the last answer."""
 
     who: str
@@ -29,8 +29,8 @@ class Request:
 class Unanswered(Exception):
     """The line cannot go on. It is played again from its start once the answer is there."""
 
-    def __init__(self, request: Request) -> None:
-        self.request = request
+    def __init__(self, question: Question) -> None:
+        self.question = question
 
 
 class _LeftToUs(Exception):
@@ -41,7 +41,7 @@ class TableDice(AskedDice):
     """`answers` are used in order, for as long as they are to what is asked. An empty one leaves it to `random`."""
 
     def __init__(
-        self, players: Collection[CharacterId], answers: Sequence[tuple[Request, str]], random: Random
+        self, players: Collection[CharacterId], answers: Sequence[tuple[Question, str]], random: Random
     ) -> None:
         super().__init__(self._ask_player)
         self.players, self.answers, self.answered = players, answers, 0
@@ -103,13 +103,13 @@ class TableDice(AskedDice):
         self._any_rolled = True
         return self._pick(faces)
 
-    def _answer(self, who: CharacterId | None, question: str, options: Sequence[Value] = ()) -> str:
-        complaint, _, text = question.removesuffix(": ").rpartition("\n")
+    def _answer(self, who: CharacterId | None, asked: str, options: Sequence[Value] = ()) -> str:
+        complaint, _, text = asked.removesuffix(": ").rpartition("\n")
         if who and not options:
             text = f"{in_words(who)}, {text.replace(f'for {possessive(who)} ', 'for ')}"
-        request = Request(str(who), text, tuple(map(in_words, options)), complaint.strip())
-        if self.answered == len(self.answers) or self.answers[self.answered][0] != request:
-            raise Unanswered(request)
+        question = Question(str(who), text, tuple(map(in_words, options)), complaint.strip())
+        if self.answered == len(self.answers) or self.answers[self.answered][0] != question:
+            raise Unanswered(question)
         self.answered += 1
         return self.answers[self.answered - 1][1]
 

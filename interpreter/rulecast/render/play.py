@@ -94,9 +94,11 @@ def _taken_back(name: str, old: Any, new: Any) -> list[str]:
 
 
 def undone_changes(entry: Entry) -> Iterator[str]:
-    added = {who: {"effects": ([], one["effects"])} for who, one in entry.get("added", {}).items() if "effects" in one}
-    for who in (changes := entry.get("changes", {})) | added:
-        fields = changes.get(who, {}) | added.get(who, {})
+    changes = dict(entry.get("changes", {}))
+    for who, added in entry.get("added", {}).items():
+        if "effects" in added:
+            changes[who] = changes.get(who, {}) | {"effects": ([], added["effects"])}
+    for who, fields in changes.items():
         if parts := [part for name, (old, new) in fields.items() for part in _taken_back(name, old, new)]:
             yield f"{titled(who)}: {', '.join(parts)}"
     yield from (f"{who} is no longer in the file" for who in entry.get("joined", {}))

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from rulecast.api.errors import RulesError, argument_place, inert
-from rulecast.api.play import Reply, Request, Session
+from rulecast.api.play import Question, Reply, Session
 from rulecast.api.state import StateFile, as_plain_data
 from rulecast.apps.cli import options, output
 from rulecast.render.play import event_lines, summary_lines
@@ -38,24 +38,24 @@ def _print(reply: Reply) -> None:
     output.echo(event_lines(reply.events))
 
 
-def _run(session: Session, line: str, ask: Callable[[Request], str]) -> bool:
+def _run(session: Session, line: str, ask: Callable[[Question], str]) -> bool:
     """Whether another line is to follow."""
     with _interrupts_let_go():
         with output.progress_bar("Working out the odds") as progress:  # it must be gone before anything is shown
             reply = session.run(line, progress)
         _print(reply)
-        while reply.request:
-            _print(reply := session.answer(ask(reply.request)))
+        while reply.question:
+            _print(reply := session.answer(ask(reply.question)))
     return not reply.is_goodbye
 
 
-def _from_a_script(request: Request) -> str:
+def _from_a_script(question: Question) -> str:
     """The next line is the answer. There is nobody to ask again."""
-    if request.complaint or not (answer := sys.stdin.readline()):
+    if question.complaint or not (answer := sys.stdin.readline()):
         message = (
-            f"{'that is no answer' if request.complaint else 'the input ended with no answer'} to “{request.text}”"
+            f"{'that is no answer' if question.complaint else 'the input ended with no answer'} to “{question.text}”"
         )
-        hint = request.complaint or "give it on the next line; an empty one leaves it to Rulecast"
+        hint = question.complaint or "give it on the next line; an empty one leaves it to Rulecast"
         raise argument_place("").error("dice-given", message, hint)
     return answer
 

@@ -10,7 +10,7 @@ from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import FormattedText
 
 from rulecast.api.errors import inert
-from rulecast.api.play import Request, Session
+from rulecast.api.play import Question, Session
 
 
 class _Words(Completer):
@@ -38,6 +38,6 @@ class Prompt:
         self._pasted = [one for one in rest if one.strip()] + pasted
         return first
 
-    def answer(self, request: Request) -> str:
-        question = (f"  {request.complaint}\n" if request.complaint else "") + f"{request.text}: "
-        return self._answers.prompt(inert(question), placeholder=[("ansibrightblack", "Enter leaves it to Rulecast")])
+    def answer(self, question: Question) -> str:
+        asked = (f"  {question.complaint}\n" if question.complaint else "") + f"{question.text}: "
+        return self._answers.prompt(inert(asked), placeholder=[("ansibrightblack", "Enter leaves it to Rulecast")])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
 
-from rulecast.api.play import Announcement, Explanation, Reply, Request, Session, TableEvent, Undone
+from rulecast.api.play import Announcement, Explanation, Question, Reply, Session, TableEvent, Undone
 from rulecast.api.rules import Ruleset
 from rulecast.api.state import StateFile
 from rulecast.apps.web.project import Outcome
@@ -23,7 +23,7 @@ class _Sitting:
     session: Session
     told: deque[TableEvent] = field(default_factory=lambda: deque(maxlen=_MOST_TOLD))
     latest: list[TableEvent] = field(default_factory=list)
-    request: Request | None = None
+    question: Question | None = None
 
     def run(self, line: str) -> None:
         self._drop_what_waits()
@@ -42,13 +42,13 @@ class _Sitting:
     def _drop_what_waits(self) -> list[TableEvent]:
         """Unless it goes on, it never happened."""
         so_far = self.latest
-        if self.request:
-            self.request, self.latest = None, []
+        if self.question:
+            self.question, self.latest = None, []
         return so_far
 
     def _take(self, reply: Reply) -> None:
         self.latest += [*(Announcement("aside", one.message) for one in reply.warnings), *reply.events]
-        self.request = reply.request
+        self.question = reply.question
 
 
 _SITTINGS: dict[str, tuple[str, _Sitting]] = {}  # by file, with the ruleset that it named. All tabs share one.
@@ -107,7 +107,7 @@ class TablePage(View):
             sitting = self._sitting(may_begin=True)
             if "answer" not in command:
                 sitting.run(_line(command))
-            elif sitting.request:
+            elif sitting.question:
                 sitting.answer(command.get("pressed", command["answer"]))
             else:
                 return {"failed": True, "said": "Nothing is waiting for an answer any more."}
@@ -126,7 +126,7 @@ class TablePage(View):
             "table": table,
             "menu": menu,
             "title": sitting.session.rules.program.title,
-            "request": sitting.request,
+            "question": sitting.question,
             "latest": [*map(_shown, sitting.latest)],
             "earlier": [*map(_shown, reversed(told))],
             "actor": actor,
