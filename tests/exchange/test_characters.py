@@ -222,3 +222,16 @@ def test_a_new_file_starts_with_a_weapon_though_armour_is_declared_first(option,
 @pytest.mark.parametrize("game", ["fallout", "vampire", "boot-hill", "srd5"])
 def test_the_main_games_start_with_their_weapons(game):
     assert rulecast.new_house_rule("mine.yaml", game).catalog == "weapons"
+
+
+def test_a_decimal_comma_may_share_a_column_with_fractions(read):
+    game, _ = read("foes.csv", "Name;STR;CR\nRat;2;1/4\nBear;18;1,5\nWorm;20;1 200\n", "--extends srd5 --keep CR")
+    assert [values_of(game, who, "cr")[0] for who in ("rat", "bear", "worm")] == [0.25, 1.5, 1200]
+
+
+def test_what_is_said_of_a_list_is_so(read):
+    text = "Name,Cost,Weight,Dice,Damage type\nMaul,1 gp,9,2d6,bludgeoning\nLaser,9 gp,4,4D+2,piercing\n"
+    _, said = read("arms.csv", text, "--extends srd5 --skip-bad")
+    assert "left out: line 3, since these dice have no number of sides" in said
+    _, said = read("arms.csv", "Name,Cost,Weight,Dice\nMaul,1 gp,9,2d6 bludgeoning\n", "--extends srd5")
+    assert "column Dice fills dice and damage_type" in said

@@ -105,9 +105,9 @@ class ListEntries:
             maps = " or ".join(option for name, option in options if name in missing or not missing)
             hint = f"head columns {listed(wanted)};\nor say which fills a field, with {maps or '--map FIELD=COLUMN'};"
             raise self.listing.header.fault(0, message, f"{hint}\nor give one value for all with --set FIELD=VALUE")
-        for path, (column, _) in matched.items():
-            if fold(column.heading) != fold(".".join(path)) and column.heading != "--set":
-                notes.append(f"column {column.heading} fills {'.'.join(path)}")
+        for heading in dict.fromkeys(one.column.heading for one in matched.values() if one.column.heading != "--set"):
+            paths = " and ".join(".".join(path) for path, one in matched.items() if one.column.heading == heading)
+            notes += [f"column {heading} fills {paths}"] if fold(heading) != fold(paths) else []
         notes += [f"if that is what it holds, add {option}" for _, option in options]
         rest = (one for one in unused(self.listing, matched) if one not in self.new.values())
         if left_out := listed(dict.fromkeys(re.sub(r"\..*", ".*", one.heading) for one in rest if any(one.cells)), 60):

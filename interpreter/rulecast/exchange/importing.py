@@ -161,8 +161,8 @@ class _Import:
                 if all(faults) or not any(faults):
                     raise
                 for first, *others in _by_cause(list(filter(None, faults))):
-                    lines = numbered([first.line, *(one.line for one in others)])
-                    self.notes.append(f"left out: {lines}, since on line {first.line} {first.message}")
+                    lines, where = numbered(one.line for one in (first, *others)), f"on line {first.line} "
+                    self.notes.append(f"left out: {lines}, since {where * bool(others)}{first.message}")
                 sound = [line for line, fault in zip(grid.lines[1:], faults, strict=True) if not fault]
                 grid = grid._replace(lines=[grid.lines[0], *sound])
         return self._list(grid)

@@ -12,6 +12,7 @@ from rulecast.exchange.columns import is_blank
 from rulecast.exchange.lists import ListColumn
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)?([eE][-+]?\d\d?)?|\d{1,3}([.,' ])\d{3}(\4\d{3})*((?!\4)[.,]\d+)?)")
+_BESIDE_NUMBERS = re.compile(r"\d/\d{1,2}|none", re.IGNORECASE)
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # a thousand and more, or three decimals
 _UNIT_BEFORE, _UNIT_AFTER = r"([^\w\s.+−-]?|[A-Za-z]{2,3}(?=\s?\d))", r"([^\W\d_]{0,12}|[^\w\s.+-])\.?"
 _WITH_UNIT = re.compile(rf"{_UNIT_BEFORE}\s?([-+−]?\d(?:[\d.,'/ ]*\d)?)\s?{_UNIT_AFTER}")
@@ -47,7 +48,7 @@ def _tidy(cell: str) -> str:
 
 
 def _is_numbers(cells: Iterable[str]) -> bool:
-    return all(_NUMBER.fullmatch(_tidy(cell)) for cell in cells if not is_blank(cell) and cell.lower() != "none")
+    return all(_NUMBER.fullmatch(_tidy(cell)) or _BESIDE_NUMBERS.fullmatch(cell) or is_blank(cell) for cell in cells)
 
 
 def _decimal_mark(cell: str) -> str | None:
@@ -70,8 +71,7 @@ def plain_numbers(columns: list[tuple[str, list[str]]], places: Sequence[Place],
                 notes.append(f"{heading} is text, because of {cell!r} on line {line}")
             continue
         for at, cell in enumerate(cells):
-            number = _tidy(cell)
-            if not _NUMBER.fullmatch(number):
+            if not _NUMBER.fullmatch(number := _tidy(cell)):
                 continue
             mark = _decimal_mark(number) or (next(iter(marks)) if len(marks) == 1 else None)
             if mark is None and _EITHER.fullmatch(number):

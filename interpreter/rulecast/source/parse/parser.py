@@ -221,6 +221,8 @@ def _explain(text: str, at: int) -> BadFormula:
         message, hint = "this `if` has no `else`", "write `A if test else B`"
     elif word and word in ")]" and not closer:
         message, hint = f"this `{word}` closes nothing", "remove it, or add the bracket that opens it"
+    elif word in ("d", "D") and before[-1:].isdigit():
+        message, hint = "these dice have no number of sides", "put it after the `d`, as in `2d6`"
     elif word in _STRAY_HINTS:
         message, hint = f"`{word}` cannot stand here", _STRAY_HINTS[word]
     elif wants_value:
