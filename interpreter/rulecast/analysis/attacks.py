@@ -135,7 +135,7 @@ def _cells(task: Task) -> dict[str, Phrase]:
 def _usual_runs(task: Task, main: Field | None) -> list[Evaluator]:
     """Some in which it came to something, if there are any."""
     runs: dict[tuple[bool, bool], list[Evaluator]] = {(True, True): [], (True, False): [], (False, False): []}
-    routine, work = task.lower(Watch.TRACE, (), results=True)[0], 0
+    routine, work = task.lower(Watch.TRACE, (), results=True), 0
     for seed in range(_MOST_TRIES):
         try:
             results = dict(zip(task.action.results, (run := Evaluator(seeded(seed))).play(routine), strict=True))

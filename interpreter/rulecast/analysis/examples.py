@@ -54,14 +54,14 @@ def check_examples(program: Program, problems: Problems) -> None:
 
 def play_example(program: Program, example: Mapping) -> Iterator[PlayedExample]:
     """Raises at the first action that does not go as expected, since the later ones build on it."""
-    kept: dict[CharacterId, Sheet] = {}
+    stored: dict[CharacterId, Sheet] = {}
     for node in example.items("play"):
         if isinstance(node, Mapping) and isinstance(name := node.get("do"), Scalar):
-            yield _ExampleAction(program, node, name, kept).play()
+            yield _ExampleAction(program, node, name, stored).play()
 
 
 class _ExampleAction:
-    def __init__(self, program: Program, node: Mapping, name: Scalar, kept: dict[CharacterId, Sheet]) -> None:
+    def __init__(self, program: Program, node: Mapping, name: Scalar, stored: dict[CharacterId, Sheet]) -> None:
         action = program.actions.find(name.text)
         if action is None:
             raise name.place.error(
@@ -69,14 +69,14 @@ class _ExampleAction:
             )
         self.node = node
         self.name = name
-        self.kept = kept
+        self.stored = stored
         self.problems = Problems()
         self.literals = Literals(
             program, self.problems, loading=False, name_character=lambda one: CharacterId(one.text)
         )
         folder = Path(program.source.path).parent if program.source.path else None
         given = [Given(*pair) for pair in node.mapping("with")]
-        self.task = Task(SceneBuilder(program, folder, kept).for_action(action, given, name.place), action)
+        self.task = Task(SceneBuilder(program, folder, stored).for_action(action, given, name.place), action)
 
     def play(self) -> PlayedExample:
         node = self.node
@@ -139,5 +139,5 @@ class _ExampleAction:
                 said = [str(one).lower() if isinstance(one, bool) else in_words(one) for one in (got, wanted)]
                 hint = "mend the rule or the example; `resolve` with these dice shows each step"
                 self.problems.error(node.place, "example-failed", f"`{key.text}` is {said[0]}, not {said[1]}", hint)
-        self.kept |= played.lasting()
+        self.stored |= played.lasting()
         return result_of(played)

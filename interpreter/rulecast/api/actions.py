@@ -146,7 +146,7 @@ class Formula:
     def _quick(self) -> tuple[Callable[..., Any], Callable[[], float]]:
         from rulecast.engine.runtime.compile import compile_roll
 
-        return compile_roll(self._task.lower(Watch.NOTHING, (), results=True)[0]), Random().random
+        return compile_roll(self._task.lower(Watch.NOTHING, (), results=True)), Random().random
 
     def roll(self, seed: int | None = None, dice: Iterable[int] | None = None) -> Roll:
         if dice is not None:

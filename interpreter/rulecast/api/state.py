@@ -14,8 +14,9 @@ from rulecast.api.loading import load
 from rulecast.api.rules import Ruleset
 from rulecast.base.problems import Problem, RulesError, named
 from rulecast.engine.requests import Values, given_values
+from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.scene.given import Given, scalar
-from rulecast.engine.scene.stored import StoredSceneBuilder, StoredSheets
+from rulecast.engine.scene.stored import StoredSheets
 from rulecast.fight.line_up import LineUp
 from rulecast.language.model.program import Program
 from rulecast.language.model.values import CharacterId
@@ -177,5 +178,5 @@ def _view(state: State, program: Program, name: str | None, hidden: bool) -> Tab
         return views.table_view(encounter)
     sheets = state.sheets(program)
     who = sheets.find(name) or CharacterId(name)
-    scene = StoredSceneBuilder(sheets, None).for_fight([[] if program.is_shared(who) else [scalar(who)]], [])[0]
+    scene = SceneBuilder(program, None, sheets).for_fight([[] if program.is_shared(who) else [scalar(who)]], [])[0]
     return views.sheet_view(state, scene, who, hidden=hidden)

@@ -9,6 +9,7 @@ from itertools import islice
 from typing import TypeVar
 
 T = TypeVar("T")
+Name = TypeVar("Name", bound=str)
 
 KEYWORDS = frozenset({"and", "or", "not", "if", "else", "in", "for", "true", "false", "none"})
 NOTE_KEYS = frozenset({"about", "source", "assumed"})
@@ -34,6 +35,12 @@ def canonical(text: str) -> str:
 def fold(text: str) -> str:
     """The spelling under which names are compared."""
     return canonical(text if text.isascii() else unicodedata.normalize("NFKC", text)).casefold()
+
+
+def spelled_in(names: Iterable[Name], spelling: str) -> Name | None:
+    """The one of these that is the same name."""
+    wanted = fold(spelling)
+    return next((name for name in names if fold(name) == wanted), None)
 
 
 def spoken(name: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, assert_never
 
-from rulecast.base.names import fold, shortened
+from rulecast.base.names import fold, shortened, spelled_in
 from rulecast.base.problems import Place, Problems
 from rulecast.language.check.checker import Checker, TooDeep
 from rulecast.language.check.expressions import infer
@@ -109,7 +109,7 @@ def fields_of(program: Program, owner: s.Syntax, parts: list[Subformula], scope:
 
 
 def by_name(things: Mapping[str, Any], name: str) -> Any:
-    return next((thing for known, thing in things.items() if fold(known) == fold(name)), None)
+    return things.get(spelled_in(things, name) or name)
 
 
 def thing_named(program: Program, name: str, scope: Scope) -> Thing | None:

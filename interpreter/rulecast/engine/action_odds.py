@@ -47,7 +47,7 @@ def exact_odds(task: Task, questions: Sequence[Code] = (), *, effort: float = 1)
 def best_odds(task: Task, questions: Sequence[Code], method: Method) -> Odds:
     """When the choices are made so as to raise the mean of the first question. It is never sampled."""
     asked = _Asked(task, questions, None, method.progress)
-    routine = task.lower(Watch.MARKS, questions, results=False, for_odds=True, decides=True)[0]
+    routine = task.lower(Watch.MARKS, questions, results=False, for_odds=True, decides=True)
     odds, usual = asked.part(routine, range(len(questions)), method.effort, best=True), {}
     with contextlib.suppress(Refused):
         usual = {name: mean for name, one in asked.solved(method.effort).items() if (mean := one.mean) is not None}
@@ -73,7 +73,7 @@ def sampler(task: Task) -> Callable[[int, int], list[Any]]:
 
 def _raise_if_always_refused(task: Task) -> None:
     """A few trials may all be refused by bad luck."""
-    routine = task.lower(Watch.MARKS, (), results=False, for_odds=True)[0]
+    routine = task.lower(Watch.MARKS, (), results=False, for_odds=True)
     solver = Solver(Budget(task.action.place, _GLANCE), CUTS[0])
     with contextlib.suppress(TooLarge):
         if not solver.solve(routine.body).weights and solver.refusal:
@@ -129,7 +129,7 @@ class _Asked:
         return sum(map(Fraction.__mul__, map(Fraction, found.columns[0]), found.weights), NEVER) / found.out_of
 
     def solved(self, effort: float) -> Odds:
-        routine = self.task.lower(Watch.MARKS, self.asked, results=not self.questions, for_odds=True)[0]
+        routine = self.task.lower(Watch.MARKS, self.asked, results=not self.questions, for_odds=True)
         return Odds.joined(solved_in_parts(routine, len(self.headings), effort, self.part))
 
     def part(self, routine: Routine, which: range, effort: float, *, best: bool = False) -> Odds:
@@ -172,7 +172,7 @@ class _Asked:
         def lower(by: Lowering) -> Routine:
             if refused:
                 return task.lower_refused(self.questions, self.given, by)
-            return task.lower(Watch.MARKS, asked, results=not self.questions, by=by)[0]
+            return task.lower(Watch.MARKS, asked, results=not self.questions, by=by)
 
         types = [type for _, type in self.headings] + [t.BOOL] * bool(self.given)
         return Sampler(task.scene, asked, lower, types, (task.action, refused, len(self.questions)))

@@ -31,7 +31,7 @@ def _no_dice(faces: Sequence[int], draw: RollDice) -> int:
 
 def _goes_ahead(task: Task) -> bool:
     try:
-        Evaluator(_no_dice).play(task.lower(Watch.NOTHING, (), results=False)[0])
+        Evaluator(_no_dice).play(task.lower(Watch.NOTHING, (), results=False))
     except _ReachedDice:
         pass
     except RulesError:

@@ -11,7 +11,7 @@ from rulecast.engine.method import Method
 from rulecast.engine.remedies import with_remedies
 from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.scene.given import Given, from_arguments, from_values, scalar
-from rulecast.engine.scene.stored import StoredSheets, builder_for
+from rulecast.engine.scene.stored import StoredSheets
 from rulecast.engine.task import Task
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
@@ -64,7 +64,7 @@ def scene_builder(
 ) -> tuple[SceneBuilder, list[Problem]]:
     """With the warnings about the stored characters, which grow as the scene is built."""
     sheets = state.sheets(program) if state else None
-    return builder_for(program, folder, sheets), sheets.warnings if sheets else []
+    return SceneBuilder(program, folder, sheets), sheets.warnings if sheets else []
 
 
 def task_for(program: Program, request: ActionRequest) -> Task:

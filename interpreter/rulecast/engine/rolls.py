@@ -19,8 +19,8 @@ from rulecast.language.model.program import Action, Constant, Field, Program, Ta
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.model.values import Notes
-from rulecast.source.commas import split_at_commas
-from rulecast.source.nodes import Scalar, Sequence
+from rulecast.source.commas import items_in
+from rulecast.source.nodes import Sequence
 from rulecast.source.ranges import spell
 
 _ROUNDINGS = ("down", "up", "nearest", "none")
@@ -49,9 +49,7 @@ def formula_task(text: str, given: list[Given], rounding: str) -> Task:
     literals = Literals(program, problems, loading=False)
     constants: dict[str, Constant] = {}
     for key, node in given:
-        items = (
-            node.items if isinstance(node, Sequence) else split_at_commas(node) if isinstance(node, Scalar) else [node]
-        )
+        items = items_in(node)
         types = {implied_type(item) for item in items}
         type: t.Type = t.BOOL if types == {t.BOOL} else t.INT if types <= {t.INT} else t.NUMBER
         type = t.ListType(type) if len(items) != 1 or isinstance(node, Sequence) else type

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
 
 from rulecast.base.problems import Problems
 from rulecast.engine.lower.builder import FALSE, NOTHING, TRUE, Watch
@@ -19,7 +18,7 @@ from rulecast.language.model import types as t
 from rulecast.language.model.program import Action, Field
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code
-from rulecast.language.model.values import MISSING, CharacterId, Value
+from rulecast.language.model.values import MISSING, Value
 from rulecast.source.nodes import Node
 
 _REFUSED = "refused"
@@ -50,12 +49,7 @@ class Task:
         own_names = (action.inputs, action.results, program.constants, program.formulas, program.catalogs)
         if not any(names.find(_REFUSED) for names in (*own_names, program.tables)):
             scope.add_fields([Field(_REFUSED, t.BOOL, action.place)], "result")
-
-        def check(c: Any, syntax: Any) -> Any:
-            return c.summed(c.expect(syntax, wanted) if wanted else c.infer(syntax))
-
-        with t.flows_kept_apart() as flows:
-            return formulas.custom(node, scope, check)._replace(flows=tuple(flows))
+        return formulas.question(node, scope, wanted)
 
     def _begin(self, lowering: Lowering) -> dict[str, Operand]:
         """Gives the inputs."""
@@ -75,13 +69,13 @@ class Task:
         for_odds: bool = False,
         decides: bool = False,
         by: Lowering | None = None,
-    ) -> tuple[Routine, list[tuple[CharacterId, str]]]:
-        """Its outputs are the results, then the answers, then the fields whose keys come with it."""
+    ) -> Routine:
+        """Its outputs are the results, then the answers, then with `sheets` the scene's changing fields."""
         inputs = self._begin(lowering := by or Lowering(self.scene, watch, questions, for_odds=for_odds))
         if decides:
             first = (self.scene.inputs[one.key] for one in self.action.inputs.values() if one.type is t.CHARACTER)
             lowering.deciders, lowering.may_defer = ([*first][:1] if for_odds else []) or "all", not for_odds
-        fields = dict(lowering.fields) if sheets else {}
+        fields = [*lowering.fields.values()] if sheets else []
 
         def build() -> list[Operand]:
             lowering.rests_on(self.scene.input_marks)
@@ -89,18 +83,17 @@ class Task:
             lowering.locals = {_REFUSED: FALSE} | run_action(lowering, self.action, inputs, self.action.place)
             outputs = [lowering.locals[one.key] for one in self.action.results.values()] if results else []
             lowering.watch, lowering.purpose = Watch.NOTHING if sheets else watch, "the question"
-            return [*outputs, *(lowering.hold(lowering.code(code)) for code in questions), *fields.values()]
+            return [*outputs, *(lowering.hold(lowering.code(code)) for code in questions), *fields]
 
-        return lowering.routine(build, self.action.place), list(fields)
+        return lowering.routine(build, self.action.place)
 
     def lower_refused(self, questions: Sequence[Code], given: Code | None, by: Lowering | None = None) -> Routine:
         """For an attempt that did nothing: the answers, or else the results; then whether `given` holds.
 
         The questions are asked only if it does, since they may make no sense for such an attempt.
         """
-        inputs = self._begin(
-            lowering := by or Lowering(self.scene, Watch.NOTHING, [*questions, *filter(None, [given])])
-        )
+        lowering = by or Lowering(self.scene, Watch.NOTHING, [*questions, *filter(None, [given])])
+        inputs = self._begin(lowering)
 
         def build() -> list[Operand]:
             results: dict[str, Operand] = {one.key: Const(unworked(one)) for one in self.action.results.values()}
@@ -115,7 +108,7 @@ class Task:
         return lowering.routine(build, self.action.place)
 
     @cached_property
-    def _traced(self) -> tuple[Routine, list[tuple[CharacterId, str]]]:
+    def _traced(self) -> Routine:
         return self.lower(Watch.TRACE, (), results=True, sheets=True)
 
     def play(
@@ -134,9 +127,9 @@ class Task:
             source = dice if callable(dice) else RealDice(dice)
         decider = choices if choices is None or callable(choices) else GivenChoices(choices)
         if questions or decider:
-            routine, fields = self.lower(Watch.TRACE, questions, results=True, sheets=True, decides=bool(decider))
+            routine = self.lower(Watch.TRACE, questions, results=True, sheets=True, decides=bool(decider))
         else:
-            routine, fields = self._traced
+            routine = self._traced
         evaluator = Evaluator(source, decider)
         values = iter(evaluator.play(routine))
         if isinstance(source, RealDice):
@@ -146,6 +139,6 @@ class Task:
         results = {name: next(values) for name in self.action.results}
         answers = [next(values) for _ in questions]
         after = {who: sheet.copy() for who, sheet in self.scene.cast.items()}
-        for (who, name), value in zip(fields, values, strict=True):
+        for (who, name), value in zip(self.scene.changing_fields(), values, strict=True):
             after[who].values[name] = value
         return Played(self.scene, evaluator, seed, results, answers, after)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rulecast.base.names import NOTE_KEYS, Names, fold
+from rulecast.base.names import NOTE_KEYS, Names, fold, spelled_in
 from rulecast.base.problems import Problems
 from rulecast.exchange.grids import ListCell
 from rulecast.language.check.literals import read_number
@@ -126,12 +126,8 @@ def clear_blanks(entry: dict[str, Any], values: dict[Path, Any]) -> bool:
     return bool(cleared)
 
 
-def _key_in(data: dict[str, Any], name: str) -> str:
-    return next((key for key in data if fold(key) == fold(name)), name)
-
-
 def _put(data: dict[str, Any], path: Path, value: Any) -> None:
-    key = _key_in(data, path[0])
+    key = spelled_in(data, path[0]) or path[0]
     old = data.get(key)
     if len(path) > 1:
         if not isinstance(old, dict):
@@ -144,7 +140,7 @@ def _put(data: dict[str, Any], path: Path, value: Any) -> None:
 
 
 def _clear(data: dict[str, Any], path: Path) -> bool:
-    key = _key_in(data, path[0])
+    key = spelled_in(data, path[0]) or path[0]
     if key not in data or (len(path) > 1 and not (isinstance(data[key], dict) and _clear(data[key], path[1:]))):
         return False
     if len(path) == 1 or not data[key]:

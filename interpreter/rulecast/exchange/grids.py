@@ -13,6 +13,7 @@ from rulecast.source.ranges import BadRange, Span, read_range
 
 # Within a cell's text: what another table is known by, and the words for it.
 LINK = re.compile("\ue000([^\ue001]*)\ue001([^\ue002]*)\ue002")
+_MOST_NUMBERED = 20
 _DATE_WORDS = {"date", "added", "updated", "created", "modified", "released", "published"}
 _ERROR = re.compile(r"#(REF!|NAME\?|DIV/0!|VALUE!|N/A|NUM!|NULL!|SPILL!)|Err:5\d\d")
 _WORDED = re.compile(r"([A-Za-z ]+) (-?\d+)")
@@ -81,9 +82,10 @@ class CellGrid(NamedTuple):
     is_records: bool = False  # so no row is a remark, and a dotted heading may be part of another column
 
 
-def numbered(lines: Iterable[int], most: int = 20) -> str:
+def numbered(lines: Iterable[int]) -> str:
     numbers = list(map(str, dict.fromkeys(lines)))
-    return f"line {', '.join(numbers[:most])}" + (f" and {len(numbers) - most:,} more" if numbers[most:] else "")
+    shown, more = numbers[:_MOST_NUMBERED], numbers[_MOST_NUMBERED:]
+    return f"line {', '.join(shown)}" + (f" and {len(more):,} more" if more else "")
 
 
 def refuse_spoilt(lines: Iterable[GridLine], headings: dict[int, str]) -> None:

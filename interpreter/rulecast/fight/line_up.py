@@ -59,8 +59,7 @@ class LineUp:
         self.begins_at = begins_at or Position(~(-1 << len(self.fighters)))
         self.spares = {who for who, sheet in scene.cast.items() if sheet.is_spare}
         self.side_of = [at for at, side in enumerate(sides) for _ in side]
-        changing = scene.program.changing
-        self.keys = [(who, name) for who, sheet in scene.cast.items() for name in sheet.values if name in changing]
+        self.keys = scene.changing_fields()
         self.start: list[Value] = [scene.cast[who].values[name] for who, name in self.keys]
 
     def played_by(self, tactics: Sequence[Tactic], switches: int = 0) -> LineUp:

@@ -129,10 +129,8 @@ def _action_named(program: Program, parts: Sequence[Scalar]) -> Action | None:
 
 def _assembled(program: Program, request: FightRequest) -> LineUp:
     given, sides = given_values(request.values), [*map(parts_of_side, request.sides)]
-    place, then = (
-        _place_of(sides),
-        [(parts, _action_named(program, parts)) for parts in map(parts_of_side, request.then)],
-    )
+    place = _place_of(sides)
+    then = [(parts, _action_named(program, parts)) for parts in map(parts_of_side, request.then)]
     if request.state and not sides:
         if then:
             hint = "name the sides, to start afresh from their sheets"
@@ -163,14 +161,11 @@ def _questions(line_up: LineUp, of: Sequence[Text]) -> list[Code]:
     from rulecast.language.check.formulas import Formulas
     from rulecast.language.check.scope import Scope
 
-    program, problems, asked = line_up.scene.program, Problems(), []
+    program, problems = line_up.scene.program, Problems()
     several = [Field(name, t.ListType(t.CHARACTER), line_up.place) for name in line_up.scene.inputs]
     fighters = [Field(who, t.CHARACTER, line_up.place) for leg in line_up.legs for who in leg.fighters]
     scope = Scope().add_fields([*several, *fighters], "input")
-    for text in each_written(of):
-        with t.flows_kept_apart() as flows:
-            code = Formulas(program, problems).custom(text, scope, lambda c, syntax: c.summed(c.infer(syntax)))
-        asked.append(code._replace(flows=tuple(flows)))
+    asked = [Formulas(program, problems).question(text, scope) for text in each_written(of)]
     problems.raise_errors()
     return asked
 

@@ -12,17 +12,12 @@ from pathlib import Path
 from rulecast.base.files import PACKAGE, SCHEMAS, write_atomically
 from rulecast.base.problems import RulesError
 from rulecast.language.loading import Loaded, read_ruleset
-from rulecast.language.model.program import Program
 from rulecast.source.loaders import Loader
 from rulecast.source.locate import find, is_bundled
 
 _MOST_ENTRIES = 100
 _NAME_LENGTH = 32
 _LARGEST_SOURCE = 300_000  # past this, storing an entry costs more than it is likely to save
-
-
-def load_cached(name: str) -> Program:
-    return read_cached(name).program
 
 
 def read_cached(name: str) -> Loaded:

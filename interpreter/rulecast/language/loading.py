@@ -51,10 +51,6 @@ def read_ruleset(name: str, loader: Loader, *, lint: bool = False, validate_bund
     return Loaded(program, tuple(found), layers.files, layers.own_tree)
 
 
-def load_program(name: str) -> Program:
-    return read_ruleset(name, Loader()).program
-
-
 def load_revision(name: str, revision: str) -> Program:
     """The ruleset, with the files that it extends, as git has them."""
     from rulecast.source.revision import RevisionLoader

@@ -82,8 +82,7 @@ def _worked_out(referee: Referee, node: Scalar, type: t.Type) -> Value:
     """A formula in which each fighter goes by name."""
     encounter, problems, fighters = referee.encounter, Problems(), referee.fight.fighters
     scope = Scope().add_fields([Field(who, t.CHARACTER, node.place) for who in fighters], "input")
-    with t.flows_kept_apart():
-        code = Formulas(encounter.program, problems).custom(node, scope, lambda c, syntax: c.expect(syntax, type))
+    code = Formulas(encounter.program, problems).question(node, scope, type)
     problems.raise_errors()
     lowering = Lowering(encounter.scene_of(encounter.fight.sides, strict=False), Watch.NOTHING)
     lowering.purpose = "the amount"

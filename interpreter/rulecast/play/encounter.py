@@ -9,8 +9,8 @@ from typing import Any
 from rulecast.base import limits
 from rulecast.base.names import fold, shortened, suggest
 from rulecast.base.problems import Place
+from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.scene.given import Given, from_values, scalar
-from rulecast.engine.scene.stored import StoredSceneBuilder
 from rulecast.engine.task import Task
 from rulecast.fight.line_up import LineUp, fight_rules
 from rulecast.fight.stages import NEW_ROUND, Turns, stages_of
@@ -66,8 +66,8 @@ class Encounter:
         own, others = self.fight.side_of(who), [one for one in self.fight.fighters if one not in (who, *self.fight.out)]
         return [one for one in others if one in own], [one for one in others if one not in own]
 
-    def _builder(self) -> StoredSceneBuilder:
-        builder = StoredSceneBuilder(self.sheets, Path())
+    def _builder(self) -> SceneBuilder:
+        builder = SceneBuilder(self.program, Path(), self.sheets)
         builder.roster.names_may_repeat = True
         return builder
 
@@ -81,7 +81,7 @@ class Encounter:
     ) -> Scene:
         """Unless it is `strict`, a stored value that the rules no longer know is passed over."""
         builder = self._builder()
-        builder.faults = builder.faults if strict else {}
+        builder.is_strict = strict
         nodes = [[one if isinstance(one, Node) else scalar(one) for one in side] for side in sides]
         return self._in_the_fight(builder.for_fight(nodes, given, groups=groups)[0])
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rulecast.base.names import fold, shortened
 from rulecast.base.problems import Place, Problems, Source
-from rulecast.engine.scene.given import Given
+from rulecast.engine.scene.given import Given, read_map
 from rulecast.source.commas import split_at_commas
 from rulecast.source.nodes import Node, Scalar
 
@@ -66,10 +66,7 @@ class TypedLine(NamedTuple):
 
 
 def _value(source: Source, start: int, text: str) -> Node:
-    if text.startswith("{") and text.endswith("}") and ": " in text:
-        from rulecast.source.yaml_tree import read_tree
-
-        node = read_tree(Source(source.name, text), problems := Problems())
+    if node := read_map(text, problems := Problems()):
         problems.raise_errors()
         return node
     is_quoted = len(text) > 1 and text[0] == text[-1] == '"'

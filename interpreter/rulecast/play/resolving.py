@@ -8,8 +8,8 @@ from random import Random
 
 from rulecast.base.problems import argument_place
 from rulecast.engine.played import Played
+from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.scene.given import Given
-from rulecast.engine.scene.stored import StoredSceneBuilder
 from rulecast.engine.task import Task
 from rulecast.language.model.printers import source_parts
 from rulecast.language.model.program import Action, Program
@@ -31,7 +31,7 @@ def resolve_in(
 
         encounter = Encounter(state, program)
     sheets = encounter.sheets if encounter else state.sheets(program)
-    played = play(Task(scene := StoredSceneBuilder(sheets, Path()).for_action(action, given, place), action))
+    played = play(Task(scene := SceneBuilder(program, Path(), sheets).for_action(action, given, place), action))
     sheets.put((lasting := played.lasting()).values())
     for who in dict.fromkeys(who for who, *_ in played.changes() if who not in lasting):
         hint = f"give `{scene.roles.get(who, who)}=NAME:` for a blank sheet, or `NAME:CHARACTER` for a copy"

@@ -11,7 +11,7 @@ from typing import Any
 
 from rulecast.base import limits
 from rulecast.base.files import RULESETS
-from rulecast.base.names import fold, suggest
+from rulecast.base.names import fold, spelled_in, suggest
 from rulecast.base.problems import Problem, argument_place
 from rulecast.engine.scene.stored import StoredSheets
 from rulecast.language.effects.counters import as_stored
@@ -193,4 +193,4 @@ def _relative(path: Path, folder: Path) -> str:
 
 
 def _key_in(keys: list[str], name: str) -> str:
-    return str(name) if name in keys else next((key for key in keys if fold(key) == fold(name)), str(name))
+    return str(name if name in keys else spelled_in(keys, name) or name)

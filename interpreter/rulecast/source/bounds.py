@@ -5,10 +5,10 @@ from fractions import Fraction
 from math import inf
 from typing import NamedTuple
 
+from rulecast.base.figures import Figure
 from rulecast.base.names import shortened
 from rulecast.source.nodes import Node, Scalar
 
-Figure = Fraction | float
 _NUMBER = r"(-?(?:\d{1,1900}/0*[1-9]\d{0,1900}|\d{1,40}(?:\.\d{0,40})?|\.\d{1,40})(?: ?%)?)"
 _ONE_END = re.compile(rf"([a-z<>=≤≥~ ]*?) ?{_NUMBER}(?: (or less|or more))?", re.ASCII)
 _TWO_ENDS = re.compile(rf"(?:from |between )?{_NUMBER} ?(?:to|and|-|\.\.) ?{_NUMBER}", re.ASCII)

@@ -3,7 +3,7 @@
 import re
 
 from rulecast.base.problems import Problems
-from rulecast.source.nodes import Node, Scalar
+from rulecast.source.nodes import Node, Scalar, Sequence
 from rulecast.source.quoting import with_quoted, write_this
 
 
@@ -41,3 +41,10 @@ def rejoined(items: list[Node], problems: Problems) -> list[Node]:
 def _is_cut(first: Scalar, second: Scalar) -> bool:
     unquoted = not first.style and not second.style
     return unquoted and first.line == second.line and first.text.count("(") > first.text.count(")")
+
+
+def items_in(node: Node) -> list[Node]:
+    """Of a list, however it is written. Anything else is a list of one."""
+    if isinstance(node, Scalar):
+        return [*split_at_commas(node)]
+    return node.items if isinstance(node, Sequence) else [node]

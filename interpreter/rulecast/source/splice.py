@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from rulecast.base.names import NOTE_KEYS, fold
+from rulecast.base.names import NOTE_KEYS, fold, spelled_in
 from rulecast.base.problems import Problems, RulesError, Source, whole_file
 from rulecast.source.mend import Parser
 from rulecast.source.nodes import Quoted, as_written
@@ -67,7 +67,7 @@ def data_of(source: Source) -> Any:
 
 
 def _key_in(data: Any, key: str) -> str | None:
-    return next((one for one in data if fold(one) == fold(key)), None) if isinstance(data, dict) else None
+    return spelled_in(data, key) if isinstance(data, dict) else None
 
 
 def _changed(data: Any, path: Sequence[str], value: Any) -> Any:

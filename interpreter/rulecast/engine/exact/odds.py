@@ -6,7 +6,7 @@ from fractions import Fraction
 from math import nextafter, sqrt
 from typing import Any, NamedTuple
 
-from rulecast.base.names import fold
+from rulecast.base.names import spelled_in
 from rulecast.base.problems import Problem
 from rulecast.engine.conditions import Conditions
 from rulecast.language.model import types as t
@@ -186,10 +186,7 @@ class Odds(Mapping[str, Distribution]):
         )
 
     def __getitem__(self, name: str) -> Distribution:
-        spelled = (
-            name if name in self.distributions else next((one for one in self if fold(one) == fold(str(name))), name)
-        )
-        return self.distributions[spelled]
+        return self.distributions[name if name in self.distributions else spelled_in(self, str(name)) or name]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.distributions)

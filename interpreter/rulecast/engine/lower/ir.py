@@ -135,7 +135,7 @@ class Refuse(_Instruction):
 
 
 class Event(Enum):
-    """What a traced routine tells. `explain/history.py` says what comes with each."""
+    """What a traced routine tells. `words/history.py` says what comes with each."""
 
     BEGIN = auto()
     END = auto()

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping as AnyMapping, Sequenc
 from pathlib import Path
 
 from rulecast.base import limits
-from rulecast.base.names import closest, fold, shortened, suggest
+from rulecast.base.names import closest, fold, shortened, spelled_in, suggest
 from rulecast.base.problems import Place, RulesError
 from rulecast.engine.scene.effects import leave_out_dormant
 from rulecast.engine.scene.extras import left_out
@@ -14,6 +14,7 @@ from rulecast.engine.scene.mention import mention
 from rulecast.engine.scene.paths import Paths, parts_of, path_hint, take
 from rulecast.engine.scene.roster import Roster
 from rulecast.engine.scene.sheet_formulas import evaluate
+from rulecast.engine.scene.stored import StoredSheets
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import source_parts
 from rulecast.language.model.program import SHARED, Action, Field, Program
@@ -25,12 +26,14 @@ from rulecast.source.nodes import Node, Scalar
 
 class SceneBuilder:
     def __init__(
-        self, program: Program, folder: Path | None, kept: AnyMapping[CharacterId, Sheet] | None = None
+        self, program: Program, folder: Path | None, stored: AnyMapping[CharacterId, Sheet] | None = None
     ) -> None:
-        self.roster = roster = Roster(program, folder, kept)
+        self.roster = roster = Roster(program, folder, stored)
         self.program, self.scene = roster.program, roster.scene
         self.problems, self.literals = roster.problems, roster.literals
         self.onlookers: Sequence[CharacterId] = ()  # whom the rules can see, though nothing names them
+        self.is_strict = True  # or else a stored value that the rules no longer know is passed over
+        self._file = stored if isinstance(stored, StoredSheets) else None
         self._paths = Paths(self.scene, self.literals)
         self.sheets = SheetFiller(roster, self._paths)
         self._actions: list[Action] = []  # that will be run, if that is known
@@ -54,9 +57,8 @@ class SceneBuilder:
                 value = field.default
                 scene.input_marks += field.default_marks
             if step:
-                value = ops.held(
-                    plus(self.problems, value, amount_of(self.literals, step, field.type), step), field.low, field.high
-                )
+                amount = amount_of(self.literals, step, field.type)
+                value = ops.held(plus(self.problems, value, amount, step), field.low, field.high)
                 scene.given[None, field.key] = step.key
             if value is MISSING and not any(closest(other.key.text, [name]) for other in values.values()):
                 hint = f"give `{name}=...`: {t.described(field.type)}"
@@ -71,7 +73,7 @@ class SceneBuilder:
                 continue
             if field_of is None or t.innermost(field_of.type) is not t.CHARACTER:
                 people = [name for name, field in action.inputs.items() if t.innermost(field.type) is t.CHARACTER]
-                self.constant(one, list(action.inputs), people)
+                self._give_by_name(one, list(action.inputs), people)
                 continue
             key = field_of.key
             if scene.inputs[key] is None:  # a field of an optional character brings that character in
@@ -86,10 +88,10 @@ class SceneBuilder:
         """A character whom a default brings in, and a field may keep, must be in the scene from the start."""
         self._actions.append(action)
         given = [rule for _, rule in self.literals.rules if isinstance(rule, Action)]
-        for field, may_be_kept in left_out(action, filled, given):
-            self._extras += [] if may_be_kept else [field]
+        for field, may_last in left_out(action, filled, given):
+            self._extras += [] if may_last else [field]
             for base in field.default_characters:
-                if may_be_kept and base not in self.scene.spares:
+                if may_last and base not in self.scene.spares:
                     sheets = [self.roster.blank(base, field.place) for _ in range(limits.SPARES)]
                     self.scene.spares[base] = tuple(sheet.who for sheet in sheets)
                     for sheet in sheets:
@@ -103,11 +105,8 @@ class SceneBuilder:
             apart = SceneBuilder(self.program, None)
             if SHARED in apart.scene.cast:
                 apart.scene.cast[SHARED] = self.scene.cast[SHARED].copy()
-            apart.roster.taken, apart.scene.constants, apart.scene.changed = (
-                taken,
-                self.scene.constants,
-                self.scene.changed,
-            )
+            apart.roster.taken = taken
+            apart.scene.constants, apart.scene.changed = self.scene.constants, self.scene.changed
             try:
                 self.scene.extras[field] = (
                     apart.roster.characters_for(field, None, field.place),
@@ -154,7 +153,7 @@ class SceneBuilder:
         ):
             owner, _, rest = one.name.partition(".")
             if not rest or fold(owner) not in called:
-                self.constant(one, [], sorted(called, key=lambda name: name not in names))
+                self._give_by_name(one, [], sorted(called, key=lambda name: name not in names))
             for sheet in called.get(fold(owner), []) if rest else []:
                 self.sheets.change(sheet, one, rest)
         for action in [*self.program.fight.actions, *between] if self.program.fight else ():
@@ -174,7 +173,7 @@ class SceneBuilder:
         catalog = self.program.catalogs.find(owner.text)
         return catalog is not None and take(rest, catalog.members.find)[0] is not None
 
-    def constant(self, given: Given, inputs: list[str], owners: list[str]) -> None:
+    def _give_by_name(self, given: Given, inputs: list[str], owners: list[str]) -> None:
         name = given.name
         if constant := self.program.constants.find(name):
             if given.sign:
@@ -198,7 +197,7 @@ class SceneBuilder:
             declared = Field(constant.name, constant.type, constant.place)
             self.scene.constants[constant.name] = self._paths.change(old, declared, self._rest(given, 1), given, home)
             return None
-        if rest and (who := next((one for one in self.scene.cast if fold(one) == fold(owner)), None)):
+        if rest and (who := spelled_in(self.scene.cast, owner)):
             return self.sheets.change(self.scene.cast[who], given, rest)
         if rest:
             message = f"there is no character, catalog or table `{shortened(owner)}` here"
@@ -213,7 +212,10 @@ class SceneBuilder:
         return self.problems.error(given.key.place, "unknown-name", message, hint)
 
     def finish(self) -> Scene:
-        scene = self.scene
+        scene, file = self.scene, self._file
+        if file:
+            self.literals.formulas += file.literals.formulas
+            self.literals.rules += file.literals.rules
         for who in self.onlookers:
             self.roster.character(scalar(who), "fighter")
         self.sheets.fill()
@@ -224,9 +226,13 @@ class SceneBuilder:
                 name: sheet.values[name] for name in self.program.fields_of(sheet.who) if name in sheet.values
             }
         if self.program.effects:
-            leave_out_dormant(
-                scene, self._actions or self.program.actions.values(), steady=self.roster.kept is not None
-            )
+            actions = self._actions or self.program.actions.values()
+            leave_out_dormant(scene, actions, steady=self.roster.stored is not None)
+        if file and self.is_strict:
+            file.refuse_faults(scene, self.roster.given)
+        if file:
+            for who, field in self.sheets.outside_bounds:
+                file.outside_bounds(scene, who, field)
         return scene
 
 

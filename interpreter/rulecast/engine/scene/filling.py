@@ -42,7 +42,7 @@ class SheetFiller:
         self._roster, self._paths = roster, paths
         self.program, self.scene = roster.program, roster.scene
         self.problems, self.literals = roster.problems, roster.literals
-        self.outside_bounds: list[tuple[CharacterId, Field]] = []  # among the kept values
+        self.outside_bounds: list[tuple[CharacterId, Field]] = []  # among the stored values
         self._adjustments: dict[tuple[CharacterId, str], list[Adjustment]] = {}
         self._moved: set[Subject] = set()  # the fields that were given, or that followed their bounds
         self._deep: list[tuple[Sheet, Field, list[Scalar], Given]] = []  # they wait until the sheets are filled
@@ -72,7 +72,7 @@ class SheetFiller:
         if key and isinstance(type, t.MapType):
             written = Scalar(place.source, place.line, place.column + len(name) + 1, key)
             at, type = self.literals.read(written, type.key, "a key"), type.item
-        if not (self._roster.kept is not None and sheet.named):  # what is stored need not be read
+        if not (self._roster.stored is not None and sheet.named):  # what is stored need not be read
             self.scene.given[sheet.who, field.name] = given.key
         if given.sign:
             self._adjustments.setdefault((sheet.who, field.name), []).append(
@@ -85,12 +85,9 @@ class SheetFiller:
             value = Map({**(old.values if isinstance(old, Map) else {}), at: item})
         else:
             value = self.literals.field_value(given.value, field, f"`{field.name}`")[0]
-        if (
-            self._roster.kept is not None
-            and isinstance(given.value, Scalar)
-            and re.fullmatch(r"\+\d+", given.value.text)
-        ):
-            amount = given.value.text[1:]
+        signed = isinstance(given.value, Scalar) and re.fullmatch(r"\+(\d+)", given.value.text)
+        if signed and self._roster.stored is not None:
+            amount = signed[1]
             message = f"this sets `{given.name}` to {amount}"
             self.problems.note(given.value.place, "bad-value", message, f"to add to it, write `{given.name}+={amount}`")
         sheet.values[field.name], sheet.marks[field.name] = value, ()
@@ -120,7 +117,7 @@ class SheetFiller:
         self.problems.raise_errors()
         for field in self.program.start_order:
             has_bounds = field.low is not None or field.high is not None
-            if field.start or (has_bounds and self._roster.kept) or Formula in (type(field.low), type(field.high)):
+            if field.start or (has_bounds and self._roster.stored) or Formula in (type(field.low), type(field.high)):
                 for sheet in scene.cast.values():
                     if self.program.fields_of(sheet.who).get(field.name) is field:
                         self._settle(sheet, field)
@@ -134,17 +131,17 @@ class SheetFiller:
             if self.program.fields_of(who)[name].lists_effects:
                 self._note_effects_given(scene.cast[who])
                 continue
-            old = (
-                self._roster.kept[who].values.get(name, MISSING)
-                if self._roster.kept and who in self._roster.kept
-                else MISSING
-            )
+            old = self._stored_values(who).get(name, MISSING)
             if old is not MISSING and old != scene.cast[who].values[name]:
                 scene.adjusted[who, name] = old
 
+    def _stored_values(self, who: CharacterId) -> dict[str, Value]:
+        stored = self._roster.stored or {}
+        return stored[who].values if who in stored else {}
+
     def _note_effects_given(self, sheet: Sheet) -> None:
-        if self._roster.kept and sheet.who in self._roster.kept:
-            set_counters(self.program, before := self._roster.kept[sheet.who].copy())
+        if self._roster.stored and sheet.who in self._roster.stored:
+            set_counters(self.program, before := self._roster.stored[sheet.who].copy())
             for one in self.program.counters:
                 if (old := before.values.get(one.name, one.default)) != sheet.values[one.name]:
                     self.scene.adjusted[sheet.who, one.name] = old
@@ -185,7 +182,7 @@ class SheetFiller:
         if any(one in self._moved or one[0] is None for one in read_by_bounds(self.scene, sheet.who, field)):
             sheet.values[field.name] = new
             self._moved.add(subject)
-            if self._roster.kept and sheet.who in self._roster.kept:
+            if self._roster.stored and sheet.who in self._roster.stored:
                 self.scene.adjusted[subject] = old
 
     def _settle(self, sheet: Sheet, field: Field) -> None:
@@ -193,11 +190,7 @@ class SheetFiller:
         place = self._roster.given.get((sheet.who, name))
         if name in sheet.values:
             self._follow(sheet, field)
-        if (
-            place is None
-            and self._roster.kept
-            and name in self._roster.kept.get(sheet.who, Sheet(sheet.who, named=False)).values
-        ):
+        if place is None and name in self._stored_values(sheet.who):
             # A hand may have changed the file, or the rules.
             if ops.held(sheet.values[name], *bounds(self.scene, sheet.who, field)) != sheet.values[name]:
                 self.outside_bounds.append((sheet.who, field))

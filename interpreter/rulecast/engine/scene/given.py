@@ -27,6 +27,15 @@ def scalar(text: str) -> Scalar:
     return Scalar(Source("<input>", text), 1, 1, text)
 
 
+def read_map(text: str, problems: Problems) -> Node | None:
+    """A value that is typed as `{key: value}`."""
+    if not (text.startswith("{") and text.endswith("}") and ": " in text):
+        return None
+    from rulecast.source.yaml_tree import read_tree  # few commands need the YAML parser
+
+    return read_tree(Source("<input>", text), problems)
+
+
 def from_arguments(arguments: Iterable[str]) -> list[Given]:
     """Each is NAME=VALUE."""
     problems, given = Problems(), []
@@ -39,11 +48,7 @@ def from_arguments(arguments: Iterable[str]) -> list[Given]:
             )
             continue
         source = Source("<input>", argument)
-        node: Node = Scalar(source, 1, len(name) + 2, value)
-        if value.startswith("{") and value.endswith("}") and ": " in value:
-            from rulecast.source.yaml_tree import read_tree
-
-            node = read_tree(Source("<input>", value), problems)
+        node = read_map(value, problems) or Scalar(source, 1, len(name) + 2, value)
         given.append(Given(Scalar(source, 1, 1, name), node))
     problems.raise_errors()
     return given

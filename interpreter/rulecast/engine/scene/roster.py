@@ -1,4 +1,4 @@
-"""Who is there: ready-made characters, those in files, and those kept from earlier actions."""
+"""Who is there: ready-made characters, those in files, and those stored by earlier actions."""
 
 from collections.abc import Mapping as AnyMapping
 from itertools import count
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rulecast.base import limits
 from rulecast.base.files import in_folder
-from rulecast.base.names import fold, listed, shortened, suggest
+from rulecast.base.names import fold, listed, shortened, spelled_in, suggest
 from rulecast.base.problems import Place, Problems, RulesError
 from rulecast.engine.scene.mention import mention
 from rulecast.engine.scene.sides import Casting, characters_of
@@ -15,18 +15,18 @@ from rulecast.language.model import types as t
 from rulecast.language.model.program import SHARED, Field, Program
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.values import MISSING, CharacterId, Value, characters_in
-from rulecast.source.commas import split_at_commas
+from rulecast.source.commas import items_in
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence, unwrapped
 
 
 class Roster:
-    """`kept` holds the named characters of earlier actions; without it, each mention is a separate copy.
+    """`stored` holds the named characters of earlier actions; without it, each mention is a separate copy.
 
     Character files are looked for in `folder`; without one, none is read.
     """
 
     def __init__(
-        self, program: Program, folder: Path | None, kept: AnyMapping[CharacterId, Sheet] | None = None
+        self, program: Program, folder: Path | None, stored: AnyMapping[CharacterId, Sheet] | None = None
     ) -> None:
         self.program = program = program.whole or program
         self.folder = folder
@@ -38,10 +38,10 @@ class Roster:
         self._places: dict[CharacterId, Place] = {}
         if program.shared.fields:
             self.blank(SHARED, program.tree.key("shared").place, named=True)
-        self.kept = kept
+        self.stored = stored
         self.names_may_repeat = False  # at the table, the defender is among the enemies too
-        if kept and SHARED in kept and program.shared.fields:  # they are there without being named
-            self.scene.cast[SHARED].values |= kept[SHARED].values
+        if stored and SHARED in stored and program.shared.fields:  # they are there without being named
+            self.scene.cast[SHARED].values |= stored[SHARED].values
 
     def characters_for(self, field: Field, node: Node | None, place: Place) -> Value:
         many = isinstance(t.required(field.type), t.ListType)
@@ -56,8 +56,7 @@ class Roster:
         else:
             nodes = [node]
             if many and isinstance(node, Scalar | Sequence):
-                items = split_at_commas(node) if isinstance(node, Scalar) else node.items
-                nodes = [one for item in items for one in self._each_in(item)]
+                nodes = [one for item in items_in(node) for one in self._each_in(item)]
         if len(nodes) > limits.FIGHTERS:
             raise nodes[0].place.error("limit", f"this is past the limit of {limits.FIGHTERS} characters", "give fewer")
         sheets = [self.character(one, field.name) for one in nodes] or ([] if many else [self.blank(field.name, place)])
@@ -71,7 +70,7 @@ class Roster:
         return [one.node for one in Casting(self.program).members([item])] if isinstance(item, Scalar) else [item]
 
     def blank(self, name: str, place: Place, *, named: bool = False) -> Sheet:
-        taken = self.taken | {fold(who) for who in (*self.scene.cast, *(() if named else self.kept or ()))}
+        taken = self.taken | {fold(who) for who in (*self.scene.cast, *(() if named else self.stored or ()))}
         numbered = (f"{name}_{number}" for number in count(1 if fold(name) in self.taken else 2))
         who = CharacterId(name if fold(name) not in taken else next(one for one in numbered if fold(one) not in taken))
         self._places[who] = place
@@ -91,18 +90,18 @@ class Roster:
         if self.names_may_repeat and (named := next(here, None)):
             return named
         name, base, is_file = mention(node, role, self.program)
-        if self.kept is not None:
-            if any(fold(who) == fold(name) for who in self.scene.cast):
+        if self.stored is not None:
+            if spelled_in(self.scene.cast, name):
                 hint = f"name a second copy: `{role}=other:{base.text}`"
                 self.problems.error(node.place, "duplicate", f"`{name}` is named twice in one action", hint)
                 return self.blank(role, node.place)
-            if kept := self._kept(name):
+            if stored := self.as_stored(name):
                 if is_file and self.folder and node.source.path is None:
-                    message = f"{base.text} is not read, since the state file holds `{kept.who}` already"
-                    hint = f"edit `{kept.who}` there, or bring in a fresh copy: `{role}=other:{base.text}`"
+                    message = f"{base.text} is not read, since the state file holds `{stored.who}` already"
+                    hint = f"edit `{stored.who}` there, or bring in a fresh copy: `{role}=other:{base.text}`"
                     self.problems.note(base.place, "unread", message, hint)
-                self._places[kept.who] = node.place
-                self.scene.cast[kept.who] = sheet = kept.copy()
+                self._places[stored.who] = node.place
+                self.scene.cast[stored.who] = sheet = stored.copy()
                 sheet.named = True
                 return sheet
         sheet = self.blank(name, node.place, named=True)
@@ -112,14 +111,15 @@ class Roster:
             self.start_from(sheet, base)
         return sheet
 
-    def _kept(self, name: str) -> Sheet | None:
-        sheets = self.kept or {}  # each is read from its file only when it is asked for
-        return next((sheets[who] for who in sheets if fold(who) == fold(name)), None)
+    def as_stored(self, name: str) -> Sheet | None:
+        sheets = self.stored or {}  # each is read from its file only when it is asked for
+        who = spelled_in(sheets, name)
+        return None if who is None else sheets[who]
 
     def start_from(self, sheet: Sheet, name: Scalar) -> None:
         character = self.program.characters.find(name.text)
-        if character is None and (kept := self._kept(name.text)):
-            sheet.values |= kept.values
+        if character is None and (stored := self.as_stored(name.text)):
+            sheet.values |= stored.values
             return
         if character is None and (group := self.program.groups.find(name.text)):
             hint = f"name one of {listed(characters_of(self.program, group.name))}; `compare --vary` takes each in turn"
@@ -128,11 +128,8 @@ class Roster:
             )
             return
         if character is None:
-            hint = suggest(
-                name.text,
-                [*self.program.characters, *self.program.groups, *(self.kept or ())],
-                "give a character's file",
-            )
+            known = [*self.program.characters, *self.program.groups, *(self.stored or ())]
+            hint = suggest(name.text, known, "give a character's file")
             self.problems.error(name.place, "unknown-name", f"there is no character `{shortened(name.text)}`", hint)
             return
         sheet.values |= character.given.values
@@ -153,9 +150,7 @@ class Roster:
             found.add(*error.problems)
         self.problems = self.literals.problems = outer
         is_about_its_text = any(one.file != name.source.name for one in found.sorted())
-        if (
-            found.errors and name.source.path and is_about_its_text
-        ):  # a ruleset named this file, so none of it is quoted
+        if found.errors and name.source.path and is_about_its_text:  # a ruleset named it, so none of it is quoted
             hint = "give it to `rulecast resolve` to see what is wrong"
             outer.error(name.place, "file", f"`{name.text}` cannot be read as a character", hint)
         else:

@@ -1,11 +1,9 @@
-"""The characters of a state file as the rules read them, and scenes that start from them."""
+"""The characters of a state file as the rules read them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping as AnyMapping
-from pathlib import Path
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping as AnyMapping
 
 from rulecast.base.names import canonical, fold, listed
 from rulecast.base.problems import Problem, Problems, RulesError
-from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.scene.sheet_formulas import bounds, read_by_bounds
 from rulecast.language.check.literals import Literals, range_hint
 from rulecast.language.model.printers import in_words
@@ -82,7 +80,18 @@ class StoredSheets(AnyMapping[CharacterId, Sheet]):
             )
         return sheet
 
-    def warn_of_bounds(self, scene: Scene, who: CharacterId, field: Field) -> None:
+    def refuse_faults(self, scene: Scene, given: Container[tuple[CharacterId, str]]) -> None:
+        """A value that the rules can no longer read must be given anew, if its character takes part."""
+        if blocking := [key for key in self.faults if key[0] in scene.cast and key not in given]:
+            raise RulesError(one for key in blocking for one in self.faults[key])
+
+    def outside_bounds(self, scene: Scene, who: CharacterId, field: Field) -> None:
+        """If an edit of another field has moved the bound, the value follows it, as in play. Any other is warned of."""
+        if any(name in self.program.changing for _, name in read_by_bounds(scene, who, field)):
+            values = scene.cast[who].values
+            scene.adjusted[who, field.name] = values[field.name]
+            values[field.name] = held(values[field.name], *bounds(scene, who, field))
+            return
         fields = self._fields_of(who)
         place = (fields.get(fold(field.name)) or fields).place if fields else field.place
         message = f"`{who}.{field.name}` is {in_words(scene.cast[who].values[field.name])}, which is outside its bounds"
@@ -92,32 +101,3 @@ class StoredSheets(AnyMapping[CharacterId, Sheet]):
 
 def _character_id(name: Node) -> CharacterId:
     return CharacterId(canonical(getattr(name, "text", "")))
-
-
-class StoredSceneBuilder(SceneBuilder):
-    """A value that the rules can no longer read must be given anew, if its character takes part."""
-
-    def __init__(self, stored: StoredSheets, folder: Path | None) -> None:
-        super().__init__(stored.program, folder, stored)
-        self.faults = stored.faults
-        self._source = stored
-
-    def finish(self) -> Scene:
-        self.literals.formulas += self._source.literals.formulas
-        self.literals.rules += self._source.literals.rules
-        scene = super().finish()
-        blocking = [key for key in self.faults if key[0] in scene.cast and key not in self.roster.given]
-        if blocking:
-            raise RulesError(one for key in blocking for one in self.faults[key])
-        for who, field in self.sheets.outside_bounds:
-            if any(name in self.program.changing for _, name in read_by_bounds(scene, who, field)):
-                values = scene.cast[who].values  # an edit of another field has moved its bound, as play would
-                scene.adjusted[who, field.name] = values[field.name]
-                values[field.name] = held(values[field.name], *bounds(scene, who, field))
-            else:
-                self._source.warn_of_bounds(scene, who, field)
-        return scene
-
-
-def builder_for(program: Program, folder: Path | None, stored: StoredSheets | None) -> SceneBuilder:
-    return SceneBuilder(program, folder) if stored is None else StoredSceneBuilder(stored, folder)

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from rulecast.base.english import article
 from rulecast.base.problems import Place, RulesError
 from rulecast.exchange.drafts import KeyedRow, TableDraft, by_weights
 from rulecast.exchange.grids import link, unlinked
@@ -45,7 +46,7 @@ class _TableReader:
         elif not label:
             self.unlabelled += 1
             what = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path[-1] if path else kind).lower()
-            label = f"(link {self.unlabelled} in Foundry, to {'an' if what[0] in 'aeiou' else 'a'} {what})"
+            label = f"(link {self.unlabelled} in Foundry, to {article(what)} {what})"
         return link(last, label) if "RollTable" in (kind, *path) or last in self.tables else label
 
     def words(self, markup: object) -> str:

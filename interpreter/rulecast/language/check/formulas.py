@@ -32,6 +32,12 @@ class Formulas:
         """A formula of the `wanted` type, or of any."""
         return self.custom(node, scope, _expecting(wanted), wanted)
 
+    def question(self, node: Node, scope: Scope, wanted: t.Type | None = None) -> Code:
+        """One that is asked of a loaded ruleset, which must not change. Dice are their sum."""
+        with t.flows_kept_apart() as flows:
+            code = self.custom(node, scope, lambda c, syntax: c.summed(_expecting(wanted)(c, syntax)))
+        return code._replace(flows=tuple(flows))
+
     def custom(self, node: Node, scope: Scope, check: Check, wanted: t.Type | None = None) -> Code:
         scalar = formula_scalar(node)
         if scalar is None:

@@ -7,14 +7,12 @@ from rulecast.base.names import Names, fold, shortened, suggest
 from rulecast.base.problems import Problems
 from rulecast.language.check.notes import declared_name
 from rulecast.language.model.program import CharacterGroup, Program
-from rulecast.source.commas import counted, split_at_commas
-from rulecast.source.nodes import Broken, Node, Scalar, Sequence
+from rulecast.source.commas import counted, items_in
+from rulecast.source.nodes import Broken, Node, Scalar
 
 
 def _parts(node: Node) -> list[Scalar]:
-    if isinstance(node, Sequence):
-        return [item for item in node.items if isinstance(item, Scalar)]
-    return split_at_commas(node) if isinstance(node, Scalar) else []
+    return [item for item in items_in(node) if isinstance(item, Scalar)]
 
 
 def _count_and_name(part: Scalar, known: set[str]) -> tuple[int, Scalar]:

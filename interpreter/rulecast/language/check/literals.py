@@ -24,7 +24,7 @@ from rulecast.language.model.values import (
     Rolled,
     Value,
 )
-from rulecast.source.commas import rejoined, split_at_commas
+from rulecast.source.commas import items_in, rejoined, split_at_commas
 from rulecast.source.nodes import (
     BOOLEANS,
     NONE_WORDS,
@@ -270,10 +270,7 @@ class Literals:
     def _effects(self, node: Node, subject: str) -> Value:
         """Each is a name, or `{effect, lasts, giver}`."""
         is_none = isinstance(node, Scalar) and node.text.strip().lower() in ("none", "[]")
-        items = (
-            node.items if isinstance(node, Sequence) else split_at_commas(node) if isinstance(node, Scalar) else [node]
-        )
-        borne = [] if is_none else [self._borne(one, subject) for one in items]
+        borne = [] if is_none else [self._borne(one, subject) for one in items_in(node)]
         return BROKEN if BROKEN in borne else tuple(borne)
 
     def _borne(self, node: Node, subject: str) -> Value:

@@ -125,15 +125,10 @@ def _equality(c: Checker, node: s.Binary) -> Expr:
 
 def _items_written(node: s.Syntax) -> list[s.Syntax]:
     """Of a list, or of each that a conditional may give."""
+    node = s.unbracketed(node)
     if isinstance(node, s.IfElse):
         return _items_written(node.then) + _items_written(node.otherwise)
-    return (
-        _items_written(node.inner)
-        if isinstance(node, s.Bracketed)
-        else [*node.items]
-        if isinstance(node, s.ListOf)
-        else []
-    )
+    return [*node.items] if isinstance(node, s.ListOf) else []
 
 
 def lists_of_words(c: Checker, node: s.Syntax) -> list[t.Type]:
@@ -166,6 +161,15 @@ def items_of(c: Checker, node: s.Syntax, wanted: t.Type | None = None, *, faces:
         message = f"`{c.text(expr)}` is {t.described(expr.type)}, not a list"
         expr = c.error(expr, "type", message, "give a list such as `[a, b]`, a map, a catalog or a pool")
     return expr, t.UNKNOWN
+
+
+def options_of(c: Checker, node: s.Syntax) -> Expr:
+    """What a choice is made from: a list, a catalog, a choice type by its name, or some of its members."""
+    if isinstance(node, s.ListOf) and not node.items:
+        return c.error(node, "bad-value", "there is nothing to choose from", "list the options")
+    if fitting := lists_of_words(c, node):
+        return c.expect(node, fitting[0])
+    return items_of(c, node)[0]
 
 
 def _membership(c: Checker, node: s.Binary) -> Expr:
@@ -258,9 +262,7 @@ def _sort_key(c: Checker, node: s.Syntax, kind: FoldKind) -> Expr:
 
 
 def position(c: Checker, node: s.Index, of: Expr, item: t.Type) -> Expr:
-    key = node.keys[0]
-    while isinstance(key, s.Bracketed):
-        key = key.inner
+    key = s.unbracketed(node.keys[0])
     if isinstance(key, s.Binary) and key.operator == Op.RANGE:
         first, last = c.expect(key.left, t.INT), c.expect(key.right, t.INT)
         return operation(node, t.ListType(item), Op.SLICE, of, first, last)
@@ -293,9 +295,7 @@ def _over_list(c: Checker, node: s.Called, kind: FoldKind) -> Expr:
 
 
 def _count(c: Checker, node: s.Called) -> Expr:
-    test = node.arguments[0]
-    while isinstance(test, s.Bracketed):
-        test = test.inner
+    test = s.unbracketed(node.arguments[0])
     if isinstance(test, s.Each):
         if isinstance(test.item, s.Name) and fold(test.item.name) == fold(test.variable.name):
             over, type = items_of(c, test.over)

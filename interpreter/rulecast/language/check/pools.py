@@ -4,7 +4,7 @@ import re
 from math import inf
 from typing import TypeGuard
 
-from rulecast.base.names import Names, fold, suggest
+from rulecast.base.names import Names, fold, spelled_in, suggest
 from rulecast.base.problems import Problems
 from rulecast.language.check.checker import Checker
 from rulecast.language.check.notes import declared_name, notes_of
@@ -27,9 +27,7 @@ def is_comparison(node: s.Syntax) -> TypeGuard[s.Binary]:
 
 def tested(c: Checker, node: s.Called, op: Op) -> Expr:
     """A `count`, a `keep` or a `reroll`."""
-    test = node.arguments[0]
-    while isinstance(test, s.Bracketed):
-        test = test.inner
+    test = s.unbracketed(node.arguments[0])
     is_chain = is_comparison(test) and is_comparison(test.left)
     if not is_comparison(test) or (
         is_comparison(test.left) and (is_comparison(test.left.left) or test.left.operator not in MIRRORED)
@@ -64,18 +62,16 @@ def _is_dice(expr: Expr) -> bool:
     return t.required(expr.type) is t.POOL or typed.operator_of(expr) is Op.SYMBOL
 
 
+def _first_test(test: s.Syntax) -> s.Syntax:
+    match test := s.unbracketed(test):
+        case s.Unary(operand=inner) | s.Binary(operator="and" | "or", left=inner):
+            return _first_test(inner)
+    return test
+
+
 def _die_by_die(c: Checker, test: s.Syntax, op: Op) -> str | None:
     """The working form of a test that joins several comparisons."""
-    first = test
-    while isinstance(first, s.Bracketed | s.Unary) or (isinstance(first, s.Binary) and first.operator in ("and", "or")):
-        first = (
-            first.inner
-            if isinstance(first, s.Bracketed)
-            else first.operand
-            if isinstance(first, s.Unary)
-            else first.left
-        )
-    if not isinstance(first, s.Binary) or first.operator not in (*MIRRORED, "in", "not in"):
+    if not is_comparison(first := _first_test(test)):
         return None
     dice = c.whole_text(first.right if isinstance(first.left, s.Value) else first.left)
     name = next(one for one in ("die", "face", "one_die") if not re.search(rf"\b{one}\b", c.scalar.text))
@@ -85,7 +81,7 @@ def _die_by_die(c: Checker, test: s.Syntax, op: Op) -> str | None:
 
 def symbol(c: Checker, node: s.Dotted, pool: Expr) -> Expr:
     known, name = c.program.symbols, node.field.name
-    found = next((one for one in known if fold(one) == fold(name)), None)
+    found = spelled_in(known, name)
     if found is None and not c.program.die_type.incomplete:
         return c.error(node.field, "unknown-name", f"no die has the symbol `{name}`", suggest(name, known))
     return operation(node, t.INT, Op.SYMBOL, pool, literal(node.field, t.TEXT, found))

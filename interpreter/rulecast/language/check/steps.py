@@ -13,8 +13,7 @@ from rulecast.language.check.expressions import shared_fields
 from rulecast.language.check.formulas import Formulas
 from rulecast.language.check.literals import derived_fault
 from rulecast.language.check.notes import declared_name, declared_notes, flag
-from rulecast.language.check.operations import items_of
-from rulecast.language.check.options import options_of
+from rulecast.language.check.operations import items_of, options_of
 from rulecast.language.check.pools import fixed_number, most_items
 from rulecast.language.check.scope import Binding, Scope
 from rulecast.language.model import typed, types as t

@@ -64,6 +64,10 @@ class Scene:
         against = {who for key in ("defender", "enemies") for who in characters_in(self.inputs.get(key))}
         return {who: 1 + (who in against) for value in self.inputs.values() for who in characters_in(value)}
 
+    def changing_fields(self) -> list[tuple[CharacterId, str]]:
+        changing = self.program.changing
+        return [(who, name) for who, sheet in self.cast.items() for name in sheet.values if name in changing]
+
     def adjustments(self) -> list[Change]:
         changes = [
             (who, name, old, self.cast[who].values.get(name, self.program.fields_of(who)[name].default))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import TYPE_CHECKING, Literal
 
+from rulecast.base.english import article
 from rulecast.base.names import Names
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.values import NO_NOTES, Entry, Notes, Value, Word
@@ -256,4 +257,4 @@ def described(type: Type) -> str:
         return _DESCRIPTIONS[type]
     if isinstance(type, Choice | Catalog):
         return f"one of `{type}`"
-    return f"{'an' if str(type)[:1] in 'aeiou' else 'a'} {type}"
+    return f"{article(str(type))} {type}"

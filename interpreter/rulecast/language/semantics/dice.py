@@ -140,7 +140,7 @@ def at_random(random: Random) -> Pick:
     return lambda faces: faces[floor(random() * len(faces))]
 
 
-def roll_quickly(dice: Dice, random: Random, record: list[int] | None, site: Site) -> tuple[Sequence[int], int]:
+def roll_quickly(dice: Dice, random: Random, record: list[int], site: Site) -> tuple[Sequence[int], int]:
     """The pool, and the steps that it cost."""
     pool: Sequence[int]
     if dice.reroll or dice.explode or dice.keeps or dice.remembered:
@@ -149,8 +149,7 @@ def roll_quickly(dice: Dice, random: Random, record: list[int] | None, site: Sit
     else:
         faces, sides = dice.faces, float(len(dice.faces))
         pool = rolled = [faces[floor(random() * sides)] for _ in range(dice.size)]
-    if record is not None:
-        record += rolled
+    record += rolled
     return pool, len(rolled) if len(rolled) > FEW else 0
 
 

@@ -94,3 +94,9 @@ class DiceTerm(Spanned):
 
 
 Syntax = Value | Name | Bracketed | ListOf | Each | Dotted | Index | Called | Unary | Binary | IfElse | DiceTerm
+
+
+def unbracketed(node: Syntax) -> Syntax:
+    while isinstance(node, Bracketed):
+        node = node.inner
+    return node
