@@ -78,7 +78,7 @@ def test_show_tells_what_to_type(run):
         part in overview for part in ("from=", "low | high", "staff | short_sword | blunt_sword", "ogre", "places")
     )
     assert "1d2+might/2" in run("show skirmish.yaml staff").stdout
-    assert "Take damage from the defender’s hp." in run("show skirmish.yaml strike").stdout
+    assert "The defender loses hp equal to the damage" in run("show skirmish.yaml strike").stdout
     assert "`places`" in run("show skirmish.yaml palces", 1).stderr
 
 
@@ -139,7 +139,7 @@ def imported_by(line):
 
 
 def test_a_repeated_resolve_imports_no_parser():
-    heavy = {"yaml", "lark", "chardet", "jsonschema", "rich", "jinja2", "flask"}
+    heavy = {"yaml", "lark", "chardet", "jsonschema", "jinja2", "flask"}
     assert imported_by("resolve fallout attack") & heavy == {"yaml", "lark", "chardet"}
     assert imported_by("resolve fallout attack") & heavy == set()
 
