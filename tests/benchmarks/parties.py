@@ -104,21 +104,9 @@ def crowds():
         report(what, f"{many / few:.1f}x", "<= 15x", many <= 15 * few, f"{many:.2f} s against {few:.2f} s")
 
 
-def on_dask():
-    from dask.distributed import Client
-
-    import rulecast
-
-    fight = rulecast.load("fallout").fight(["raider"] * 3, ["guard"] * 3)
-    with Client(n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
-        is_same = fight.simulate(10_000, 1, client.get_executor()) == fight.simulate(10_000, 1)
-    report("one seed, on Dask and in this process", "same" if is_same else "differs", "same", is_same)
-
-
 def main():
     beside_storm()
     crowds()
-    on_dask()
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import limits
 import parties
 import playing
 import rolling
+import sampling
 import start_up
 
 import page
@@ -26,6 +27,7 @@ BENCHMARKS = {
         exact_odds,
         fights,
         parties,
+        sampling,
         checking,
         effects,
         balance,
