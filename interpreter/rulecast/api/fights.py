@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from rulecast.base.problems import Problem
-from rulecast.engine.method import Method
+from rulecast.engine.method import Executor, Method
 from rulecast.engine.runtime.sources import new_seed
 from rulecast.fight.moves import unread
 from rulecast.fight.odds import answer
@@ -14,9 +13,6 @@ from rulecast.fight.tactics import Tactic
 from rulecast.fight.tally import FightOdds
 from rulecast.language.model.program import Program
 from rulecast.words.story import Story, play_fight
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor  # it would import threads
 
 __all__ = ["Fight", "FightOdds", "FightRequest", "Story"]
 
@@ -53,7 +49,7 @@ class Fight:
         self,
         trials: int,
         seed: int | None = None,
-        executor: "Executor | None" = None,
+        executor: Executor | None = None,
         *,
         of: str | Sequence[str] = (),
         rounds: int | None = None,

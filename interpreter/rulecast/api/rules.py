@@ -9,14 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from rulecast.api.actions import Action
 from rulecast.base.problems import argument_place, named
-from rulecast.engine.method import Method
+from rulecast.engine.method import Executor, Method
 from rulecast.engine.requests import ActionRequest, StoredCharacters, Values, given_values, task_for
 from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import Program
 
 if TYPE_CHECKING:  # one roll should not pay for importing these
-    from concurrent.futures import Executor
-
     from rulecast.api.fights import Fight
     from rulecast.fight.requests import Side, StoredFight
 

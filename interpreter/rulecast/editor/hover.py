@@ -96,11 +96,7 @@ def _in_formula(checked: CheckedText, program: Program, setting: FormulaSetting,
         with suppress(RulesError, BadFormula), t.flows_kept_apart():
             checker = checker_for(program, Problems(), setting.scope, setting.scalar)
             around.insert(0, around[0]._replace(expr=setting.check(checker, around[0].syntax)))
-    rolling = (
-        part
-        for part in around
-        if any(typed.rolls(one) or isinstance(one, typed.Invoke) for one in typed.walk(part.expr))
-    )
+    rolling = (part for part in around if typed.may_roll(part.expr))
     if checked.is_sound:
         yield from next(filter(None, (_odds(program, setting, part) for part in islice(rolling, 6))), [])
 

@@ -4,18 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from rulecast.base.problems import RulesError
 from rulecast.engine.exact.budget import Progress, TooLarge
 from rulecast.engine.runtime.sources import new_seed
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor  # it would import threads
-
 T = TypeVar("T")
 _CHEAP = 0.1  # of the work that exact odds are allowed when they are insisted on
 _FIXED_SEED = 1
+
+
+class Executor(Protocol):
+    """As `concurrent.futures` has it, which cannot be imported without threads."""
+
+    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Any: ...
 
 
 @dataclass(frozen=True)

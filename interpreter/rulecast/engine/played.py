@@ -4,6 +4,7 @@ import contextlib
 import copy
 from dataclasses import dataclass
 
+from rulecast.base.graphs import closure
 from rulecast.base.problems import RulesError
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.scene.sheet_formulas import evaluate
@@ -51,11 +52,9 @@ class Played:
 
     def lasting(self) -> dict[CharacterId, Sheet]:
         """The named characters afterwards, and any others that their fields point to."""
-        found = {who: sheet for who, sheet in self.after.items() if sheet.named}
-        waiting = list(found.values())
-        while waiting:
-            for who in characters_in(tuple(waiting.pop().values.values())):
-                if who in self.after and who not in found:
-                    found[who] = self.after[who]
-                    waiting.append(found[who])
-        return found
+
+        def pointed_to(who: CharacterId) -> list[CharacterId]:
+            return [one for one in characters_in(tuple(self.after[who].values.values())) if one in self.after]
+
+        named = (who for who, sheet in self.after.items() if sheet.named)
+        return {who: self.after[who] for who in closure(named, pointed_to)}

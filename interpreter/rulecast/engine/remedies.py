@@ -43,9 +43,10 @@ def _options(field: Field) -> Iterator[Value]:
     type = t.required(field.type)
     if field.default is not MISSING and t.innermost(type) is not t.CHARACTER:
         yield field.default
-    yield from (
-        type.members.values() if isinstance(type, t.Choice | t.Catalog) else (False, True) if type is t.BOOL else ()
-    )
+    if isinstance(type, t.Choice | t.Catalog):
+        yield from type.members.values()
+    elif type is t.BOOL:
+        yield from (False, True)
 
 
 def _other_inputs(task: Task) -> Iterator[tuple[str, Scene]]:
@@ -62,9 +63,9 @@ def _something_in_hand(task: Task) -> Iterator[tuple[str, Scene]]:
     for who, role in task.scene.roles.items():
         for name, held in task.scene.cast[who].values.items():
             type = t.required(task.scene.program.fields_of(who)[name].type)
-            for entry in (
-                islice(type.members.values(), _MOST_OFFERED) if held is None and isinstance(type, t.Catalog) else ()
-            ):
+            if held is not None or not isinstance(type, t.Catalog):
+                continue
+            for entry in islice(type.members.values(), _MOST_OFFERED):
                 scene = copy.copy(task.scene)
                 scene.cast = {**scene.cast, who: scene.cast[who].copy()}
                 scene.cast[who].values[name] = entry

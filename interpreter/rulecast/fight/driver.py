@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from rulecast.fight.moves import ROLES, Cast, Move, Moves
-from rulecast.fight.order import DueOrder, DueTarget, DueTurn, Lot, Position, Standing, ranked
+from rulecast.fight.order import DueOrder, DueTarget, DueTurn, Lot, Position, Standing, everyone, ranked
 from rulecast.fight.stalemates import Stalemates
 from rulecast.language.model.values import Value
 
@@ -107,7 +107,7 @@ def through_the_legs(
             driver.begin(leg.begins_at, leg.start)
         else:
             driver.begin(leg.carried_on(ending.standing), ending.values)
-            driver.fell = ending.fell & ~(-1 << len(leg.sides[0]))
+            driver.fell = ending.fell & everyone(len(leg.sides[0]))
         yield driver, (ending := finish(driver))
         if leg.stops_at(ending.standing):
             return

@@ -9,7 +9,7 @@ from functools import cached_property
 from rulecast.base import limits
 from rulecast.base.names import listed
 from rulecast.base.problems import Place
-from rulecast.fight.order import OrderOfPlay, Position, Standing
+from rulecast.fight.order import OrderOfPlay, Position, Standing, everyone
 from rulecast.fight.stages import Turns, each_once, stages_of
 from rulecast.fight.tactics import SWITCHES, Tactic
 from rulecast.language.effects.counters import without_counters
@@ -56,7 +56,7 @@ class LineUp:
         self.is_limited = (rounds or self.rules.limit) is not None
         self.limit = rounds or max(0, (self.rules.limit or limits.ROUNDS) - self.first_round)  # from here on
         self.fighters = [who for side in sides for who in side]
-        self.begins_at = begins_at or Position(~(-1 << len(self.fighters)))
+        self.begins_at = begins_at or Position(everyone(len(self.fighters)))
         self.spares = {who for who, sheet in scene.cast.items() if sheet.is_spare}
         self.side_of = [at for at, side in enumerate(sides) for _ in side]
         self.keys = scene.changing_fields()
@@ -100,17 +100,8 @@ class LineUp:
             interlude = [Turns(_for_one_character(coming))]
         else:
             sides.append(coming)
-        leg = LineUp(
-            self.scene,
-            sides,
-            self.questions,
-            self.rounds,
-            None,
-            rest,
-            tactics=self.tactics,
-            leg=self.leg + 1,
-            interlude=interlude,
-        )
+        shared = self.scene, sides, self.questions, self.rounds
+        leg = LineUp(*shared, then=rest, tactics=self.tactics, leg=self.leg + 1, interlude=interlude)
         return [self, *leg.legs]
 
     def stops_at(self, standing: Standing) -> bool:

@@ -22,7 +22,7 @@ from rulecast.fight.tactics import chosen_by
 from rulecast.language.model import types as t
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import SHARED, Action, Field, FightRules
-from rulecast.language.model.uses import reachable, used_by, uses_any
+from rulecast.language.model.uses import fields_used, reachable, rolls_dice, uses_any
 from rulecast.language.model.values import CharacterId, Value
 from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P
@@ -80,8 +80,8 @@ class Moves:
         self.fighters = line_up.fighters
         self.seats = {who: at for at, who in enumerate(self.fighters)}
         program = scene.program
-        tests = reachable(*filter(None, (rules.out, rules.down)))
-        self.vital = {one for one in tests if isinstance(one, Field)}
+        tests = reachable(rules.out, rules.down)
+        self.vital = fields_used(rules.out, rules.down)
         fields = [*program.sheet.fields.values(), *program.shared.fields.values(), *program.counters]
         links = [one for one in fields if t.innermost(one.type) is t.CHARACTER]
         # A test that rolls, or looks past the fighter's own sheet, can put out someone whom an action leaves alone.
@@ -90,7 +90,7 @@ class Moves:
             or uses_any(tests, Op.FIGHTERS, Op.FIGHT_ROUND)
             or any(one.moves_others for one in fields)
             or not self.vital.isdisjoint([*links, *program.shared.fields.values()])
-            or any(used is None for rule in tests for used, _ in used_by(rule))
+            or rolls_dice(rules.out, rules.down)
         )
         self._reaches_all = bool(links or line_up.tactics or line_up.spares or self.tests_all)
         self.is_general = not for_solving and _needs_general_moves(line_up)
@@ -270,11 +270,9 @@ class Moves:
         return self._verdict_on_all(lowering)
 
     def _verdict_on_all(self, lowering: Lowering) -> Operand:
-        return (
-            self._verdict(lowering, (), lowering.fighters())
-            if self.is_general
-            else self._verdict(lowering, self.fighters)
-        )
+        if self.is_general:
+            return self._verdict(lowering, (), lowering.fighters())
+        return self._verdict(lowering, self.fighters)
 
     def _verdict(self, lowering: Lowering, known: Iterable[CharacterId], others: Operand | None = None) -> Operand:
         found = lowering.variable(ZERO)

@@ -21,23 +21,21 @@ def fight_odds(line_up: LineUp, method: Method, best: Sequence[int] = ()) -> Fig
 
         return solve_fight(line_up, effort, method.progress, best)
 
-    def sample(trials: int, seed: int) -> FightOdds:
+    def sampled(played: LineUp, trials: int, seed: int) -> FightOdds:
         from rulecast.fight.sampled import simulate_fight
 
-        return simulate_fight(line_up, trials, seed, method.executor, method.progress)
+        return simulate_fight(played, trials, seed, method.executor, method.progress)
 
     def sample_simple_rules(trials: int, seed: int) -> FightOdds:
-        from rulecast.fight.sampled import simulate_fight
         from rulecast.fight.simple_rules import best_of_simple_rules
 
-        play = partial(simulate_fight, executor=method.executor, progress=method.progress)
-        return best_of_simple_rules(line_up, best[0], play, trials, seed)
+        return best_of_simple_rules(line_up, best[0], sampled, trials, seed)
 
     if len(best) > 1 and method.trials:
         hint = "name one side to play its best, or leave out `--trials`"
         raise argument_place("--trials").error("bad-value", "best play by two sides cannot be sampled", hint)
     if not best:
-        return solve_or_sample(method, solve, sample)
+        return solve_or_sample(method, solve, partial(sampled, line_up))
     # Simple rules are a poor stand-in for best play, so that is given all the effort.
     return solve_or_sample(method, lambda _: solve(method.effort), None if best[1:] else sample_simple_rules)
 

@@ -58,6 +58,11 @@ def mask(seats: Iterable[int]) -> int:
     return sum([1 << seat for seat in seats])
 
 
+def everyone(seats: int) -> int:
+    """The mask of the first so many."""
+    return (1 << seats) - 1
+
+
 def ranked(groups: Sequence[Seats], rolls: Sequence[Value], lot: Lot) -> Seats:
     """The highest roll first, and lists by their first difference. Each run of ties is shuffled from its end."""
     order: list[int] = []
@@ -80,7 +85,7 @@ class Standing:
         self.fighters = tuple([at for at, side in enumerate(side_of) if up >> at & 1 and side in sides])
         self.up = mask(self.fighters)
         self.down = down & self.up
-        self.fallen = ~(-1 << len(side_of)) & ~mask(self.on_their_feet)  # down or out
+        self.fallen = everyone(len(side_of)) & ~mask(self.on_their_feet)  # down or out
         self.winner = None if len(sides) > 1 else next(iter(sides), DRAW)  # a side, DRAW, or None while it goes on
 
     def allies(self, seat: int) -> Seats:

@@ -56,6 +56,10 @@ def takes(action: Action, role: str) -> bool:
     return field is not None and (role == "defender" or field.is_party)
 
 
+def actions_in(stages: Iterable[Stage]) -> list[Action]:
+    return list(dict.fromkeys(action for stage in stages if isinstance(stage, Turns) for action in stage.parts))
+
+
 def each_once(actions: Iterable[Action]) -> list[Turns]:
     return [Turns(action, once=True) for action in actions]
 

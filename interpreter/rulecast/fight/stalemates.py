@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import Position
 from rulecast.language.model.values import Value
-
-if TYPE_CHECKING:
-    from rulecast.fight.solving.search import Search
 
 _FIRST_ASKED = 32  # after this many rounds, then twice as many, and so on
 _MOST_IN_VAIN = 2  # searches after one number of rounds, beyond those that paid
@@ -36,13 +32,13 @@ class Stalemates:
 
     def holds(self, position: Position, values: Sequence[Value], rounds: int) -> bool:
         """True only if no dice can give anyone a win from here. When in doubt, it is False."""
-        is_endless = any(search.is_endless(position, values, rounds) for search in self._searches)
+        is_endless = any(search(position, values, rounds) for search in self._searches)
         self.has_paid |= is_endless
         self.in_vain[rounds] += -1 if is_endless else 1
         return is_endless
 
     @cached_property
-    def _searches(self) -> list[Search]:
+    def _searches(self) -> list[Callable[[Position, Sequence[Value], int], bool]]:
         from rulecast.fight.solving.search import Search  # it imports NumPy
 
-        return [Search(self.line_up, in_any_order=one) for one in (True, False)]
+        return [Search(self.line_up, in_any_order=one).is_endless for one in (True, False)]

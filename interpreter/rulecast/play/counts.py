@@ -8,7 +8,7 @@ from rulecast.language.check.literals import read_number
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.printers import source_parts
 from rulecast.language.model.program import Action, Field, FightRules
-from rulecast.language.model.uses import actions_run_by, reachable, rolls_dice
+from rulecast.language.model.uses import actions_run_by, fields_used, reachable, rolls_dice
 from rulecast.language.model.values import CharacterId, Value
 from rulecast.play.fight_state import FightState
 from rulecast.source.commas import split_at_commas
@@ -34,7 +34,7 @@ class InitiativeRule:
         self.rules, formula = rules, rules.initiative
         root = typed.unconverted(formula.body.root) if formula else None
         self.is_list = bool(formula and isinstance(formula.body.root.type, t.ListType))
-        read = {one for one in reachable(formula) if isinstance(one, Field)} if formula else set()
+        read = fields_used(formula)
         self.rolls = read & fields_set_by(*rules.start, *rules.before_round, *rules.round)
         self.field = root.field if isinstance(root, typed.FieldRead) and root.field in self.rolls else None
         drawn = read & fields_set_by(*rules.start) - fields_set_by(*rules.before_round, *rules.round)
@@ -43,8 +43,8 @@ class InitiativeRule:
     def only_rolls_it(self, action: Action) -> bool:
         """Whether a typed count leaves the action nothing to do."""
         fields, rules = fields_set_by(action), self.rules
-        others = [one for one in (*rules.actions, rules.out, rules.down, rules.target) if one and one is not action]
-        needed = {one for one in reachable(*others) if one is not self.field}
+        others = [one for one in (*rules.actions, rules.out, rules.down, rules.target) if one is not action]
+        needed = fields_used(*others) - {self.field}
         return bool(fields) and fields <= self.rolls - needed
 
     def read(self, given: Given, who: CharacterId) -> Count:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from rulecast.base.english import series
 from rulecast.base.names import fold, titled
@@ -15,7 +14,7 @@ from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source, in_words, nested, possessive, source_parts
 from rulecast.language.model.program import SHARED, Field
 from rulecast.language.model.sheets import Scene
-from rulecast.language.model.uses import reachable
+from rulecast.language.model.uses import fields_used
 from rulecast.language.model.values import MISSING, CharacterId, Value
 from rulecast.play.counts import stored_counts
 from rulecast.play.encounter import Encounter
@@ -53,7 +52,7 @@ def _value(scene: Scene, who: CharacterId, field: Field) -> Value:
     return None
 
 
-def _facts(encounter: Encounter, scene: Scene | None, who: CharacterId, vital: set[Any]) -> Iterator[str]:
+def _facts(encounter: Encounter, scene: Scene | None, who: CharacterId, vital: set[Field]) -> Iterator[str]:
     """What has changed, what is not as it starts, and what the fighter's staying in the fight hangs on."""
     first, program, values = encounter.state.first_values(who), encounter.program, encounter.sheets[who].values
     for name, field in program.fields_of(who).items():
@@ -67,8 +66,7 @@ def _facts(encounter: Encounter, scene: Scene | None, who: CharacterId, vital: s
                 past = f" (was {as_source(was)})" if has_changed and is_number(value) and was != "0" else ""
                 yield named(field.label, value) + past
         elif scene and field.derived and field.type is t.BOOL and _value(scene, who, field):
-            read = (one.name for one in reachable(field) if isinstance(one, Field))
-            yield from [field.label] if any(one in program.changing for one in read) else []
+            yield from [field.label] if any(one.name in program.changing for one in fields_used(field)) else []
 
 
 def _effects(scene: Scene, who: CharacterId) -> Iterator[str]:
@@ -77,12 +75,11 @@ def _effects(scene: Scene, who: CharacterId) -> Iterator[str]:
     borne = [one for one in effects_borne(program, scene.cast[who].values) if not program.effects[one].notes.hidden]
     yield from (borne_in_words(program, one) for one in borne)
     for effect in program.effects.values():
-        yield from (
-            [effect.label] if effect.when and not effect.notes.hidden and _value(scene, who, effect.borne) else []
-        )
+        if effect.when and not effect.notes.hidden and _value(scene, who, effect.borne):
+            yield effect.label
 
 
-def _gauges(encounter: Encounter, scene: Scene, who: CharacterId, vital: set[Any]) -> Iterator[Gauge]:
+def _gauges(encounter: Encounter, scene: Scene, who: CharacterId, vital: set[Field]) -> Iterator[Gauge]:
     first = encounter.state.first_values(who)
     for name, value in scene.cast[who].values.items():
         field = encounter.program.fields_of(who)[name]
@@ -94,7 +91,7 @@ def _gauges(encounter: Encounter, scene: Scene, who: CharacterId, vital: set[Any
 
 def table_view(encounter: Encounter) -> TableView:
     fight, scene, fighters = encounter.fight, None, []
-    vital = set(reachable(*filter(None, (encounter.rules.out, encounter.rules.down))))
+    vital = fields_used(encounter.rules.out, encounter.rules.down)
     turn, counts = None if encounter.is_over else fight.turn, stored_counts(fight) if fight.initiative else {}
     with suppress(RulesError):
         scene = encounter.scene_of(fight.sides, strict=False)

@@ -50,11 +50,9 @@ def _has_chain(routine: Routine) -> bool:
 
 
 def _primitives(operand: Operand) -> list[Primitive]:
-    return (
-        [operand.primitive, *(one for part in operand.operands for one in _primitives(part))]
-        if isinstance(operand, Apply)
-        else []
-    )
+    if not isinstance(operand, Apply):
+        return []
+    return [operand.primitive, *(one for part in operand.operands for one in _primitives(part))]
 
 
 def solved_in_parts(
@@ -71,11 +69,8 @@ def solved_in_parts(
             return [solve(whole, everything, min(effort, _QUICK))]
 
     def in_parts(which: range, share: float) -> T:
-        part = (
-            sliced(routine, [*routine.outputs[which.start : which.stop], *routine.outputs[answers:]])
-            if routine.outputs
-            else routine
-        )
+        outputs = [*routine.outputs[which.start : which.stop], *routine.outputs[answers:]]
+        part = sliced(routine, outputs) if routine.outputs else routine
         ready, tallies = prepared(part)
         if tallies:
             with suppress(TooLarge):

@@ -4,7 +4,7 @@ from collections import Counter
 from math import comb
 
 from rulecast.engine.exact.budget import Budget
-from rulecast.engine.exact.lazy.draws import Seen
+from rulecast.engine.exact.lazy.draws import Seen, last_seen
 from rulecast.language.model.values import Value
 from rulecast.language.semantics.dice import Hand
 
@@ -24,6 +24,4 @@ def hands(hand: Hand, budget: Budget) -> tuple[Seen, int]:
             for cards, ways in found
             for more in range(max(0, hand.size - len(cards) - left), min(copies, hand.size - len(cards)) + 1)
         ]
-    return Seen([one[0] for one in found], [None] * len(found), [one[1] for one in found]), comb(
-        len(hand.deck), hand.size
-    )
+    return last_seen(*zip(*found, strict=True)), comb(len(hand.deck), hand.size)

@@ -10,7 +10,7 @@ from typing import Any
 from rulecast.engine.exact.budget import Budget, product_cost
 from rulecast.engine.exact.frame import Frame, nothing
 from rulecast.engine.exact.hands import hands
-from rulecast.engine.exact.lazy.draws import Draws, LazyPool, Seen
+from rulecast.engine.exact.lazy.draws import Draws, LazyPool, Seen, last_seen
 from rulecast.engine.exact.lazy.looks import Looks
 from rulecast.engine.exact.lazy.mixing import Mixer, Scores
 from rulecast.engine.exact.lazy.pairs import paired_sums
@@ -246,7 +246,7 @@ class PoolSteps:
                 ways = paired_sums([*first.groups, *second.groups], pairs, score, self.budget)
             else:
                 ways = {look.primitive.function(first, score, pairs, second): 1}
-            seen[key] = Seen([*ways], [None] * len(ways), [*ways.values()])
+            seen[key] = last_seen(ways, ways.values())
         self._narrow(frame, keys, seen, step.target, None)
 
     def _join(self, join: Apply, step: Assign, frame: Frame) -> None:

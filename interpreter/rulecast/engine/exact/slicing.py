@@ -36,4 +36,4 @@ def sliced(routine: Routine, outputs: list[Reg]) -> Routine:
             if free or one in kept
         ]
 
-    return liveness.finish(cut(routine.body), outputs, has_loops=True)
+    return liveness.finish(cut(routine.body), outputs)

@@ -15,7 +15,7 @@ from operator import mul
 from typing import Any, NamedTuple
 
 from rulecast.base.problems import RulesError
-from rulecast.engine.exact.lazy.draws import Draws, Seen
+from rulecast.engine.exact.lazy.draws import Draws, Seen, last_seen
 from rulecast.engine.exact.lazy.sums import Ways, convolve, kept_sums
 from rulecast.engine.lower import liveness
 from rulecast.engine.lower.ir import (
@@ -129,7 +129,7 @@ class Tallied(NamedTuple):
         draws.budget.spend(4 * len(ways) * len(places))
         lowest = sum([place * low for place, low, _ in places])
         digits = [[(value - lowest) // place % span + low for value in ways] for place, low, span in places]
-        return Seen(list(zip(*digits, strict=True)), [None] * len(ways), list(ways.values())), sum(ways.values())
+        return last_seen(zip(*digits, strict=True), ways.values()), sum(ways.values())
 
 
 def _extreme(
@@ -225,11 +225,9 @@ class _Rewriter:
         if operand.reads and (found := self._sum(operand)) and found.chain:
             tally = found.chain.tallies.setdefault(frozenset(found.terms.items()), (found.terms, Reg()))[1]
             return Apply(P.ADD, (tally, Const(found.constant))) if found.constant else tally
-        return (
-            Apply(operand.primitive, tuple(map(self._operand, operand.operands)))
-            if isinstance(operand, Apply)
-            else operand
-        )
+        if isinstance(operand, Apply):
+            return Apply(operand.primitive, tuple(map(self._operand, operand.operands)))
+        return operand
 
     def _follows(self, step: Assign, loop: Loop | None) -> bool:
         """Whether these are the dice of a later pool in a chain, which then takes them in."""
@@ -293,8 +291,6 @@ def tallied(routine: Routine) -> tuple[Routine, int]:
                     for at, (_, tally) in enumerate(chain.tallies.values())
                 )
                 block[block.index(roll) + 1 : block.index(roll) + 1] = parts
-            return liveness.finish(body, routine.outputs, has_loops=True), max(
-                (len(one.tallies) for one in chains), default=0
-            )
+            return liveness.finish(body, routine.outputs), max((len(one.tallies) for one in chains), default=0)
         rewriter.plain -= {chain.pools[0] for chain in idle}
     return routine, 0

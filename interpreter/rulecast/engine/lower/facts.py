@@ -9,12 +9,12 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from rulecast.base.problems import RulesError
-from rulecast.language.model import typed, types as t
+from rulecast.language.model import types as t
 from rulecast.language.model.program import Action, Field, Formula, Program, Row, Table
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.typed import Code
-from rulecast.language.model.uses import codes_in, sheet_formulas
-from rulecast.language.model.values import CharacterId, Map, Record, Value
+from rulecast.language.model.uses import codes_in, held_by, named_in, sheet_formulas
+from rulecast.language.model.values import CharacterId, Record, Value
 
 _UNLIKE = object()
 
@@ -86,28 +86,13 @@ def _reached(waiting: list[Value], known: set[Value]) -> set[Value]:
             if value in found:
                 continue
             found.add(value)
-        match value:
-            case Code():
-                for part in typed.walk(value.root):
-                    waiting += [part.value] if isinstance(part, typed.Literal) else ()
-                    waiting += [part.constant.value] if isinstance(part, typed.ConstantRead) else ()
-                    fields = (part.field, *part.field.adds) if isinstance(part, typed.FieldRead) else ()
-                    waiting += [one.derived for one in fields]
-            case Formula():
-                waiting += codes_in(value)
-            case Action():
-                waiting += [
-                    *codes_in(value),
-                    *(one.default for one in (*value.inputs.values(), *value.results.values())),
-                ]
-            case Table():
-                waiting += [*value.rows, value.roll]
-            case Row():
-                waiting += value.cells
-            case Map():
-                waiting += [*value.values, *value.values.values()]
-            case tuple():
-                waiting += value
+        if isinstance(value, Code):
+            waiting += named_in(value.root)
+        elif isinstance(value, Field):
+            waiting += [one.derived for one in (value, *value.adds)]
+        else:
+            waiting += held_by(value)
+            waiting += [value.roll] if isinstance(value, Table) else codes_in(value)
     return found
 
 
@@ -129,25 +114,15 @@ def _input(facts: Facts, _: Everything, key: str) -> Value:
 
 def _outline(facts: Facts, *_: object) -> Value:
     scene = facts.scene
-    return (
-        {*scene.constants},
-        {*map(type, scene.changed)},
-        scene.rules,
-        scene.input_marks,
-        scene.spares,
-        {*scene.extras},
-    )
+    given = {*scene.constants}, {*map(type, scene.changed)}, scene.rules, scene.input_marks
+    return *given, scene.spares, {*scene.extras}
 
 
 def _cast(facts: Facts, *_: object) -> Value:
-    passing = {
-        who: sheet.values for who, sheet in facts.sheets.items() if sheet.is_spare or who not in facts.scene.cast
-    }
-    return (
-        [*facts.sheets],
-        passing,
-        [one if isinstance(one, RulesError) else one[0] for one in facts.scene.extras.values()],
-    )
+    scene = facts.scene
+    passing = {who: sheet.values for who, sheet in facts.sheets.items() if sheet.is_spare or who not in scene.cast}
+    brought_in = [one if isinstance(one, RulesError) else one[0] for one in scene.extras.values()]
+    return [*facts.sheets], passing, brought_in
 
 
 def value_of(field: Field) -> Fact:

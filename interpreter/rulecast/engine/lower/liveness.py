@@ -1,9 +1,10 @@
 """Drops what no output depends on, and notes where each register is last used."""
 
+from rulecast.base.graphs import closure
 from rulecast.engine.lower.ir import Assign, Block, If, Instruction, Loop, Refuse, Reg, RollDice, Routine, instructions
 
 
-def finish(body: Block, outputs: list[Reg], *, has_loops: bool) -> Routine:
+def finish(body: Block, outputs: list[Reg], *, has_loops: bool = True) -> Routine:
     live = set(outputs)
     return Routine(_prune(body, live, _needed(body, outputs) if has_loops else set()), live, outputs)
 
@@ -17,12 +18,7 @@ def _needed(body: Block, outputs: list[Reg]) -> set[Reg]:
             feeds.setdefault(instruction.target, []).extend(instruction.reads)
         else:
             waiting += instruction.reads
-    needed: set[Reg] = set()
-    while waiting:
-        if (register := waiting.pop()) not in needed:
-            needed.add(register)
-            waiting += feeds.get(register, ())
-    return needed
+    return set(closure(waiting, lambda register: feeds.get(register, ())))
 
 
 def _prune(block: Block, live: set[Reg], needed: set[Reg]) -> Block:

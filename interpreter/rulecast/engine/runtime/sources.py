@@ -102,13 +102,9 @@ DiceSource = Callable[[Sequence[int], RollDice], int]
 
 def _some(count: int, faces: Sequence[int]) -> str:
     die = dice.describe(faces)
-    return (
-        die
-        if count == 1
-        else f"{count} {die.removesuffix('die')}dice"
-        if isinstance(faces, NamedDie)
-        else f"{count}{die}"
-    )
+    if count == 1:
+        return die
+    return f"{count} {die.removesuffix('die')}dice" if isinstance(faces, NamedDie) else f"{count}{die}"
 
 
 class AskedDice:

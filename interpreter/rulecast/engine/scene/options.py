@@ -14,11 +14,7 @@ def every_value(program: Program, field: Field) -> list[str] | None:
         return [*none, *type.members]
     if type is t.BOOL or type is t.CHARACTER:
         return [*none, *(("false", "true") if type is t.BOOL else program.characters)]
-    if (
-        type is t.INT
-        and isinstance(field.low, int)
-        and isinstance(field.high, int)
-        and field.high - field.low < limits.COMBINATIONS
-    ):
-        return [*none, *map(str, range(field.low, field.high + 1))]
+    low, high = field.low, field.high
+    if type is t.INT and isinstance(low, int) and isinstance(high, int) and high - low < limits.COMBINATIONS:
+        return [*none, *map(str, range(low, high + 1))]
     return None

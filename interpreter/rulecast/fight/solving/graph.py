@@ -57,11 +57,8 @@ class Graph:
         self.codes, self.point_of = GrowingArray(np.int64), GrowingArray(np.int32)  # of each node
         self._first_way, self._way_count = GrowingArray(np.intp), GrowingArray(np.intp)  # of each key
         # Of each way from a key: what it writes, where it leads, and whose slots it clears.
-        self.way_codes, self._way_points, self.way_tables = (
-            GrowingArray(np.int64),
-            GrowingArray(np.int32),
-            GrowingArray(np.int32),
-        )
+        self.way_codes = GrowingArray(np.int64)
+        self._way_points, self.way_tables = GrowingArray(np.int32), GrowingArray(np.int32)
         self.way_chances = GrowingArray(np.float64)
         self.sources, self.edge_counts = GrowingArray(np.int32), GrowingArray(np.int32)  # of each node that was stepped
         self.edge_ways, self.edge_targets = GrowingArray(np.int32), GrowingArray(np.int32)
@@ -124,7 +121,7 @@ class Graph:
         if self.kinds.all[points[0]] == NEW_ROUND:  # then they all are
             states = self.tables.next_round(states)
         present = np.flatnonzero(np.bincount(points)).tolist()
-        masks = [sum([one.mask for one in (self._point_slot, *self._table(at).reads)]) for at in present]
+        masks = [self._point_slot.mask | mask_of(self._table(at).reads) for at in present]
         reads = np.zeros(present[-1] + 1, packing.dtype)
         reads[present], states = masks, packing.array(states)
         keys, new = self._keys.number(states & reads[points])
@@ -144,13 +141,10 @@ class Graph:
             needed = [self.tables.set_afresh(self.points[at].moment.position) for at in distinct.tolist()]
             following = following & packing.array([~mask_of(self.forgotten - one) for one in needed])[which]
         targets, new = self._add_nodes(following, points)
-        for column, items in (
-            (self.sources, nodes),
-            (self.edge_counts, counts),
-            (self.edge_ways, ways),
-            (self.edge_targets, targets),
-        ):
-            column.extend(items)
+        self.sources.extend(nodes)
+        self.edge_counts.extend(counts)
+        self.edge_ways.extend(ways)
+        self.edge_targets.extend(targets)
         return new
 
     def _allow(self, edges: int, nodes: int) -> None:

@@ -7,12 +7,11 @@ from itertools import combinations
 import numpy as np
 
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.solving.packing import Array, BitSlot
+from rulecast.fight.solving.packing import Array, BitSlot, mask_of
 from rulecast.fight.solving.tables import Tables
-from rulecast.fight.stages import NEW_ROUND, Turns
+from rulecast.fight.stages import NEW_ROUND, actions_in
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Field
-from rulecast.language.model.uses import reachable, used_by, used_in, uses_any
+from rulecast.language.model.uses import fields_used, reachable, rolls_dice, rules_used_in, uses_any
 
 _MOST_FIGHTERS = 9  # whose pairs fit in a number
 
@@ -24,16 +23,12 @@ def settled_fields(line_up: LineUp) -> set[str]:
         return set()
     if line_up.scene.rules or len(line_up.fighters) > _MOST_FIGHTERS:
         return set()
-    used = reachable(rules.initiative)
-    asked = [one for code in line_up.questions for one, _ in used_in(code) if one]
-    in_rounds = line_up.stages[line_up.stages.index(NEW_ROUND) :]
-    actions = [action for stage in in_rounds if isinstance(stage, Turns) for action in stage.parts]
-    later = reachable(*actions, *filter(None, (rules.out, rules.down, rules.target)), *asked)
-    if uses_any(used, Op.FIGHT_ROUND):
+    if rolls_dice(rules.initiative) or uses_any(reachable(rules.initiative), Op.FIGHT_ROUND):
         return set()
-    fields = {one for one in used if isinstance(one, Field) and one.name in changing}
-    rolls = any(one is None for rule in used for one, _ in used_by(rule))
-    return set() if rolls or not fields.isdisjoint(later) else {one.name for one in fields}
+    fields = {one for one in fields_used(rules.initiative) if one.name in changing}
+    in_rounds = actions_in(line_up.stages[line_up.stages.index(NEW_ROUND) :])
+    later = fields_used(*in_rounds, rules.out, rules.down, rules.target, *rules_used_in(line_up.questions))
+    return {one.name for one in fields} if fields.isdisjoint(later) else set()
 
 
 class Places:
@@ -48,14 +43,14 @@ class Places:
     def merged(self, states: Array) -> Array:
         found = []
         for table in self._rolls:
-            keys, which = np.unique(states & sum([slot.mask for slot in table.reads]), return_inverse=True)
+            keys, which = np.unique(states & mask_of(table.reads), return_inverse=True)
             found.append(([table.tables.answers[one.answers[0]] for one in table.ways(keys.tolist())], which))
         ranks = {roll: rank for rank, roll in enumerate(sorted({roll for rolls, _ in found for roll in rolls}))}
         rolled = [np.array([ranks[roll] for roll in rolls])[which] for rolls, which in found]
         order = np.zeros(len(states), np.int64)
         for first, second in combinations(rolled, 2):
             order = 3 * order + (first > second).astype(np.int64) + (first >= second).astype(np.int64)
-        mask = sum([slot.mask for slot in self.slots])
+        mask = mask_of(self.slots)
         orders, firsts, which = np.unique(order, return_index=True, return_inverse=True)
         kept = list(map(self._first_met.setdefault, orders.tolist(), (states[firsts] & mask).tolist()))
         merged: Array = states & ~mask | np.array(kept, states.dtype)[which]

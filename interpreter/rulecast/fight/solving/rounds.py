@@ -4,26 +4,24 @@ from collections.abc import Callable, Iterator
 from math import ceil, lcm
 
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.stages import Turns
+from rulecast.fight.stages import actions_in
 from rulecast.language.model import typed
 from rulecast.language.model.operations import MIRRORED, Op
 from rulecast.language.model.program import Action, Formula
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Expr
-from rulecast.language.model.uses import codes_in, reachable, used_in
+from rulecast.language.model.uses import Rule, codes_in, reachable, rules_used_in
 from rulecast.language.model.values import Value
 
 
 def _formulas(line_up: LineUp) -> Iterator[Expr]:
-    rules, actions = line_up.rules, [one for stage in line_up.stages if isinstance(stage, Turns) for one in stage.parts]
+    program = line_up.scene.program
     given = [one for _, one in line_up.scene.rules if isinstance(one, Action | Formula)]
-    asked = [one for code in line_up.questions for one, _ in used_in(code) if one]
-    on_sheets = line_up.scene.program.start_order
-    own = filter(None, (rules.initiative, rules.target, rules.down, rules.out))
     yield from (code.root for code in line_up.questions)
-    if not (line_up.scene.program.reads_round or given):
-        return
-    yield from (code.root for rule in reachable(*actions, *own, *given, *asked, *on_sheets) for code in codes_in(rule))
+    if program.reads_round or given:
+        own: list[Rule] = [*actions_in(line_up.stages), *line_up.rules.formulas, *program.start_order]
+        rules = reachable(*own, *given, *rules_used_in(line_up.questions))
+        yield from (code.root for rule in rules for code in codes_in(rule))
 
 
 def _fixed_values(expr: Expr, scene: Scene) -> list[Value]:

@@ -66,11 +66,8 @@ class _Edges:
         self.due, self.table, self.forgotten = due, table, forgotten
         self.factored: FactoredTurn | None = None
         self.firsts, self.counts = GrowingArray(np.int32), GrowingArray(np.int32)  # by state
-        self.targets, self.answers, self.chances = (
-            GrowingArray(np.int32),
-            GrowingArray(np.int32),
-            GrowingArray(np.float64),
-        )
+        self.targets, self.answers = GrowingArray(np.int32), GrowingArray(np.int32)
+        self.chances = GrowingArray(np.float64)
 
     def spread(self, states: Array) -> Spread:
         table = self.table

@@ -60,4 +60,4 @@ def with_views(routine: Routine) -> tuple[Routine, dict[Reg, Operand]]:
             written = written | targets
         return steps
 
-    return liveness.finish(rewritten(routine.body, set()), routine.outputs, has_loops=True), views
+    return liveness.finish(rewritten(routine.body, set()), routine.outputs), views

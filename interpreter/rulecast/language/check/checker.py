@@ -177,7 +177,7 @@ class Checker:
         return self.error(expr, "type", message, self._conversion_hint(expr, target))
 
     def _unless_none(self, expr: Expr, converted: Expr) -> Expr:
-        if any(typed.rolls(part) or isinstance(part, typed.Invoke) for part in typed.walk(expr)):
+        if typed.may_roll(expr):
             return self.error(expr, "type", f"`{self.text(expr)}` may be none", "name it with `let` first")
         nothing = literal(expr, t.NONE, None)
         is_none = operation(expr, t.BOOL, Op.EQUAL, expr, nothing)

@@ -67,11 +67,8 @@ def guarded(
     node: Mapping, action: Action, scope: Scope, formulas: Formulas, steps_in: Callable[[list[Node], Scope], Block]
 ) -> Block:
     """A patch. What it stands `instead` of is under `else`."""
-    effect, role, make = (
-        formulas.program.effects[node.text(GUARD) or ""],
-        node.text(_ROLE) or "",
-        Machinery(node.key(GUARD)),
-    )
+    effect, role = formulas.program.effects[node.text(GUARD) or ""], node.text(_ROLE) or ""
+    make = Machinery(node.key(GUARD))
     field, own, usual = action.inputs[action.inputs.declared(role) or role], Scope(scope), Scope(scope)
     bearer = who = local(field.key, field.type)
     if isinstance(field.type, t.Maybe):

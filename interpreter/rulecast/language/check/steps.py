@@ -325,12 +325,9 @@ class Steps:
             if not isinstance(deck.type, t.ListType):
                 message = f"`{c.text(deck)}` is {t.described(deck.type)}, not a deck"
                 return deck if deck.type is t.UNKNOWN else c.error(deck, "type", message, "declare it as `deck of int`")
-            if any(typed.rolls(part) or isinstance(part, typed.Invoke) for part in typed.walk(deck)) and self._home(
-                deck
-            ):
-                return c.error(
-                    deck, "type", "whose deck this is must be settled first", "name the character with `let`"
-                )
+            if typed.may_roll(deck) and self._home(deck):
+                hint = "name the character with `let`"
+                return c.error(deck, "type", "whose deck this is must be settled first", hint)
             if (wanted := fixed_number(counts[0]) if counts else 1) and wanted > (size := most_items(c, deck)):
                 return c.error(deck, "out-of-range", f"`{c.text(deck)}` has {size} cards, not {wanted}", "draw fewer")
             return typed.operation(

@@ -12,7 +12,7 @@ from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import FoldKind, Op
 from rulecast.language.model.program import Action, Effect, Field, FightRules, Lapses, Program
 from rulecast.language.model.typed import Block, Expr, Step
-from rulecast.language.model.uses import reachable, uses_any
+from rulecast.language.model.uses import fields_used, reachable, uses_any
 from rulecast.language.model.values import Notes
 
 _FIGHTERS = apply(t.ListType(t.CHARACTER), Op.FIGHTERS)
@@ -68,11 +68,8 @@ class _Hooks:
     def _hook(self, steps: Iterable[Step], whose: Expr | None = None) -> tuple[Action, ...]:
         place, block = self._make.at.place, tuple(steps)
         inputs = Names({"attacker": Field("attacker", t.CHARACTER, place)} if whose else {})
-        return (
-            (Action("effects", place, Notes(hidden=True), inputs, steps=block, is_upkeep=True),)
-            if block or self._steady
-            else ()
-        )
+        action = Action("effects", place, Notes(hidden=True), inputs, steps=block, is_upkeep=True)
+        return (action,) if block or self._steady else ()
 
     def _for_everyone(self, steps: Iterable[Step]) -> Block:
         block = tuple(steps)
@@ -125,7 +122,7 @@ class _Hooks:
             steps = (
                 typed.Repeat(*self._make.head, self._make.code(fixed(LASTING)), self._make.code(any_lapsed), steps),
             )
-        causes = {one for one in used if isinstance(one, Field)} | {one.counter for one in conditions}
+        causes = fields_used(*conditions.values()) | {one.counter for one in conditions}
         return Lapses(self._hook(steps)[0], None if uses_any(used, Op.FIGHT_ROUND) else frozenset(causes))
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from rulecast.language.model import typed
 from rulecast.language.model.program import Action, Effect, Field, Formula, Program, Table
-from rulecast.language.model.typed import Block, Expr
-from rulecast.language.model.uses import sheet_formulas
+from rulecast.language.model.typed import Block
+from rulecast.language.model.uses import held_by, named_in, sheet_formulas
 from rulecast.language.model.values import Borne, CharacterId, Map, Value, Word
 
 
@@ -19,19 +19,6 @@ class InPlay(NamedTuple):
     timed: frozenset[Effect]
 
 
-@lru_cache(maxsize=20_000)
-def _named_in(root: Expr) -> list[Value]:
-    found: list[Value] = []
-    for part in typed.walk(root):
-        if isinstance(part, typed.Literal) and not isinstance(part.value, int | None):
-            found.append(part.value)
-        elif isinstance(part, typed.ConstantRead):
-            found.append(part.constant.value)
-        elif isinstance(part, typed.FieldRead):
-            found.append(part.field)
-    return found
-
-
 @lru_cache(maxsize=2_000)
 def _named_by(block: Block) -> list[Value]:
     """With the steps that bear on effects, but without what an effect guards."""
@@ -41,7 +28,7 @@ def _named_by(block: Block) -> list[Value]:
         if isinstance(step, typed.Guarded):
             found += _named_by(step.otherwise)
         else:
-            found += [*(one for code in step.codes for one in _named_in(code.root)), *_named_by(step.children)]
+            found += [*(one for code in step.codes for one in named_in(code.root)), *_named_by(step.children)]
     return list({id(one): one for one in found if type(one) is not str}.values())
 
 
@@ -82,8 +69,7 @@ class _EffectSearch:
             case Effect():
                 self._enters(thing)
             case Action():
-                self._waiting += [one.default for one in (*thing.inputs.values(), *thing.results.values())]
-                self._waiting += _named_by(thing.steps + thing.end)
+                self._waiting += [*held_by(thing), *_named_by(thing.steps + thing.end)]
             case typed.Guarded() if thing.effect in self._seen:
                 self._waiting += _named_by(thing.then)
             case typed.Guarded():
@@ -93,15 +79,11 @@ class _EffectSearch:
             case typed.Give() | typed.Lift():
                 self._by_formula.append(thing)
             case Formula():
-                self._waiting += _named_in(thing.body.root)
+                self._waiting += named_in(thing.body.root)
             case Field():
                 self._waiting += [thing.default, *sheet_formulas(thing)]
-            case Table():
-                self._waiting += [row.cells for row in thing.rows]
-            case Map():
-                self._waiting += [*thing.values, *thing.values.values()]
-            case tuple():
-                self._waiting += thing
+            case _:
+                self._waiting += held_by(thing)
 
     def _note(self, effect: Effect, *sets: str) -> None:
         for name in sets:

@@ -88,10 +88,8 @@ class Machinery:
         """`lasts` takes the place of the effect's own."""
         steps, count = self._roll_if_unrolled(effect, bearer), local("#count", t.INT)
         if lasts is None and effect.lasts:
-            steps, lasts = (
-                (*steps, self.timing(effect.label, invoke(effect.lasts, bearer, giver))),
-                local("#ticks", t.INT),
-            )
+            steps += (self.timing(effect.label, invoke(effect.lasts, bearer, giver)),)
+            lasts = local("#ticks", t.INT)
         stored_giver = either(apply(t.BOOL, Op.EQUAL, giver, bearer), fixed(None, t.NONE), giver)
         giving = [self.set(bearer, effect.giver, stored_giver, is_last=False)] if effect.needs_giver else []
         is_longer = apply(t.BOOL, Op.AT_LEAST, count, read(bearer, effect.counter))

@@ -298,6 +298,10 @@ class FightRules(NamedTuple):
     fight_ends: tuple[Action, ...] = ()  # when something follows the fight
 
     @property
+    def formulas(self) -> list[Formula]:
+        return [one for one in (self.initiative, self.target, self.down, self.out) if one]
+
+    @property
     def actions(self) -> list[Action]:
         """Those that a fight runs by itself."""
         in_a_round = [*self.round_begins, *self.before_round, *self.before_turn, *self.round, *self.after_turn]

@@ -177,6 +177,11 @@ def rolls(expr: Expr) -> bool:
     return isinstance(expr, Roll) or (isinstance(expr, Operation) and expr.operator in ROLLING)
 
 
+def may_roll(root: Expr) -> bool:
+    """Whether any part of it rolls dice, or calls a formula that might."""
+    return any(rolls(part) or isinstance(part, Invoke) for part in walk(root))
+
+
 def die_tests(expr: Operation) -> list[tuple[str, Expr]]:
     """Of a `count`, a `keep` or a `reroll`: each sign, with the die on its left, and what is on its right."""
     signs = [one.value for one in expr.operands[1::2] if isinstance(one, Literal)]

@@ -1,12 +1,14 @@
 """What uses what: the one walk over a ruleset's dependencies."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 
+from rulecast.base.graphs import closure
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Action, Field, Formula
+from rulecast.language.model.program import Action, Field, Formula, Row, Table
 from rulecast.language.model.typed import Code, Expr
+from rulecast.language.model.values import Map, Value
 
 Rule = Action | Formula | Field | t.RuleType  # the last stands for whichever rule a field holds
 Use = tuple[Rule | None, tuple[Code, Expr] | None]  # what is used, with None for dice; and where
@@ -54,15 +56,17 @@ def actions_run_by(rule: Rule) -> Iterator[Use]:
             yield step.action.root.type, (step.action, step.action.root)
 
 
-def reachable(*starts: Rule, by: Callable[[Rule], Iterable[Use]] = used_by) -> list[Rule]:
+def reachable(*starts: Rule | None, by: Callable[[Rule], Iterable[Use]] = used_by) -> list[Rule]:
     """These rules and all that they lead to."""
-    found, waiting = dict.fromkeys(starts), list(starts)
-    while waiting:
-        for used, _ in by(waiting.pop()):
-            if used is not None and used not in found:
-                found[used] = None
-                waiting.append(used)
-    return list(found)
+    return closure(filter(None, starts), lambda rule: (used for used, _ in by(rule) if used))
+
+
+def fields_used(*starts: Rule | None) -> set[Field]:
+    return {one for one in reachable(*starts) if isinstance(one, Field)}
+
+
+def rules_used_in(codes: Iterable[Code]) -> list[Rule]:
+    return [used for code in codes for used, _ in used_in(code) if used]
 
 
 def uses_any(rules: Iterable[Rule], *operators: Op) -> bool:
@@ -71,8 +75,36 @@ def uses_any(rules: Iterable[Rule], *operators: Op) -> bool:
     return any(typed.operator_of(part) in operators for part in parts)
 
 
-def rolls_dice(rule: Rule) -> bool:
-    return any(used is None for one in reachable(rule) for used, _ in used_by(one))
+def rolls_dice(*starts: Rule | None) -> bool:
+    return any(used is None for one in reachable(*starts) for used, _ in used_by(one))
+
+
+@lru_cache(maxsize=20_000)
+def named_in(root: Expr) -> list[Value]:
+    """The fields that a formula reads, and the values that it spells out or takes from constants."""
+    found: list[Value] = []
+    for part in typed.walk(root):
+        if isinstance(part, typed.Literal) and not isinstance(part.value, int | None):
+            found.append(part.value)
+        elif isinstance(part, typed.ConstantRead):
+            found.append(part.constant.value)
+        elif isinstance(part, typed.FieldRead):
+            found.append(part.field)
+    return found
+
+
+def held_by(value: Value) -> Sequence[Value]:
+    """The values one level inside it, which may be rules in their turn."""
+    match value:
+        case Action():
+            return [one.default for one in (*value.inputs.values(), *value.results.values())]
+        case Table():
+            return value.rows
+        case Row():
+            return value.cells
+        case Map():
+            return [*value.values, *value.values.values()]
+    return value if isinstance(value, tuple) else ()
 
 
 Roles = frozenset[str]
@@ -100,10 +132,8 @@ def fields_read(action: Action) -> dict[str, set[Field]]:
                     visit(formula, {"self": whose(expr.of)})
             elif isinstance(expr, typed.Invoke) and isinstance(expr.formula.type, t.RuleType):
                 for formula in expr.formula.type.candidates():
-                    visit(
-                        formula,
-                        {one.key: whose(given) for one, given in zip(formula.takes, expr.arguments, strict=True)},
-                    )
+                    given = zip(formula.takes, expr.arguments, strict=True)
+                    visit(formula, {one.key: whose(argument) for one, argument in given})
         for step in rule.calls if isinstance(rule, Action) else ():
             for callee in step.action.root.type.candidates() if isinstance(step.action.root.type, t.RuleType) else ():
                 visit(callee, roles | {name: whose(code.root) for name, code in step.given.items()})

@@ -11,6 +11,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from rulecast.base import limits
+from rulecast.base.graphs import closure
 from rulecast.base.names import shortened
 from rulecast.base.problems import Place, ProblemCode, RulesError
 from rulecast.language.check.literals import range_hint
@@ -224,12 +225,7 @@ def first_unused(
     spares: tuple[CharacterId, ...], site: Site, held: Value, links: tuple[tuple[CharacterId, Value], ...]
 ) -> CharacterId:
     """The first spare character whom nothing leads to. `links` holds the spares' own fields."""
-    reached: set[CharacterId] = set()
-    waiting = characters_in(held)
-    while waiting:
-        if (who := waiting.pop()) not in reached:
-            reached.add(who)
-            waiting += [other for owner, value in links if owner == who for other in characters_in(value)]
+    reached = closure(characters_in(held), lambda who: characters_in(tuple(one for at, one in links if at == who)))
     if (free := next((who for who in spares if who not in reached), None)) is None:
         message = f"this is past the limit of {limits.SPARES} kept characters that come from one default"
         raise site.error("limit", message, "give the characters as inputs")

@@ -56,7 +56,7 @@ class LazyPool:
 
     @property
     def size(self) -> int:
-        return sum([size for _, size in self.groups]) - self.drop_low - self.drop_high
+        return size_of(self.groups) - self.drop_low - self.drop_high
 
     @property
     def is_loose(self) -> bool:
@@ -87,6 +87,12 @@ class Seen(NamedTuple):
 def seen_of(outcomes: Iterable[tuple[Value, Any, int]]) -> Seen:
     kept = [outcome for outcome in outcomes if outcome[2]]
     return Seen([one[0] for one in kept], [one[1] for one in kept], [one[2] for one in kept])
+
+
+def last_seen(values: Iterable[Value], ways: Iterable[int]) -> Seen:
+    """Outcomes after which no pool is left to look at."""
+    found = list(values)
+    return Seen(found, [None] * len(found), list(ways))
 
 
 def tidy(groups: Iterable[tuple[Faces, int]]) -> Groups:
@@ -199,9 +205,7 @@ class Draws:
             ways.append(comb(size + extra - 1, extra) * more.weight**extra * rest.weight**size)
             left -= ways[-1]
             if left * int(1 / self.cut) < out_of:
-                return Seen(
-                    [*pools], [None] * len(pools), [one * sides ** (extra - at) for at, one in enumerate(ways)]
-                ), out_of
+                return last_seen(pools, [one * sides ** (extra - at) for at, one in enumerate(ways)]), out_of
             left, out_of = left * sides, out_of * sides
 
     def _compound(self, dice: Dice, more: Faces, rest: Faces) -> tuple[Faces, int]:

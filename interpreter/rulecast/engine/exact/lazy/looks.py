@@ -7,7 +7,7 @@ from itertools import accumulate, compress, pairwise, product
 from math import comb, inf, prod
 from typing import Any
 
-from rulecast.engine.exact.lazy.draws import ByScore, Draws, LazyPool, Seen, seen_of, size_of, tidy
+from rulecast.engine.exact.lazy.draws import ByScore, Draws, LazyPool, Seen, last_seen, seen_of, size_of, tidy
 from rulecast.engine.exact.lazy.sums import Faces, Groups, all_ways, kept_sums
 from rulecast.language.model.values import Rolled, Value
 from rulecast.language.semantics import operators as ops
@@ -66,7 +66,7 @@ class Looks:
         """The sum of dice that are not looked at again."""
         if (key := (groups, drop_low, drop_high)) not in self._totals:
             ways = kept_sums(*key, self.budget)
-            self._totals[key] = Seen([*ways], [None] * len(ways), [*ways.values()])
+            self._totals[key] = last_seen(ways, ways.values())
             self.draws.store(len(ways) * (400 + sum([size * faces.weight.bit_length() for faces, size in groups])))
         return self._totals[key]
 

@@ -69,10 +69,8 @@ def either(*intervals: Interval) -> Interval:
         joined = of(value for interval in intervals for value in interval.values or ())
     else:
         joined = Interval(min(interval.low for interval in intervals), max(interval.high for interval in intervals))
-    dice, faces = (
-        [interval.dice for interval in intervals if interval.dice],
-        [interval.die for interval in intervals if interval.die],
-    )
+    dice = [interval.dice for interval in intervals if interval.dice]
+    faces = [interval.die for interval in intervals if interval.die]
     return joined._replace(
         dice=either(*dice) if dice and len(dice) == len(intervals) else None,
         die=either(*faces) if faces and len(faces) == len(intervals) else None,
