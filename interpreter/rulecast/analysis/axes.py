@@ -74,7 +74,7 @@ def path_in_words(path: str, program: Program, last: str | None = None) -> str:
 
 def _part(text: Scalar, start: int, end: int) -> Scalar:
     words = text.text[start:end]
-    return Scalar(*text.place_of(start + len(words) - len(words.lstrip()), end)[:3], words.strip())
+    return Scalar.at(text.place_of(start + len(words) - len(words.lstrip()), end), words.strip())
 
 
 def _listed(text: Scalar, start: int) -> list[Scalar]:

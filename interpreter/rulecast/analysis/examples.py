@@ -40,7 +40,7 @@ def examples_of(program: Program) -> list[Mapping]:
 def check_examples(program: Program, problems: Problems) -> None:
     for character in program.characters.values():
         builder = SceneBuilder(program, None)
-        builder.roster.character(Scalar(*character.place[:3], character.name), character.name)
+        builder.roster.character(Scalar.at(character.place, character.name), character.name)
         try:
             builder.finish()
         except RulesError as error:

@@ -21,7 +21,7 @@ from rulecast.source.nodes import Node, Scalar
 from rulecast.words.summary import change_lines
 
 
-def keep(encounter: Encounter, scene: Scene, given: list[Given]) -> None:
+def store_given(encounter: Encounter, scene: Scene, given: list[Given]) -> None:
     if scene.changed or scene.constants:
         hint = "give a field of a fighter, or change the rules in a house-rule file"
         raise given[0].key.place.error("read-only", "a state file keeps only characters' fields", hint)
@@ -35,7 +35,7 @@ def adjust(referee: Referee, given: Given) -> None:
     if not name:
         raise given.key.place.error("missing", "this names no field", f"`show {owner}` lists them")
     is_shared = program.is_shared(fold(owner))
-    who = SHARED if is_shared else encounter.who(Scalar(*given.key.place[:3], owner))
+    who = SHARED if is_shared else encounter.who(Scalar.at(given.key.place, owner))
     field, written, thrown = program.fields_of(who).find(name), given.value, len(referee.dice.thrown)
     given = Given(given.key, _plain(referee, written, field, path))
     faces, rolled = referee.dice.thrown[thrown:], ""
@@ -48,7 +48,7 @@ def adjust(referee: Referee, given: Given) -> None:
     for one, unknown in faults:  # they stay in the file as they are, until each is given anew
         if one in scene.cast and field and (one, unknown) != (who, field.name):
             scene.cast[one].values.pop(unknown, None)
-    keep(encounter, scene, [given])
+    store_given(encounter, scene, [given])
     changes, news = referee.retest([who])
     told = change_lines(program, scene.adjustments() + changes, *news, verbose=True)
     unchanged = f"{titled(who)}: {name} {'is set' if mends else 'stays as it is'}"

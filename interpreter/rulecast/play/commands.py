@@ -12,7 +12,7 @@ from rulecast.engine.scene.sides import Casting
 from rulecast.language.model.program import SHARED
 from rulecast.language.model.values import CharacterId, characters_in
 from rulecast.play.acting import act, finish_dice, give_dice
-from rulecast.play.adjusting import adjust, keep
+from rulecast.play.adjusting import adjust, store_given
 from rulecast.play.counts import Counts
 from rulecast.play.document import Data
 from rulecast.play.encounter import Encounter
@@ -64,7 +64,7 @@ def _add(referee: Referee, line: TypedLine) -> None:
             "limit", f"this is past the limit of 1 to {limits.FIGHTERS} fighters", "change the count"
         )
     scene = encounter.scene_of([[*newcomers.values()]], line.values, groups=groups)
-    keep(encounter, scene, line.values)
+    store_given(encounter, scene, line.values)
     if encounter.is_over:
         fight.start_again()
     names = [who for name in newcomers for who in scene.cast if fold(who) == name]

@@ -1,6 +1,6 @@
 """A map or a list of formulas, as one formula."""
 
-from rulecast.source.nodes import Mapping, Node, Scalar, Sequence, unwrapped
+from rulecast.source.nodes import Mapping, Node, Scalar, Sequence, formula_scalar, unwrapped
 
 
 class Compound(Scalar):
@@ -13,9 +13,7 @@ class Compound(Scalar):
         self.parts = self._appended(node)
 
     def _appended(self, written: Node) -> Node:
-        node = unwrapped(written) or written
-        if isinstance(node, Sequence) and node.written is not None:  # on one line, it is a formula as it stands
-            node = Scalar(node.source, node.line, node.column, node.written)
+        node = formula_scalar(written) or unwrapped(written) or written
         if isinstance(node, Scalar):
             padded = node.reworded(" " * len(self.text) + node.text)
             self.text += node.text

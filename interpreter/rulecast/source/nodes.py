@@ -44,6 +44,10 @@ class Scalar(Node):
         self.text = text
         self.style = style
 
+    @staticmethod
+    def at(where: Node | Place, text: str) -> Scalar:
+        return Scalar(where.source, where.line, where.column, text)
+
     @property
     def quoted(self) -> bool:
         return self.style in ("'", '"')
@@ -139,7 +143,7 @@ class Mapping(Node):
 
     def put(self, key: str, value: Node) -> None:
         old = self.pairs.get(fold(key))
-        self.pairs[fold(key)] = (old[0] if old else Scalar(value.source, value.line, value.column, key), value)
+        self.pairs[fold(key)] = (old[0] if old else Scalar.at(value, key), value)
 
     def replacing(self, key: str, value: Node) -> Mapping:
         twin = self.copy()
@@ -159,6 +163,14 @@ def is_wrapped(node: Node | None) -> bool:
 
 def unwrapped(node: Node | None) -> Node | None:
     return node.get("value") if isinstance(node, Mapping) and is_wrapped(node) else node
+
+
+def formula_scalar(node: Node | None) -> Scalar | None:
+    """The text of a formula. YAML reads `[a, b]` as a list, and a formula means the same by it."""
+    node = unwrapped(node)
+    if isinstance(node, Sequence) and node.written is not None:
+        return Scalar.at(node, node.written)
+    return node if isinstance(node, Scalar) else None
 
 
 class Quoted(str):

@@ -133,7 +133,7 @@ class Lowering(Builder):
         """Narration: no result rests on what it reads."""
         return self.at_most(Watch.NOTHING, lambda: self.code(code))
 
-    def word(self, reads: Code | None) -> None:
+    def trace_wording(self, reads: Code | None) -> None:
         """Work out an author's wording, with a term for each of its parts."""
         if reads and self.watch == Watch.TRACE and not self.narrating:
             self.narrating = True
@@ -382,7 +382,7 @@ class Lowering(Builder):
         options, call = partial(self.candidates, expr.formula.type), partial(self.call, arguments=arguments, at=expr)
         return self.select(formula, options, call, Site(self._code, expr), pool=expr.type is t.POOL)
 
-    def given(self, value: Operand, field: Field, site: Site) -> Operand:
+    def within_bounds(self, value: Operand, field: Field, site: Site) -> Operand:
         if field.low is None and field.high is None:
             return value
         return self.attempt(P.WITHIN, value, Const(field), Const(site))
@@ -390,8 +390,7 @@ class Lowering(Builder):
     def call(self, formula: Formula, arguments: list[Operand], at: Expr | None = None) -> Operand:
         outer, inner = self.locals, {}
         for field, value in zip(formula.takes, arguments, strict=True):
-            bounded = field.low is not None or field.high is not None
-            inner[field.key] = self.given(value, field, Site(self._code, at)) if at and bounded else value
+            inner[field.key] = self.within_bounds(value, field, Site(self._code, at)) if at else value
         self.enter(formula, formula.scalar)
         self.locals = inner
         try:
@@ -402,7 +401,7 @@ class Lowering(Builder):
             finally:
                 self.calls.pop()
             result = self.hold(result if formula.returns is t.POOL else self.storable(result, formula.body.root.type))
-            self.word(formula.reads)
+            self.trace_wording(formula.reads)
             self.observe(Event.RETURN, formula)
             return result
         finally:

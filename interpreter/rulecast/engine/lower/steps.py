@@ -161,7 +161,7 @@ class _StepLowering:
                 self._roller = b.hold(b.quietly(step.wording.by)) if step.wording.by else self._roller
                 b.observe(Event.STEP, step, self._roller)
                 b.depth += 1
-                b.word(step.wording.reads)
+                b.trace_wording(step.wording.reads)
             return lower()
         finally:
             self._inside, self._roller, b.depth = outer
@@ -348,4 +348,4 @@ class _StepLowering:
             return None
         if isinstance(type, t.Maybe) and not isinstance(field.type, t.Maybe):
             value = b.attempt(P.PRESENT, value, Const(site))
-        return b.given(value if field.type is t.POOL else b.hold(b.storable(value, type)), field, site)
+        return b.within_bounds(value if field.type is t.POOL else b.hold(b.storable(value, type)), field, site)

@@ -97,7 +97,7 @@ class SceneBuilder:
                     for sheet in sheets:
                         sheet.is_spare = True
                         if field.default is not MISSING:
-                            self.roster.start_from(sheet, Scalar(*field.place[:3], base))
+                            self.roster.start_from(sheet, Scalar.at(field.place, base))
 
     def _add_extras(self) -> None:
         taken = {fold(who) for who in self.scene.cast}
@@ -239,7 +239,7 @@ class SceneBuilder:
 def whole_sheet(program: Program, name: str) -> tuple[dict[Field, Value], dict[str, Marks]]:
     """Of a ready-made character, with the fields that are worked out; and what each rests on."""
     builder = SceneBuilder(program, None)
-    sheet = builder.roster.character(Scalar(*program.characters[name].place[:3], name), name)
+    sheet = builder.roster.character(Scalar.at(program.characters[name].place, name), name)
     scene, fields = builder.finish(), program.sheet.fields.values()
     values = (evaluate(scene, one.derived, sheet.who)[0] if one.derived else sheet.values[one.name] for one in fields)
     return dict(zip(fields, values, strict=True)), sheet.marks

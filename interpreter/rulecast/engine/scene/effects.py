@@ -24,7 +24,7 @@ def read_effects(literals: Literals, given: Given, name: str) -> Value:
         return literals.error(given.key, "type", "an effect's time is given whole", f"write `{given.name}=2`")
     if name:
         at = given.key.place_of(len(given.name) - len(name), len(given.name))
-        node = holding("effect", Scalar(*at[:3], name)).replacing("lasts", given.value)
+        node = holding("effect", Scalar.at(at, name)).replacing("lasts", given.value)
     return literals.read(node, field.type, "`effects`")
 
 

@@ -31,7 +31,7 @@ class _Leaf(NamedTuple):
 
 def parts_of(key: Scalar) -> Path:
     names = re.finditer(r"(?:^|(?<=\.))[^.]*", key.text.rstrip("+-"))
-    return [Scalar(*key.place_of(*name.span())[:3], name[0]) for name in names]
+    return [Scalar.at(key.place_of(*name.span()), name[0]) for name in names]
 
 
 def take(path: Path, find: Callable[[str], T | None]) -> tuple[T | None, Path]:
@@ -129,7 +129,7 @@ class Paths:
             amount = self.literals.read(node, t.required(field.type), "the amount")
             if amount is BROKEN:
                 return amount
-            node = Scalar(*node.place[:3], str(old + sign * amount))
+            node = Scalar.at(node.place, str(old + sign * amount))
         return self.literals.field_value(node, field, f"`{field.name}`")[0]
 
     def change(self, old: Value, field: Field, path: Path, given: Given, home: tuple[str, ...] = ()) -> Value:

@@ -52,7 +52,7 @@ class Roster:
             return None if isinstance(field.type, t.Maybe) else ()
         nodes: list[Node]
         if node is None:
-            nodes = [Scalar(place.source, place.line, place.column, who) for who in characters_in(field.default)]
+            nodes = [Scalar.at(place, who) for who in characters_in(field.default)]
         else:
             nodes = [node]
             if many and isinstance(node, Scalar | Sequence):
@@ -183,7 +183,7 @@ class Roster:
                 for who in characters_in(sheet.values.get(name)):
                     place = self._places[sheet.who]
                     if who not in self.scene.cast:
-                        self.character(Scalar(place.source, place.line, place.column, who), name)
+                        self.character(Scalar.at(place, who), name)
                         self.scene.brought_in[who] = place
         if missing and not self.problems.errors:
             role = self.scene.roles.get(sheet.who, sheet.who)

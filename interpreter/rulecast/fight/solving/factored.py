@@ -16,9 +16,9 @@ from rulecast.engine.exact.regions import Region, Update
 from rulecast.engine.lower.ir import Operand, Reg, Routine
 from rulecast.fight.moves import Move
 from rulecast.fight.order import DueTurn
+from rulecast.fight.solving.lifting import with_views
 from rulecast.fight.solving.packing import Array, BitSlot, Packing, mask_of
-from rulecast.fight.solving.tables import REFUSED, OfRoutine, Spread, Tables
-from rulecast.fight.solving.views import with_views
+from rulecast.fight.solving.tables import REFUSED, RoutineTable, Spread, Tables
 from rulecast.fight.stages import TESTING
 from rulecast.language.model.values import Value
 
@@ -49,7 +49,7 @@ class _Factored:
             )
         for slot, first in [*((reads[one], ()) for one in region.updated), *((one, _UNCHANGED) for one in self.writes)]:
             slot.__missing__(first)  # which so has the code 0
-        self.inner = OfRoutine(tables, Routine(region.steps, set(reads), rest.outputs), reads, self.writes)
+        self.inner = RoutineTable(tables, Routine(region.steps, set(reads), rest.outputs), reads, self.writes)
         self.inner.packing = written
         self._key_parts: dict[tuple[frozenset[Reg], int], int] = {}
         self._codes: dict[tuple[Reg, int, int], int] = {}

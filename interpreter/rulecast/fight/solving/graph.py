@@ -13,9 +13,9 @@ from rulecast.base.memory import OnDemand
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import Moment
 from rulecast.fight.solving.packing import Array, BitSlot, GrowingArray, Numbering, mask_of, spans
-from rulecast.fight.solving.places import Places
+from rulecast.fight.solving.settled_orders import SettledOrders
 from rulecast.fight.solving.stream import MOST_KEYS, QUIET_ROUNDS, LegStart, check_forgotten
-from rulecast.fight.solving.tables import REFUSED, MoveTable, OfRoutine, Pause, Tables
+from rulecast.fight.solving.tables import REFUSED, MoveTable, Pause, RoutineTable, Tables
 
 IN_ROUND, CHOICE, NEW_ROUND, END = range(4)  # the kinds of point
 _PAUSED = 1
@@ -41,7 +41,7 @@ class Graph:
 
     def __init__(self, line_up: LineUp, tables: Tables, forgotten: set[BitSlot], starts: Sequence[LegStart]) -> None:
         self.tables, self.budget, self.forgotten = tables, tables.budget, forgotten
-        self.places = Places(line_up, tables)
+        self._settled = SettledOrders(line_up, tables)
         self._may_stream = not tables.moves.deciders
         self.is_limited = line_up.is_limited
         self.has_begun = False  # the actions of the start are over
@@ -91,7 +91,7 @@ class Graph:
             moment, pause = self.points[number]
             table = self.tables.at(moment[None] if moment.due is None else moment)
             check_forgotten(self.tables, self.forgotten, 0)
-            table = self._point_tables[number] = table.paused if pause and isinstance(table, OfRoutine) else table
+            table = self._point_tables[number] = table.paused if pause and isinstance(table, RoutineTable) else table
             self._table_numbers.setdefault(table, len(self._table_numbers))
         return table
 
@@ -134,8 +134,8 @@ class Graph:
         kept = packing.array([~(cleared | mask_of(table.writes)) for table in self._table_numbers])
         following = np.repeat(states, counts) & kept[self.way_tables.all[ways]] | self.way_codes.all[ways]
         points = self._way_points.all[ways]
-        if self.places.slots and not self.has_begun and (begins := self.kinds.all[points] == NEW_ROUND).any():
-            following[begins] = self.places.merged(following[begins])
+        if self._settled.slots and not self.has_begun and (begins := self.kinds.all[points] == NEW_ROUND).any():
+            following[begins] = self._settled.merged(following[begins])
         if self.forgotten:
             distinct, which = np.unique(points, return_inverse=True)
             needed = [self.tables.set_afresh(self.points[at].moment.position) for at in distinct.tolist()]

@@ -15,7 +15,7 @@ from rulecast.fight.solving.fitting import Fitting
 from rulecast.fight.solving.flow import Flow
 from rulecast.fight.solving.graph import Graph, TooWide
 from rulecast.fight.solving.packing import Array, BitSlot, mask_of
-from rulecast.fight.solving.places import Places, settled_fields
+from rulecast.fight.solving.settled_orders import SettledOrders, settled_fields
 from rulecast.fight.solving.stream import Course, LegStart, StartAgain, Streaming
 from rulecast.fight.solving.tables import EXPLOSION_CUT, Tables
 from rulecast.fight.tactics import Tactic
@@ -108,7 +108,7 @@ class _SolvedLeg:
 
     @property
     def unfollowed(self) -> set[BitSlot]:
-        return self.forgotten | set(Places(self.line_up, self.tables).slots)
+        return self.forgotten | set(SettledOrders(self.line_up, self.tables).slots)
 
     def add_to(self, tally: Tally) -> None:
         line_up, tables = self.line_up, self.tables

@@ -16,7 +16,7 @@ from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import Due, DueTurn, Moment, Position, Standing
 from rulecast.fight.solving.factored import FactoredTurn
 from rulecast.fight.solving.packing import Array, BitSlot, GrowingArray, Numbering, mask_of, spans
-from rulecast.fight.solving.places import Places
+from rulecast.fight.solving.settled_orders import SettledOrders
 from rulecast.fight.solving.tables import REFUSED, MoveTable, Spread, Tables
 from rulecast.fight.stalemates import Stalemates
 from rulecast.language.model.values import Value
@@ -91,7 +91,7 @@ class Streaming:
         self._moves = 0
         self._refused = self._cut_off = 0.0
         self._unless_fallen = 0
-        self.machine, self._places = line_up.order_of_play(for_solving=True), Places(line_up, tables)
+        self.machine, self._settled = line_up.order_of_play(for_solving=True), SettledOrders(line_up, tables)
         self._stalemates = Stalemates(line_up, QUIET_ROUNDS)
         self._firsts = self._numbers(tables.packing.array([tables.state_of(one.values) for one in starts]))
         self._starts: dict[Moment, list[int]] = defaultdict(list)
@@ -151,7 +151,7 @@ class Streaming:
 
     def _in_the_next_round(self, states: Array, rounds: int) -> Array:
         codes = self._codes.all[states]
-        merged = self._places.merged(codes) if self._places.slots and not rounds else codes
+        merged = self._settled.merged(codes) if self._settled.slots and not rounds else codes
         return states if (following := self.tables.next_round(merged)) is codes else self._numbers(following)
 
     def _endless(self, moment: Moment, states: Array, chances: Array, rounds: int) -> Array:

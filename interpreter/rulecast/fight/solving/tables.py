@@ -103,11 +103,11 @@ class MoveTable:
         return Ways(answers + [REFUSED] * len(refused), codes + [0] * len(refused), chances, unfinished)
 
 
-class OfRoutine(MoveTable):
+class RoutineTable(MoveTable):
     def __init__(self, tables: Tables, routine: Routine, reads: dict[Reg, BitSlot], writes: Sequence[BitSlot]) -> None:
         super().__init__(tables, list(reads.values()), writes)
         self._inputs, self.unfolding = list(reads), Unfolding(routine, tables.solver)
-        self.paused = OfChoices(tables, [tables.held], writes)
+        self.paused = ChoiceTable(tables, [tables.held], writes)
 
     def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Ways]:
         return list(map(self._packed, self.unfolding.outcomes(self._inputs, rows)))
@@ -118,7 +118,7 @@ def usual_first(choice: OpenChoice) -> list[int]:
     return sorted(choice.safe or (), key=lambda at: choice.options[at] != choice.usual)
 
 
-class OfChoices(MoveTable):
+class ChoiceTable(MoveTable):
     """The options of a choice, each with the chance 1; or the outcomes of an option."""
 
     def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Ways]:
@@ -134,7 +134,7 @@ class OfChoices(MoveTable):
         return found
 
 
-class OfOrders(MoveTable):
+class OrderTable(MoveTable):
     def __init__(self, tables: Tables, groups: tuple[Seats, ...]) -> None:
         self._rolls = {group: tables.initiatives[group[0]] for group in groups}
         super().__init__(tables, list({slot: None for table in self._rolls.values() for slot in table.reads}), [])
@@ -175,7 +175,7 @@ class Tables:
         self.read = set(self.questions.reads if self.questions else ())  # other than just after being set afresh
         self._set_afresh = cache(self._set_afresh_by)
         self.of = OnDemand[Due, MoveTable](
-            lambda due: OfOrders(self, due.groups) if isinstance(due, DueOrder) else self.of_move(moves.of(due)[0])
+            lambda due: OrderTable(self, due.groups) if isinstance(due, DueOrder) else self.of_move(moves.of(due)[0])
         )
 
     def at(self, moment: Moment) -> MoveTable:
@@ -195,7 +195,7 @@ class Tables:
         for action in turns.parts[:part] if part < len(turns.parts) else ():
             if not any(takes(action, role) for role in ROLES[1:]):
                 table = self.of[DueTurn(action, seat, seat, together=turns.together)]
-                assert isinstance(table, OfRoutine)
+                assert isinstance(table, RoutineTable)
                 if not any(isinstance(one, Refuse) for one in instructions(table.unfolding.routine.body)):
                     found |= set(table.writes) - set(table.reads)
         return frozenset(found)
@@ -217,18 +217,18 @@ class Tables:
         return following
 
     def barred(self) -> list[Option]:
-        tables = (table for table in self.of.values() if isinstance(table, OfRoutine))
+        tables = (table for table in self.of.values() if isinstance(table, RoutineTable))
         return [option for table in tables for option in table.unfolding.barred()]
 
     def new_answer(self, answer: Any) -> int:
         self.answers.append(answer)
         return len(self.answers) - 1
 
-    def of_move(self, move: Move) -> OfRoutine:
+    def of_move(self, move: Move) -> RoutineTable:
         self.budget.spend(2_000 + 300 * sum(1 for _ in instructions(move.routine.body)))
         routine = move.routine if self.moves.deciders else prepared(move.routine, with_tallies=False)[0]
         reads = {register: self.slots[at] for register, at in move.slots.items() if register in routine.inputs}
-        return OfRoutine(self, routine, reads, [self.slots[move.slots[one]] for one in routine.outputs[1:]])
+        return RoutineTable(self, routine, reads, [self.slots[move.slots[one]] for one in routine.outputs[1:]])
 
     def never_read(self) -> set[BitSlot]:
         """A later leg of a chain may read anything."""

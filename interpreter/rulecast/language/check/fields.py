@@ -5,14 +5,14 @@ from fractions import Fraction
 
 from rulecast.base import limits
 from rulecast.base.names import Names, Suggestion, canonical, fold, shortened, suggest
-from rulecast.language.check.literals import Literals, formula_scalar, read_number
+from rulecast.language.check.literals import Literals, read_number
 from rulecast.language.check.notes import declared_name, declared_notes, flag, notes_of
 from rulecast.language.model import types as t
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.program import Field, Formula, broken_field
 from rulecast.language.model.values import BROKEN, MISSING, Value
 from rulecast.source.compound import Compound
-from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence, unwrapped
+from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence, formula_scalar, unwrapped
 
 _SIMPLE: dict[str, t.Type] = {str(type): type for type in (t.INT, t.NUMBER, t.BOOL, t.TEXT, t.CHARACTER, t.POOL)}
 _RULES: dict[str, t.RuleKind] = {"formula": "formula", "template": "template", "action": "action", "table": "table"}

@@ -5,13 +5,13 @@ from rulecast.base.names import suggest
 from rulecast.base.problems import Problems
 from rulecast.language.check.fields import own_character
 from rulecast.language.check.formulas import Formulas
-from rulecast.language.check.literals import Literals, formula_scalar
+from rulecast.language.check.literals import Literals
 from rulecast.language.check.notes import notes_of
 from rulecast.language.check.scope import formula_scope
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Action, Field, FightRules, Formula
 from rulecast.language.model.values import MISSING
-from rulecast.source.nodes import Mapping, Scalar, is_wrapped
+from rulecast.source.nodes import Mapping, Scalar, formula_scalar, is_wrapped
 
 _OF_ACTIONS = ("round", "start", "before_round", "before_turn", "after_turn")
 _NEEDED = {"round": "list the actions of a round", "out": "say when a fighter is out: `out: hp == 0`"}

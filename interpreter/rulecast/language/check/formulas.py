@@ -6,7 +6,7 @@ from rulecast.base import limits
 from rulecast.base.problems import Problems
 from rulecast.language.check.checker import Checker, TooDeep
 from rulecast.language.check.expressions import checker_for
-from rulecast.language.check.literals import Literals, formula_scalar
+from rulecast.language.check.literals import Literals
 from rulecast.language.check.notes import assumption
 from rulecast.language.check.scope import Scope, formula_scope, note_setting
 from rulecast.language.model import typed, types as t
@@ -15,7 +15,7 @@ from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Formula, Program
 from rulecast.language.model.typed import Code, Expr, Literal, Operation
 from rulecast.source.compound import Compound
-from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence
+from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence, formula_scalar
 from rulecast.source.parse.parser import BadFormula, parse, parse_template
 from rulecast.source.parse.syntax import Syntax
 from rulecast.source.quoting import with_quoted
@@ -45,7 +45,7 @@ class Formulas:
                 self.problems.error(
                     node.place, "structure", "a formula is wanted here", "write a list on one line: `[a, b]`"
                 )
-            return typed.unchecked(Scalar(node.source, node.line, node.column, ""))
+            return typed.unchecked(Scalar.at(node, ""))
         found = Problems()
         note_setting(scalar, scope, check)
         root = self._guarded(
@@ -66,7 +66,7 @@ class Formulas:
         return Code(scalar, root, assumption(node, scalar.text))
 
     def template(self, node: Node, scope: Scope) -> Code:
-        scalar = formula_scalar(node) or Scalar(node.source, node.line, node.column, "")
+        scalar = formula_scalar(node) or Scalar.at(node, "")
         c = checker_for(self.program, self.problems, scope, scalar)
         note_setting(scalar, scope, None)
 

@@ -22,7 +22,7 @@ def _count_and_name(part: Scalar, known: set[str]) -> tuple[int, Scalar]:
     count, one = counted(part)
     name, colon, base = one.text.partition(":")
     is_copy = colon and fold(one.text) not in known
-    return count, Scalar(*one.place_of(len(name) + 1, len(one.text))[:3], base) if is_copy else one
+    return count, Scalar.at(one.place_of(len(name) + 1, len(one.text)), base) if is_copy else one
 
 
 def read_groups(program: Program, problems: Problems) -> Names[CharacterGroup]:

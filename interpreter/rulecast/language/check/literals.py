@@ -33,9 +33,9 @@ from rulecast.source.nodes import (
     Node,
     Scalar,
     Sequence,
+    formula_scalar,
     holding,
     is_wrapped,
-    unwrapped,
 )
 from rulecast.source.quoting import with_quoted, write_this
 
@@ -52,14 +52,6 @@ def read_number(text: str) -> int | Fraction | None:
         return int(text)
     number = Fraction(text.replace(" ", ""))
     return number.numerator if number.denominator == 1 else number
-
-
-def formula_scalar(node: Node | None) -> Scalar | None:
-    """The text of a formula. YAML reads `[a, b]` as a list, and a formula means the same by it."""
-    node = unwrapped(node)
-    if isinstance(node, Sequence) and node.written is not None:
-        return Scalar(node.source, node.line, node.column, node.written)
-    return node if isinstance(node, Scalar) else None
 
 
 def range_hint(low: Value, high: Value) -> str:
@@ -174,7 +166,7 @@ class Literals:
             return BROKEN
         hint = "give one value; put it in quotes if it holds `: `, or starts with `{` or `[`"
         if isinstance(node, Sequence) and node.written and (type is t.TEXT or t.is_rule(type, "template")):
-            whole = Scalar(node.source, node.line, node.column, node.written)
+            whole = Scalar.at(node, node.written)
             hint = write_this(with_quoted(whole, whole))
         elif isinstance(type, t.MapType | t.RecordType) and not isinstance(type, t.Catalog):
             hint = "write `{key: value, ...}`"
@@ -292,7 +284,7 @@ class Literals:
         if not isinstance(node, Sequence):
             return BROKEN if (face := self.read(node, t.INT, subject)) is BROKEN else (face, None)
         known = Names((symbol, symbol) for symbol in self.program.symbols)
-        words = (one if isinstance(one, Scalar) else Scalar(*one.place[:3], "") for one in node.items)
+        words = (one if isinstance(one, Scalar) else Scalar.at(one.place, "") for one in node.items)
         symbols = tuple(self._member(one, known, "the symbols", self.program.incomplete) for one in words)
         return BROKEN if BROKEN in symbols else (1, NamedDie("", (symbols,)))
 

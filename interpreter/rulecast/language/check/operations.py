@@ -239,7 +239,7 @@ def _dice(c: Checker, node: s.DiceTerm) -> Expr:
 def _fold(c: Checker, at: s.Syntax, node: s.Each, kind: FoldKind, wanted: t.Type | None) -> Expr:
     over, type = items_of(c, node.over)
     place = c.scalar.place_of(node.variable.start, node.variable.end)
-    name = declared_name(Scalar(place.source, place.line, place.column, node.variable.name), c.problems)
+    name = declared_name(Scalar.at(place, node.variable.name), c.problems)
     outer, c.scope = c.scope, Scope(c.scope)
     key = c.scope.bind(name, type, place).key
     only = c.expect(node.only, t.BOOL) if node.only else None

@@ -189,14 +189,16 @@ class Numbers:
                 del self.lookups[logged:]
         return known
 
+    def at_the_start(self, action: Action) -> Known:
+        inputs = {field.key: self.declared(field) for field in action.inputs.values()}
+        return inputs | {field.key: r.of(numbers_in(field.default)) for field in action.results.values()}
+
     def action(self, action: Action) -> Known:
         """What is known when the action ends."""
         if action not in self._actions:
             self._actions[action] = {}  # for a `once` step that runs it again
-            known: Known = {field.key: self.declared(field) for field in action.inputs.values()}
-            known |= {field.key: r.of(numbers_in(field.default)) for field in action.results.values()}
             stops: list[Known] = []
-            known = merged(self.block(action.steps, known, stops), *stops)
+            known = merged(self.block(action.steps, self.at_the_start(action), stops), *stops)
             self._actions[action] = merged(self.block(action.end, known, stops := []), *stops)
         return self._actions[action]
 

@@ -6,7 +6,6 @@ It is slower than `Numbers`, which joins the paths at every step, so it runs onl
 from collections.abc import Iterator
 from typing import Any, assert_never
 
-from rulecast.language.check.literals import numbers_in
 from rulecast.language.check.ranges import intervals as r
 from rulecast.language.check.ranges.intervals import ANY, Interval
 from rulecast.language.check.ranges.numbers import Known, Numbers, merged, narrowed
@@ -136,9 +135,7 @@ class PathNumbers(Numbers):
     def action(self, action: Action) -> Known:
         if action not in self._actions:
             self._actions[action] = {}  # for a `once` step that runs it again
-            start: Known = {field.key: self.declared(field) for field in action.inputs.values()}
-            start |= {field.key: r.of(numbers_in(field.default)) for field in action.results.values()}
-            paths = [start]
+            paths = [self.at_the_start(action)]
             for block in (action.steps, action.end):
                 stops: list[Known] = []
                 paths = _few(self._follow(block, paths, stops) + stops)

@@ -31,7 +31,7 @@ def settled_fields(line_up: LineUp) -> set[str]:
     return {one.name for one in fields} if fields.isdisjoint(later) else set()
 
 
-class Places:
+class SettledOrders:
     def __init__(self, line_up: LineUp, tables: Tables) -> None:
         names = settled_fields(line_up)
         self.slots: list[BitSlot] = [
