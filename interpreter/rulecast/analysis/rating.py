@@ -17,9 +17,10 @@ from rulecast.engine.method import Method
 from rulecast.engine.requests import Values, given_values, written
 from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.sides import Casting, characters_of, name_of
-from rulecast.fight.moves import unread
+from rulecast.fight.moves import _is_large, unread
 from rulecast.fight.odds import fight_odds
 from rulecast.fight.requests import FightRequest, Side, StoredFight, line_up_for, parts_of_side
+from rulecast.fight.sampled import FightSample
 from rulecast.fight.tally import FightOdds
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
@@ -98,6 +99,7 @@ class _Ladder:
         size = len(Casting(program).members(self.against))
         self.lowest, self.highest = 2 - max(1, (limits.FIGHTERS - 1) // max(1, size)), max(1, limits.FIGHTERS - size)
         self.fought: dict[int, FightOdds] = {}
+        self._samples: dict[int, FightSample] = {}
 
     def fight_request(self, rung: int) -> FightRequest:
         sides: list[Side] = [self.against * max(1, 2 - rung), [self.name] * max(1, rung)]
@@ -111,13 +113,19 @@ class _Ladder:
         return [one for one in given_values(self.request.values) if fold(one.name.partition(".")[0]) not in absent]
 
     def _fight(self, rung: int, trials: int | None = None) -> None:
+        """Once one fight has been sampled, so are the rest; and more trials go on from those that were played."""
         method = self.method
-        if self.is_sampled and not method.trials:
-            method = replace(method, trials=trials or _FIRST_TRIALS)
-        elif not method.exact:
-            method = replace(method, effort=method.effort * _SHARE_OF_EFFORT)
-        self.fought[rung] = fight_odds(line_up_for(self.program, self.fight_request(rung)), method)
-        self.is_sampled |= bool(self.fought[rung].trials)
+        if rung not in self._samples:
+            self._samples[rung] = FightSample(line_up_for(self.program, self.fight_request(rung)), method.seed or 0)
+        sample = self._samples[rung]
+        self.is_sampled |= not method.exact and _is_large(sample.line_up.rules)
+        if self.is_sampled:
+            trials = method.trials or trials or _FIRST_TRIALS
+            self.fought[rung] = sample.extend_to(trials, method.executor, method.progress)
+            return
+        effort = method.effort * (1 if method.exact else _SHARE_OF_EFFORT)
+        self.fought[rung] = fight_odds(sample.line_up, replace(method, effort=effort))
+        self.is_sampled = bool(self.fought[rung].trials)
 
     def _chance(self, rung: int) -> tuple[float, float]:
         """The yardstick's, with a draw as a half; and its margin."""
