@@ -42,8 +42,11 @@ def beside_the_release(folder):
     archive = subprocess.run(["git", "archive", RELEASE], cwd=HERE.parent.parent, check=True, stdout=subprocess.PIPE)
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
+    # Both play it on the release's own `srd5`.
+    rules = (HERE / "level-three.yaml").read_text(encoding="utf-8").replace("extends: srd5", "extends: srd5.yaml")
+    (path := folder / "rulesets/level-three.yaml").write_text(rules, encoding="utf-8")
     for trials, goal in ((2_000, 3), (100_000, 30)):
-        fight = ("level-three.yaml", HEROES, MONSTERS, trials)
+        fight = (path, HEROES, MONSTERS, trials)
         contenders = [ours(*fight), ours(*fight, PYTHONPATH=str(folder / "interpreter"))]
         beside(f"level three, {trials:,} fights (the release)", contenders, trials, goal)
 

@@ -9,6 +9,8 @@ import yaml
 import rulecast
 from helpers import BUNDLED
 from reference.generators import TOPICS, fight_case, party_case
+from rulecast.base import limits
+from rulecast.engine.runtime.streams import Stream
 from rulecast.fight.compiled import CompiledFight
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import Position
@@ -21,7 +23,9 @@ MIXES = [TOPICS, ["pools", "inside"], ["symbols", "decks"], ["maps", "formulas"]
 
 
 def load(ruleset):
-    Path("game.yaml").write_text(yaml.dump(ruleset, Dumper=yaml.SafeDumper, sort_keys=False), encoding="utf-8")
+    Path("game.yaml").write_text(
+        yaml.dump(ruleset, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False), encoding="utf-8"
+    )
     return rulecast.load("game.yaml")
 
 
@@ -94,3 +98,44 @@ def test_bundled_games(game):
         pytest.skip("it has no fight")
     check(rules.fight(names[:1], names[-1:])._line_up, 1, 3)
     check(rules.fight((names * 3)[:3], (names * 3)[-3:])._line_up, 2, 2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(d4 - 1)d(d6)",
+        "(d4 + 2)d6kh(d4 - 1) + 5d6dl(d3)dh1 + 4d8kl(d5)",
+        "(d3)d6! + 3d4!! + (d3 - 1)d(d3 + 1)! + 4d6r<(d3 + 1) + 4d6ro1",
+        "30d6kh12 + (25 + d2)d4",
+        "4dF + d66 + 3d[1, 1, 5, -2]!",
+        "highest(5d6, d7 - 1) * 100 + lowest(5d6, d7 - 1)",
+        "count(6d6 > d7 / 2) + count(4d6 != d6)",
+        "(d9 - 5) / (d4 + 1) + (d9 - 5) % (d3 / 2) + abs(d6 / 4 - 1) + round((d9 - 5) / d4) + ceil((d9 - 5) / d3)",
+        "floor((d20 - 10) / 4) * 1000 + ceil((d20 - 10) / 3) + (d20 - 10) % -3 * 100",
+        "clamp(d9 / d3, 3 / 2, d6) + max(d6 / d2, d4, 5 / 2) - min(d6 / d2, 7 / 3)",
+        "sum(x * x for x in [d6, d6, d6, d6][d6 - 2..d6 - 1])",
+        "sum(one.width * 10 + one.height for one in sets(8d4))",
+        "[x for x in [d6, d6, d6] by -x / 2][1] + max(x for x in 1..d6 by x % 3)",
+    ],
+)
+def test_formulas(text):
+    formula = rulecast.formula(text, rounding="none")
+    expected = [formula.action.resolve(dice=Stream(1, trial).pick).results["value"] for trial in range(60)]
+    assert formula.sample(60, 1) == expected
+    assert formula.action.odds(trials=60, seed=1).fell_back is None
+
+
+def test_a_long_catalog_costs_only_what_is_in_play(monkeypatch):
+    monkeypatch.setattr(limits, "PROGRAM_SIZE", 500)
+    entries = {f"blade{at}": {"harm": f"d6 + d{at + 2} % 2"} for at in range(300)}
+    strike = {"inputs": {"attacker": "character", "defender": "character"}}
+    strike["steps"] = [{"set": {"defender.hp": "defender.hp - attacker.blade.harm()"}}]
+    ruleset = {
+        "format": 1,
+        "sheet": {"hp": {"default": 9, "min": 0}, "blade": {"type": "blades", "default": "blade0"}},
+        "catalogs": {"blades": {"fields": {"harm": {"type": "formula", "takes": {}}}, "entries": entries}},
+        "characters": {"ann": {}, "bob": {"blade": "blade77"}},
+        "actions": {"strike": strike},
+        "fight": {"round": ["strike"], "out": "hp == 0"},
+    }
+    check(load(ruleset).fight(["3xann"], ["3xbob"])._line_up, 1)
