@@ -139,11 +139,11 @@ def test_a_designer_adds_a_weapon_prices_it_and_builds_a_fair_fight(tab):
         )
         assert bench.figures("ranking")["Sledge"] == 11 / 40 * 15.5 and not list(Path().glob("my-*"))
         bench.press("Save it").go("Find its fair numbers")
-        expect(bench["#verdict"]).to_contain_text("the Sledge’s swing ap at 3")
-        bench.press("Apply 3")
-        expect(bench["#present"]).to_contain_text("it is 3, which gives 1.421. Before the last change it was 2")
+        expect(bench["#verdict"]).to_contain_text("the Sledge’s swing ap at 4")
+        bench.press("Apply 4")
+        expect(bench["#present"]).to_contain_text("it is 4, which gives 1.066. Before the last change it was 2")
         text = Path("my-fallout.yaml").read_text()
-        assert "extends: fallout" in text and "swing:\n            ap: 3\n" in text and "thrust" not in text
+        assert "extends: fallout" in text and "swing:\n            ap: 4\n" in text and "thrust" not in text
         bench.go("Fight").set("_curve", "b1.copies").set("_high", "3").set("a1.weapon", "Sledge").set(
             "_a1_count", "2"
         ).set("_b1", "raider")
