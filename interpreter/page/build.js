@@ -33,7 +33,10 @@ function pythonLicences() {
 const fromNpm = { name: "libraries", setup: (build) => build.onResolve({ filter: /\/libraries\.js$/ }, () => ({ path: join(HERE, "libraries.js") })) };
 const main = await bundle("page.js", { plugins: [fromNpm] });
 const worker = await bundle("worker.js", {
+  // A file on a disk may start only a classic worker. Pyodide knows one by this function, and would refuse it for fear
+  // of imports, but here all is bundled.
   format: "iife",
+  banner: { js: "globalThis.importScripts = undefined;" },
   loader: { ".py": "text" },
   external: ["node:*", "ws"],
   define: { "import.meta.url": '"file:///"' },

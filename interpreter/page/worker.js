@@ -20,8 +20,6 @@ async function start(parts) {
   };
   // This is all that Pyodide fetches, and nothing else can be.
   globalThis.fetch = async (url) => (String(url).endsWith(".wasm") ? opened("wasm", "application/wasm") : opened("stdlib"));
-  // A file on a disk may start only a classic worker. Pyodide refuses one by this name, but with all bundled it needs no other.
-  globalThis.importScripts = undefined;
   postMessage({ progress: "Starting Python" });
   const packages = opened("packages").arrayBuffer();
   const settings = { indexURL: "file:///", lockFileContents: { info: lock.info, packages: {} }, env: { HOME: FOLDER, RULECAST_CACHE: "off" } };
