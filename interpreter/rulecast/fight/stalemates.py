@@ -10,14 +10,14 @@ from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import Position
 from rulecast.language.model.values import Value
 
-_FIRST_ASKED = 32  # after this many rounds, then twice as many, and so on
+FIRST_ASKED = 32  # after this many rounds, then twice as many, and so on
 _MOST_IN_VAIN = 2  # searches after one number of rounds, beyond those that paid
 
 
 class Stalemates:
     """With 0 for `first_asked`, it is never time to ask."""
 
-    def __init__(self, line_up: LineUp, first_asked: int = _FIRST_ASKED) -> None:
+    def __init__(self, line_up: LineUp, first_asked: int = FIRST_ASKED) -> None:
         self.line_up, self.first_asked = line_up, first_asked
         self.in_vain = Counter[int]()  # by the rounds played
         self.has_paid = False

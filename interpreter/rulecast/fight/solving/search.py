@@ -16,6 +16,7 @@ from rulecast.fight.stages import NEW_ROUND, Testing, Turns
 from rulecast.language.model.values import Value
 
 _EFFORT = 0.03  # of one search
+_LEAST_SHARE = 1 / 16  # of that, after searches that were too large to tell
 Node = tuple[Moment, int]
 
 
@@ -29,6 +30,7 @@ class Search:
     def __init__(self, line_up: LineUp, *, in_any_order: bool) -> None:
         self.line_up, self.in_any_order = line_up, in_any_order
         self.machine = line_up.order_of_play(for_solving=True)
+        self._share = 1.0
         self._forget()
 
     def _forget(self) -> None:
@@ -37,13 +39,14 @@ class Search:
 
     def is_endless(self, position: Position, values: Sequence[Value], rounds: int) -> bool:
         moment, state = self._after(self.machine.moment(position)), self.tables.state_of(values, rounds)
-        self.tables.budget.allowed = self.tables.budget.spent + int(limits.ODDS_WORK * _EFFORT)
+        self.tables.budget.allowed = self.tables.budget.spent + int(limits.ODDS_WORK * _EFFORT * self._share)
         while True:
             try:
                 return self._has_no_end(moment, state)
             except _MoreFields:
                 self._endless.clear()
             except RulesError:  # too large to tell, or a fault that play may never meet
+                self._share = max(self._share / 2, _LEAST_SHARE)
                 self._forget()
                 return False
 
