@@ -212,7 +212,11 @@ def test_a_sampled_rating_is_within_three_percent_on_any_executor(game, monkeypa
 
 def test_what_no_number_of_copies_can_even_out_gets_a_row_that_says_so(game):
     values = {"troll.max_hp": 10**6, "troll.bonus": 9, "rat.bonus": -9}
-    first, _, last = game.rate("rat,wolf,troll", "knight", values, trials=5, seed=1)["rows"]
+    found = game.rate("rat,wolf,troll", "knight", values, trials=5, seed=1)
+    assert found["sentence"].endswith(
+        "Troll is too strong to rate against Knight. Rat is too weak to rate against Knight."
+    )
+    first, _, last = found["rows"]
     assert (first["name"], first["worth"], last["name"], last["worth"]) == ("troll", None, "rat", None)
     assert "wins even against 99" in first["reason"] and "even 99 of them" in last["reason"]
 
@@ -236,6 +240,79 @@ def test_fair_prices_are_read_off_the_others(game, run):
     assert found["sentence"].startswith("The cost is too high for gilded sabre (90, where 25 is fair).")
     steady = game.compare("attack", vary="attacker.weapon", of=["damage", "damage <= 4"], price="cost")
     assert not any(row["beaten_by"] for row in steady["rows"])
+
+
+def test_two_wrong_prices_in_a_short_list_accuse_none_of_the_right_ones(game):
+    costs = {"weapons.teeth.cost": 50, "weapons.pike.cost": 15}
+    vary = "attacker.weapon=teeth,knife,sword,axe,pike"
+    rows = game.compare("attack", costs, vary=vary, of="damage", price="cost")["rows"]
+    assert [row["fair"] for row in rows] == pytest.approx([60, 30, 20, 15, 10])
+    assert [row["verdict"] for row in rows] == ["cheap", "fair", "fair", "fair", "dear"]
+    three = game.compare("attack", vary="attacker.weapon=knife,sword,gilded_sabre", of="damage", price="cost")
+    assert three["sentence"].startswith("Most are out of line with the rest")
+
+
+def test_a_weapon_is_priced_by_what_it_does_for_its_holder_whoever_is_ranked(game):
+    found = game.compare(["knight", "boar"], vary="boar.weapon", favoured="knight", price="cost")
+    beaten = {row["setting"]["boar.weapon"]: row["beaten_by"] for row in found["rows"] if row["beaten_by"]}
+    assert beaten == {"gilded_sabre": ["pike", "axe"]} and found["priced_by"] == ["boar wins"]
+
+
+def test_a_chance_to_match_may_lack_its_sign(game):
+    found = game.compare(["heroes", "wolf"], vary="wolf.copies=1..3", favoured="heroes", match=75)
+    assert found["match"]["target"] == 0.75 and found["match"]["setting"] == {"wolf.copies": "2"}
+
+
+def test_a_fight_can_be_ranked_by_its_length(game):
+    found = game.compare(["rat", "foe"], {"needed": 1}, vary="foe=rat,squire", of="rounds", match="foe=rat")
+    assert found["of"] == ["rounds", "foe wins", "rat wins", "draw"] and found["match"]["target"] == pytest.approx(1)
+
+
+def test_a_chain_that_stops_at_a_draw_says_so(game, run, house):
+    # In one round, the knight fells a rat with a hit, and nothing else ends the fight.
+    house("fight: {limit: 1}\nbalance: {day: {fight: [knight, rat], then: [rat], keep: {draw: under 5%}}}")
+    assert "`draw` is 75.00%" in run("check house.yaml", 1).stdout
+    text = run("fight house.yaml knight rat --then rat --trials 400 --seed 1 --csv").stdout
+    rows = {row["figure"]: row for row in csv.DictReader(io.StringIO(text))}
+    assert rows["stopped"]["value"] == rows["draw"]["value"] and "rat_2 falls, once met" in rows
+    assert float(rows["stage 2 won, once reached"]["margin"]) == pytest.approx(1.96 * (0.25 / 200) ** 0.5, rel=0.15)
+
+
+def test_a_bound_that_is_breached_is_not_also_said_to_hold(game, house):
+    jam = "actions: {attack: {before: {start: [{require: d2 == 1}]}}}"
+    bound = "balance: {each: {do: attack, vary: [attacker.weapon], keep: {damage: at least 0.3}}}"
+    (problem,) = rulecast.find_problems(house(f"{jam}\n{bound}"))
+    assert "`damage` is 0.25 with attacker.weapon=teeth" in problem.message
+
+
+def test_diff_looks_for_an_opponent_against_whom_the_change_shows(rules, write):
+    # The ogre's blow takes 6, so against him, the most even match, 7 hit points are as good as 12.
+    game = rules("""
+        sheet: {hp: {default: 7, min: 0}, blow: 4}
+        characters: {orc: {}, ogre: {blow: 6}, imp: {blow: 1}}
+        actions:
+          attack:
+            inputs: {attacker: character, defender: character}
+            steps: [{if: d2 == 1, then: [set: {defender.hp: defender.hp - attacker.blow}]}]
+        fight: {round: [attack], out: hp == 0}
+    """)
+    tougher = write("house.yaml", "format: 1\nextends: rules.yaml\ncharacters: {orc: {hp: 12}}")
+    (fight,) = game.diff(rulecast.load(tougher))["fights"]
+    assert fight["sides"] == ["orc", "imp"] and fight["shifts"]
+
+
+def test_a_crowd_that_is_only_slow_to_fall_is_not_searched_for_a_stalemate(game, monkeypatch):
+    monkeypatch.setattr("rulecast.fight.stalemates.Stalemates.holds", lambda *_: pytest.fail("it was searched"))
+    odds = game.fight("knight", "40xrat", {"rat.bonus": -9}).simulate(20, seed=1)
+    assert odds.wins[0] == 1 and odds.rounds == pytest.approx(80, abs=8)
+
+
+def test_the_leading_sentence_keeps_the_conditions_of_its_figures(game, house):
+    rules = rulecast.load(house("actions: {attack: {before: {start: [{require: attacker.weapon != axe or d2 == 1}]}}}"))
+    found = rules.compare("attack", vary="attacker.weapon=axe,knife", of="damage", given="not refused")
+    assert "(1.500, given not refused; refused 50.00% of the time)" in found["sentence"]
+    found = game.compare("attack", {"weapons.knife.sides": 1}, vary="attacker.weapon=axe,teeth,knife", of="damage")
+    assert found["sentence"].endswith("lowest with knife (0.500, level with teeth).")
 
 
 def test_prices_that_grow_as_a_power_are_not_held_to_a_line(game):

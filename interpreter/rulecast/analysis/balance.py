@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rulecast.analysis.grid import Grid, given_for
-from rulecast.analysis.subjects import ROUNDING_ERROR, Measurement, Setting, subject_of
+from rulecast.analysis.subjects import FIGHT_FIGURES, ROUNDING_ERROR, Measurement, Setting, subject_of
 from rulecast.base import limits
 from rulecast.base.figures import Figure, figure
 from rulecast.base.names import Suggestion, closest, fold
@@ -22,7 +22,6 @@ from rulecast.language.model.values import Entry, Map, Value
 from rulecast.source.bounds import Bound, read_bound
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence
 
-_FIGHT_FIGURES = ("wins", "draw", "rounds")
 _FIRST_TRIALS, _MOST_TRIALS = 2_500, 160_000
 _SURE = 1.5  # margins; a hook runs at every commit, so it must seldom be wrong by luck
 _MOST_TOLD = 5
@@ -89,7 +88,7 @@ def request_of(name: Scalar, node: Mapping) -> ActionRequest | FightRequest:
     folder = Path(name.source.path).parent if name.source.path else None
     for action in _scalars(node, "do"):
         return ActionRequest(action, values, keys, next(iter(_scalars(node, "given")), None), folder=folder)
-    formulas = [key for key in keys if fold(key.text) not in _FIGHT_FIGURES]
+    formulas = [key for key in keys if fold(key.text) not in FIGHT_FIGURES]
     return FightRequest(_sides(node, "fight"), values, formulas, then=_sides(node, "then"), folder=folder)
 
 
@@ -116,7 +115,7 @@ class BalanceRule:
     def _read(self, row: Measurement) -> list[Reading]:
         found = []
         for key, written in self.node.mapping("keep"):
-            is_built_in = bool(row.wins) and fold(key.text) in _FIGHT_FIGURES
+            is_built_in = bool(row.wins) and fold(key.text) in FIGHT_FIGURES
             measure = key.text if not is_built_in else row.wins[0] if fold(key.text) == "wins" else fold(key.text)
             found.append(Reading(row, key, read_bound(written, is_chance=measure in row.chances), measure))
         return found
@@ -165,7 +164,7 @@ class BalanceRule:
 def _with_fight_figures(problem: Problem) -> Problem:
     """A slip for `wins` is read as a formula, which knows only the fighters."""
     slip = problem.excerpt[problem.column - 1 :][: problem.width]
-    meant = closest(slip, _FIGHT_FIGURES) if problem.code == "unknown-name" else None
+    meant = closest(slip, FIGHT_FIGURES) if problem.code == "unknown-name" else None
     return replace(problem, hint=Suggestion(meant)) if meant else problem
 
 
@@ -216,13 +215,14 @@ def _breach(rule: BalanceRule, reading: Reading) -> str:
 
 def _remarks(rule: BalanceRule, readings: list[Reading]) -> Iterator[Problem]:
     """On figures that are not in breach, but do not plainly hold either."""
+    breached = {one.key for one in readings if one.excess is not None}
     for one in readings:
         conditions = one.row.conditions
         if one.is_in_doubt:
             message = f"`{rule.name.text}` wants {one.bound.text}, and sampling cannot tell: {_stated(one)}"
             hint = "widen the bound, or give it an `effort` so that it is solved exactly"
             yield one.key.place.problem("too-close", message, hint, "warning")
-        elif one.excess is None and str(replace(conditions, trials=None, cut_off=0, given=None)):
+        elif one.key not in breached and str(replace(conditions, trials=None, cut_off=0, given=None)):
             hint = "the figure counts a refused attempt as doing nothing, and an undecided fight as a draw"
             yield one.key.place.problem("conditions", f"`{rule.name.text}` holds: {_stated(one)}", hint, "note")
     for setting, fault in rule.faults:

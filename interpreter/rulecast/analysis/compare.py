@@ -14,7 +14,7 @@ from rulecast.base.problems import Problem
 from rulecast.engine.conditions import Conditions, shared_by
 from rulecast.engine.exact.odds import Assumption
 from rulecast.engine.method import Method
-from rulecast.engine.requests import ActionRequest, Text, each_written, written
+from rulecast.engine.requests import ActionRequest, Text, written
 from rulecast.fight.requests import FightRequest
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
@@ -47,6 +47,7 @@ class Comparison:
     notes: tuple[Problem, ...] = ()
     match: Match | None = None
     price_field: str | None = None
+    priced_by: Sequence[str] = ()  # the measures of which more is better; the first is what is paid for
     prices: Mapping[str, Price] = field(default_factory=dict)  # by the value of the one axis
 
     @property
@@ -109,15 +110,14 @@ def compare(program: Program, request: CompareRequest, method: Method) -> Compar
     if target:
         found = replace(found, match=match(grid, found.as_asked().rows, *target, request.match))
     if request.price:
-        measures = [text.text for text in each_written(request.about.of)] or [found.first]
+        measured = [row for row in rows if row.means and row.setting[grid.axes[0].name] in listed]
+        by = next((row.asked or (row.aim_of(grid.axes[0].name),) for row in measured), ())
         offers = {
-            name: Offer(
-                listed[name], [float(row.means[one]) for one in measures], [row.margins[one] for one in measures]
-            )
-            for row in rows
-            if row.means and (name := row.setting[grid.axes[0].name]) in listed
+            name: Offer(listed[name], [float(row.means[one]) for one in by], [row.margins[one] for one in by])
+            for row in measured
+            for name in [row.setting[grid.axes[0].name]]
         }
-        found = replace(found, price_field=request.price, prices=priced(offers, written(request.price)))
+        found = replace(found, price_field=request.price, priced_by=by, prices=priced(offers, written(request.price)))
     return found
 
 

@@ -68,22 +68,22 @@ def _touched(new: Program, changes: Sequence[Change]) -> list[str]:
 
 
 def _duels(old: Program, new: Program, changes: Sequence[Change], method: Method) -> Iterator[FightRequest]:
-    """Each against whichever of a few opponents makes the most even fight, in which a change shows best."""
+    """Each against whichever of a few opponents makes the most even fight, of those in which the change shows."""
     known = [name for name in new.characters if old.characters.find(name)]
     if not new.characters and any(map(alters_a_rule, changes)):
         yield FightRequest(["first:", "second:"], folder=None)
     scouting, met = replace(method, trials=_SCOUTING_TRIALS, exact=False, progress=None), set[str]()
 
-    def lopsidedness(request: FightRequest) -> float:
-        found = _measured(new, request, scouting)
-        return abs(float(found.first) - 0.5) if found.means else 1
+    def dullness(request: FightRequest) -> tuple[bool, float]:
+        before, after = (_measured(program, request, scouting) for program in (old, new))
+        return before.means == after.means, abs(float(after.first) - 0.5) if after.means else 1
 
     for name in _touched(new, changes):
         if name not in met:
             others = [other for other in known if other != name] or [name]
             others = others[:: -(-len(others) // _MOST_OPPONENTS)]
             duels = [FightRequest([[name], [other]], folder=None) for other in others]
-            at = min(range(len(duels)), key=lambda at: lopsidedness(duels[at])) if others[1:] else 0
+            at = min(range(len(duels)), key=lambda at: dullness(duels[at])) if others[1:] else 0
             met |= {name, others[at]}
             yield duels[at]
 

@@ -94,9 +94,8 @@ class Grid:
         return rows
 
     def aims(self, row: Measurement) -> dict[str, str]:
-        """For each axis within a row, the measure that it raises: a fighter's own chance, or else the first."""
-        first = next(iter(row.means))
-        return {axis.name: row.interests.get(fold(axis.name.partition(".")[0]), first) for axis in self.within}
+        """For each axis within a row, the measure that it raises."""
+        return {axis.name: row.aim_of(axis.name) for axis in self.within}
 
     def _best(self, tried: list[Measurement]) -> Measurement | None:
         """Where several choose, the side that is ranked goes first, and the others answer it."""

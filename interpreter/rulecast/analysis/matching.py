@@ -51,15 +51,18 @@ def read_target(grid: Grid, texts: Sequence[str], method: Method) -> tuple[Figur
     if not found.means:
         message = f"this is refused, so there is nothing to match: {found.reason}"
         raise argument_place(" ".join(texts)).error("bad-value", message, "match something that the rules allow")
-    return found.first, next(iter(found.margins.values()))
+    return found.first, found.margins[next(iter(found.means))]
 
 
 def match(grid: Grid, rows: Sequence[Measurement], target: Figure, margin: float, texts: Sequence[str]) -> Match:
     rival = tuple(text for text in texts if "=" in text)
-    rows = sorted((row for row in rows if row.means), key=lambda row: abs(float(row.first - target)))
-    if not rows:
+    if not (rows := [row for row in rows if row.means]):
         return Match(target, rival)
-    first, gaps = next(iter(rows[0].means)), [float(row.first - target) for row in rows]
+    first = next(iter(rows[0].means))
+    if first in rows[0].chances and target > 1 and not rival and "%" not in texts[0]:
+        target /= 100  # a chance of 75 can only be 75%
+    rows = sorted(rows, key=lambda row: abs(float(row.first - target)))
+    gaps = [float(row.first - target) for row in rows]
     doubt = ROUNDING_ERROR + rows[0].margins[first] + margin
     nearest = [row for row, gap in zip(rows, gaps, strict=True) if abs(gap) - abs(gaps[0]) <= doubt]
     beyond = next((row for row, gap in zip(rows, gaps, strict=True) if gap * gaps[0] < 0), None)

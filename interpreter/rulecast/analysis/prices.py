@@ -1,6 +1,6 @@
 """A list's prices against what its entries do: each one's fair price, and those that simply beat it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
@@ -19,6 +19,9 @@ from rulecast.language.model.values import Map, Value
 from rulecast.source.nodes import Scalar
 
 Point = tuple[float, float]  # what an entry does, and its price
+Fit = Callable[[float], float | None]
+Verdict = Literal["cheap", "fair", "dear"]
+_SAME = 1e-9
 _LARGEST_POWER = 100
 _FEWEST = 3  # two others make a line
 _MOST_FITTED = 40  # a longer list's line is read off this many, spread evenly over it
@@ -37,7 +40,7 @@ class Price:
 
     listed: int | Fraction
     fair: float
-    verdict: Literal["cheap", "fair", "dear"]
+    verdict: Verdict
     beaten_by: tuple[str, ...]
 
 
@@ -73,29 +76,47 @@ def _listed(program: Program, holds: t.Type, name: str, path: Scalar, changed: M
     return _number_at(Map({one.name: value for one, value in whole_sheet(program, declared)[0].items()}), name, path)
 
 
-def _on_line(points: Sequence[Point], at: float) -> float | None:
-    """By Theil and Sen's line, which a few wrong prices cannot tilt."""
-    slopes = [(y2 - y1) / (x2 - x1) for (x1, y1), (x2, y2) in combinations(points, 2) if abs(x2 - x1) > 1e-9]
-    if not slopes:
-        return median(y for _, y in points) if abs(points[0][0] - at) <= 1e-9 else None
-    slope = median(slopes)
-    return median(y + slope * (at - x) for x, y in points)
+def _line(points: Sequence[Point]) -> Fit:
+    """Theil and Sen's, which a few wrong prices cannot tilt."""
+    slopes = [(y2 - y1) / (x2 - x1) for (x1, y1), (x2, y2) in combinations(points, 2) if abs(x2 - x1) > _SAME]
+    slope = median(slopes or [0])
+    start = median(y - slope * x for x, y in points)
+    return lambda at: start + slope * at if slopes or abs(points[0][0] - at) <= _SAME else None
 
 
-def _on_curve(points: Sequence[Point], at: float) -> float | None:
+def _curve(points: Sequence[Point]) -> Fit:
     """The same in logarithms, for prices that grow as a power of what they buy."""
-    if at <= 0 or min(map(min, points)) <= 0:
-        return None
-    found = _on_line([(log(x), log(y)) for x, y in points], log(at))
-    return None if found is None else exp(min(found, _LARGEST_POWER))
+    line = _line([(log(x), log(y)) for x, y in points]) if min(map(min, points)) > 0 else None
+    return lambda at: exp(min(y, _LARGEST_POWER)) if line and at > 0 and (y := line(log(at))) is not None else None
 
 
 def _is_curved(points: Sequence[Point]) -> bool:
     """Only if a curve plainly fits better."""
     if min(map(min, points)) <= 0:
         return False
-    line, curve = (median(abs((fit(points, x) or 0) / y - 1) for x, y in points) for fit in (_on_line, _on_curve))
+    line, curve = (median(abs((fit(x) or 0) / y - 1) for x, y in points) for fit in (_line(points), _curve(points)))
     return curve < line / 2 - 1e-9
+
+
+def _is_far(price: float, fair: float, least: float) -> bool:
+    return abs(price - fair) > max(least, (_FAR - 1) * min(abs(price), abs(fair)))
+
+
+def _in_line(points: Mapping[str, Point], least: float) -> Mapping[str, Point]:
+    """Those near the line through two of them that most lie closest to; or all, if that leaves too few.
+
+    In a short list, two wrong prices tilt even Theil and Sen's line, which would then accuse the right ones.
+    """
+    most = max(_FEWEST, len(points) // 2 + 1)
+
+    def misfit(fit: Fit) -> float:
+        gaps = [abs((fit(x) or 0) - y) / (abs(y) + least or 1) for x, y in points.values()]
+        return sum(sorted(gaps)[:most])
+
+    best = min((shape(two) for shape in (_line, _curve) for two in combinations(points.values(), 2)), key=misfit)
+    near = {name: (x, y) for name, (x, y) in points.items() if not _is_far(y, best(x) or 0, least)}
+    figures = [x for x, _ in near.values()]  # in order; a line must be left without any one of them
+    return near if len(near) >= most and min(figures[0] - figures[-2], figures[1] - figures[-1]) > _SAME else points
 
 
 def _beats(one: Offer, other: Offer) -> bool:
@@ -114,23 +135,21 @@ def priced(offers: Mapping[str, Offer], field: Scalar) -> dict[str, Price]:
         )
         raise field.place.error("bad-value", message, "compare more of them, or use `--match` to price one by another")
     ranked = sorted(offers, key=lambda name: -offers[name].figures[0])
-    fitted = {
-        name: (offers[name].figures[0], float(offers[name].price))
-        for name in ranked[:: -(-len(ranked) // _MOST_FITTED)]
-    }
-    is_curved = _is_curved([*fitted.values()])
     prices = [float(one.price) for one in offers.values()]
     least = min((abs(price) for price in prices if price), default=0) / 2  # a smaller gap is never far
-    found = {}
+    spread = ranked[:: -(-len(ranked) // _MOST_FITTED)]
+    fitted = _in_line({name: (offers[name].figures[0], float(offers[name].price)) for name in spread}, least)
+    is_curved, found = _is_curved([*fitted.values()]), {}
     for name, offer in offers.items():
         others = [point for other, point in fitted.items() if other != name]
-        if (fair := _on_line(others, offer.figures[0])) is None:
+        if (fair := _line(others)(offer.figures[0])) is None:
             message = f"all but `{name}` do equally well, so their prices say nothing of what more is worth"
             raise field.place.error("bad-value", message, "compare more entries, or by another measure")
         if is_curved or fair <= 0:  # a line can run below nothing at the cheap end
-            fair = _on_curve(others, offer.figures[0]) or fair
+            fair = _curve(others)(offer.figures[0]) or fair
         fair, price = max(fair, min(0, *prices)), float(offer.price)
-        is_far = abs(price - fair) > max(least, (_FAR - 1) * min(abs(price), abs(fair)))
-        better = tuple(other for other in ranked if _beats(offers[other], offer))
-        found[name] = Price(offer.price, fair, "fair" if not is_far else "dear" if price > fair else "cheap", better)
+        verdict: Verdict = "fair" if not _is_far(price, fair, least) else "dear" if price > fair else "cheap"
+        found[name] = Price(
+            offer.price, fair, verdict, tuple(other for other in ranked if _beats(offers[other], offer))
+        )
     return found

@@ -30,6 +30,7 @@ from rulecast.language.model.typed import Code
 Setting = dict[str, str]
 Watcher = Callable[[Scene], None]
 ROUNDING_ERROR = 1e-9  # of a fight, whose chances are floats
+FIGHT_FIGURES = ("wins", "draw", "rounds")  # that can be asked for beside formulas
 _WITH_A_MEAN = (t.INT, t.NUMBER, t.BOOL)
 
 
@@ -39,6 +40,7 @@ class Measurement:
 
     means: Mapping[str, Figure] = field(default_factory=dict)
     margins: Mapping[str, float] = field(default_factory=dict)  # at 95%; all are 0 unless it was sampled
+    asked: tuple[str, ...] = ()  # the measures that were, which come first
     chances: frozenset[str] = frozenset()  # the measures that are
     conditions: Conditions = field(default_factory=Conditions)
     assumed: tuple[Assumption, ...] = ()
@@ -52,6 +54,10 @@ class Measurement:
     @property
     def first(self) -> Figure:
         return next(iter(self.means.values()))
+
+    def aim_of(self, varied: str) -> str:
+        """The measure that the owner of a varied value would raise: a fighter's own chance, or else the first."""
+        return self.interests.get(fold(varied.partition(".")[0]), next(iter(self.means)))
 
     def differs_from(self, other: "Measurement", measure: str) -> bool:
         """By more than sampling can account for."""
@@ -130,6 +136,7 @@ class OfAction(Subject):
         return Measurement(
             means={text: one.mean or Fraction(0) for text, one in odds.items()},
             margins={text: odds.mean_margin(text) for text in odds},
+            asked=tuple(odds),
             chances=_conditions_among(self.asked),
             conditions=odds.conditions,
             assumed=odds.assumed,
@@ -147,7 +154,8 @@ class OfFight(Subject):
         self, program: Program, request: FightRequest, varied: Sequence[str] = (), favoured: str | None = None
     ) -> None:
         super().__init__(program, given_values(request.values))
-        self.request, self.varied, self.favoured = request, varied, favoured
+        self.varied, self.favoured, self.asked = varied, favoured, each_written(request.of)
+        self.request = replace(request, of=[one for one in self.asked if fold(one.text) not in FIGHT_FIGURES])
 
     def line_up(self, values: Sequence[Given]) -> LineUp:
         return line_up_for(self.program, replace(self.request, values=self.with_given(values)))
@@ -184,10 +192,13 @@ class OfFight(Subject):
         else:
             first = wins[side_named(line_up, self.favoured)]
         odds = fight_odds(line_up, method)
-        chances = {first: 0.0} | dict(zip(wins, odds.wins, strict=False)) | {"draw": odds.draw}
+        chances = {first: 0.0} | dict(zip(wins, odds.wins, strict=False)) | {"draw": odds.any_draw}
         margins = {name: margin(chance, odds.trials) if odds.trials else 0.0 for name, chance in chances.items()}
+        built_in = dict(zip(FIGHT_FIGURES, (first, "draw", "rounds"), strict=True))
+        asked = tuple(built_in.get(fold(one.text), one.text) for one in self.asked)
         return Measurement(
-            means=odds.mean | chances | {"rounds": odds.rounds},
+            means=dict.fromkeys(asked, 0.0) | odds.mean | chances | {"rounds": odds.rounds},
+            asked=asked,
             margins={name: odds.mean_margin(name) for name in odds.mean} | margins | {"rounds": odds.rounds_margin},
             chances=_conditions_among(line_up.questions) | chances.keys(),
             conditions=odds.conditions,

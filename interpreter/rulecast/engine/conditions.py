@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from rulecast.base import limits
 from rulecast.base.figures import decimal, percent, within
 
 _WORTH_SAYING = 5e-5  # a smaller chance would print as 0.00%
@@ -43,8 +44,9 @@ class Conditions:
         if self.undecided >= _WORTH_SAYING:
             share = percent(self.undecided)
             end = f"after round {self.limit:,}" if self.limit else "with no end in sight"
-            going = f"{share} of fights are still going {end}, and count as draws"
-            yield "Undecided", going, f"{share} undecided {end}"
+            long = "" if self.limit else f" of {limits.ROUNDS:,} rounds"
+            going = f"{share} of fights are still going {end}, and count as draws{long}"
+            yield "Undecided", going, f"{share} undecided {end}{long and f', counted as draws{long}'}"
         if self.cut_off > (_ALWAYS_LEFT if self.cut_off_in == "fights" else 0):
             left = f"{self.cut_off:.1e} of the chance, in very long {self.cut_off_in}"
             yield "Cut off", left, f"{self.cut_off:.0e} cut off"

@@ -94,6 +94,11 @@ class FightOdds:
     vital: frozenset[str] = field(default=frozenset(), repr=False, compare=False)  # those that `out` or `down` read
 
     @property
+    def any_draw(self) -> float:
+        """In a chain, the chance that a draw is what stops it, which is a part of not winning them all."""
+        return sum(one.draw * one.reached for one in self.stages) if self.stages else self.draw
+
+    @property
     def mean(self) -> dict[str, float]:
         """Of each formula that gives a number; of a condition, its chance."""
         numbers = {name: one for name, one in self.odds.items() if all(isinstance(key, int | Fraction) for key in one)}

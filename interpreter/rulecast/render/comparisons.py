@@ -85,6 +85,7 @@ def comparison_report(whole: Comparison, *, grid: bool, ranked: bool, verbose: b
         found.conditions,
         found.assumed,
         ("Best", [f"{name}: the one with the highest {aim}" for name, aim in found.aims.items()]),
+        ("Fair", [f"read off the others by {first}, of which more is better" for first in found.priced_by[:1]]),
         ("Refused", dict.fromkeys(row.reason for row in found.rows if row.reason and grid)),
         ("Note", in_a_grid),
         ("Left out", left_out),

@@ -58,15 +58,27 @@ def rating_csv(found: Rating) -> str:
 
 
 def fight_csv(odds: FightOdds) -> str:
-    chances = {f"{'+'.join(side)} wins": chance for side, chance in zip(odds.sides, odds.wins, strict=True)}
-    chances |= {f"stage {at} won, once reached": one.wins[0] for at, one in enumerate(odds.stages, 1)}
-    chances |= {"draw": odds.draw, **{f"{who} falls": chance for who, chance in odds.falls.items()}}
-    chances |= {f"{who} lost": chance for who, chance in odds.lost.items()}
+    def row_of(name: str, chance: float, reached: float = 1) -> tuple[str, float | None, float | None]:
+        """What lies further down a chain rests only on the trials that get there."""
+        if not reached:
+            return name, None, None
+        return name, chance, margin(chance, round(odds.trials * reached)) if odds.trials else 0
+
+    wins = [f"{'+'.join(side)} wins" for side in odds.sides]
+    wins[1:] = ["stopped"] if odds.stages else wins[1:]
+    figures = [*map(row_of, wins, odds.wins)]
+    figures += [
+        row_of(f"stage {at} won, once reached", one.wins[0], one.reached) for at, one in enumerate(odds.stages, 1)
+    ]
+    figures += [row_of("draw", odds.any_draw)]
+    met = {who: one.reached for one in odds.stages[1:] for side in one.sides[1:] for who in side}
+    for what, chances in (("falls", odds.falls), ("lost", odds.lost)):
+        figures += [
+            row_of(f"{who} {what}{', once met' * (who in met)}", p, met.get(who, 1)) for who, p in chances.items()
+        ]
     if odds.usual:
-        wins = f"{'+'.join(odds.sides[odds.best_side])} wins"
-        chances[f"{wins} as usual"] = odds.usual.wins[odds.best_side]
-        chances |= {f"{wins} by short rules": odds.advice.wins} if odds.advice else {}
-    figures = [(name, chance, margin(chance, odds.trials) if odds.trials else 0) for name, chance in chances.items()]
+        figures += [row_of(f"{wins[odds.best_side]} as usual", odds.usual.wins[odds.best_side])]
+        figures += [row_of(f"{wins[odds.best_side]} by short rules", odds.advice.wins)] if odds.advice else []
     figures += [("rounds", odds.rounds, odds.rounds_margin)]
     figures += [(name, mean, odds.mean_margin(name)) for name, mean in odds.mean.items()]
     rows = [[name, *_numbers(*numbers), str(odds.conditions)] for name, *numbers in figures]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 from rulecast.analysis.compare import Comparison
 from rulecast.analysis.diff import Difference
@@ -10,7 +11,7 @@ from rulecast.analysis.prices import Price
 from rulecast.analysis.rating import Rating, Worth
 from rulecast.analysis.subjects import Measurement
 from rulecast.base.english import series
-from rulecast.base.figures import Figure, figure, significant
+from rulecast.base.figures import figure, significant
 from rulecast.base.names import spoken, titled
 
 _MOST_NAMED = 6
@@ -47,11 +48,13 @@ def _measure(row: Measurement) -> str:
     return f"the mean of {words}" if words.startswith("“") else f"the mean {words}"
 
 
-def _figure(row: Measurement, number: Figure | None = None) -> str:
-    """Its first, with its margin; or another of the kind."""
+def _figure(row: Measurement, *, is_aside: bool = False) -> str:
+    """Its first, with its margin, and with what it would be misread without. An aside is in brackets already."""
     first = next(iter(row.means))
-    margin = f" ± {figure(row.margins[first], first in row.chances)}" if row.margins[first] and number is None else ""
-    return figure(row.first if number is None else number, first in row.chances) + margin
+    is_chance, margin = first in row.chances, row.margins[first]
+    told = figure(row.first, is_chance, row.conditions.cut_off) + (f" ± {figure(margin, is_chance)}" if margin else "")
+    said = str(replace(row.conditions, trials=None, cut_off=0, lost_actions=0))
+    return told if not said else f"{told}, {said}" if is_aside else f"{told} ({said})"
 
 
 def _setting(found: Comparison, row: Measurement) -> str:
@@ -74,11 +77,14 @@ def _ranking(found: Comparison) -> str:
         return f"With {_setting(found, top)}, {_measure(top)} is {_figure(top)}."
     if not top.differs_from(bottom, found.first):
         return _sentence(f"{_measure(top)} is {_figure(top)} at every setting" + _as_far_as_told(found))
-    equals = [value_of(found, row) for row in rows[1:] if not row.differs_from(top, found.first)]
-    tie = f", level with {_some(equals)}" if equals else ""
-    ends = (
-        f"{_setting(found, top)} ({_figure(top)}{tie}), and lowest with {value_of(found, bottom)} ({_figure(bottom)})"
-    )
+
+    def with_equals(end: Measurement, far_end: Measurement) -> str:
+        level = (row for row in rows if row is not end and not row.differs_from(end, found.first))
+        equals = [value_of(found, row) for row in level if end is top or row.differs_from(far_end, found.first)]
+        return _figure(end, is_aside=True) + (f", level with {_some(equals)}" if equals else "")
+
+    lowest = f"lowest with {value_of(found, bottom)} ({with_equals(bottom, top)})"
+    ends = f"{_setting(found, top)} ({with_equals(top, bottom)}), and {lowest}"
     return _sentence(f"{_measure(top)} is highest with {ends}")
 
 
@@ -93,7 +99,8 @@ def _match(found: Comparison) -> str:
         return "Nothing can be matched: every setting is refused."
     best, *tied = match.nearest
     rival = series([spoken(one.partition("=")[2]) for one in match.rival])
-    goal = f"the {_figure(best, match.target)} of {rival}" if rival else _figure(best, match.target)
+    target = figure(match.target, found.first in best.chances)
+    goal = f"the {target} of {rival}" if rival else target
     if not match.matters:
         same = f"{_measure(best)} is {_figure(best)} at every setting, against {goal}"
         return _sentence(f"{same}: what is varied makes no difference here{_as_far_as_told(found)}")
@@ -105,7 +112,7 @@ def _match(found: Comparison) -> str:
     else:
         sentence = f"With {_setting(found, best)}, {_measure(best)} is {_figure(best)}: the nearest to {goal}."
     if tied:
-        named = _some([f"{value_of(found, row)} ({_figure(row)})" for row in tied])
+        named = _some([f"{value_of(found, row)} ({_figure(row, is_aside=True)})" for row in tied])
         sentence += f" It ties with {named}{', within the margin' if found.conditions.trials else ''}."
     if (other := match.other_side) and other not in match.nearest:
         sentence += f" On the other side, {value_of(found, other)} gives {_figure(other)}."
@@ -121,6 +128,8 @@ def _prices(prices: Mapping[str, Price], names: Mapping[str, str], field: str) -
     for verdict, word in (("dear", "high"), ("cheap", "low")):
         if far := [told(name) for name in furthest if prices[name].verdict == verdict]:
             sentences.append(f"The {what} is too {word} for {_some(far)}.")
+    if 2 * sum(one.verdict != "fair" for one in prices.values()) > len(prices):
+        sentences.insert(0, "Most are out of line with the rest, so it is not clear which to trust.")
     return " ".join(sentences) or f"Every {what} is in line with the others."
 
 
@@ -164,13 +173,23 @@ def even_fight(row: Worth) -> str:
 
 
 def of_rating(found: Rating) -> str:
+    against, rated = series([*map(titled, found.against)]), [row for row in found.rows if row.worth is not None]
+    if len(found.rows) == 1:
+        return f"{titled(found.rows[0].name)} against {against}: {even_fight(found.rows[0])}."
+    sentences = []
     if found.prices:
-        return _prices(found.prices, {name: titled(name) for name in found.prices}, found.price_field or "")
-    against, top, bottom = series([*map(titled, found.against)]), found.rows[0], found.rows[-1]
-    if top is bottom:
-        return f"{titled(top.name)} against {against}: {even_fight(top)}."
-    ends = f"the strongest ({even_fight(top)}), and {titled(bottom.name)} the weakest ({even_fight(bottom)})"
-    return f"Against {against}, {titled(top.name)} is {ends}."
+        sentences.append(_prices(found.prices, {name: titled(name) for name in found.prices}, found.price_field or ""))
+    elif len(rated) == 1:
+        sentences.append(f"{titled(rated[0].name)} against {against}: {even_fight(rated[0])}.")
+    elif rated:
+        top, bottom = rated[0], rated[-1]
+        ends = f"the strongest ({even_fight(top)}), and {titled(bottom.name)} the weakest ({even_fight(bottom)})"
+        some = " of those that can be rated," if len(rated) < len(found.rows) else ""
+        sentences.append(f"Against {against},{some} {titled(top.name)} is {ends}.")
+    for is_unbeaten, what in ((True, "too strong"), (False, "too weak")):
+        if names := [titled(row.name) for row in found.rows if row.worth is None and row.is_unbeaten == is_unbeaten]:
+            sentences.append(f"{_some(names)} {_is(names)} {what} to rate against {against}.")
+    return " ".join(sentences)
 
 
 def of_difference(found: Difference) -> str:
