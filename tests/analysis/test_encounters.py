@@ -258,6 +258,15 @@ def test_a_weapon_is_priced_by_what_it_does_for_its_holder_whoever_is_ranked(gam
     assert beaten == {"gilded_sabre": ["pike", "axe"]} and found["priced_by"] == ["boar wins"]
 
 
+def test_what_guards_against_a_harm_is_better_for_giving_less_of_it(game, house):
+    parry = "actions: {attack: {before: {start: [{stop_if: d12 <= defender.weapon.sides}]}}}"
+    found = rulecast.load(house(parry)).compare("attack", vary="defender.weapon", of="damage", price="cost")
+    beaten = {row["setting"]["defender.weapon"]: row["beaten_by"] for row in found["rows"] if row["beaten_by"]}
+    assert beaten == {"gilded_sabre": ["pike", "axe"]} and found["less_is_better"]
+    found = game.compare(["knight", "boar"], vary="boar.weapon", of="knight.hp", price="cost")
+    assert found["sentence"].endswith("Gilded sabre is simply worse than pike and axe.")
+
+
 def test_a_chance_to_match_may_lack_its_sign(game):
     found = game.compare(["heroes", "wolf"], vary="wolf.copies=1..3", favoured="heroes", match=75)
     assert found["match"]["target"] == 0.75 and found["match"]["setting"] == {"wolf.copies": "2"}

@@ -7,9 +7,10 @@ from fractions import Fraction
 from rulecast.analysis.axes import Axis
 from rulecast.analysis.grid import Grid, given_for
 from rulecast.analysis.matching import Match, match, read_target
-from rulecast.analysis.prices import Offer, Price, listed_prices, priced
+from rulecast.analysis.prices import Offer, Price, dearer_ones_do_less, listed_prices, priced
 from rulecast.analysis.subjects import Measurement, subject_of
 from rulecast.base.figures import Figure
+from rulecast.base.names import fold
 from rulecast.base.problems import Problem
 from rulecast.engine.conditions import Conditions, shared_by
 from rulecast.engine.exact.odds import Assumption
@@ -47,7 +48,8 @@ class Comparison:
     notes: tuple[Problem, ...] = ()
     match: Match | None = None
     price_field: str | None = None
-    priced_by: Sequence[str] = ()  # the measures of which more is better; the first is what is paid for
+    priced_by: Sequence[str] = ()  # the first is what is paid for
+    less_is_better: bool = False  # of that one
     prices: Mapping[str, Price] = field(default_factory=dict)  # by the value of the one axis
 
     @property
@@ -117,8 +119,18 @@ def compare(program: Program, request: CompareRequest, method: Method) -> Compar
             for row in measured
             for name in [row.setting[grid.axes[0].name]]
         }
-        found = replace(found, price_field=request.price, priced_by=by, prices=priced(offers, written(request.price)))
+        is_less = any(_may_be_a_harm(grid, row) for row in measured[:1]) and dearer_ones_do_less(offers)
+        prices = priced(offers, written(request.price), less_is_better=is_less)
+        found = replace(found, price_field=request.price, priced_by=by, less_is_better=is_less, prices=prices)
     return found
+
+
+def _may_be_a_harm(grid: Grid, row: Measurement) -> bool:
+    """Whether the first measure may be what an entry guards against, as damage is for the defender's armour."""
+    if (action := grid.subject.action) is None:
+        return bool(row.asked) and row.asked[0] != row.aim_of(grid.axes[0].name)
+    people = [fold(name) for name, one in action.inputs.items() if one.type is t.CHARACTER]
+    return fold(grid.axes[0].name.partition(".")[0]) in people[1:]
 
 
 def _listed_prices(grid: Grid, path: Scalar) -> dict[str, int | Fraction]:

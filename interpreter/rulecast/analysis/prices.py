@@ -30,7 +30,7 @@ _FAR = 1.5  # times the fair price, or the fair price this many times
 
 class Offer(NamedTuple):
     price: int | Fraction
-    figures: Sequence[float]  # more of each is better, and the first is what is paid for
+    figures: Sequence[float]  # the first is what is paid for; more of the others is better
     margins: Sequence[float]
 
 
@@ -115,26 +115,34 @@ def _in_line(points: Mapping[str, Point], least: float) -> Mapping[str, Point]:
 
     best = min((shape(two) for shape in (_line, _curve) for two in combinations(points.values(), 2)), key=misfit)
     near = {name: (x, y) for name, (x, y) in points.items() if not _is_far(y, best(x) or 0, least)}
-    figures = [x for x, _ in near.values()]  # in order; a line must be left without any one of them
+    figures = sorted((x for x, _ in near.values()), reverse=True)  # a line must be left without any one of them
     return near if len(near) >= most and min(figures[0] - figures[-2], figures[1] - figures[-1]) > _SAME else points
 
 
-def _beats(one: Offer, other: Offer) -> bool:
+def _beats(one: Offer, other: Offer, less_is_better: bool) -> bool:
     if one.price > other.price:
         return False
     gains = [mine - theirs for mine, theirs in zip(one.figures, other.figures, strict=True)]
+    gains[0] *= -1 if less_is_better else 1
     doubts = [1e-9 + mine + theirs for mine, theirs in zip(one.margins, other.margins, strict=True)]
     return min(gains) >= -1e-9 and (one.price < other.price or any(map(float.__gt__, gains, doubts)))
 
 
-def priced(offers: Mapping[str, Offer], field: Scalar) -> dict[str, Price]:
+def dearer_ones_do_less(offers: Mapping[str, Offer]) -> bool:
+    """By the first figure, in most pairs of them."""
+    spread = [*offers.values()][:: -(-len(offers) // _MOST_FITTED) or 1]
+    trends = [(one.figures[0] - other.figures[0]) * (one.price - other.price) for one, other in combinations(spread, 2)]
+    return sum(trend < -_SAME for trend in trends) > sum(trend > _SAME for trend in trends)
+
+
+def priced(offers: Mapping[str, Offer], field: Scalar, *, less_is_better: bool = False) -> dict[str, Price]:
     """Each entry's fair price is read off the others, so that a wrong price does not vouch for itself."""
     if len(offers) < _FEWEST:
         message = (
             f"a fair price is read off the others, so it needs {_FEWEST} entries or more, and there are {len(offers)}"
         )
         raise field.place.error("bad-value", message, "compare more of them, or use `--match` to price one by another")
-    ranked = sorted(offers, key=lambda name: -offers[name].figures[0])
+    ranked = sorted(offers, key=lambda name: offers[name].figures[0] * (1 if less_is_better else -1))
     prices = [float(one.price) for one in offers.values()]
     least = min((abs(price) for price in prices if price), default=0) / 2  # a smaller gap is never far
     spread = ranked[:: -(-len(ranked) // _MOST_FITTED)]
@@ -150,6 +158,6 @@ def priced(offers: Mapping[str, Offer], field: Scalar) -> dict[str, Price]:
         fair, price = max(fair, min(0, *prices)), float(offer.price)
         verdict: Verdict = "fair" if not _is_far(price, fair, least) else "dear" if price > fair else "cheap"
         found[name] = Price(
-            offer.price, fair, verdict, tuple(other for other in ranked if _beats(offers[other], offer))
+            offer.price, fair, verdict, tuple(other for other in ranked if _beats(offers[other], offer, less_is_better))
         )
     return found

@@ -45,7 +45,7 @@ def comparison(table: Comparison, *, ranked: bool = True) -> Data:
         rows.append(data | ({"best": row.best} if table.within else {}) | _price(table.price_of(row)))
     data = {"sentence": verdicts.of_comparison(table), "vary": {axis.name: list(axis.values) for axis in table.axes}}
     data |= {"of": list(table.measures), "rows": rows}
-    data |= {"priced_by": list(table.priced_by)} if table.prices else {}
+    data |= {"priced_by": list(table.priced_by), "less_is_better": table.less_is_better} if table.prices else {}
     if is_sampled:
         data["too_close"] = [[row.setting for row in run] for run in table.too_close()]
     if match := table.match:

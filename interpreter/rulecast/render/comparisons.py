@@ -76,6 +76,7 @@ def comparison_report(whole: Comparison, *, grid: bool, ranked: bool, verbose: b
         for axis in found.axes
         if any(row.means and row.setting[axis.name] not in axis.values for row in whole.rows)
     ]
+    better = "less" if found.less_is_better else "more"
     in_a_grid = [
         f"{' '.join(_setting(found, row))}: {remark}"
         for row in found.rows
@@ -85,7 +86,7 @@ def comparison_report(whole: Comparison, *, grid: bool, ranked: bool, verbose: b
         found.conditions,
         found.assumed,
         ("Best", [f"{name}: the one with the highest {aim}" for name, aim in found.aims.items()]),
-        ("Fair", [f"read off the others by {first}, of which more is better" for first in found.priced_by[:1]]),
+        ("Fair", [f"read off the others by {first}, of which {better} is better" for first in found.priced_by[:1]]),
         ("Refused", dict.fromkeys(row.reason for row in found.rows if row.reason and grid)),
         ("Note", in_a_grid),
         ("Left out", left_out),
