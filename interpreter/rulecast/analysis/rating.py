@@ -17,7 +17,7 @@ from rulecast.engine.method import Method
 from rulecast.engine.requests import Values, given_values, written
 from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.sides import Casting, characters_of, name_of
-from rulecast.fight.moves import _is_large, unread
+from rulecast.fight.moves import is_large, unread
 from rulecast.fight.odds import fight_odds
 from rulecast.fight.requests import FightRequest, Side, StoredFight, line_up_for, parts_of_side
 from rulecast.fight.sampled import FightSample
@@ -118,7 +118,7 @@ class _Ladder:
         if rung not in self._samples:
             self._samples[rung] = FightSample(line_up_for(self.program, self.fight_request(rung)), method.seed or 0)
         sample = self._samples[rung]
-        self.is_sampled |= not method.exact and _is_large(sample.line_up.rules)
+        self.is_sampled |= not method.exact and is_large(sample.line_up.rules)
         if self.is_sampled:
             trials = method.trials or trials or _FIRST_TRIALS
             self.fought[rung] = sample.extend_to(trials, method.executor, method.progress)

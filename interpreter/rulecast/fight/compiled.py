@@ -11,6 +11,7 @@ from rulecast.engine.lower.ir import Const, Operand, Reg
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.native import binary as w
 from rulecast.engine.native.kernel.machine import LIST, WORD
+from rulecast.engine.native.kernel.numbers import compare
 from rulecast.engine.native.routines import calls_of
 from rulecast.engine.native.running import Entry, Module, Run, module_for, new_constants
 from rulecast.engine.native.translate import Function
@@ -60,9 +61,11 @@ def _compile(line_up: LineUp, facts: Facts, assumptions: Assumptions) -> Module:
             code = w.branch(move + w.const(number) + w.EQUAL, call(function, *roles), code, w.VALUE_IF)
         return code
 
+    is_whole = not rules.initiative or rules.initiative.body.root.type is t.INT
     calls = [routine(partial(moves.act, *key), *ROLES) for key in _move_keys(line_up)]
     constants.assembly.supplied = {
         k.act: dispatch,
+        k.lead: lambda caller, *rolls: b"".join(rolls) + w.SUBTRACT if is_whole else caller.call(compare, *rolls),
         k.lapse: routine(moves.lapse),
         k.verdict: routine(verdict, "attacker"),
         k.target: routine(moves.target, "attacker", *ROLES[2:]) if rules.target else lambda *_: w.UNREACHABLE,

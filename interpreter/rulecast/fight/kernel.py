@@ -24,7 +24,6 @@ from rulecast.engine.native.kernel.machine import (
     state,
     store,
 )
-from rulecast.engine.native.kernel.numbers import compare
 from rulecast.engine.native.kernel.tally import begin_trial, count, fill, goes_on
 
 # The words of a leg. Its CELLS are addresses, each with what it holds as the leg begins.
@@ -54,6 +53,11 @@ def target(attacker: int, allies: int, enemies: int) -> int:
 
 
 def initiative(who: int) -> int:
+    raise NotImplementedError
+
+
+def lead(roll: int, other: int) -> int:
+    """Of one initiative over another: below, at or above zero."""
     raise NotImplementedError
 
 
@@ -281,7 +285,7 @@ def _order(by_side: int) -> None:
             side = get(who, SIDE) * by_side
             roll = initiative(who)
             hole = size
-            while hole and compare(at(rolls, hole - 1), roll) < 0:
+            while hole and lead(at(rolls, hole - 1), roll) < 0:
                 set_at(rolls, hole, at(rolls, hole - 1))
                 set_at(ranked, hole, at(ranked, hole - 1))
                 hole -= 1
@@ -290,7 +294,7 @@ def _order(by_side: int) -> None:
             size += 1
     first = 0
     for end in range(1, size + 1):
-        if end == size or compare(at(rolls, end), at(rolls, first)):
+        if end == size or lead(at(rolls, end), at(rolls, first)):
             for taken in range(1, end - first):
                 drawn = first + below(end - first - taken + 1)
                 who = at(ranked, drawn)

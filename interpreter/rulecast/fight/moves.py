@@ -28,7 +28,7 @@ from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P
 
 MOST_APART = 4  # fighters who each get routines of their own when dice are rolled; more share general ones
-_MANY_RULES = 300  # actions, formulas and fields; past this, lowering them for each pair of fighters takes seconds
+_MANY_RULES = 300  # actions, formulas and fields
 ROLES = ("attacker", "defender", "allies", "enemies")
 Roles = dict[str, Operand]
 Build = Callable[[Lowering, Roles], Operand]
@@ -49,12 +49,13 @@ _latest = Latest[Move](60, widens=False)  # a table makes a new line-up for each
 
 
 @lru_cache(maxsize=8)
-def _is_large(rules: FightRules) -> bool:
+def is_large(rules: FightRules) -> bool:
+    """Whether lowering them for each pair of fighters would take seconds."""
     return len(reachable(*rules.actions)) > _MANY_RULES
 
 
 def _needs_general_moves(line_up: LineUp) -> bool:
-    return len(line_up.fighters) > MOST_APART or _is_large(line_up.rules)
+    return len(line_up.fighters) > MOST_APART or is_large(line_up.rules)
 
 
 class _EveryoneNeeded(Exception):

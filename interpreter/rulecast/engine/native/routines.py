@@ -49,6 +49,14 @@ def _rules_as_words(rules: list[tuple[str, str, Operand]]) -> Operand:
     return Apply(P.LISTING, tuple(words)) if any(one.reads for one in words) else Const(tuple(map(fixed, words)))
 
 
+def _gone_through(loop: ir.Loop) -> Operand | None:
+    """The length of the list, if it makes one pass for each item."""
+    match loop.head, loop.test:
+        case [], Apply(primitive=P.BELOW, operands=(Reg(), Apply(primitive=P.LENGTH) as length)):
+            return None if any(one.mutable for one in length.reads) else length
+    return None
+
+
 def calls_of(
     constants: Constants,
     routine: Routine,
@@ -124,7 +132,11 @@ class _RoutineWriter:
                 )
             case ir.Loop():
                 head = self.block(step.head) + w.jump(1, self.value(step.test) + w.IS_ZERO)
-                body = self._spend(w.const(step.cost)) + self.block(step.body)
+                spend = self._spend(w.const(step.cost))
+                if items := _gone_through(step):  # its steps can be counted beforehand
+                    before = self._spend(self.value(items) + w.const(step.cost) + w.MULTIPLY)
+                    return before + w.BLOCK + w.LOOP + head + self.block(step.body) + w.jump(0) + w.END + w.END
+                body = spend + self.block(step.body)
                 return w.BLOCK + w.LOOP + head + body + w.jump(0) + w.END + w.END
             case ir.Refuse():
                 return self._counted() + self.call(machine.refuse) + w.RETURN
