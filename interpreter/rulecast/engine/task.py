@@ -73,7 +73,7 @@ class Task:
         """Its outputs are the results, then the answers, then with `sheets` the scene's changing fields."""
         inputs = self._begin(lowering := by or Lowering(self.scene, watch, questions, for_odds=for_odds))
         if decides:
-            first = (self.scene.inputs[one.key] for one in self.action.inputs.values() if one.type is t.CHARACTER)
+            first = (self.scene.inputs[one.key] for one in self.action.characters)
             lowering.deciders, lowering.may_defer = ([*first][:1] if for_odds else []) or "all", not for_odds
         fields = [*lowering.fields.values()] if sheets else []
 

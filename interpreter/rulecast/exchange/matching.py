@@ -31,7 +31,7 @@ def ranked_catalogs(program: Program) -> list[t.Catalog]:
     actors, targets, inputs = set[t.Type](), set[t.Type](), set[t.Type]()
     for action in program.actions.values():
         read = fields_read(action)
-        people = [field.key for field in action.inputs.values() if field.type is t.CHARACTER]
+        people = [field.key for field in action.characters]
         inputs |= {t.innermost(field.type) for field in action.inputs.values()}
         for who in people if people[1:] else ():
             (actors if who == people[0] else targets).update(t.innermost(field.type) for field in read[who])

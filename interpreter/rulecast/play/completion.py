@@ -28,16 +28,16 @@ def _about(encounter: Encounter, thing: Action | Field) -> str:
 
 def roles_of(action: Action) -> list[Field]:
     """The inputs that names on a line fill. The attacker comes first."""
-    people = (one for one in action.inputs.values() if t.innermost(one.type) is t.CHARACTER and not one.is_party)
+    people = (one for one in action.inputs.values() if one.holds_characters and not one.is_party)
     return sorted((one for one in people if not isinstance(one.type, t.MapType)), key=lambda one: one.key != "attacker")
 
 
 def settings_of(action: Action) -> list[Field]:
-    return [one for one in action.inputs.values() if t.innermost(one.type) is not t.CHARACTER]
+    return [one for one in action.inputs.values() if not one.holds_characters]
 
 
 def choices_of(encounter: Encounter, field: Field) -> list[str]:
-    if t.innermost(field.type) is t.CHARACTER:
+    if field.holds_characters:
         return [*encounter.fight.fighters]
     return [] if field.type is t.INT else every_value(encounter.program, field) or []
 

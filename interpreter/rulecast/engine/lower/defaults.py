@@ -47,7 +47,7 @@ def _spare(b: Lowering, base: str, site: Site) -> Operand:
     spares, held, links = b.scene.spares[base], list(map(b.read, b.characters_held)), []
     for who in b.everyone():
         for field in map(b.program.fields_of(who).__getitem__, b.cast[who].values):
-            if t.innermost(field.type) is t.CHARACTER:
+            if field.holds_characters:
                 now = b.stored(Const(who), field)
                 if b.cast[who].is_spare:
                     links.append(b.apply(P.LISTING, Const(who), now))

@@ -51,7 +51,7 @@ def run_action(
     """
     b.enter(action, place)
     outer = b.locals, b.depth, b.characters_held
-    characters = [inputs[one.key] for one in action.inputs.values() if one.type is t.CHARACTER]
+    characters = [inputs[one.key] for one in action.characters]
     b.locals = dict(inputs)
     try:
         b.rests_on(action.notes.marks)

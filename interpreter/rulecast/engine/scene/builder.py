@@ -48,7 +48,7 @@ class SceneBuilder:
             if field.is_party and not one:
                 defender = scene.inputs.get("defender")
                 value: Value = () if field.key == "allies" else (defender or self.roster.blank("enemy", place).who,)
-            elif t.innermost(field.type) is t.CHARACTER and not isinstance(t.required(field.type), t.MapType):
+            elif field.holds_characters and not isinstance(t.required(field.type), t.MapType):
                 value = self.roster.characters_for(field, one.value if one else None, place)
             elif one:
                 value = self.literals.field_value(one.value, field, f"`{name}`")[0]
@@ -67,12 +67,12 @@ class SceneBuilder:
         for one in values.values():
             owner, _, rest = one.name.partition(".")
             field_of = action.inputs.find(owner) if rest else None
-            if field_of and t.innermost(field_of.type) is not t.CHARACTER and not self._names_an_entry(one):
+            if field_of and not field_of.holds_characters and not self._names_an_entry(one):
                 old = scene.inputs[field_of.key]
                 scene.inputs[field_of.key] = self._paths.change(old, field_of, self._rest(one, 1), one)
                 continue
-            if field_of is None or t.innermost(field_of.type) is not t.CHARACTER:
-                people = [name for name, field in action.inputs.items() if t.innermost(field.type) is t.CHARACTER]
+            if field_of is None or not field_of.holds_characters:
+                people = [name for name, field in action.inputs.items() if field.holds_characters]
                 self._give_by_name(one, list(action.inputs), people)
                 continue
             key = field_of.key

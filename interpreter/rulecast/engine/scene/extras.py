@@ -28,4 +28,4 @@ def left_out(action: Action, filled: Collection[str] | None, given: list[Action]
     for callee, field in dict.fromkeys(found):
         if field.default_characters:
             steps = (step for one in _actions_from(callee, *given) for step in one.all_steps())
-            yield field, any(isinstance(one, typed.Set) and t.innermost(one.field.type) is t.CHARACTER for one in steps)
+            yield field, any(isinstance(one, typed.Set) and one.field.holds_characters for one in steps)

@@ -179,7 +179,7 @@ class Roster:
             if name not in sheet.values and not field.start and not field.derived:
                 sheet.values[name], sheet.marks[name] = field.default, field.default_marks
                 missing += [name] if field.default is MISSING else []
-            if t.innermost(field.type) is t.CHARACTER:
+            if field.holds_characters:
                 for who in characters_in(sheet.values.get(name)):
                     place = self._places[sheet.who]
                     if who not in self.scene.cast:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from rulecast.language.model import types as t
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import Field, Formula, Program
@@ -21,7 +20,7 @@ def find_followers(program: Program) -> None:
         used = reachable(*bounds, by=_moved_by)
         read = [one for one in used if isinstance(one, Field)]
         looks_around = uses_any(used, Op.FIGHTERS) or any(
-            t.innermost(one.type) is t.CHARACTER or one in program.shared.fields.values() for one in read
+            one.holds_characters or one in program.shared.fields.values() for one in read
         )
         for field in read:
             complete(field, followers=(*field.followers, follower), moves_others=field.moves_others or looks_around)

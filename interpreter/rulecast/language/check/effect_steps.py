@@ -141,7 +141,7 @@ def give_or_lift(kind: str, head: Head, node: Mapping, action: Action, scope: Sc
     lasts = formulas.code(node.pairs["lasts"][1], scope, t.INT) if "lasts" in node else None
     steps = [make.let("#to", who)]
     if kind == "give":
-        first = next((local(one.key) for one in action.inputs.values() if one.type is t.CHARACTER), _TO)
+        first = next((local(one.key) for one in action.characters), _TO)
         steps.append(make.let("#by", head[3].by or first))
 
     def change(effect: Effect) -> Block:

@@ -22,6 +22,7 @@ from rulecast.language.model.types import (
     MapType,
     RecordType,
     Type,
+    innermost,
     required,
 )
 from rulecast.language.model.values import (
@@ -81,6 +82,11 @@ class Field:
         if self.default is MISSING:
             return [self.name] if self.type is CHARACTER else []
         return [] if isinstance(required(self.type), MapType) else list(characters_in(self.default))
+
+    @property
+    def holds_characters(self) -> bool:
+        """One that may be none, or a list or a map of them, too."""
+        return innermost(self.type) is CHARACTER
 
     @property
     def is_party(self) -> bool:
@@ -180,6 +186,11 @@ class Action:
     incomplete: bool = False
     needs_kinds: bool = False  # of one that is no part of a program
     is_upkeep: bool = False  # nobody wrote it: it looks after the effects
+
+    @property
+    def characters(self) -> list[Field]:
+        """The inputs that are just one character. The first is whoever acts."""
+        return [one for one in self.inputs.values() if one.type is CHARACTER]
 
     def all_steps(self) -> Iterator[Step]:
         return walk_steps(self.steps + self.end)

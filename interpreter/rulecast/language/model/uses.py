@@ -112,7 +112,7 @@ Roles = frozenset[str]
 
 def fields_read(action: Action) -> dict[str, set[Field]]:
     """For each of the action's characters, by key, the fields that can bear on it."""
-    everyone = frozenset(one.key for one in action.inputs.values() if t.innermost(one.type) is t.CHARACTER)
+    everyone = frozenset(one.key for one in action.inputs.values() if one.holds_characters)
     found: dict[str, set[Field]] = {role: set() for role in everyone}
     seen: set[object] = set()
 
