@@ -1,6 +1,7 @@
 """What each view answers, without a browser."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
@@ -65,9 +66,9 @@ def bestiary(write):
 
 @pytest.mark.parametrize("name", GAMES)
 def test_every_view_of_every_game_opens_on_an_answer(name):
-    workbench = Workbench(name)
+    workbench, own = Workbench(name), {"action": {"_seed": "1"}, "fight": {"_curve": "-", "_seed": "1"}}
     for view in Answer(workbench).views:
-        found = Answer(workbench, {"_view": view, "_curve": "-", "_seed": "1"})
+        found = Answer(workbench, {"_view": view} | own.get(view, {}))
         assert not found.errors and not found.notices.strip() and 'class="problems"' not in found.panel, (
             view,
             found.words,
@@ -318,3 +319,52 @@ def test_a_chart_keeps_gaps_and_its_file_has_every_figure():
     assert len(chart.points) <= 42 and len(rows) == 201 and rows[1][:2] == ["0", "0.005"] and "50 trials" in rows[1][2]
     found = Answer("skirmish.yaml", {"_also": "-damage"})
     assert next(csv.reader(found.charts["-damage"]["csv"].splitlines()))[0] == "'-damage"
+
+
+def test_a_day_tells_what_it_costs_the_first_side_and_no_foe_is_said_never_to_win(bestiary):
+    day = Answer(bestiary, {"_view": "fight", "_a1": "heroes", "_b1": "bear", "_c1": "wolf", "_curve": "-"})
+    assert 0 < day.figures("wins")["Heroes: every fight won"] < 1
+    costs = day.words.partition("What it costs")[2]
+    assert "Knight" in costs and "Bear" not in costs and "never wins" not in costs
+    assert "Ends down or out" not in costs  # nobody gets up in these rules, so it would repeat Falls
+
+
+def test_a_sampled_chart_states_its_widest_margin(bestiary, data):
+    found = Answer(bestiary, {"_view": "bestiary", "_a1": "heroes", "_a1_count": "2"})
+    widest = max(row["margin"] for row in data(f"rate {bestiary} monsters --against 2xheroes")["rows"])
+    stated = re.search(r"each within ±([\d.]+)", found.charts["worth"]["conditions"][0])
+    assert float(stated[1]) == pytest.approx(widest, abs=1e-3) and "as shown" not in found.words
+
+
+def test_a_bestiary_opens_on_a_level_that_the_rules_read(write):
+    rules = BESTIARY.replace("stop_if: d6 < needed", "stop_if: d6 + attacker.level < needed")
+    rules = re.sub("(rat|wolf|boar): {max_hp: ., ", r"\1: {", rules)
+    assert Answer(write("levels.yaml", rules), {"_view": "bestiary", "_a1": "knight"}).address["_level"] == "level"
+    controls = next(Workbench("srd5-encounters").answers({"address": {"_view": "bestiary"}}))
+    assert controls["address"]["_level"] == "cr"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("groups: {pack: [wolf, 2xrat]}  # a\n", "groups: {pack: [wolf, 2xrat, Cave lion]}  # a\n"),
+        ("groups:\n  pack:\n  - wolf  # a\n", "groups:\n  pack:\n  - wolf  # a\n  - Cave lion\n"),
+        ("groups:\n  pack: wolf, rat  # a\n", "groups:\n  pack: wolf, rat, Cave lion  # a\n"),
+        ("add:\n  groups.monsters: [squire]\n", "add:\n  groups.monsters: [squire, Cave lion]\n"),
+        ("", "add:\n  groups.monsters:"),
+    ],
+)
+def test_a_new_character_can_join_a_group(before, after, bestiary, write):
+    write("den.yaml", f"format: 1\nextends: {bestiary}\n{before}")
+    group, workbench = "pack" if "pack" in before else "monsters", Workbench("den.yaml")
+    address = {"_view": "entry", "_list": "characters", "_name": "Cave lion", "_join": group}
+    seen = Answer(workbench, address).whole["file"]["base"]
+    (outcome,) = workbench.answers({"address": address, "act": {"do": "change"}, "seen": seen})
+    assert outcome["said"] == "Saved den.yaml." and after in Path("den.yaml").read_text()
+    falls = Answer(workbench, {"_view": "fight", "_a1": "knight", "_b1": group, "_curve": "-"}).figures("falls")
+    assert {"Wolf", "Cave lion"} <= set(falls)
+
+
+def test_a_problem_in_unsaved_text_names_the_file_as_the_user_does(bestiary):
+    draft = {"text": Path(bestiary).read_text().replace("d6 < needed", "d6 < neded"), "base": ""}
+    assert "<strong>bestiary.yaml, line" in Answer(bestiary, {"_view": "editor"}, drafts={bestiary: draft}).panel

@@ -121,10 +121,13 @@ class EntryList:
         """The choices that an entry has values for each member of, as a weapon may for each kind of attack."""
         return {choice for path in self._fields for choice in self._choices_on(path)}
 
-    def differ_in(self, path: str, among: Iterable[str] | None = None) -> bool:
-        """Whether they have several values there, and no rule reads it."""
-        values = {self.values(entry).get(path) for entry in among or self.entries}
-        return len(values) > 1 and not self._is_read(path, fields_in_use(self.rules))
+    def grade(self, group: Iterable[str] | None = None) -> str | None:
+        """A number in which they differ: one that no rule reads, or else the one that most of the group begin with."""
+        written, used = [self.values(entry) for entry in group or self.entries], fields_in_use(self.rules)
+        differing = [path for path in self.price_fields() if len({one.get(path) for one in written}) > 1]
+        firsts = [next((path for path in one if path in differing), None) for one in written if group]
+        unread = (path for path in differing if not self._is_read(path, used))
+        return next(unread, None) or next((path for path in differing if firsts.count(path) > len(firsts) / 2), None)
 
     def _choices_on(self, path: str) -> Iterator[str]:
         keys = path.split(".")

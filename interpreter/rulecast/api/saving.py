@@ -63,6 +63,13 @@ class WorkingFile:
                 )
         return text
 
+    def appended(self, text: str, path: KeyPath, item: str) -> Change:
+        """The change that puts one more in a list; through `add`, if this file only inherits the list."""
+        data = data_of(Source(str(self.path), text))
+        path = path if value_at(data, path) else ("add", ".".join(path))
+        old = value_at(data, path) or []
+        return path, [*old, item] if isinstance(old, list) else f"{old}, {item}"
+
     def keys_at(self, text: str, problem: Problem) -> KeyPath:
         """The folded keys that lead to a problem in this file's `text`."""
         is_here = Path(problem.file).resolve() == self.path.resolve()

@@ -145,6 +145,14 @@ def _added(text: str, mapping: _Extent, key: str, value: Any) -> str:
     return text[:at] + gap + lines + (text[at:] or "\n")
 
 
+def _appended(text: str, items: _Extent, item: Any) -> str:
+    if items.is_flow:
+        at = items.children[-1].end
+        return f"{text[:at]}, {_inline(item)}{text[at:]}"
+    first, at = items.children[0].start, _line_end(text, items.end)
+    return f"{text[:at]}\n{text[_line_start(text, first) : first]}{_inline(item)}{text[at:]}"
+
+
 def spliced(source: Source, path: KeyPath, value: Any) -> str:
     """The text with a value (text, or lists and dicts of it) at a path of keys. None takes the key out."""
     text, data, mapping = source.text, data_of(source), _extents(source)
@@ -164,6 +172,8 @@ def spliced(source: Source, path: KeyPath, value: Any) -> str:
             continue
         if new is None:
             text = _removed(text, mapping, *pair) if pair else text
+        elif pair and pair[1].children and isinstance(new, list) and new[:-1] == value_at(data, path[:depth]):
+            text = _appended(text, pair[1], new[-1])
         else:
             text = _replaced(text, mapping, *pair, new) if pair else _added(text, mapping, key, new)
         break

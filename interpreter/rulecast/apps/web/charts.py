@@ -82,8 +82,10 @@ class Chart:
         return json.dumps(drawn)
 
 
-def sentences(conditions: Conditions) -> list[str]:
+def sentences(conditions: Conditions, widest: str = "") -> list[str]:
+    """A chart does not print each figure's margin, so it states the `widest`."""
     told = [f"{heading}: {sentence.replace('repeat with --seed', 'seed')}." for heading, sentence in conditions.notes()]
+    told = [one.replace("margins as shown", f"each within ±{widest}") for one in told] if widest else told
     return told if conditions.trials else ["Worked out exactly.", *told]
 
 
@@ -156,7 +158,9 @@ def _point(found: Comparison, row: Measurement, measure: str) -> Datum:
 
 
 def _conditions_of(found: Comparison, rows: Mapping[str, Measurement]) -> list[str]:
-    told = sentences(found.conditions) + [f"Each is at its best {one.label}." for one in found.within]
+    widest = max((row.margins.get(found.first, 0) for row in rows.values()), default=0)
+    told = sentences(found.conditions, figure(widest, found.measures.get(found.first, False)))
+    told += [f"Each is at its best {one.label}." for one in found.within]
     told += [f"Given: {given}." for given in {row.conditions.given for row in rows.values()} if given]
     own = {
         name: row.reason or str(replace(row.conditions, trials=None, given=None, cut_off=0))

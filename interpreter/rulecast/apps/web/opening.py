@@ -25,7 +25,7 @@ def take_in(incoming: Path, opened: OpenRules) -> Outcome:
         out = next(name for name in names if not name.exists())
         imported = import_files(ImportRequest(others, out=out, extends=address.get("_rules", opened.name)))
         imported.write()
-        said += [f"Imported into a new house rule, {out}.", *imported.notes]
+        said.append(f"Imported into a new house rule, {out} ({'; '.join(imported.notes).replace('`', '')}).")
         address = {"_rules": str(out), "_view": "editor"}
     if states := [path.name for path, kind in kinds.items() if kind == "state"]:
         address = {"_rules": opened.name} | address | {"_view": "table", "_table": states[0]}

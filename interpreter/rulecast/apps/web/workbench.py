@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache
+from os.path import basename
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ class _Abandoned(BaseException):
 def _templates() -> Environment:
     loader = FileSystemLoader([Path(__file__).with_name("templates"), SHARED_TEMPLATES])
     found = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    found.filters |= {"spoken": spoken, "titled": titled, "percent": percent}
+    found.filters |= {"spoken": spoken, "titled": titled, "percent": percent, "file_name": basename}
     found.tests |= {"control": lambda item: isinstance(item, Control)}
     found.globals |= {"narration": narration, "figures": figures}
     return found
@@ -143,7 +144,7 @@ def _drawn(view: View, frame: Context, stamp: str, panel: str | None, found: Con
 
 def _about_the_file(opened: OpenRules) -> dict[str, Any]:
     label = str(opened.file.path)
-    about = f"A change starts your own house rule, {label}." if opened.is_bundled else f"Changes are saved to {label}."
+    about = f"A change starts your own house rule, {label}." if opened.is_bundled else f"Saving writes to {label}."
     return {
         "name": opened.name,
         "label": label,

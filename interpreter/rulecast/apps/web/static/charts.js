@@ -21,6 +21,19 @@ function thinned(labels, width) {
   return labels.filter((_, at) => at % step === 0);
 }
 
+// Each name goes above its point, or else below. One that has room in neither place is left to the figures.
+function apart(points, _facets, _channels, { x, y }) {
+  const placed = [];
+  for (const [at, point] of points.entries()) {
+    const middle = x(point.at), half = shortened(point.label, 24).length * 3.5 + 2;
+    const isFree = (top) => placed.every((one) => Math.abs(one.top - top) > 12 || Math.abs(one.middle - middle) > one.half + half);
+    const top = [y(point.value) - 11, y(point.value) + 13].find(isFree);
+    if (top !== undefined) placed.push({ at, middle, half, top });
+  }
+  const tops = new Map(placed.map(({ at, top }) => [at, top]));
+  return { facets: [[...tops.keys()]], channels: { y: { value: points.map((_, at) => tops.get(at)) } } };
+}
+
 const KINDS = {
   columns(chart, width, { series }) {
     const { points } = chart, labels = points.map((point) => point.label);
@@ -34,7 +47,7 @@ const KINDS = {
         Plot.gridY({ ticks: 4 }),
         Plot.barY(points, { ...bars, y: "before", fillOpacity: 0.25, className: "before" }),
         Plot.barY(points, { ...bars, y: "value", title: titleOf, insetLeft: inset + 2, insetRight: inset + 2 }),
-        width / points.length > 44 && Plot.text(points.filter((point) => point.value), { x: "label", y: "value", text: "text", dy: -7 }),
+        (width - 60) / points.length > 44 && Plot.text(points.filter((point) => point.value), { x: "label", y: "value", text: "text", dy: -7 }),
       ],
     };
   },
@@ -83,7 +96,7 @@ const KINDS = {
   },
 
   scatter(chart, width, { series, paper }) {
-    const { points } = chart, named = points.filter((point) => point.is_marked || (points.length <= 12 && width > 480));
+    const { points } = chart, named = points.filter((point) => point.is_marked || points.length <= 12).sort((a, b) => b.is_marked - a.is_marked);
     return {
       height: width < 480 ? 220 : 300,
       x: { label: chart.across, inset: 30, nice: true, tickFormat: "~f", ticks: width / 90 },
@@ -93,7 +106,7 @@ const KINDS = {
         Plot.ruleY(points, { y: "value", x1: "at", x2: "fair", strokeOpacity: 0.35 }),
         Plot.dot(points, { x: "fair", y: "value", r: 3, strokeOpacity: 0.6, strokeWidth: 1 }),
         Plot.dot(points, { x: "at", y: "value", r: 4.5, fill: (point) => series[+point.is_marked], title: titleOf }),
-        Plot.text(named, { x: "at", y: "value", text: (point) => shortened(point.label, 24), dy: -10, stroke: paper, fill: "currentColor" }),
+        Plot.text(named, { x: "at", y: "value", text: (point) => shortened(point.label, 24), initializer: apart, stroke: paper, fill: "currentColor" }),
       ],
     };
   },

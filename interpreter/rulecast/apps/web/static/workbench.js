@@ -65,7 +65,6 @@ export function openWorkbench(host) {
     const isTyping = keepsTyping && document.activeElement?.matches("input");
     for (const [id, html] of Object.entries(answer.parts)) morph(id, html, isTyping);
     for (const group of document.querySelectorAll("details[data-marked]")) group.open = true;
-    if (moved) document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
     const { other, marks } = answer.editor ?? {};
     if (other) editor.show({ ...other, isFixed: true });
     else if (answer.editor) editor.show({ name: answer.file.name, text: draft()?.text ?? answer.file.text, marks });

@@ -33,20 +33,28 @@ class EntryView(ViewOfAnAction):
     def add_controls(self) -> None:
         form, lists = self.form, entry_lists(self.rules)
         form.group("Add or edit")
-        resets = f"_which _like _name {_VALUE}*"
+        resets = f"_which _like _name _join {_VALUE}*"
         kinds, usual = {name: spoken(name) for name in lists}, None if form.peek("_list") else self._usual_list()
         self.entries = lists[form.choose("_list", "In", kinds, usual, resets=f"{resets} _action {OF_THE_ACTION}")]
         self.which = form.choose("_which", "Which", {_NEW: "a new one"} | self.entries.entries, resets=resets)
-        model = self.called = self.which
+        self.model = self.called = self.which
         if self.which == _NEW:
-            model = form.choose(
+            self.model = form.choose(
                 "_like", "Start from", self.entries.entries | {_NOTHING: "nothing"}, resets=f"{_VALUE}*"
             )
             self.called = form.ask("_name", "Name", about="What it is called.")
             if fold(self.called) in map(fold, self.entries.entries):
                 form.controls["_name"].error = "there is one of that name already; choose it under Which to change it"
-        self._add_values(self.entries.values(None if model == _NOTHING else model))
+        self.group = self._choose_group()
+        self._add_values(self.entries.values(None if self.model == _NOTHING else self.model))
         self._add_the_trial()
+
+    def _choose_group(self) -> str:
+        members = forms.fighters(self.rules) if self.entries.is_characters else {}
+        others = {
+            name: forms.titled(name) for name, held in members.items() if held != [name] and self.which not in held
+        }
+        return self.form.choose("_join", "Add to the group", {_NOTHING: "none"} | others) if others else _NOTHING
 
     def _usual_list(self) -> str | None:
         if not (names := forms.action_names(self.rules)):
@@ -68,7 +76,7 @@ class EntryView(ViewOfAnAction):
             part, options = head, field.options
             if options is not None:
                 options = {
-                    "": f"({options[field.default]})" if field.default and field.default in options else "–"
+                    "": f"default: {options[field.default]}" if field.default and field.default in options else "–"
                 } | dict(options)
             control = Control(_VALUE + field.name, field.label, written.get(field.name, ""), options, field.about)
             form.add(
@@ -101,7 +109,10 @@ class EntryView(ViewOfAnAction):
     def _changes(self, name: str) -> list[Change]:
         controls = self.form.controls.items()
         values = {key.removeprefix(_VALUE): one.value for key, one in controls if key.startswith(_VALUE)}
-        return self.entries.added(name, values) if self.which == _NEW else self.entries.changed(name, values)
+        changes = self.entries.added(name, values) if self.which == _NEW else self.entries.changed(name, values)
+        if self.group != _NOTHING:
+            changes.append(self.opened.file.appended(self.opened.text, ("groups", self.group), name))
+        return changes
 
     def _tried(self, name: str, changes: list[Change]) -> tuple[Ruleset | None, list[Problem]]:
         """The rules with the changes. Each problem in the entry goes to its control, and the rest are given."""
@@ -114,7 +125,7 @@ class EntryView(ViewOfAnAction):
             if keys[: len(place)] != place:
                 rest += [problem] if problem.severity == "error" else []
             elif problem.severity == "error" and (control := controls.get(_VALUE + ".".join(keys[len(place) :]))):
-                control.error = as_sentence(problem)
+                control.error = as_sentence(problem).replace(f"{canonical(name)}.", "")
             else:
                 rest.append(replace(problem, file="<input>", excerpt=""))
         return document.rules(), rest
@@ -138,9 +149,12 @@ class EntryView(ViewOfAnAction):
         values = {self.holder: name}
         if self.measure:
             others = [one for one in self.entries.entries if fold(one) != fold(name) and "," not in one]
-            vary = f"{self.holder}={','.join([name, *others[-_MOST_RIVALS:]])}"
+            places = {one: at for at, one in enumerate(self.entries.entries)}
+            rivals = sorted(others, key=lambda one: abs(places[one] - places.get(self.model, len(places))))
+            vary = f"{self.holder}={','.join([name, *rivals[:_MOST_RIVALS]])}"
             ranked = ask(rules, CompareRequest(self.request(self.measure), [vary], self.best), self.method)
-            chart = charts.compared("bars", ranked, label=self.label_of(self.measure)).of_only(len(others) + 1, "last")
+            chart = charts.compared("bars", ranked, label=self.label_of(self.measure))
+            chart = chart.of_only(len(others) + 1, "neighbouring")
             points = [
                 replace(one, is_marked=row is ranked.rows[0])
                 for one, row in zip(chart.points, ranked.ranked(), strict=True)
@@ -170,4 +184,4 @@ class EntryView(ViewOfAnAction):
             return {"failed": True, "said": "Give it a name of its own first."}
         outcome = self.project.change(self.opened, self._changes(self.called))
         address = outcome.get("address", {}) | {"_which": canonical(self.called)}
-        return outcome | {"address": address, "resets": ["_like", "_name", f"{_VALUE}*"]}
+        return outcome | {"address": address, "resets": ["_like", "_name", "_join", f"{_VALUE}*"]}

@@ -1,6 +1,6 @@
 """The Fight view: who wins, who falls and what it costs; the curve over a number; a day of fights; one fight played."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rulecast.api.errors import RulesError
@@ -15,6 +15,19 @@ from rulecast.render.figures import decimal, percent
 
 _GLANCE_TRIALS, _GLANCE_EFFORT = 300, 0.05
 _SIDES = ("First side", "Second side")
+
+
+def _costs(odds: FightOdds, fighters: Sequence[str]) -> list[list[str]]:
+    def left(who: str) -> str:
+        if who not in odds.left:
+            return "no win was seen" if odds.trials or odds.cut_off else "never wins"
+        return ", ".join(fights.left_with(odds, who)) or "no change was seen"
+
+    falls, lost = ([percent(chances[who], 1) for who in fighters] for chances in (odds.falls, odds.lost))
+    columns = {"Fighter": [*map(titled, fighters)], "Falls": falls}
+    columns |= {"Ends down or out": lost} if lost != falls else {}
+    columns["After a win"] = [*map(left, fighters)]
+    return [[*columns], *map(list, zip(*columns.values(), strict=True))]
 
 
 class FightView(ViewOfSides):
@@ -90,7 +103,7 @@ class FightView(ViewOfSides):
             return f"{row.count} × {titled(row.name)}" if row.count > 1 else titled(row.name)
 
         names = [", ".join(map(named, side)) for side in self.sides]
-        return [f"{names[0]}: all of them", "Not all of them"] if self.then else names
+        return [f"{names[0]}: every fight won", "A fight not won"] if self.then else names
 
     def _figures(self, odds: FightOdds, old: FightOdds | None) -> Context:
         def wins(found: FightOdds) -> charts.Chart:
@@ -102,17 +115,9 @@ class FightView(ViewOfSides):
         chart, conditions = wins(odds), odds.conditions
         if old:
             chart = replace(chart, points=charts.with_before(chart.points, wins(old).points, odds.margin + old.margin))
-        falls = {titled(who): chance for who, chance in odds.falls.items()}
+        fighters = odds.sides[0] if self.then else odds.falls  # a day follows its first side only
+        falls = {titled(who): odds.falls[who] for who in fighters}
         lengths = charts.distribution("Rounds", odds.lengths, conditions) if odds.lengths else None
-        cost = [
-            [
-                titled(who),
-                percent(odds.falls[who], 1),
-                percent(odds.lost[who], 1),
-                ", ".join(fights.left_with(odds, who)) if who in odds.left else "never wins",
-            ]
-            for who in odds.falls
-        ]
         stages = [
             [
                 narration.side_name(leg.sides[1]),
@@ -128,7 +133,7 @@ class FightView(ViewOfSides):
             "stages": [["Against", "Reached", "Won, if reached", "Rounds"], *stages],
             "wins": chart,
             "falls": charts.shares("Who falls", "Fighter", falls, conditions) if len(falls) > 2 else None,
-            "cost": [["Fighter", "Falls", "Ends down or out", "After a win"], *cost],
+            "cost": _costs(odds, [*fighters]),
             "lengths": lengths and replace(lengths, summary=f"mean {decimal(round(odds.rounds, 2))}"),
         }
 

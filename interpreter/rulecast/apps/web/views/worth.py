@@ -35,7 +35,7 @@ class WorthView(ViewOfSides):
         rated = form.choose("_rated", "Each of", options, largest)
         sheet = entry_lists(self.rules)[CHARACTERS]
         prices = sheet.price_fields()
-        usual = next((name for name in prices if sheet.differ_in(name, groups.get(rated))), _NOTHING)
+        usual = sheet.grade(groups.get(rated)) or _NOTHING
         self.price = form.choose("_level", "Against its", prices | {_NOTHING: "nothing"}, usual)
         self.price_label = prices.get(self.price, "")
         apart = (name for name in (*groups, *self.members) if not set(self.members[name]) & set(groups.get(rated, ())))
@@ -48,6 +48,7 @@ class WorthView(ViewOfSides):
     def results(self) -> Iterator[Context]:
         price, trouble = None if self.price == _NOTHING else self.price, ""
         request = RateRequest(self.rated, [*map(str, self.against)], self.values(), folder=None)
+        yield {"unfinished": "what each is worth"}
         try:
             found = ask(self.rules, replace(request, price=price), self.method)
         except RulesError as error:
@@ -64,7 +65,7 @@ class WorthView(ViewOfSides):
             )
             for row in found.rows
         ]
-        conditions = charts.sentences(found.conditions)
+        conditions = charts.sentences(found.conditions, decimal(max(row.margin or 0 for row in found.rows)))
         conditions += [f"{titled(row.name)}: {row.reason}." for row in found.rows if row.reason]
         conditions += charts.too_close([titled(row.name) for row in run] for run in found.too_close())
         bars = charts.Chart("bars", f"Worth, in copies of {against}", "Character", "Worth", points, False, conditions)
@@ -76,4 +77,5 @@ class WorthView(ViewOfSides):
             "bars": bars,
             "scatter": scatter,
             "trouble": trouble,
+            "unfinished": "",
         }
