@@ -17,11 +17,12 @@ from rulecast.engine.method import Method
 from rulecast.engine.requests import Values, given_values, written
 from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.sides import Casting, characters_of, name_of
-from rulecast.fight.moves import is_large, unread
+from rulecast.fight.moves import is_large
 from rulecast.fight.odds import fight_odds
 from rulecast.fight.requests import FightRequest, Side, StoredFight, line_up_for, parts_of_side
 from rulecast.fight.sampled import FightSample
 from rulecast.fight.tally import FightOdds
+from rulecast.fight.unread import unread
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
 

@@ -19,9 +19,9 @@ from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.sides import name_of
 from rulecast.engine.task import Task
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.moves import read_through, unread
 from rulecast.fight.odds import fight_odds
 from rulecast.fight.requests import FightRequest, is_copies, line_up_for, parts_of_side, side_named, sides_by_name
+from rulecast.fight.unread import read_through, unread
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Action, Program
 from rulecast.language.model.sheets import Scene

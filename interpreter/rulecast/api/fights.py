@@ -6,11 +6,11 @@ from dataclasses import replace
 from rulecast.base.problems import Problem
 from rulecast.engine.method import Executor, Method
 from rulecast.engine.runtime.sources import new_seed
-from rulecast.fight.moves import unread
 from rulecast.fight.odds import answer
 from rulecast.fight.requests import FightRequest, line_up_for
 from rulecast.fight.tactics import Tactic
 from rulecast.fight.tally import FightOdds
+from rulecast.fight.unread import unread
 from rulecast.language.model.program import Program
 from rulecast.words.story import Story, play_fight
 

@@ -7,7 +7,6 @@ from functools import lru_cache, partial
 from typing import NamedTuple, assert_never
 
 from rulecast.base.names import fold, listed
-from rulecast.base.problems import Problem
 from rulecast.engine.lower.builder import TRUE, ZERO, Watch
 from rulecast.engine.lower.facts import Assumptions, Facts
 from rulecast.engine.lower.general import GeneralLowering
@@ -17,7 +16,7 @@ from rulecast.engine.lower.reuse import Latest, meaning_of
 from rulecast.engine.lower.steps import call_action, run_action
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DueTarget, DueTurn, Seats, verdict
-from rulecast.fight.stages import TESTING, Testing, Turns
+from rulecast.fight.stages import Testing
 from rulecast.fight.tactics import chosen_by
 from rulecast.language.model import types as t
 from rulecast.language.model.operations import Op
@@ -54,7 +53,7 @@ def is_large(rules: FightRules) -> bool:
     return len(reachable(*rules.actions)) > _MANY_RULES
 
 
-def _needs_general_moves(line_up: LineUp) -> bool:
+def needs_general_moves(line_up: LineUp) -> bool:
     return len(line_up.fighters) > MOST_APART or is_large(line_up.rules)
 
 
@@ -94,7 +93,7 @@ class Moves:
             or rolls_dice(rules.out, rules.down)
         )
         self._reaches_all = bool(links or line_up.tactics or line_up.spares or self.tests_all)
-        self.is_general = not for_solving and _needs_general_moves(line_up)
+        self.is_general = not for_solving and needs_general_moves(line_up)
         self._slots = {key: at for at, key in enumerate(line_up.keys)}
         self.round_slot = 1 if self.is_general else len(self._slots)
         self._facts = Facts(scene, scene.sides_of(line_up.sides), line_up.questions)
@@ -298,50 +297,3 @@ class Moves:
 
 def _untraced(lowering: Lowering, purpose: str) -> None:
     lowering.watch, lowering.purpose = min(lowering.watch, Watch.MARKS), purpose
-
-
-def unread(line_up: LineUp) -> list[Problem]:
-    """Warnings of characters who are on no side, and notes on the given values that no fighter's moves can read."""
-    scene, fighters = line_up.scene, [*dict.fromkeys(who for leg in line_up.legs for who in leg.fighters)]
-    hint = f"the fighters are {listed(fighters)}: name one of them, or add this one to a side"
-    onlookers = [
-        scene.brought_in[who].problem("no-side", f"`{who}` is brought in here, but is on no side", hint, "warning")
-        for who in scene.brought_in
-        if who not in fighters
-    ]
-    if scene.given and _needs_general_moves(line_up):
-        _note_fields_named(line_up)
-    if not scene.read.issuperset(scene.given):
-        read_through(line_up)
-    return onlookers + scene.unread("this fight") if scene.given else onlookers
-
-
-def _note_fields_named(line_up: LineUp) -> None:
-    """General moves read a field for everyone or for nobody, so this tells nearly as much as lowering them."""
-    turns = [stage for leg in line_up.legs for stage in leg.stages if isinstance(stage, Turns)]
-    rules, scene = line_up.rules, line_up.scene
-    formulas = filter(None, (rules.out, rules.down, rules.target, rules.initiative))
-    used = reachable(*formulas, *(action for stage in turns for action in stage.parts))
-    names = {one.name for one in used if isinstance(one, Field)}
-    scene.read.update((who, name) for who, name in scene.given if who and name in names)
-
-
-def read_through(line_up: LineUp) -> None:
-    """Lowering notes in the scene what the rules may read."""
-    for leg in line_up.legs:
-        _lower_all(leg)
-
-
-def _lower_all(line_up: LineUp) -> None:
-    moves, machine = Moves(line_up, Watch.NOTHING), line_up.order_of_play()
-    standing = machine.standing(~(-1 << len(line_up.fighters)), 0)
-    actions = dict.fromkeys(action for stage in line_up.stages if isinstance(stage, Turns) for action in stage.parts)
-    moves.of(TESTING)
-    moves.answers()
-    for seat in standing.fighters:
-        enemy = standing.usual_target(seat)
-        if line_up.rules.initiative:
-            moves.initiative(seat)
-        for action in actions:
-            for attacker, defender in ((seat, None), (seat, enemy), (enemy, seat)):
-                moves.of(machine.due(action, attacker, standing, defender))

@@ -7,9 +7,9 @@ from functools import partial
 from rulecast.base.problems import argument_place
 from rulecast.engine.method import Method, solve_or_sample
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.moves import unread
 from rulecast.fight.requests import FightRequest, best_sides, line_up_for
 from rulecast.fight.tally import FightOdds
+from rulecast.fight.unread import unread
 from rulecast.language.model.program import Program
 
 

@@ -8,10 +8,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from time import monotonic
-from typing import Any, Protocol
+from typing import Any
 
 from rulecast.engine.exact.budget import Progress
 from rulecast.engine.lower.builder import Watch
+from rulecast.engine.method import Executor
 from rulecast.engine.native.actions import in_order
 from rulecast.engine.native.hosts import NotCompiled
 from rulecast.engine.native.running import Failed
@@ -28,12 +29,6 @@ _TASK = 0.25  # seconds, so that a run can be called off quickly
 _IN_FLIGHT = 128
 _PROBED = 500  # trials, in which looking for stalemates must pay if it is to go on
 OnPause = Callable[[int], None]  # is told the trial that is under way, and may raise to stop
-
-
-class Executor(Protocol):
-    """As `concurrent.futures` has it."""
-
-    def submit(self, function: Callable[..., Any], /, *arguments: Any) -> Any: ...
 
 
 class SteppedFight:

@@ -17,8 +17,7 @@ from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DRAW, Standing
 from rulecast.fight.tactics import Tactic
 from rulecast.language.model.printers import as_data
-from rulecast.language.model.program import Field
-from rulecast.language.model.uses import reachable
+from rulecast.language.model.uses import fields_used
 from rulecast.language.model.values import CharacterId, Mark, Value
 
 
@@ -230,7 +229,6 @@ class Tally:
             sides = [sides[0], [who for one in fights for side in one.sides[1:] for who in side]]
             wins, draw = [_chances(ends, out_of, is_whole=is_whole).get(key, 0.0) for key in ends], 0.0
         lengths = {} if line_up.then else dict(sorted(_of(0, self.lengths).items()))
-        tests = reachable(*filter(None, (line_up.rules.out, line_up.rules.down)))
         fields = line_up.scene.program.sheet.fields
         return FightOdds(
             sides=sides,
@@ -255,7 +253,7 @@ class Tally:
             groups=[_group_of(side, line_up) for side in sides],
             stages=fights if line_up.then else [],
             labels={name: one.label for name, one in fields.items() if not one.notes.hidden},
-            vital=frozenset(one.name for one in tests if isinstance(one, Field)),
+            vital=frozenset(one.name for one in fields_used(line_up.rules.out, line_up.rules.down)),
             **more,
         )
 
