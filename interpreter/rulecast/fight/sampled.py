@@ -21,6 +21,7 @@ from rulecast.fight.bout import Bout
 from rulecast.fight.compiled import CompiledFight
 from rulecast.fight.driver import Driver, Ending, through_the_legs
 from rulecast.fight.line_up import LineUp
+from rulecast.fight.moves import is_large
 from rulecast.fight.stalemates import FIRST_ASKED, Stalemates
 from rulecast.fight.tally import FightOdds, Tally
 
@@ -142,8 +143,10 @@ def _shared(
             future.cancel()
 
 
-def _usual_length(leg: LineUp) -> int:
+def _first_asked(leg: LineUp) -> int:
     """In rounds, as a power of two. A crowd takes long to fall, and is far cheaper to play than to search."""
+    if is_large(leg.rules):
+        return 0  # a search would spend seconds on lowering them, only to give up
     return max(FIRST_ASKED, 1 << (4 * len(leg.fighters) - 1).bit_length())
 
 
@@ -153,7 +156,7 @@ class FightSample:
     def __init__(self, line_up: LineUp, seed: int) -> None:
         self.line_up, self.seed = line_up, seed
         self.trials, self.tally = 0, Tally()
-        self._stalemates = [Stalemates(leg, first_asked=_usual_length(leg)) for leg in line_up.legs]
+        self._stalemates = [Stalemates(leg, first_asked=_first_asked(leg)) for leg in line_up.legs]
 
     def _more(self, trials: range, executor: Executor | None, on_pause: OnPause) -> Iterator[Tally]:
         """Whether a stalemate is found depends on the earlier trials, so none is shared out while that goes on."""
