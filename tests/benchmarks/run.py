@@ -13,6 +13,7 @@ import importing
 import limits
 import parties
 import playing
+import rating
 import rolling
 import sampling
 import start_up
@@ -31,6 +32,7 @@ BENCHMARKS = {
         checking,
         effects,
         balance,
+        rating,
         importing,
         limits,
         page,

@@ -38,13 +38,18 @@ def beside_c(folder):
         beside(f"{wolves} against {ogres}, {trials:,} fights (C)", contenders, trials, 0.2)
 
 
-def beside_the_release(folder):
+def with_the_release(folder):
+    """Unpacks it, and gives the path of the level-three party on its own `srd5`."""
     archive = subprocess.run(["git", "archive", RELEASE], cwd=HERE.parent.parent, check=True, stdout=subprocess.PIPE)
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
-    # Both play it on the release's own `srd5`.
     rules = (HERE / "level-three.yaml").read_text(encoding="utf-8").replace("extends: srd5", "extends: srd5.yaml")
     (path := folder / "rulesets/level-three.yaml").write_text(rules, encoding="utf-8")
+    return path
+
+
+def beside_the_release(folder):
+    path = with_the_release(folder)
     for trials, goal in ((2_000, 3), (100_000, 30)):
         fight = (path, HEROES, MONSTERS, trials)
         contenders = [ours(*fight), ours(*fight, PYTHONPATH=str(folder / "interpreter"))]
