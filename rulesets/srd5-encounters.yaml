@@ -108,11 +108,11 @@ sheet:
   hindered: {default: 0, hidden: true, label: disadvantage on attacks}
   exposed: {default: 0, hidden: true, label: advantage to attackers}
   guarded: {default: 0, hidden: true, label: disadvantage to attackers}
-  rooted: {default: 0, hidden: true, label: cannot move}
-  disabled: {default: 0, hidden: true, label: cannot act}
-  limp: {default: 0, hidden: true, label: fails Strength and Dexterity saves}
+  rooted: {default: 0, hidden: true, label: cannot move, about: Holds while any condition adds to it.}
+  disabled: {default: 0, hidden: true, label: cannot act, about: Likewise.}
+  limp: {default: 0, hidden: true, label: fails Strength and Dexterity saves, about: Likewise.}
   helpless: {default: 0, hidden: true, label: open to critical hits}
-  nimble: {default: 0, hidden: true, label: withdraws without an action}
+  nimble: {default: 0, hidden: true, label: withdraws without an action, about: Likewise.}
   critical_on: {default: 20, label: critical range, about: The lowest d20 that is a critical hit.}
   volleys: {default: 1, about: How many times one action goes through the attacks.}
 
@@ -340,7 +340,7 @@ catalogs:
       range: {default: 0, about: In feet.}
       long_range: {default: 0, about: As far as it goes with disadvantage.}
       extra_dice: {type: formula or none, takes: {}, returns: pool, about: Damage of a second type.}
-      extra_type: {type: damage_type, default: poison}
+      extra_type: {type: damage_type, default: poison, about: "That of the extra dice, if there are any."}
       inflicts: effect or none
       save: {type: ability or none, about: This saving throw halves the extra damage and avoids what is inflicted.}
       spares: {type: list of creature_type, default: [], about: It inflicts nothing on these.}
@@ -413,7 +413,7 @@ catalogs:
       save: ability or none
       half: {default: false, about: A saving throw only halves the damage.}
       amount: {type: formula, takes: {caster: character, slot: int}, default: 0, about: The damage or the healing.}
-      type: {type: damage_type, default: force}
+      type: {type: damage_type, default: force, about: "That of the damage, if it does any."}
       temporary: {default: false, about: It gives temporary hit points in place of healing.}
       gives: effect or none
       concentration: false
@@ -423,6 +423,7 @@ catalogs:
         returns: bool
         default: true
         about: When it is usually cast.
+        hidden: true
     entries:
       fire bolt: {range: 120, attack: true, amount: (cantrip_dice(caster))d10, type: fire}
       sacred flame: {range: 60, save: DEX, amount: (cantrip_dice(caster))d8, type: radiant}
@@ -1481,9 +1482,10 @@ actions:
     about: Go to a position on the line, as far as your movement allows. Crawling costs double.
     title: "{attacker} moves"
     assumed: nobody blocks the way, and any number can stand in one place
-    inputs: {attacker: character, to: 0}
+    inputs: {attacker: character, to: {default: 0, label: destination}}
     steps:
       - name: path
+        about: Note where you start from.
         hidden: true
         let:
           origin: attacker.position

@@ -3,7 +3,9 @@
 import re
 
 # What a player should never meet.
-CODE = re.compile(r"[a-z]\(|[a-z]_[a-z]|==|!=|>=|<=|; otherwise|is yes|[{}]|\w+ = \w+ [+−] |[\ue000-\uf8ff]")
+CODE = re.compile(
+    r"[a-z]\(|[a-z]_[a-z]|==|!=|>=|<=|; otherwise|is yes|d\d+(?:!|k[hl])|[{}]|\w+ = \w+ [+−] |[\ue000-\uf8ff]"
+)
 
 
 def read(run, arguments):

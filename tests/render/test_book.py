@@ -47,6 +47,7 @@ def test_a_game_with_no_words_reads_as_sentences(run):
         ("{set: {who.stunned: true}}", "The character is now stunned."),
         ("{set: {total: 'less(d6, n)'}}", "The total is d6 − n, and never below 0."),
         ("{set: {total: 'twice(d6)'}}", "Roll d6, and call that the number. The total is the number + the number."),
+        ("{require: not who.stunned or n > 2}", "This is not allowed if the character is stunned and n is at most 2."),
         ("{stop_if: not (who.stunned or n == 3)}", "If the character is not stunned and n is not 3, stop here."),
         (
             "{set: {total: 5 if n == 1 else 7 if n == 2 else 9}}",
@@ -132,7 +133,8 @@ def test_words_follow_a_house_rule_or_give_way_to_its_rule(rules, run):
 def test_a_house_rules_book_marks_its_change(rules, run, change, marked):
     rules(f"extends: skirmish.yaml\n{change}", "long_night.yaml")
     text = read(run, "long_night.yaml").partition("## Worked")[0]
-    assert text.startswith("# Long night\n") and marked in text and text.count("◆") <= 4
+    assert text.startswith("# Long night\n") and marked in text
+    assert sum("◆" in line for line in text.splitlines()) <= 4
 
 
 def test_a_house_rules_book_says_what_it_takes_out_and_keeps_its_games_credit(run, rules):
@@ -253,3 +255,19 @@ def test_calls_that_double_at_each_level_are_not_all_written_out(rules, run):
     last = "  f10: {takes: {x: int}, is: x}\nactions: {act: {results: {n: 0}, steps: [set: {n: f0(d6)}]}}"
     rules(f"formulas:\n{chain}{last}")
     assert len(read(run, "rules.yaml")) < 20_000
+
+
+def test_a_path_in_braces_that_is_no_figure_gets_a_note(rules, run):
+    rules(FIGURES.replace("{blades.knife.cost}", "{knife.cost}"))
+    assert "`{knife.cost}` is no figure of the rules" in run("check rules.yaml").stdout
+
+
+def test_a_house_rule_that_ends_fights_sooner_leaves_initiative_unmarked(rules, run):
+    rules("extends: skirmish.yaml\nfight: {limit: 12}")
+    assert read(run, "rules.yaml --only fight").count("◆") == 2  # the key, and the limit
+
+
+def test_nothing_hidden_is_named(run):
+    assert "**Cling to life.** A hero at 0 hit points follows Death save" in read(run, "srd5 --only fight")
+    text = read(run, "srd5-encounters --only characters,spells")
+    assert "slain" not in text and "wanted" not in text.lower()

@@ -109,7 +109,8 @@ def test_the_srd(game):
 def test_the_small_games():
     assert lines("kite-duel", "Swoop")[1][2] == {"Dice": "2 glass dice, and the wind's", "Dodges with": "1 dodge die"}
     assert [cells["Strength"] for _, _, cells in lines("river-line", "Assault")] == ["4", "12", "6"]
-    assert [cells["Damage"] for _, _, cells in lines("wild-dice", "Attack")] == ["d6 + d6", "d8 + d4"]
+    dice = [(cells.get("Wild die"), cells["Damage"]) for _, _, cells in lines("wild-dice", "Attack")]
+    assert dice == [("d6", "d6 + d6"), (None, "d8 + d4")]
 
 
 @pytest.mark.parametrize("game", GAMES)
@@ -171,3 +172,52 @@ def test_the_authors_line_follows_a_house_rule_and_is_marked(rules, run):
 def test_a_slip_in_the_authors_line_is_reported_in_its_place(write, run):
     write("a.yaml", "format: 1\nextends: skirmish.yaml\nactions: {strike: {card: {Damage: '{damge}'}}}")
     assert re.search(r"a\.yaml:3:37: .*did you mean `damage`", run("check a.yaml", 1).stdout, re.DOTALL)
+
+
+ARMOURED = """
+    sheet:
+      max_hp: 9
+      hp: {start: max_hp}
+      skill: 3
+      in_cover: false
+      robot: false
+      weapon: {type: weapons, default: gun}
+      armour: armours or none
+    catalogs:
+      weapons: {fields: {pierce: 1, weight: 5}, entries: {gun: {}}}
+      armours: {fields: {protection: int}, entries: {mesh: {protection: 3}}}
+    characters: {marine: {}}
+    actions:
+      shoot:
+        inputs: {attacker: character, defender: character}
+        results: {hit: false, damage: 0}
+        steps:
+          - let: {total: 2d6 + attacker.skill - (2 if defender.in_cover else 0)}
+          - set: {hit: total >= 8}
+          - stop_if: not hit
+          - let: {soak: 0 if defender.armour == none else defender.armour.protection - attacker.weapon.pierce}
+          - set: {damage: 3d6 + total - 8 - soak}
+          - {if: defender.robot, then: [set: {damage: damage * 2}]}
+    fight: {round: [shoot], out: hp <= 0}
+"""
+
+
+def test_a_line_holds_against_any_defender_and_rolls_no_die_twice(rules, run):
+    rules(ARMOURED)
+    card = read(run, "rules.yaml --only marine")
+    line = rows(card)["Shoot"]
+    assert line["Test"] == "2d6 + 3 − (2 if the defender is in cover) is at least 8"
+    assert line["Damage"] == "3d6 − 8 + total − soak"
+    assert "The defender’s robot can change this." in card
+
+
+def test_a_card_has_each_number_that_it_needs_once(rules, run):
+    rules(ARMOURED.replace("3d6 + total", "3d6 + attacker.weapon.pierce + total"))
+    rules("extends: rules.yaml\nfight: {out: hp <= 2}", "house.yaml")
+    card = read(run, "house.yaml --only marine")
+    assert "**Marine.** Max hp 9, skill 3, weapon gun.\n" in card and "Gun: pierce 1.\n" in card
+    assert "Out as soon as hp is at most 2. ◆" in card
+
+
+def test_a_caster_has_the_steps_of_casting(run):
+    assert "### Cast\n" in read(run, "srd5-encounters --only wizard")

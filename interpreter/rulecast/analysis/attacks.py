@@ -1,6 +1,6 @@
 """The lines of a character's card. The engine plays each attack a few times, and the usual run gives the line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, product
@@ -38,6 +38,8 @@ class AttackLine(NamedTuple):
     action: Action
     title: str
     cells: dict[str, Phrase]  # by heading; none if it cannot be worked out
+    hinges: Sequence[str] = ()  # what it leaves out of account on another's sheet
+    read: Collection[tuple[Value, Field]] = ()  # the values of entries that it came to
     obstacle: str = ""  # why the character cannot make it as things stand
 
 
@@ -85,17 +87,17 @@ def attack_lines(program: Program, name: str, sheet: dict[Field, Value], action:
         values = {people[0]: name} | {one.name: getattr(value, "name", value) for one, value in chosen.items()}
         try:
             task = Task(SceneBuilder(program, None).for_action(action, from_values(values), action.place), action)
-            yield AttackLine(action, title, *_worked_out(task, {one.key for one in chosen if one not in is_extra}))
+            yield _worked_out(task, title, {one.key for one in chosen if one not in is_extra})
         except RulesError as error:
-            yield AttackLine(action, title, {}, error.problems[0].message)
+            yield AttackLine(action, title, {}, obstacle=error.problems[0].message)
     if next(ways, None):
-        yield AttackLine(action, title_of(action), {}, f"only the first {_MOST_WAYS} ways are here")
+        yield AttackLine(action, title_of(action), {}, obstacle=f"only the first {_MOST_WAYS} ways are here")
 
 
-def _worked_out(task: Task, chosen: set[str]) -> tuple[dict[str, Phrase], str]:
+def _worked_out(task: Task, title: str, chosen: set[str]) -> AttackLine:
     """An attack that waits only for a blade in hand, say, still has its line."""
     try:
-        return _cells(task), ""
+        return _line(task, title)
     except Refused as refusal:
         steps = (
             step
@@ -104,11 +106,12 @@ def _worked_out(task: Task, chosen: set[str]) -> tuple[dict[str, Phrase], str]:
             or any(isinstance(one, typed.Local) and one.key in chosen for one in typed.walk(step.test.root))
         )
         with suppress(RulesError):
-            return _cells(Task(task.scene, replace(task.action, steps=tuple(steps)))), refusal.problems[0].message
+            unchecked = Task(task.scene, replace(task.action, steps=tuple(steps)))
+            return _line(unchecked, title)._replace(obstacle=refusal.problems[0].message)
         raise
 
 
-def _cells(task: Task) -> dict[str, Phrase]:
+def _line(task: Task, title: str) -> AttackLine:
     action, scene = task.action, task.scene
     main = action.results[action.main_result] if action.main_result else None
     columns = dict(action.card)
@@ -120,16 +123,29 @@ def _cells(task: Task) -> dict[str, Phrase]:
     first, *others = _usual_runs(Task(scene, replace(action, steps=(*action.steps, *action.end, *lets), end=())), main)
     runs = [history(first.events)]
     runs += [history(one.events) for one in others] if not action.card or _may_vary(runs[0]) else []
-    sums = Sums(scene, next(scene.inputs[one.key] for one in action.inputs.values() if one.type is t.CHARACTER))
-    cells = {
-        key: _commonest(sums, [run.sources[_CELL + key].term for run in runs if _CELL + key in run.sources])
+    who = next(scene.inputs[one.key] for one in action.inputs.values() if one.type is t.CHARACTER)
+    sums = {run: Sums(scene, who, list(_works(run.items))) for run in runs}
+    terms = {
+        key: [(sums[run], run.sources[_CELL + key].term) for run in runs if _CELL + key in run.sources]
         for key in columns
     }
+    cells = {key: _commonest(some) for key, some in terms.items()}
+    hinges = [str(name) for some in terms.values() for one, term in some[:1] for name in one.hinges(term)]
     if action.card:
-        return {key: words + Marked(from_house_rule(columns[key].scalar.place)) for key, words in cells.items()}
-    cells = {key: words for key, words in cells.items() if str(words) not in (_VARIES, key.lower())}
-    dice = [joined(map(dice_in_words, _rolls(run.items)), "; ") for run in runs]
-    return {"Dice": _most_often(dice)[0], **cells, "Odds": phrase(_odds(task))}
+        cells = {key: words + Marked(from_house_rule(columns[key].scalar.place)) for key, words in cells.items()}
+    else:
+        cells = {**_dice_and_test(list(sums.values())), **cells, "Odds": phrase(_odds(task))}
+        cells = {key: words for key, words in cells.items() if str(words) not in (_VARIES, key.lower())}
+    parts = (term for work in sums[runs[0]].works for term in work.term.walk())
+    read = [(one.parts[0].value, one.expr.field) for one in parts if isinstance(one.expr, typed.Member)]
+    return AttackLine(action, title, cells, hinges, read)
+
+
+def _dice_and_test(runs: list[Sums]) -> dict[str, Phrase]:
+    parts = ([term for work in one.works for term in work.term.walk()] for one in runs)
+    dice = [joined((dice_in_words(one) for one in some if isinstance(one.expr, typed.Roll)), "; ") for some in parts]
+    test = _commonest([(one, one.test.term) for one in runs if one.test])
+    return {"Dice": _most_often(dice)[0] or phrase("usually none"), "Test": test}
 
 
 def _usual_runs(task: Task, main: Field | None) -> list[Evaluator]:
@@ -166,21 +182,21 @@ def _most_often(phrases: list[Phrase]) -> list[Phrase]:
     return max(found.values(), key=len, default=[phrase("–")])
 
 
-def _commonest(sums: Sums, terms: list[Term]) -> Phrase:
+def _commonest(terms: list[tuple[Sums, Term]]) -> Phrase:
     phrases = []
-    for term in terms:
+    for sums, term in terms:
         with suppress(NoSum):
             phrases.append(sums.words(term) + Marked(sums.house_rules(term)))
     usual = _most_often(phrases)
     return usual[0] if phrases and 2 * len(usual) > len(terms) else phrase(_VARIES)
 
 
-def _rolls(items: Sequence[object]) -> Iterator[Term]:
+def _works(items: Sequence[object]) -> Iterator[Work]:
     for item in items:
         if isinstance(item, Work):
-            yield from (one for one in item.term.walk() if isinstance(one.expr, typed.Roll))
+            yield item
         elif isinstance(item, StepRun | ActionRun):
-            yield from _rolls(item.items)
+            yield from _works(item.items)
 
 
 def _odds(task: Task) -> str:

@@ -204,7 +204,8 @@ class Prose:
         if _wants_a_table(arms := self.arms(part)):
             kind = part.expr.type
             name = part.called or ("amount" if t.is_numeric(kind) else "ones" if type(kind) is t.ListType else "one")
-            name += f" {len(self._tables) + 1}" if self._tables else ""
+            alike = sum(str(one.heading).lower().rstrip("0123456789 ") == name.lower() for one in self._tables)
+            name += f" {alike + 1}" if alike else ""
             self._tables.append(self._cases(name, arms))
             return say("the {} from the table", name)
         (test, then), (_, otherwise) = arms

@@ -21,6 +21,7 @@ from rulecast.words.phrase import Marked, Phrase, Reference, joined, phrase
 from rulecast.words.vocabulary import value_in_words
 
 BRACED = re.compile(r"\{([^{}]+)\}")
+_WHAT_FITS = "name a constant, a table, or a value in a catalog, as `catalog.entry.field`"
 
 
 def held_value(program: Program, value: Value, field: Field | None = None) -> Phrase:
@@ -51,9 +52,12 @@ def note_slips(program: Program, node: Node, problems: Problems) -> None:
     about = node.get("about") if isinstance(node, Mapping) else None
     if isinstance(about, Scalar):
         for found in BRACED.finditer(about.text):
-            for slip in (one for one in _checked(program, found[1])[1].sorted() if one.meant):
+            is_a_path = re.fullmatch(r"[^\W\d]\w+(\.\w+)+", found[1])
+            for slip in [one for one in _checked(program, found[1])[1].sorted() if one.meant or is_a_path][:1]:
                 message = f"`{shortened(found[0])}` is no figure of the rules, so it is printed as it stands"
-                problems.note(about.place_of(*found.span()), "unknown-name", message, slip.hint)
+                problems.note(
+                    about.place_of(*found.span()), "unknown-name", message, slip.hint if slip.meant else _WHAT_FITS
+                )
 
 
 def _figure(program: Program, text: str) -> Phrase | None:

@@ -10,7 +10,6 @@ from typing import assert_never
 
 from rulecast.base.names import fold, spoken, titled
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.operations import Op
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import Action, Constant, Effect, Field, Formula, Program
 from rulecast.language.model.typed import Block, Code
@@ -153,7 +152,7 @@ class Outliner:
                 arms = tuple(self._arms(step, prose, scope, "if"))
                 return arms[0] if len(arms) == 1 else Item((), arms)
             case typed.Require():
-                is_a_ban = typed.operator_of(step.test.root) in (Op.NOT, Op.UNEQUAL)
+                is_a_ban = "not" in str(self.prose().test(part(step.test))).split()  # to spare a double negative
                 test = prose.test(part(step.test), holds=not is_a_ban)
                 return Item(prose.rule(say("this is not allowed {} {}", "if" if is_a_ban else "unless", test)))
             case typed.StopIf():

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from math import inf
 from typing import NamedTuple
@@ -13,15 +15,18 @@ from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import SHARED
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.values import CharacterId, Marks, Record
+from rulecast.words.formulas import Prose
 from rulecast.words.history import Term, Work
+from rulecast.words.inlining import Part
 from rulecast.words.lines import is_number
 from rulecast.words.notes import from_house_rule
 from rulecast.words.phrase import Level, Phrase, Reference, joined, phrase, say
-from rulecast.words.vocabulary import as_declared, value_in_words, with_dice_rules
+from rulecast.words.vocabulary import OPPOSITES, as_declared, value_in_words, with_dice_rules
 from rulecast.words.working.pools import dice_name
 from rulecast.words.working.telling import amount
 
 Number = int | Fraction
+_LONGEST_CHOICE = 70  # letters; past that, it goes by the name of its step
 
 
 class NoSum(Exception):
@@ -89,6 +94,15 @@ def dice_in_words(roll: Term) -> Phrase:
     return with_dice_rules(dice, expr, [str(one.value) for one in amounts])
 
 
+def _choice(term: Term, rounding: str) -> Phrase:
+    """One that turns on another's sheet, so that both ways must be said."""
+    prose, part = Prose(rounding), Part(term.expr, term.code, {})
+    words = say("{}{}", prose.value(bonus[0]), bonus[1]) if (bonus := prose.bonus(part)) else prose.value(part)
+    if prose.rule() or len(str(words)) > _LONGEST_CHOICE:
+        raise NoSum
+    return replace(words, level=Level.LOOSE)
+
+
 def _is_settled(name: Term) -> bool:
     """An entry that a step picks, such as the weapon that can reach, stays picked."""
     is_picked = isinstance(name.source, Work) and not isinstance(
@@ -109,16 +123,34 @@ def _beneath(whole: Term) -> Iterator[Term]:
                 waiting.append(source)
 
 
-class Sums:
-    """For the card of one character. What is read from anyone else's sheet stays a name."""
+def _rolls(whole: Term) -> set[Term]:
+    return {term for term in _beneath(whole) if isinstance(term.expr, typed.Roll)}
 
-    def __init__(self, scene: Scene, who: CharacterId) -> None:
+
+class Sums:
+    """For one character's run of an action. What is read from anyone else's sheet stays a name."""
+
+    def __init__(self, scene: Scene, who: CharacterId, works: Sequence[Work]) -> None:
         self.scene = scene
         self.who = who
+        self.works = works
+        self.test = next((one for one in works if one.term.chancy and one.term.expr.type is t.BOOL), None)
+        self._tested = _rolls(self.test.term) if self.test else set()
+
+    def _theirs(self, term: Term) -> list[Term]:
+        reads = (one for one in _beneath(term) if isinstance(one.expr, typed.FieldRead))
+        return [one for one in reads if one.parts[0].value not in (self.who, SHARED)]
 
     def _is_open(self, term: Term) -> bool:
-        owners = (one.parts[0].value for one in _beneath(term) if isinstance(one.expr, typed.FieldRead))
-        return term.chancy or any(owner not in (self.who, SHARED) for owner in owners)
+        return term.chancy or bool(self._theirs(term))
+
+    def hinges(self, cell: Term) -> Iterator[Phrase]:
+        """What steps ask of anyone else's sheet, before they change a value that this is made from."""
+        keys = {one.expr.key for one in _beneath(cell) if isinstance(one.expr, typed.Local)}
+        for work in (one for one in self.works if isinstance(one.step.step, typed.Branch) and not one.term.chancy):
+            targets = (one.target.root for one in typed.walk_steps((work.step.step,)) if isinstance(one, typed.Set))
+            if any(isinstance(one, typed.Local) and one.key in keys for one in targets):
+                yield from map(self._name, self._theirs(work.term))
 
     def words(self, term: Term) -> Phrase:
         """Raises NoSum."""
@@ -126,6 +158,8 @@ class Sums:
             return phrase(*map(self.words, term.parts))
         if is_number(amount(term)):
             return self.of(term).words
+        if term.operator in OPPOSITES and all(is_number(amount(one)) for one in term.parts) and term.chancy:
+            return as_declared(term.operator, [self.of(one).words for one in term.parts])
         if isinstance(term.bare.expr, typed.Roll):
             return self.of(term.bare).words
         if term.chancy:
@@ -146,28 +180,29 @@ class Sums:
                     marks += record.marks.get(field.name, ())
         return tuple(mark for mark in marks if mark.kind == "house rule")
 
-    def of(self, term: Term) -> Sum:
+    def of(self, term: Term, *, is_late: bool = False) -> Sum:
+        """Beside dice that come later, those of the test go by their name, lest they be rolled again."""
         if not self._is_open(term):
             return Sum((), amount(term))
-        expr, source = term.expr, term.source
+        expr, source, is_new = term.expr, term.source, not _rolls(term) <= self._tested
         if isinstance(source, Work):
-            try:
-                return self.of(source.term)
-            except NoSum:
-                step = source.step.step
-                return _alone(
-                    source.term,
-                    phrase(step.field.label if isinstance(step, typed.Set) else step.notes.called(source.name)),
-                )
+            with suppress(NoSum):
+                if is_new or not (is_late and term.chancy):
+                    return self.of(source.term, is_late=is_late)
+            step = source.step.step
+            name = step.field.label if isinstance(step, typed.Set) else step.notes.called(source.name)
+            return _alone(source.term, phrase(name))
+        if isinstance(expr, typed.Conditional) and not term.parts[0].chancy and self._is_open(term.parts[0]):
+            return _alone(term, _choice(term, self.scene.program.rounding))
         if source or isinstance(expr, typed.Conditional):
-            return self.of(source or term.parts[-1])
+            return self.of(source or term.parts[-1], is_late=is_late)
         if isinstance(expr, typed.Roll) and not any(map(self._is_open, term.parts)):
             is_plain = not expr.rules and term.parts[1].expr.type is t.INT
             return _alone(term, dice_in_words(term), term.parts[0].value if is_plain else -inf)
         if term.call and term.chancy:
-            return self.of(term.call.body)
+            return self.of(term.call.body, is_late=is_late)
         if isinstance(expr, typed.Operation):
-            return self._operation(term, expr.operator)
+            return self._operation(term, expr.operator, is_late or is_new)
         return _alone(term, self._name(term))
 
     def _name(self, term: Term) -> Phrase:
@@ -188,12 +223,12 @@ class Sums:
             return say("{}’s {}", self._name(term.parts[0].bare), term.expr.field.label)
         raise NoSum
 
-    def _operation(self, term: Term, operator: Op) -> Sum:
+    def _operation(self, term: Term, operator: Op, is_late: bool) -> Sum:
         if operator in CONVERSIONS - {Op.TO_INT}:
-            return self.of(term.parts[0])
+            return self.of(term.parts[0], is_late=is_late)
         if not all(one.expr.type in (t.INT, t.NUMBER) for one in term.parts) or not term.parts:
             raise NoSum
-        sums = list(map(self.of, term.parts))
+        sums = [self.of(one, is_late=is_late) for one in term.parts]
         fixed, rest = [one.number for one in sums if not one.unknowns], [one for one in sums if one.unknowns]
         match operator:
             case _ if not rest:

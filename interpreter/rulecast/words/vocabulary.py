@@ -31,10 +31,15 @@ _DICE_RULES = {
 }
 
 
+def dice_rules_in_words(dice: Words, rules: Sequence[tuple[str, str, Words]]) -> Phrase:
+    """Each rule is its kind, its comparison and its amount."""
+    said = [say(_DICE_RULES[kind], say(SHOWING[sign or "=="], amount or "1")) for kind, sign, amount in rules]
+    return say("{}, {}", dice, listing(said), level=Level.OR)
+
+
 def with_dice_rules(dice: Phrase, roll: typed.Roll, amounts: Sequence[Words]) -> Phrase:
-    pairs = zip(roll.rules, amounts, strict=True)
-    rules = [say(_DICE_RULES[rule.kind], say(SHOWING[rule.comparison], amount)) for rule, amount in pairs]
-    return say("{}, {}", dice, listing(rules), level=Level.OR) if rules else dice
+    rules = [(rule.kind, rule.comparison, amount) for rule, amount in zip(roll.rules, amounts, strict=True)]
+    return dice_rules_in_words(dice, rules) if rules else dice
 
 
 def level_of(operator: Op) -> Level:

@@ -10,15 +10,15 @@ from rulecast.base.names import titled
 from rulecast.base.problems import RulesError
 from rulecast.engine.scene.builder import whole_sheet
 from rulecast.engine.scene.sides import characters_of
-from rulecast.language.model import types as t
+from rulecast.language.model import typed, types as t
 from rulecast.language.model.printers import as_data, in_words
-from rulecast.language.model.program import Action, Field, Formula
+from rulecast.language.model.program import Action, Field
 from rulecast.language.model.uses import actions_run_by, reachable
-from rulecast.language.model.values import MISSING, Entry, Map, Marks, Record, Value
+from rulecast.language.model.values import MISSING, Entry, Map, Marks, Value
 from rulecast.render.book import reference
 from rulecast.render.book.parts import BookTable, Paragraph, Passages, Section, StatBlock, grids, needing, noted
 from rulecast.render.book.procedures import Voice, looked_up_by
-from rulecast.words.notes import filled, from_house_rule, held_value
+from rulecast.words.notes import filled, from_house_rule, held_value, house_rules_in
 from rulecast.words.phrase import Phrase, joined, phrase, say, sentence
 from rulecast.words.vocabulary import title_of
 
@@ -31,6 +31,7 @@ class StatBlocks:
     def __init__(self, voice: Voice, actions: list[Action]) -> None:
         self.voice = voice
         self.program = voice.program
+        self._worked_out: dict[str, list[AttackLine]] = {}
         attacks = {one: set(reachable(one, by=actions_run_by)) for one in actions if is_an_attack(one)}
         carded = {one for one in attacks if one.card}
         parts = {part for one in carded for part in attacks[one]}
@@ -70,12 +71,24 @@ class StatBlocks:
         words = held_value(self.program, value, field)
         return say("{}" if value is True else "{} ({})" if "," in str(words) else "{} {}", name, words)
 
-    def _entry(self, entry: Entry) -> Phrase:
-        """Its figures, as far as they are short and not the usual ones. Its tests are left to the book."""
-        fields = entry.type.fields
-        own = {name: one for name, one in entry.values.items() if as_data(one) != _default(fields[name])}
-        own = {name: one for name, one in own.items() if not (isinstance(one, Formula) and one.returns is t.BOOL)}
-        figures = reference.figures_of(self.program, Record(own, dict(entry.marks), type=entry.type))
+    def _lines(self, name: str) -> list[AttackLine]:
+        if name not in self._worked_out:
+            sheet = self._sheet(name)[0]
+            self._worked_out[name] = [
+                line for one in self.attacks for line in attack_lines(self.program, name, sheet, one)
+            ]
+        return self._worked_out[name]
+
+    def _entry(self, entry: Entry, lines: list[AttackLine]) -> Phrase:
+        """Its figures, as far as they are short. A usual one is left out, unless an attack needs it."""
+        needed = {field for one in lines for holder, field in one.read if holder is entry and entry.values[field.name]}
+        shown = filter(self.voice.outliner.shows, entry.type.fields.values())
+        own = (
+            one
+            for one in shown
+            if one in needed or one.default is MISSING or as_data(entry.values[one.name]) != as_data(one.default)
+        )
+        figures = reference.figures_of(self.program, reference.only(entry, own))
         said = [
             name if str(words) == "yes" else say("{} {}", name, words)
             for name, words in figures
@@ -95,10 +108,10 @@ class StatBlocks:
                 ),
             )
             for field, value in sheet.items()
-            if self._matters(field, value)
+            if self._matters(field, value) and (field.name in character.given.values or not _is_a_copy(field))
         )
         text = [sentence(filled(self.program, character.given.notes.about)), sentence(joined(stats, ", "))]
-        lines = [line for one in self.attacks if with_attacks for line in attack_lines(self.program, name, sheet, one)]
+        lines = self._lines(name) if with_attacks else []
         title = noted(titled(name), character.given.notes.marks, from_house_rule(character.place))
         return StatBlock(title, joined(filter(None, text), " "), list(_grids(lines)))
 
@@ -132,6 +145,7 @@ class StatBlocks:
         """The stat block; and what is worth adding while the page has room, the most useful first."""
         block, sheet = self.stat_block(name), self._sheet(name)[0]
         attacks = [one for one in self.attacks if has_a_way(one, sheet)]
+        attacks.sort(key=lambda action: -sum(one.action is action for one in self._lines(name)))
         needs = needing(thing for one in attacks for thing in looked_up_by(one))
         held = [
             one
@@ -139,9 +153,10 @@ class StatBlocks:
             for one in (value if type(value) is tuple else [value])
             if isinstance(one, Entry)
         ]
-        told = list(filter(None, map(self._entry, dict.fromkeys(held))))
+        told = list(filter(None, (self._entry(one, self._lines(name)) for one in dict.fromkeys(held))))
         if fight := self.program.fight:
-            told.append(sentence(say("out as soon as {}", self.voice.formula(fight.out, "fighter"))))
+            out = sentence(say("out as soon as {}", self.voice.formula(fight.out, "fighter")))
+            told.append(noted(out, house_rules_in(self.program.tree.mapping("fight").get("out"))))
         kinds = (t.required(one.type) for action in attacks for one in action.inputs.values())
         listed = {one.type.item for one in sheet if isinstance(one.type, t.ListType)}
         catalogs = dict.fromkeys(kind for kind in kinds if isinstance(kind, t.Catalog) and kind not in listed)
@@ -160,19 +175,24 @@ class StatBlocks:
             yield Section(reference.procedure(self.voice, action).title, [Passages("steps", steps)])
 
 
-def _default(field: Field) -> object:
-    return None if field.default is MISSING else as_data(field.default)
+def _is_a_copy(field: Field) -> bool:
+    """Such as hit points, which start at their maximum."""
+    return (
+        field.start is not None
+        and isinstance(root := field.start.body.root, typed.FieldRead)
+        and not root.field.notes.hidden
+    )
 
 
 def _grids(lines: list[AttackLine]) -> Iterator[BookTable]:
-    """Attacks whose lines have the same headings share a table. The last says what stands in the way of any."""
+    """Attacks whose lines have the same headings share a table. After them comes what stands in the way of any."""
+    for _, group in groupby((one for one in lines if one.cells), lambda one: list(one.cells)):
+        some = list(group)
+        hinges = series(list(dict.fromkeys(name for one in some for name in one.hinges)))
+        rows: list[list[Phrase]] = [[phrase(one.title), *one.cells.values()] for one in some]
+        yield from grids(["Action", *some[0].cells], rows, [sentence(f"{hinges} can change this")] if hinges else ())
     obstacles: dict[str, list[str]] = {}
     for line in (one for one in lines if one.obstacle):
         obstacles.setdefault(line.obstacle, []).append(line.title)
-    legend = [sentence(f"{'; '.join(titles)} (not at present): {why}") for why, titles in obstacles.items()]
-    groups = [list(some) for _, some in groupby((one for one in lines if one.cells), lambda one: list(one.cells))]
-    for some in groups:
-        rows: list[list[Phrase]] = [[phrase(one.title), *one.cells.values()] for one in some]
-        yield from grids(["Action", *some[0].cells], rows, legend if some is groups[-1] else ())
-    if legend and not groups:
+    if legend := [sentence(f"{'; '.join(titles)} (not at present): {why}") for why, titles in obstacles.items()]:
         yield BookTable((), (), legend)

@@ -1,5 +1,6 @@
 """A ruleset's examples, played for the rulebook."""
 
+import re
 from collections.abc import Iterator
 
 from rulecast.analysis.examples import PlayedExample, examples_of, play_example
@@ -18,9 +19,11 @@ from rulecast.words.inlining import Part
 from rulecast.words.notes import filled
 from rulecast.words.outline import scope_of
 from rulecast.words.phrase import phrase, say
-from rulecast.words.vocabulary import title_of
+from rulecast.words.vocabulary import dice_rules_in_words, title_of
 
 _SIGNS = {" >= ": " ≥ ", " <= ": " ≤ ", " -> ": " → ", " - ": " − ", " / ": " ÷ "}
+_DICE_RULE = re.compile(r"(!!?|[kd][hl]|ro?|e)([<>]=?|!=|)(\d*)")
+_DICE_WITH_RULES = re.compile(rf"\b(\d*[dD]\d+)((?:{_DICE_RULE.pattern})+)(?= [(\[])")
 
 
 def worked_examples(program: Program) -> Iterator[Section]:
@@ -31,6 +34,8 @@ def worked_examples(program: Program) -> Iterator[Section]:
 
 
 def _typeset(text: str) -> str:
+    text = re.sub(r"\b(\d*[dD]\d+)!!?(?= [(\[])", r"exploding \1", text)  # short, as a sum may have several
+    text = _DICE_WITH_RULES.sub(lambda found: str(dice_rules_in_words(found[1], _DICE_RULE.findall(found[2]))), text)
     for typed, printed in _SIGNS.items():
         text = text.replace(typed, printed)
     return text

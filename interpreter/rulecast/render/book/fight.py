@@ -11,7 +11,7 @@ from rulecast.words.inlining import Part
 from rulecast.words.notes import house_rules_in
 from rulecast.words.outline import Item
 from rulecast.words.phrase import Phrase, joined, phrase, say
-from rulecast.words.vocabulary import value_in_words
+from rulecast.words.vocabulary import title_of, value_in_words
 
 
 class FightChapter:
@@ -19,7 +19,6 @@ class FightChapter:
         self.voice = voice
         self.fight = fight
         self.fighter = "fighter who is not out" if fight.down else "standing fighter"
-        self._told: set[Action] = set()
 
     def _changed(self, *keys: str) -> Marks:
         written = self.voice.program.tree.mapping("fight")
@@ -30,7 +29,11 @@ class FightChapter:
         start = stages.index(NEW_ROUND)
         for opening, keys, some in (
             ("Before the first round:", ["start"], stages[:start]),
-            ("Each round goes like this.", ["before_round", "round", "together"], stages[start:]),
+            (
+                "Each round goes like this. Whoever acts is “you”, the attacker.",
+                ["before_round", "round", "together"],
+                stages[start:],
+            ),
         ):
             told = [one for one in some if isinstance(one, Ordering) or (isinstance(one, Turns) and not one.once)]
             steps = [
@@ -59,32 +62,32 @@ class FightChapter:
         match typed.unconverted(body.expr):
             case typed.Invoke(formula=typed.Literal(value=formula)) if about := self.voice.outliner.term(formula).words:
                 words = say("For {}: {} {}", who, about, " ".join(order))
-        marks = self.fight.notes.marks + self._changed("initiative")
+        marks = (*(one for one in self.fight.notes.marks if one.kind == "assumed"), *self._changed("initiative"))
         return self.voice.passage(Item(rule, title="Initiative", words=words, marks=marks))
 
-    def _doing(self, action: Action) -> tuple[Phrase, list[Passage]]:
-        """A hidden action is told here, the first time."""
-        whom = "their target" if self.fight.target else "the first standing enemy"
-        against = f", with {whom} as the defender" if takes(action, "defender") else ""
+    def _against(self, action: Action) -> str:
+        whom = "the target" if self.fight.target else "the first standing enemy"
+        return f", with {whom} as the defender" if takes(action, "defender") else ""
+
+    def _doing(self, action: Action) -> Passage:
+        """A hidden action is told here."""
+        against = self._against(action)
         if self.voice.outliner.shows(action):
-            return say("follows {} as the attacker{}", value_in_words(action), against), []
-        is_new = action not in self._told
-        self._told.add(action)
-        told = self.voice.passage(self.voice.outliner.in_place(action, {}))._replace(title="")
-        inside = ([told] if told.text[0] else list(told.inside)) if is_new else []
-        name = str(value_in_words(action))
-        return say("does “{}”, as the attacker{}" if is_new else "does “{}” again", name, against), inside
+            return Passage("", [say("Follow {}{}.", value_in_words(action), against)])
+        told = self.voice.passage(self.voice.outliner.in_place(action, {}))
+        first, *rest = told.text
+        assert isinstance(first, Phrase)
+        opening = f"Do this{against}. " if against else ""
+        return told._replace(title=title_of(action), text=[phrase(opening, first), *rest])
 
     def _turns(self, stage: Turns) -> Passage:
         own = [one for one in stage.parts if one in self.voice.program.actions.values()]
         at_once = " It all happens at once: nobody falls until everyone has acted." if stage.together else ""
-        told = list(map(self._doing, own))
-        if len(told) == 1:
-            return Passage("", [say("In turn, each {} {}.{}", self.fighter, told[0][0], at_once)], told[0][1])
-        opening = noted(
-            f"In turn, each {self.fighter} does these.{at_once}", self._changed("before_turn", "after_turn")
-        )
-        return Passage("", [opening], [Passage("", [say("The fighter {}.", words)], inside) for words, inside in told])
+        each, first = f"In turn, each {self.fighter}", own[0]
+        if not own[1:] and self.voice.outliner.shows(first):
+            return Passage("", [say("{} follows {}{}.{}", each, value_in_words(first), self._against(first), at_once)])
+        marks = self._changed("before_turn", "after_turn") if own[1:] else ()
+        return Passage("", [noted(f"{each} does as follows.{at_once}", marks)], list(map(self._doing, own)))
 
     def _ending(self) -> list[Phrase]:
         fight, said = self.fight, []

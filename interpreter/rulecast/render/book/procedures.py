@@ -62,7 +62,7 @@ class Voice:
             term = self.program.effects[term.effect]
         item = effect_outline(self.outliner, term) if isinstance(term, Effect) else self.outliner.term(term)
         is_a_value = isinstance(term, Field) or (isinstance(term, Formula) and is_a_term(term))
-        if isinstance(term, Constant) or (is_a_value and _is_plain(item)):
+        if isinstance(term, Constant) or (is_a_value and is_plain(item)):
             item = Item((*filter(None, [item.words]), *item.rule), title=item.title, marks=item.marks)
         told, needs = self.passage(item), needing(looked_up_by(term) if isinstance(term, Formula | Field) else ())
         first, *rest = told.text
@@ -70,7 +70,7 @@ class Voice:
         return told._replace(text=[phrase(Anchor(term), needs, first), *rest])
 
 
-def _is_plain(item: Item) -> bool:
+def is_plain(item: Item) -> bool:
     """Whether the rule is short and has no brackets or loops, and the words do not give its figures already."""
     text = re.sub(r"\(\d+\)", "", str(flattened(item.rule)))
     is_tangled = "counts as" in text or "(" in text or " among " in text

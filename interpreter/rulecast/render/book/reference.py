@@ -12,7 +12,7 @@ from rulecast.language.model.typed import Code
 from rulecast.language.model.uses import codes_in
 from rulecast.language.model.values import MISSING, Entry, Map, Marks, Record
 from rulecast.render.book.parts import Block, Paragraph, Passages, Section, grids, heading, needing, noted
-from rulecast.render.book.procedures import Voice, looked_up_by
+from rulecast.render.book.procedures import Voice, is_plain, looked_up_by
 from rulecast.words.fields import kind_of, label
 from rulecast.words.formulas import rounds
 from rulecast.words.notes import filled, from_house_rule, held_value, house_rules_in
@@ -25,6 +25,8 @@ _WHOSE = "In a formula here, a value from the sheet is that of the character who
 
 
 def _start(voice: Voice, field: Field) -> Phrase:
+    if field.derived and (term := voice.outliner.term(field)).words and not (is_plain(term) or voice.exact):
+        return noted("worked out", term.marks)
     if formula := field.start if field.can_be_given else field.derived:
         words = say(
             "{}" if field.start else "yes while {}" if field.type is t.BOOL else "always {}", voice.formula(formula)
@@ -43,7 +45,7 @@ def fields(voice: Voice, head: tuple[str, str], some: Iterable[Field]) -> list[B
                 one.bound_marks,
             ),
             _start(voice, one),
-            filled(voice.program, one.notes.about),
+            voice.outliner.term(one).words if one.derived else filled(voice.program, one.notes.about),
         ]
         for one in some
         if voice.outliner.shows(one)
@@ -86,6 +88,10 @@ def figures_of(program: Program, holder: Map, above: str = "", skip: Marks = ())
             )
 
 
+def only(entry: Entry, some: Iterable[Field]) -> Record:
+    return Record({field.name: entry.values[field.name] for field in some}, dict(entry.marks), type=entry.type)
+
+
 def _formulas_in(records: Iterable[Map]) -> Iterator[Formula]:
     for value in (value for record in records for value in record.values.values()):
         if isinstance(value, Map) and not isinstance(value, Entry):
@@ -106,7 +112,8 @@ def _legend(program: Program, records: Iterable[Map], columns: Iterable[Field]) 
 
 def catalog(voice: Voice, one: t.Catalog) -> Section:
     program, entries = voice.program, one.members.values()
-    figures = {entry: dict(figures_of(program, entry, skip=entry.notes.marks)) for entry in entries}
+    shown = list(filter(voice.outliner.shows, one.fields.values()))
+    figures = {entry: dict(figures_of(program, only(entry, shown), skip=entry.notes.marks)) for entry in entries}
     # What runs to a sentence goes under the table.
     long = {name for some in figures.values() for name, words in some.items() if len(str(words)) > _LONGEST_CELL}
     names = list(dict.fromkeys(name for some in figures.values() for name in some if name not in long))
@@ -118,9 +125,7 @@ def catalog(voice: Voice, one: t.Catalog) -> Section:
         )
         legend += [say("{}: {}", title, filled(program, entry.notes.about))] if entry.notes.about else []
         legend += [say("{}, {}: {}", title, name, words) for name, words in some.items() if name in long]
-    in_use = (
-        field for field in one.fields.values() if any(entry.values[field.name] not in (None, ()) for entry in entries)
-    )
+    in_use = (field for field in shown if any(entry.values[field.name] not in (None, ()) for entry in entries))
     table = grids(["Name", *map(titled, names)], rows, legend + _legend(program, entries, in_use))
     return Section(heading(titled(one.name), one, one.notes.marks), [*voice.about(one.notes), *table])
 
