@@ -77,3 +77,62 @@ def test_a_group_is_added_whole_and_takes_values(play, write):
 def test_an_encounter_too_large_to_write_out_is_sampled(play):
     output = play("add heroes heroes.level=3; add ogre 4xgoblin; next; ogre.effects += prone; odds", "srd5-encounters")
     assert "sampled from 2,000 fights" in output and sheet("wizard")["level"] == 3
+
+
+DICE_TIMED = MARSH.replace("poisoned: {lasts: 2,", "poisoned: {lasts: 'd[3, 3]',")
+
+
+def test_a_time_that_is_given_by_hand_is_rolled_at_once_and_the_longer_stands(play, write):
+    play("add ana:oaf; add bo:oaf; next", write("marsh.yaml", DICE_TIMED))
+    assert play("bo.effects += poisoned") == "Bo: poisoned (3 turns).\n"
+    assert play("bo.effects.poisoned = 5") == "Bo: poisoned (5 turns).\n"
+    assert play("bo.effects += poisoned") == "Bo: effects stay as they are.\n"
+    assert sheet("bo")["effects"] == [{"effect": "poisoned", "lasts": 5}]
+    assert play("bo.effects.poisoned = 1; bo.effects += poisoned").endswith("Bo: poisoned (3 turns).\n")
+
+
+@pytest.mark.parametrize(("running", "bites"), [(1, 3), (5, 5)])
+def test_the_longer_time_stands_where_the_roll_has_to_wait(run, data, write, running, bites):
+    rules = write("marsh.yaml", DICE_TIMED + "\n")
+    run(f"resolve {rules} mark attacker=ana:oaf defender=bo:oaf defender.effects.poisoned={running} --state night.yaml")
+    run(f"resolve {rules} mark attacker=ana defender=bo defender.effects+=poisoned --state night.yaml")
+    left = data(f"fight {rules} bo cy:oaf bo.hp=30 cy.hp=30 --state night.yaml --rounds 7 --seed 1")["left"]
+    assert left["bo"]["hp"] == 30 - 7 - bites
+
+
+def test_a_longer_time_keeps_its_giver(play, duel):
+    play("mark")
+    edited("lasts: 1", "lasts: 4", "night.yaml")
+    assert row(play("bo.effects += marked; show"), "Bo").endswith("marked (4 turns, by Ana)")
+
+
+def test_an_effect_that_the_rules_have_lost_does_not_stop_the_evening(play, duel):
+    play("bo.effects += prone; bo.effects += poisoned")
+    edited("prone:", "fallen:", "marsh.yaml")
+    output = play("show; auto; auto")
+    assert "warning[unknown-name]: there is no `prone`" in output and row(output, "Bo").endswith("poisoned (2 turns)")
+    assert sheet("bo")["hp"] == 9 - 1 - 1
+
+
+@pytest.mark.parametrize("option", ["", "--brief"])
+def test_a_story_tells_an_effects_end_once_and_in_its_own_words(run, write, option):
+    rules = write("marsh.yaml", MARSH.replace("poisoned: {", 'poisoned: {ends: "{bearer} feels better", '))
+    story = run(f"fight {rules} ana:oaf bo:oaf bo.effects=poisoned --seed 1 {option}").output.partition("Result")[0]
+    assert story.count("Bo feels better.") == 1 and "no longer" not in story
+
+
+def test_nobody_is_told_what_runs_out_on_those_who_are_out(run, play, write):
+    sides = "ana:oaf bo:oaf,cy:oaf bo.hp=1 bo.effects=poisoned"
+    assert "no longer" not in run(f"fight {write('marsh.yaml', MARSH)} {sides} --seed 1").output
+    assert "no longer" not in play("add ana:oaf; add bo:oaf cy:oaf bo.hp=1 bo.effects=poisoned; auto all", "marsh.yaml")
+
+
+def test_what_a_turn_works_out_stands_under_its_own_heading(run, write):
+    turn = """  turn:
+    inputs: {attacker: character, defender: character}
+    steps: [{if: fight.round == 1, then: [say: Wait.], else: [do: bite]}]
+fight: {round: [turn], out: hp == 0}
+"""
+    rules = MARSH.partition("fight:")[0].replace("  bite:\n", '  bite:\n    title: "{attacker} bites"\n') + turn
+    story = run(f"fight {write('marsh.yaml', rules)} ana:oaf bo:oaf --rounds 2 --seed 1").output
+    assert story.partition("Round 2\n")[2].startswith("  Ana bites\n")

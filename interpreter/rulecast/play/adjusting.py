@@ -6,15 +6,17 @@ from rulecast.engine.lower.builder import Watch
 from rulecast.engine.lower.ir import Const, Operand
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.runtime.evaluator import Evaluator
+from rulecast.engine.scene.effects import work_out_lasts
 from rulecast.engine.scene.given import Given
 from rulecast.language.check.formulas import Formulas
 from rulecast.language.check.literals import read_number
 from rulecast.language.check.scope import Scope
+from rulecast.language.effects.counters import borne_in_words, effects_borne
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import SHARED, Field
 from rulecast.language.model.sheets import Scene
-from rulecast.language.model.values import CharacterId, Value
+from rulecast.language.model.values import Change, CharacterId, Value
 from rulecast.play.encounter import Encounter
 from rulecast.play.referee import Referee
 from rulecast.source.nodes import Node, Scalar
@@ -48,13 +50,28 @@ def adjust(referee: Referee, given: Given) -> None:
     for one, unknown in faults:  # they stay in the file as they are, until each is given anew
         if one in scene.cast and field and (one, unknown) != (who, field.name):
             scene.cast[one].values.pop(unknown, None)
+    is_effects = field is not None and field.lists_effects
+    adjustments = _with_times(referee, scene, who) if is_effects else scene.adjustments()
     store_given(encounter, scene, [given])
     changes, news = referee.retest([who])
-    told = change_lines(program, scene.adjustments() + changes, *news, verbose=True)
-    unchanged = f"{titled(who)}: {name} {'is set' if mends else 'stays as it is'}"
+    told = change_lines(program, adjustments + changes, *news, verbose=True)
+    unchanged = f"{titled(who)}: {name} {'is set' if mends else 'stay as they are' if is_effects else 'stays as it is'}"
     referee.say("change", rolled + " ".join(f"{one}." for one in told or [unchanged]), who)
     if field in referee.initiative.rolls and who in encounter.fight.fighters:
         _keep_initiative(referee, who, field)
+
+
+def _with_times(referee: Referee, scene: Scene, who: CharacterId) -> list[Change]:
+    """Rolls how long the effects that were given last. Each whose time is new is told with it."""
+    program, sheet = scene.program, scene.cast[who]
+    untimed = (one for one in effects_borne(program, sheet.values) if one.lasts is None and program.effects[one].lasts)
+    work_out_lasts(scene, sheet, {one: one.giver for one in untimed}, referee.dice.of(None))
+    counters = {name: old for (owner, name), old in scene.adjusted.items() if owner == who}
+    was, now = effects_borne(program, sheet.values | counters), effects_borne(program, sheet.values)
+    new = [one for one in now if not any(old == one and old.lasts == one.lasts for old in was)]
+    gained, lost = tuple(borne_in_words(program, one) for one in new), tuple({one: 0 for one in was if one not in now})
+    others = [one for one in scene.adjustments() if one[:2] != (who, "effects")]
+    return [(who, "effects", lost, gained), *others] if gained or lost else others
 
 
 def _keep_initiative(referee: Referee, who: CharacterId, field: Field) -> None:

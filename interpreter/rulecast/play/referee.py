@@ -28,6 +28,7 @@ from rulecast.play.events import Announcement, Kind
 from rulecast.play.fight_state import People
 from rulecast.play.views import outcome
 from rulecast.words.lines import Trace
+from rulecast.words.story import is_moot
 from rulecast.words.summary import change_lines, explain
 
 _NO_NEWS = News([], [], [])
@@ -159,7 +160,8 @@ class Referee:
             self.retest([owner for owner, *_ in kept])
         trace = explain(self.encounter.program, acted.evaluator, changes, *acted.news)
         is_turn = any(isinstance(one, Turns) and one.is_turn and one.action is acted.action for one in stages)
-        if is_turn or trace.changes or sum(not line.detail and line.kind != "house rule" for line in trace) > 1:
+        is_news = trace.changes or any(not line.detail and line.kind not in ("action", "house rule") for line in trace)
+        if is_turn or (is_news and not is_moot(acted, {*self.fight.out} - {*acted.news.out})):
             self.say("action", trace.brief, who, trace)
         if acted.evaluator.rolled:
             self.to_explain = [trace] if is_turn else [*self.to_explain, trace]

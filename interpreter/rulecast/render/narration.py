@@ -144,7 +144,8 @@ def initiative_of(one: Round) -> str:
 
 def _turn_lines(turns: Iterable[Turn], *, verbose: bool, brief: bool) -> Iterator[str]:
     for turn in turns:
-        is_idle = len(list(visible(turn.trace))) <= 1 and not turn.trace.changes and not verbose
+        kinds = [line.kind for _, line in visible(turn.trace)]
+        is_idle = kinds in ([], ["action"]) and not turn.trace.changes and not verbose
         if turn.refused:
             yield style(_one_line(f"  {titled(turn.fighter)} loses {spoken(turn.action)}: {turn.refused}"), fg="yellow")
         elif is_idle:

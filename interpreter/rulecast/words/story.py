@@ -1,6 +1,6 @@
 """One fight, played and narrated."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 from typing import Any, NamedTuple, assert_never
@@ -14,7 +14,7 @@ from rulecast.fight.order import DRAW
 from rulecast.language.effects.counters import effects_borne
 from rulecast.language.model.printers import as_data
 from rulecast.language.model.program import Program
-from rulecast.language.model.values import Change, Mark, Value
+from rulecast.language.model.values import Change, CharacterId, Mark, Value
 from rulecast.language.semantics import dice
 from rulecast.words.lines import Trace
 from rulecast.words.summary import change_lines, explain
@@ -76,12 +76,17 @@ def turn_of(acted: Acted, program: Program, *, verbose: bool = False) -> Turn:
     return Turn(*head, trace, _as_data(acted.changes), None, tuple(map(str, acted.news.out)))
 
 
+def is_moot(acted: Acted, out: Collection[CharacterId]) -> bool:
+    """Whether all that happened is that effects ran out on those who are out."""
+    return acted.action.is_upkeep and bool(acted.changes) and all(who in out for who, *_ in acted.changes)
+
+
 class _Log:
     """The first of its rounds is all that comes before one begins."""
 
     def __init__(self, program: Program, *, verbose: bool) -> None:
         self.program, self.verbose = program, verbose
-        self.rounds = [Round((), {}, [])]
+        self.rounds, self._out = [Round((), {}, [])], set[CharacterId]()
 
     def add(self, events: Sequence[Event]) -> None:
         for event in events:
@@ -96,9 +101,11 @@ class _Log:
                 case Acted():
                     turn = turn_of(event, self.program, verbose=self.verbose)
                     is_idle = event.action.is_upkeep and not (turn.refused or turn.trace.changes or str(turn.trace))
-                    latest.turns.extend([] if is_idle else [turn])
+                    latest.turns.extend([] if is_idle or is_moot(event, self._out) else [turn])
+                    self._out.update(event.news.out)
                 case Tested() if latest.turns:  # they all fall at once, after the last
                     last = latest.turns.pop()
+                    self._out.update(event.news.out)
                     last.trace.changes += (told := change_lines(self.program, event.changes, *event.news))
                     last.trace.brief += "".join(f" {one}." for one in told)
                     latest.turns.append(last._replace(out=last.out + tuple(map(str, event.news.out))))

@@ -45,7 +45,7 @@ def _change(name: str, old: Value, new: Value) -> str:
         keys = [key for key in {**old.values, **new.values} if not equal(old.values.get(key), new.values.get(key))]
         parts = [_change(in_words(key), old.values.get(key), new.values.get(key)) for key in keys]
         return f"{name} ({', '.join(parts)})"
-    return f"{name}{'' if is_number(old) else ':'} {nested(old)} -> {nested(new)}"
+    return f"{name}{'' if is_number(old) and not name.isdigit() else ':'} {nested(old)} -> {nested(new)}"
 
 
 def change_lines(
@@ -153,6 +153,11 @@ def explain(
     run, narrator = history(evaluator.events), Narrator(program, verbose=verbose)
     trace = Trace(narrator.tell(run, evaluator.marks))
     trace.results = ", ".join(_results(run, narrator))
+    told = [line for line in trace if not line.detail and line.kind != "house rule"]
+    only_effects = not any(news) and all(program.fields_of(who)[name].lists_effects for who, name, *_ in changes)
+    if run.action.is_upkeep and only_effects and {line.kind for line in told} == {"say"}:
+        trace.brief = " ".join(line.text for line in told)  # in the effects' own words, and just once
+        return trace
     trace.changes = change_lines(program, changes, *news, verbose=verbose)
     sentences: list[str] = []
     previous = None

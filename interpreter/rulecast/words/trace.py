@@ -86,9 +86,11 @@ class Narrator:
                 draft.shown for draft in drafts[start:] if draft.line.depth == 1 and draft.line.kind != "action"
             )
             is_upkeep = hidden and all(step.step.wording.is_silent for step in run.items)  # of effects
-            heading.shown = not is_upkeep and not (
-                only_chooses and any(one.shown and one.line.kind == "action" for one in drafts[start:])
-            )
+            leads_on = only_chooses and any(one.shown and one.line.kind == "action" for one in drafts[start:])
+            heading.shown = not is_upkeep and not leads_on
+            own = [one for one in drafts[start:] if one.line.depth == 1 and one.line.kind != "action"]
+            for draft in own if leads_on else ():  # without the heading, it would read as part of what went before
+                draft.leads_to, draft.needs = None, [*draft.needs, heading]
 
     def _step(self, run: StepRun, context: _Context) -> None:
         step, drafts = run.step, self.page.drafts

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from rulecast.base.problems import RulesError
+from rulecast.engine.runtime.sources import DiceSource
 from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.sheet_formulas import evaluate
 from rulecast.language.check.literals import Literals
-from rulecast.language.effects.counters import ABSENT, LASTING, UNROLLED, counter_for, effects_borne
+from rulecast.language.effects.counters import ABSENT, LASTING, UNROLLED, counter_for, effects_borne, running
 from rulecast.language.effects.hooks import narrowed
 from rulecast.language.effects.in_play import in_play
-from rulecast.language.model.program import Action, Program
+from rulecast.language.model.program import Action, Effect, Program
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.values import Borne, Value
 from rulecast.source.nodes import Scalar, holding
@@ -42,29 +43,39 @@ def _clear_counters(program: Program, sheet: Sheet) -> None:
         sheet.values[effect.counter.name], sheet.values[effect.giver.name] = ABSENT, None
 
 
-def set_counters(program: Program, sheet: Sheet) -> dict[str, int]:
-    """Gives, for each effect whose `lasts` is yet to be worked out, the counter that it has at the least."""
-    values, least = sheet.values, dict[str, int]()
+def set_counters(program: Program, sheet: Sheet) -> dict[str, Value]:
+    """The longer time stands, with its giver. Gives the giver of each effect whose `lasts` is yet to be worked out."""
+    values, untimed = sheet.values, dict[str, Value]()
     if not program.effect_list or (borne := values.pop(program.effect_list.name, None)) is None:
-        return least
+        return untimed
     _clear_counters(program, sheet)
     for one in borne:
         if effect := program.effects.get(one):  # or else a house rule has removed it
-            count = counter_for(one.lasts) if one.lasts is not None else UNROLLED if effect.lasts else LASTING
-            if count == UNROLLED:
-                least[one] = values[effect.counter.name]
-            values[effect.counter.name] = count if count == UNROLLED else max(count, values[effect.counter.name])
-            values[effect.giver.name] = one.giver if effect.needs_giver and one.giver != sheet.who else None
-    return least
+            giver = one.giver if effect.needs_giver and one.giver != sheet.who else None
+            count = counter_for(one.lasts) if one.lasts is not None else ABSENT if effect.lasts else LASTING
+            if count == ABSENT:
+                untimed[one] = giver
+            _extend(sheet, effect, count, giver)
+            if one in untimed:
+                values[effect.counter.name] = UNROLLED - values[effect.counter.name]
+    return untimed
 
 
-def work_out_lasts(scene: Scene, sheet: Sheet, least: dict[str, int]) -> None:
-    for name, count in least.items():
+def _extend(sheet: Sheet, effect: Effect, count: int, giver: Value) -> None:
+    least = running(sheet.values[effect.counter.name])
+    sheet.values[effect.counter.name] = max(count, least)
+    if count >= least:
+        sheet.values[effect.giver.name] = giver
+
+
+def work_out_lasts(scene: Scene, sheet: Sheet, untimed: dict[str, Value], dice: DiceSource | None = None) -> None:
+    """Without `dice`, a time that rolls some waits for play."""
+    for name, giver in untimed.items():
         effect = scene.program.effects[name]
         assert effect.lasts
-        with suppress(RulesError):  # it rolls dice, so it waits for play
-            lasts = evaluate(scene, effect.lasts, sheet.who, sheet.values[effect.giver.name] or sheet.who)[0]
-            sheet.values[effect.counter.name] = max(count, counter_for(lasts))
+        with suppress(RulesError):
+            lasts = evaluate(scene, effect.lasts, sheet.who, giver or sheet.who, dice=dice)[0]
+            _extend(sheet, effect, counter_for(lasts), giver)
 
 
 def leave_out_dormant(scene: Scene, actions: Iterable[Action], *, steady: bool) -> None:

@@ -100,7 +100,7 @@ class SheetFiller:
     def fill(self) -> None:
         """Defaults, then what starts from the other fields, then what is added to them; all within bounds."""
         scene = self.scene
-        done: dict[CharacterId, dict[str, int]] = {}
+        done: dict[CharacterId, dict[str, Value]] = {}
         while waiting := [sheet for sheet in scene.cast.values() if sheet.who not in done]:
             for sheet in waiting:
                 done[sheet.who] = set_counters(self.program, sheet)
@@ -125,8 +125,8 @@ class SheetFiller:
                 if self.program.fields_of(who)[name] is field:
                     self._adjust(scene.cast[who], field)
         self.problems.raise_errors()
-        for who, least in done.items():
-            work_out_lasts(scene, scene.cast[who], least)
+        for who, untimed in done.items():
+            work_out_lasts(scene, scene.cast[who], untimed)
         for who, name in self._roster.given:
             if self.program.fields_of(who)[name].lists_effects:
                 self._note_effects_given(scene.cast[who])

@@ -4,14 +4,17 @@ from rulecast.engine.lower.builder import Watch
 from rulecast.engine.lower.ir import Const
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.runtime.evaluator import Evaluator
+from rulecast.engine.runtime.sources import DiceSource
 from rulecast.language.model import typed
 from rulecast.language.model.program import Field, Formula
 from rulecast.language.model.sheets import Scene, Subject
 from rulecast.language.model.values import CharacterId, Marks, Value
 
 
-def evaluate(scene: Scene, formula: Formula, who: CharacterId, *others: CharacterId) -> tuple[Value, Marks]:
-    """A formula that rolls no dice, on one character as it stands."""
+def evaluate(
+    scene: Scene, formula: Formula, who: CharacterId, *others: CharacterId, dice: DiceSource | None = None
+) -> tuple[Value, Marks]:
+    """A formula on one character as it stands. Without `dice`, it may roll none."""
     root = formula.body.root
     if (
         isinstance(root, typed.FieldRead)
@@ -21,7 +24,7 @@ def evaluate(scene: Scene, formula: Formula, who: CharacterId, *others: Characte
         sheet, name = scene.cast[who], root.field.name  # the usual case, `start: max_hp`, needs no lowering
         scene.read.add((who, name))
         return sheet.values[name], formula.notes.marks + root.field.notes.marks + sheet.marks.get(name, ())
-    lowering, evaluator = Lowering(scene, Watch.MARKS), Evaluator(None)
+    lowering, evaluator = Lowering(scene, Watch.MARKS), Evaluator(dice)
     (value,) = evaluator.play(
         lowering.routine(lambda: [lowering.call(formula, [*map(Const, (who, *others))])], formula.scalar.place)
     )

@@ -1,6 +1,7 @@
 """The characters of a state file as the rules read them."""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping as AnyMapping
+from dataclasses import replace
 
 from rulecast.base.names import canonical, fold, listed
 from rulecast.base.problems import Problem, Problems, RulesError
@@ -68,7 +69,10 @@ class StoredSheets(AnyMapping[CharacterId, Sheet]):
                 continue
             literals.problems, formulas, rules = Problems(), len(literals.formulas), len(literals.rules)
             value = literals.marked(node, field.type, f"`{field.name}`")[0]
-            if literals.problems.errors:
+            if field.lists_effects:  # one that the rules have lost does not take the others with it
+                sheet.values[field.name] = value
+                self.warnings += (_passed_over(one) for one in literals.problems.sorted())
+            elif literals.problems.errors:
                 self.faults[who, field.name] = literals.problems.sorted()
                 del literals.formulas[formulas:], literals.rules[rules:]
             else:
@@ -97,6 +101,10 @@ class StoredSheets(AnyMapping[CharacterId, Sheet]):
         message = f"`{who}.{field.name}` is {in_words(scene.cast[who].values[field.name])}, which is outside its bounds"
         hint = range_hint(*bounds(scene, who, field)) + "; until then it is used as it is"
         self.warnings.append(place.problem("out-of-range", message, hint, "warning"))
+
+
+def _passed_over(problem: Problem) -> Problem:
+    return replace(problem, severity="warning", message=f"{problem.message}, so it does nothing")
 
 
 def _character_id(name: Node) -> CharacterId:

@@ -263,7 +263,8 @@ class Literals:
         """Each is a name, or `{effect, lasts, giver}`."""
         is_none = isinstance(node, Scalar) and node.text.strip().lower() in ("none", "[]")
         borne = [] if is_none else [self._borne(one, subject) for one in items_in(node)]
-        return BROKEN if BROKEN in borne else tuple(borne)
+        known = tuple(one for one in borne if one is not BROKEN)
+        return known if self.as_stored or len(known) == len(borne) else BROKEN
 
     def _borne(self, node: Node, subject: str) -> Value:
         parts = node if isinstance(node, Mapping) and not is_wrapped(node) else holding("effect", node)

@@ -11,21 +11,28 @@ from rulecast.language.model.program import Effect, Program
 from rulecast.language.model.values import Borne, Change, CharacterId, Value, Word
 
 ABSENT, LAST, LASTING = 0, 1, 1_000_000
-UNROLLED = -1  # it was given as a value, and its `lasts` is rolled when it first matters
+UNROLLED = -1  # less the counter that was running: it was given as a value, and `lasts` is rolled when it first matters
 
 
 def counter_for(lasts: int) -> int:
     return min(max(lasts, 0) + LAST, LASTING)
 
 
+def running(counter: int) -> int:
+    """What a counter is at the least, whatever is yet to be rolled."""
+    return counter if counter >= ABSENT else UNROLLED - counter
+
+
 def effects_borne(program: Program, values: Mapping[str, Value]) -> tuple[Borne, ...]:
     """Those that were given, in the order declared. One that comes `when` something holds is on no sheet."""
-    counters = ((one, values.get(one.counter.name, ABSENT)) for one in program.effects.values())
-    return tuple(
-        Borne.of(one.name, None if count in (UNROLLED, LASTING) else count - LAST, values.get(one.giver.name))
-        for one, count in counters
-        if count != ABSENT
-    )
+    borne = []
+    for one in program.effects.values():
+        counter, giver = values.get(one.counter.name, ABSENT), values.get(one.giver.name)
+        if count := running(counter):
+            borne.append(Borne.of(one.name, None if count == LASTING else count - LAST, giver))
+        if counter <= UNROLLED:
+            borne.append(Borne.of(one.name, None, giver))
+    return tuple(borne)
 
 
 def time_left(effect: Effect, ticks: int) -> str:
@@ -66,7 +73,7 @@ def without_counters(
             found.append((who, name, old, new))
     for who, counters in earlier.items():
         now = values_of(who)
-        old, new = (tuple(map(Word, effects_borne(program, one))) for one in (now | counters, now))
+        old, new = (tuple(map(Word, dict.fromkeys(effects_borne(program, one)))) for one in (now | counters, now))
         if old != new and program.effect_list:
             found.append((who, program.effect_list.name, old, new))
     return found

@@ -112,8 +112,9 @@ class Machinery:
         if effect.lasts is None or isinstance(effect.lasts.body.root, typed.Literal):
             return ()
         rolling = self.timing(effect.label, about(effect.lasts, effect, bearer), "#earlier")
-        counting = self.set(bearer, effect.counter, _counter_for(local("#earlier", t.INT)))
-        return (self.when(apply(t.BOOL, Op.EQUAL, read(bearer, effect.counter), UNROLLED), rolling, counting),)
+        counter, rolled = read(bearer, effect.counter), _counter_for(local("#earlier", t.INT))
+        longer = apply(t.INT, Op.MAX, rolled, apply(t.INT, Op.SUBTRACT, UNROLLED, counter))
+        return (self.when(apply(t.BOOL, Op.BELOW, counter, ABSENT), rolling, self.set(bearer, effect.counter, longer)),)
 
     def end(self, effect: Effect, bearer: Expr) -> Block:
         """For someone who bears it."""

@@ -36,8 +36,8 @@ def in_words(value: Value) -> str:
             return decimal if decimal and Fraction(decimal) == value else str(value)
         case Map():
             labels = {name: one.label for name, one in value.type.fields.items()} if isinstance(value, Record) else {}
-            pairs = (f"{labels.get(key) or in_words(key)} {nested(item)}" for key, item in value.values.items())
-            return ", ".join(pairs) or "none"
+            keys = (f"{key}:" if type(key) is int else labels.get(key) or in_words(key) for key in value.values)
+            return ", ".join(map("{} {}".format, keys, map(nested, value.values.values()))) or "none"
         case dict():
             return f"({in_words(Map(value))})"
         case Rolled() if value.has_symbols:
