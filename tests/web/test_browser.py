@@ -129,7 +129,7 @@ def test_a_saved_chart_stands_alone_with_its_conditions(bench):
     assert "Given: hit." in Path(bench.download("#chart-curves [data-save=csv]")).read_text("utf-8-sig")
 
 
-def test_a_designer_adds_a_weapon_prices_it_and_builds_a_fair_fight(tab):
+def test_a_designer_adds_a_weapon_prices_it_and_builds_a_fair_fight(tab, data):
     with serving("fallout") as address:
         bench = tab(address).go("Add or edit").set("_name", "Sledge").set("_set.attacks.swing.damage", "3D6+STR")
         expect(bench['[id="field-_set.attacks.swing.damage-error"]']).to_contain_text("did you mean ST?")
@@ -148,7 +148,9 @@ def test_a_designer_adds_a_weapon_prices_it_and_builds_a_fair_fight(tab):
             "_a1_count", "2"
         ).set("_b1", "raider")
         bench.go("Use 2")
-        assert 0.4 < next(iter(bench.figures("wins").values())) < 0.7
+        rows = data("compare my-fallout.yaml fight 2xa:raider b:raider a.weapon=Sledge --vary b.copies=1..3 --for a")
+        fairest = min((row["approx"]["a wins"] for row in rows["rows"]), key=lambda chance: abs(chance - 0.5))
+        assert bench.figures("wins")["2 × Raider A"] == fairest
 
 
 def test_a_save_keeps_comments_can_be_undone_and_never_goes_over_another(tab):
