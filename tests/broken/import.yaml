@@ -2,5 +2,5 @@
 name: Loot
 formula: d6
 results:
-  - text: Rope
-    range: [1]  # here
+  - text: Rope  # here
+    range: [1]
