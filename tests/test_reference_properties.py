@@ -156,7 +156,7 @@ def check_exact_action(ruleset, values, seed):
     for of, only in [*questions, ([JOINT], condition)]:
         odds = action.odds(of, given=only)
         assert odds.refused == 1 - sum(chance for _, chance in played)
-        counted = [(one, chance) for one, chance in played if not only or one.value(only)]
+        counted = [(one, chance) for one, chance in outcomes if not only or one.value(only)]
         for name in of or ruleset["actions"]["main"]["results"]:
             assert plain_chances(odds[name]) == tally((plain(one.value(name)), chance) for one, chance in counted), name
 

@@ -123,18 +123,22 @@ def test_actions_agree_with_every_sequence_of_dice(seed):
     assume(played)
 
     def after(result, key, start):
-        return result.changes.get(key, (None, start))[1]
+        return result.changes.get(key, (None, start))[1] if result else start
+
+    def total(result):
+        return result.results["total"] if result else 0
 
     joint = "total * 100 + a.hp * 10 + b.hp"
     odds = action.odds([joint, "b.marks"])
     assert odds.refused == sum(chance for result, chance in outcomes if not result)
     assert dict(odds[joint]) == tally(
-        (one.results["total"] * 100 + after(one, "a.hp", 4) * 10 + after(one, "b.hp", 4), p) for one, p in played
+        (total(one) * 100 + after(one, "a.hp", 4) * 10 + after(one, "b.hp", 4), p) for one, p in outcomes
     )
     assert {frozenset(marks.items()): p for marks, p in odds["b.marks"].items()} == tally(
-        (frozenset(after(one, "b.marks", {}).items()), p) for one, p in played
+        (frozenset(after(one, "b.marks", {}).items()), p) for one, p in outcomes
     )
-    assert dict(action.odds()["total"]) == tally((one.results["total"], p) for one, p in played)
+    assert dict(action.odds()["total"]) == tally((total(one), p) for one, p in outcomes)
+    assert dict(action.odds(given="not refused")["total"]) == tally((total(one), p) for one, p in played)
     assert all(str(one.trace).startswith("A: main") for one, _ in played[:5])
     try:
         assert action.sample(1, seed) == [action.resolve(dice=Stream(seed).pick).results]

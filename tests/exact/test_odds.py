@@ -96,7 +96,7 @@ def test_compare_over_a_range_as_csv(run):
             )
         )
     )
-    assert rows[0] == ["attacker.might", "'-damage", "refused"]
+    assert rows[0] == ["attacker.might", "'-damage", "refused", "reason", "conditions"]
     assert [(row[0], float(row[1])) for row in rows[1:]] == [("2", -5 / 3), ("4", -13 / 6), ("6", -8 / 3)]
 
 
@@ -105,7 +105,7 @@ def test_compare_as_a_grid(run):
         "compare skirmish.yaml strike --vary attacker.might=1,6 --vary attacker.weapon=staff,short_sword"
         " --of damage --grid"
     ).stdout.splitlines()
-    assert [line.split()[-1] for line in lines[2:4]] == ["short_sword", "staff"]
+    assert [line.split()[-1] for line in lines[4:6]] == ["short_sword", "staff"]
 
 
 @pytest.mark.parametrize("vary", ["attacker.weapon=staff,stuff", "attacker.hp", "weapon"])
@@ -147,4 +147,5 @@ def test_diff_names_rows_and_steps(diff):
 
 def test_spelling_is_no_difference(diff):
     edited("1-3: Leg", "01 to 03: {place: Leg}")
-    assert diff("1d2+might/2", "1D2 + Might / 2") == {"changes": [], "odds": [], "balance": []}
+    same = diff("1d2+might/2", "1D2 + Might / 2")
+    assert same.pop("sentence") == "The rules are the same." and not any(same.values())

@@ -149,7 +149,7 @@ def test_diff_compares_trees(rules, data, old, new, differs):
 
 def test_show_keeps_the_brackets_that_matter(rules, run):
     rules("actions: {a: {results: {n: 0}, steps: [set: {n: 2 * (d6 % 3)}]}}")
-    assert "2 × (d6 mod 3)" in run("show rules.yaml a").stdout
+    assert "2 × (the remainder of d6 ÷ 3)" in run("show rules.yaml a").stdout
 
 
 def test_only_the_impossible_is_0_and_only_the_certain_100(run, rules):
@@ -166,7 +166,8 @@ def test_only_the_impossible_is_0_and_only_the_certain_100(run, rules):
     """)
     assert re.findall(r"\S+%", run("fight rules.yaml a b --odds").stdout)[:3] == [">99.99%", "<0.01%", "0.00%"]
     assert re.findall(r"\S+%", run("fight rules.yaml b a --odds").stdout)[:3] == ["100.00%", "0.00%", "0.00%"]
-    assert re.findall(r"\S+%", run("compare rules.yaml fight a b --vary a.dice=18").stdout)[:2] == [">99.99%", "<0.01%"]
+    compared = run("compare rules.yaml fight a b --vary a.dice=18").stdout
+    assert re.findall(r"\S+%", compared)[:3] == [">99.99%", ">99.99%", "<0.01%"]  # the sentence, and then the row
 
 
 def test_a_condition_past_the_cut_is_not_called_impossible(rules):

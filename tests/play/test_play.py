@@ -144,7 +144,7 @@ def test_the_bundled_games_keep_up(play):
 def test_a_whole_fight_of_each_game(play, game):
     first, second, *_ = yaml.safe_load((ROOT / "rulesets" / f"{game}.yaml").read_text(encoding="utf-8"))["characters"]
     assert "the fight is over" in play(f"add {first}; add {second}" + "; auto" * 200, game, status=1)
-    assert len(saved()["play"]["out"]) >= 1
+    assert saved()["play"].get("out") or saved()["play"].get("down")
 
 
 def test_those_who_act_together_can_both_fall(play, write):

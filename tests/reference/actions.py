@@ -22,7 +22,7 @@ class Stopped(Exception):
 @dataclass
 class Outcome:
     refusal: str | None = None
-    scope: Scope = None  # the inputs, results and sheets afterwards
+    scope: Scope = None  # the inputs, results and sheets afterwards; a refusal leaves them as they began
     before: dict = None
 
     @property
@@ -56,7 +56,9 @@ def resolve(rules, name, values, dice):
         effects.end_lapsed(before, scope)
         return Outcome(scope=scope, before=before)
     except Refused as refusal:
-        return Outcome(refusal=refusal.args[0])
+        fields = fields_of(rules.actions[name].get("results", {}))
+        defaults = {key: rules.written(field["default"], field) for key, field in fields.items()}
+        return Outcome(refusal.args[0], Scope(rules, before, dice, inputs, defaults, fields), before)
 
 
 def run_action(name, offered, caller):
