@@ -522,6 +522,12 @@ formulas:
     about: A hero casts by the ability of their class, and a monster aims by Dexterity.
     takes: {caster: character}
     is: modifiers[DEX if class == none else class.key_ability]
+  save_proficiency:
+    about: Your proficiency if the ability is one of your good saves, and otherwise 0.
+    label: proficiency
+    reads: a good save
+    takes: {who: character, which: ability}
+    is: proficiency if which in good_saves else 0
   sneak_dice:
     about: One for every two levels, rounded up.
     reads: "for {level}"
@@ -815,8 +821,8 @@ effects:
     lasts: 10
     while: sustains(giver, bless)
     actions:
-      attack_roll: {as: attacker, after: {roll: [set: {total: total + d4}]}}
-      saving_throw: {as: defender, after: {roll: [set: {total: total + d4}]}}
+      attack_roll: {as: attacker, after: {roll: &blessing [{label: bless, set: {total: total + d4}}]}}
+      saving_throw: {as: defender, after: {roll: *blessing}}
   lit_up:
     about: The next attack on you has advantage, if it comes before the caster's next turn ends.
     lasts: 1
@@ -887,7 +893,7 @@ effects:
           edge:
             - if: flanked(defender, bearer)
               reads: "{bearer} has advantage, by pack tactics."
-              then: [set: {advantage: true}]
+              then: [{hidden: true, set: {advantage: true}}]
   reckless:
     about: Your attacks have advantage, and so have attacks on you.
     assumed: it is always chosen, from the start of the fight
@@ -938,8 +944,9 @@ effects:
         after:
           rise:
             - if: bearer.wind_ready and bearer.hp < bearer.max_hp
+              reads: "{bearer} is hurt, and still has a second wind."
               then:
-                - {choose: second_wind_now, in: "[true, false]", usually: 2 * bearer.hp <= bearer.max_hp}
+                - {choose: second_wind_now, label: to use it, in: "[true, false]", usually: 2 * bearer.hp <= bearer.max_hp}
                 - if: second_wind_now
                   then: [do: catch_breath]
   action_surge:
@@ -951,7 +958,7 @@ effects:
           count:
             - if: bearer.surge_ready
               then:
-                - {choose: surge, in: "[true, false]", usually: close and hp_of(foes(bearer)) >= 20}
+                - {choose: surge, label: action surge, in: "[true, false]", usually: close and hp_of(foes(bearer)) >= 20}
                 - if: surge
                   then: [set: {volleys: 2 * volleys, bearer.surge_ready: false}]
   improved_critical:
@@ -1014,7 +1021,7 @@ effects:
           amount:
             - if: spell.friendly and rolled > 0
               then:
-                - set: {rolled: rolled + 2 + slot_used}
+                - {label: disciple of life, set: {rolled: rolled + 2 + slot_used}}
   shield_spell:
     about: When 5 more armor class would turn a hit into a miss, you may use your reaction and a slot to be shielded.
     assumed: it does not stop magic missiles
@@ -1028,7 +1035,7 @@ effects:
                 and can_react(bearer) and least_slot(bearer, 1) > 0
               reads: "{bearer} can still raise a shield."
               then:
-                - {choose: cast_shield, by: bearer, in: "[true, false]"}
+                - {choose: cast_shield, label: to cast it, by: bearer, in: "[true, false]"}
                 - if: cast_shield
                   then:
                     - {do: spend_slot, with: {attacker: bearer, slot: "least_slot(bearer, 1)"}}
@@ -1143,7 +1150,7 @@ actions:
           advantage: helped or attacker.favored + defender.exposed > 0
           disadvantage: hampered or attacker.hindered + defender.guarded > 0 or (shot and engaged(attacker))
       - name: die
-        label: to hit
+        label: attack die
         about: >-
           Roll a d20. With advantage, keep the better of two, and with disadvantage the worse. Together, they cancel.
         let:
@@ -1153,10 +1160,14 @@ actions:
         label: attack roll
         set:
           total: natural + bonus
+      - hidden: true
+        let:
+          is_sure: natural == 1 or natural >= attacker.critical_on
       - name: to_hit
         about: You hit if that reaches their armor class. A 1 always misses, and a 20 always hits.
-        set:
-          hit: natural >= attacker.critical_on or (natural > 1 and total >= defender.armor_class)
+        if: is_sure
+        then: [{reads: "{natural}, whatever the total", set: {hit: natural > 1}}]
+        else: [set: {hit: total >= defender.armor_class}]
       - name: critical
         about: A 20 is a critical hit. So is any hit from within 5 feet on someone who is paralyzed or unconscious.
         set:
@@ -1249,7 +1260,7 @@ actions:
         stop_if: ability in [STR, DEX] and defender.limp > 0
         message: "{defender} cannot resist."
       - name: die
-        label: to save
+        label: save die
         about: Roll a d20, or two with advantage or disadvantage, as for an attack.
         let:
           natural: *d20
@@ -1257,7 +1268,7 @@ actions:
         about: Add the ability's modifier, and your proficiency if it is one of your good saves.
         label: saving throw
         set:
-          total: natural + defender.modifiers[ability] + (defender.proficiency if ability in defender.good_saves else 0)
+          total: natural + defender.modifiers[ability] + save_proficiency(defender, ability)
       - name: test
         about: You succeed if that reaches the DC.
         set:
@@ -1310,8 +1321,11 @@ actions:
           stable.
         if: defender.class != none and defender.hp == 0
         then:
+          - hidden: true
+            let:
+              is_massive: through - had >= defender.max_hp
           - cases:
-              - if: through - had >= defender.max_hp
+              - if: is_massive
                 reads: "{defender} is killed outright."
                 then: [set: {defender.slain: true}]
               - if: had == 0
@@ -1335,7 +1349,7 @@ actions:
 
   heal:
     about: Regain hit points. Any healing ends dying.
-    title: "{patient} is healed"
+    title: "{patient} is healed by {amount}"
     inputs: {patient: character, amount: {default: 1, min: 0}}
     steps:
       - name: alive
@@ -1421,7 +1435,7 @@ actions:
 
   spend_slot:
     hidden: true
-    inputs: {attacker: character, slot: int}
+    inputs: {attacker: character, slot: 1}
     steps:
       - set:
           attacker.slots[slot]: attacker.slots[slot] - 1
@@ -1626,7 +1640,8 @@ actions:
   shake_off:
     about: Make a saving throw to end a condition.
     hidden: true
-    inputs: {defender: character, condition: effect, ability: ability, dc: int}
+    inputs:
+      {defender: character, condition: {type: effect, default: held}, ability: {type: ability, default: WIS}, dc: 10}
     steps:
       - {name: save, do: saving_throw, as: throw}
       - if: throw.saved
@@ -1725,7 +1740,7 @@ actions:
           be, and Cast it. That ends your turn, unless the spell is quick.
         if: spell != none
         then:
-          - {choose: mark, in: "marks(attacker, spell)", usually: "usual_mark(attacker, spell)"}
+          - {choose: mark, label: target, in: "marks(attacker, spell)", usually: "usual_mark(attacker, spell)"}
           - if: distance(attacker, mark) > spell_reach(spell)
             reads: "{mark} is out of range."
             then:

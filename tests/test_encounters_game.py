@@ -61,3 +61,17 @@ def test_a_troll_regenerates_at_the_start_of_its_turn(game):
     values = {"troll.hp": 30, "zombie.effects": ["stunned"], "zombie.max_hp": 500}
     odds = game.fight(["zombie"], ["troll"], values).simulate(20, seed=1, rounds=2, of="troll.hp")
     assert dict(odds.odds["troll.hp"]) == {50: 1}
+
+
+@pytest.mark.parametrize(
+    ("die", "told"),
+    [
+        ("11", "hit attack roll 17 >= Fighter's armor class 19 no"),
+        ("13,1,1", "hit attack roll 19 >= Fighter's armor class 19 yes"),
+        ("1", "hit attack die 1, whatever the total no"),
+        ("20,1,1,1,1", "hit attack die 20, whatever the total yes"),
+    ],
+)
+def test_a_trace_gives_one_reason_for_a_hit_or_a_miss(run, die, told):
+    output = run(f"resolve srd5-encounters attack attacker=ogre defender=fighter --dice {die}").output
+    assert told in " ".join(output.split())
