@@ -136,3 +136,9 @@ fight: {round: [turn], out: hp == 0}
     rules = MARSH.partition("fight:")[0].replace("  bite:\n", '  bite:\n    title: "{attacker} bites"\n') + turn
     story = run(f"fight {write('marsh.yaml', rules)} ana:oaf bo:oaf --rounds 2 --seed 1").output
     assert story.partition("Round 2\n")[2].startswith("  Ana bites\n")
+
+
+def test_nobody_is_listed_with_an_effect_that_a_house_rule_removes(run, write):
+    write("marsh.yaml", MARSH)
+    house = write("tame.yaml", "format: 1\nextends: marsh.yaml\nremove: [effects.venom]\n")
+    assert "venom" in run("show marsh.yaml adder").output and "venom" not in run(f"show {house} adder").output

@@ -16,7 +16,7 @@ from rulecast.fight.bout import Acted, Bout, Event, News, Ordered, RoundBegins, 
 from rulecast.fight.order import DueOrder, DueTarget, DueTurn
 from rulecast.fight.stages import Turns
 from rulecast.language.check.literals import read_number
-from rulecast.language.model.printers import in_words, possessive, source_parts
+from rulecast.language.model.printers import possessive, source_parts
 from rulecast.language.model.program import Action
 from rulecast.language.model.uses import actions_run_by, reachable
 from rulecast.language.model.values import Change, CharacterId, Value
@@ -27,7 +27,7 @@ from rulecast.play.encounter import Encounter
 from rulecast.play.events import Announcement, Kind
 from rulecast.play.fight_state import People
 from rulecast.play.views import outcome
-from rulecast.words.lines import Trace
+from rulecast.words.lines import Trace, count_in_words
 from rulecast.words.story import is_moot
 from rulecast.words.summary import change_lines, explain
 
@@ -144,7 +144,7 @@ class Referee:
     def _tell_order(self) -> None:
         known = counts.stored_counts(self.fight)
         going = [who for who in self.fight.in_order if who in known and who not in self.fight.out]
-        told = (f"{titled(who)} {'/'.join(map(in_words, known[who]))}" for who in going)
+        told = (count_in_words(who, known[who]) for who in going)
         self.say("initiative", f"initiative: {', '.join(told)}")
 
     def _tell_action(self, acted: Acted) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from click import style
 from rich.console import RenderableType
@@ -13,9 +13,8 @@ from rulecast.base.english import series
 from rulecast.base.names import spoken, titled
 from rulecast.base.problems import inert
 from rulecast.engine.exact.odds import Assumption
-from rulecast.language.model.printers import in_words
 from rulecast.render.terminal import UNWRAPPED, lines_of, table, text
-from rulecast.words.lines import Line, Trace
+from rulecast.words.lines import Line, Trace, count_in_words
 from rulecast.words.results import Result
 
 if TYPE_CHECKING:
@@ -134,12 +133,8 @@ def verdict(story: Story) -> str:
     return f"{side_name(side)} win{'s' if len(side) == 1 else ''} after {rounds}"
 
 
-def _roll(value: Any) -> str:
-    return "/".join(map(in_words, value)) if isinstance(value, list | tuple) else in_words(value)
-
-
 def initiative_of(one: Round) -> str:
-    return ", ".join(f"{titled(who)} {_roll(one.initiative[who])}" for who in one.order if who in one.initiative)
+    return ", ".join(count_in_words(who, one.initiative[who]) for who in one.order if who in one.initiative)
 
 
 def _turn_lines(turns: Iterable[Turn], *, verbose: bool, brief: bool) -> Iterator[str]:

@@ -22,7 +22,7 @@ from rulecast.language.model.program import (
     Table,
 )
 from rulecast.language.model.typed import Code
-from rulecast.language.model.values import MISSING, Notes, Record, Value
+from rulecast.language.model.values import MISSING, Borne, Notes, Record, Value
 from rulecast.source.nodes import as_written
 from rulecast.words.effects import effect_outline
 from rulecast.words.formulas import flattened
@@ -55,6 +55,8 @@ class Describer:
         self.outliner = Outliner(program, hidden=hidden)
 
     def value(self, value: Value) -> Any:
+        if type(value) is tuple:  # nobody bears an effect that a house rule has removed
+            value = tuple(one for one in value if not isinstance(one, Borne) or one in self.program.effects)
         return as_data(value)
 
     def text(self, code: Code) -> str:

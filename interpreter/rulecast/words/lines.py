@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from rulecast.base.names import fold, shortened
+from rulecast.base.names import fold, shortened, titled
 from rulecast.base.problems import Place
 from rulecast.language.model.printers import in_words, nested
 from rulecast.language.model.program import Formula
@@ -97,3 +97,9 @@ def describe_cell(cell: Record, only: set[str] | None = None) -> str:
             parts.append(named(cell.type.fields[name].label, value))
     rest = ", ".join(part for part in parts if not (only and part.endswith(f": {lead}")))
     return ("; " if "," in lead else ", ").join(filter(None, [lead, rest]))
+
+
+def count_in_words(who: str, count: Value) -> str:
+    """Of initiative. A copy's number is kept apart from it: `Orc 2 at 14`."""
+    name, parts = titled(who), count if isinstance(count, list | tuple) else [count]
+    return f"{name}{' at' if name.split()[-1].isdigit() else ''} {'/'.join(map(in_words, parts))}"
