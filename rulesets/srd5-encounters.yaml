@@ -71,7 +71,7 @@ sheet:
   # What changes in a fight
   position: {default: 0, about: In feet along the line.}
   movement: {start: speed, min: 0, hidden: true, about: Feet left in this turn.}
-  reaction: {default: true, about: One between turns.}
+  reaction: {default: true, label: ready to react, about: One between turns.}
   opening: {default: true, hidden: true, about: Can still add the extra damage that comes once a turn.}
   charged: {default: true, about: A breath or a web is ready.}
   concentrating_on: spells or none
@@ -1694,6 +1694,7 @@ actions:
 
   begin_turn:
     about: You get back your movement and your reaction.
+    title: "{attacker} takes stock"
     hidden: true
     inputs: {attacker: character}
     steps:
@@ -1723,6 +1724,7 @@ actions:
       - name: able
         about: If you cannot act, or no foe stands, the turn ends.
         stop_if: not can_act(attacker) or foes(attacker) == []
+        message: "{attacker} can do nothing."
       - name: rise
         about: If you are prone, stand up.
         if: prone in attacker.effects and attacker.rooted == 0 and attacker.movement >= floor(attacker.speed / 2)
