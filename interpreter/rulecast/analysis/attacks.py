@@ -17,7 +17,7 @@ from rulecast.engine.scene.given import from_values, scalar
 from rulecast.engine.task import Task
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.printers import in_words
-from rulecast.language.model.program import Action, Field, Program
+from rulecast.language.model.program import ActionRule, Field, Program
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import NO_NOTES, Value
 from rulecast.words.fields import label
@@ -35,7 +35,7 @@ _CELL, _VARIES = "#card", "varies"
 
 
 class AttackLine(NamedTuple):
-    action: Action
+    action: ActionRule
     title: str
     cells: dict[str, Phrase]  # by heading; none if it cannot be worked out
     hinges: Sequence[str] = ()  # what it leaves out of account on another's sheet
@@ -43,13 +43,13 @@ class AttackLine(NamedTuple):
     obstacle: str = ""  # why the character cannot make it as things stand
 
 
-def is_an_attack(action: Action) -> bool:
+def is_an_attack(action: ActionRule) -> bool:
     people = [one for one in action.inputs.values() if t.innermost(one.type) is t.CHARACTER and one.key != "allies"]
     is_anyones = len(people) > 1 and people[0].type is t.CHARACTER
     return bool(action.card and people) or (is_anyones and (bool(action.main_result) or rolls_dice(action)))
 
 
-def rolls_dice(action: Action) -> bool:
+def rolls_dice(action: ActionRule) -> bool:
     return any(Part.whole(code, {}).rolls for step in action.all_steps() for code in step.codes)
 
 
@@ -65,16 +65,16 @@ def _options(field: Field, sheet: dict[Field, Value]) -> Sequence[Value]:
     return list(dict.fromkeys([None, *(held for own, held in sheet.items() if t.required(own.type) is kind)]))
 
 
-def _choices(action: Action) -> list[Field]:
+def _choices(action: ActionRule) -> list[Field]:
     return [one for one in action.inputs.values() if isinstance(t.required(one.type), t.Choice | t.Catalog)]
 
 
-def has_a_way(action: Action, sheet: dict[Field, Value]) -> bool:
+def has_a_way(action: ActionRule, sheet: dict[Field, Value]) -> bool:
     """Someone with no spells has no way to cast one."""
     return all(_options(one, sheet) for one in _choices(action))
 
 
-def attack_lines(program: Program, name: str, sheet: dict[Field, Value], action: Action) -> Iterator[AttackLine]:
+def attack_lines(program: Program, name: str, sheet: dict[Field, Value], action: ActionRule) -> Iterator[AttackLine]:
     """One for each way in which the character can make it."""
     people = [one.name for one in action.inputs.values() if one.type is t.CHARACTER]
     choices = _choices(action)
@@ -143,7 +143,9 @@ def _line(task: Task, title: str) -> AttackLine:
 
 def _dice_and_test(runs: list[Sums]) -> dict[str, Phrase]:
     parts = ([term for work in one.works for term in work.term.walk()] for one in runs)
-    dice = [joined((dice_in_words(one) for one in some if isinstance(one.expr, typed.Roll)), "; ") for some in parts]
+    dice = [
+        joined((dice_in_words(one) for one in some if isinstance(one.expr, typed.DiceRoll)), "; ") for some in parts
+    ]
     test = _commonest([(one, one.test.term) for one in runs if one.test])
     return {"Dice": _most_often(dice)[0] or phrase("usually none"), "Test": test}
 

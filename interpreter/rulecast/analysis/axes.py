@@ -15,7 +15,7 @@ from rulecast.fight.requests import is_copies
 from rulecast.language.check.literals import Literals
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import in_words
-from rulecast.language.model.program import Action, Field, Program
+from rulecast.language.model.program import ActionRule, Field, Program
 from rulecast.language.model.sheets import Scene
 from rulecast.source.nodes import Scalar
 
@@ -103,7 +103,7 @@ def _expanded(part: Scalar) -> list[Scalar]:
     return [part.reworded(str(number) if number.denominator == 1 else in_words(number)) for number in numbers]
 
 
-def read_axis(text: Scalar, program: Program, action: Action | None) -> Axis:
+def read_axis(text: Scalar, program: Program, action: ActionRule | None) -> Axis:
     """NAME, NAME=a,b or NAME=1..10, with a step as in 30..90:10. A group stands for each of its characters."""
     name, equals, _ = text.text.partition("=")
     key = _part(text, 0, len(name))
@@ -125,7 +125,7 @@ def read_axis(text: Scalar, program: Program, action: Action | None) -> Axis:
     return Axis(key, {value.text: value for value in values}, label, holds, program.entry_titles, bool(equals))
 
 
-def _varied(key: Scalar, program: Program, action: Action | None, has_values: bool) -> Field:
+def _varied(key: Scalar, program: Program, action: ActionRule | None, has_values: bool) -> Field:
     """A name that leads nowhere may yet be right, as a character's own name is; the scene will say."""
     if action is None and "." not in key.text and not program.constants.find(key.text):
         return Field(key.text, t.CHARACTER, key.place)
@@ -137,7 +137,7 @@ def _varied(key: Scalar, program: Program, action: Action | None, has_values: bo
         raise
 
 
-def field_named(key: Scalar, program: Program, action: Action | None) -> Field:
+def field_named(key: Scalar, program: Program, action: ActionRule | None) -> Field:
     """What a value that is given under this name must be."""
     paths, (owner, *path) = Paths(Scene(program), Literals(program, Problems(), loading=False)), parts_of(key)
     field = action.inputs.find(owner.text) if action else None

@@ -9,13 +9,13 @@ from rulecast.base.names import fold
 from rulecast.language.model import typed
 from rulecast.language.model.printers import as_source, face_in_words, in_words
 from rulecast.language.model.program import (
-    Action,
+    ActionRule,
     CharacterGroup,
     Constant,
     Effect,
     Field,
     FightRules,
-    Formula,
+    FormulaRule,
     Program,
     SymbolDie,
     Table,
@@ -55,11 +55,11 @@ class Change(NamedTuple):
 class _Text(str):
     """Text that holds formulas. It means what their trees and its `other` parts say, however they are spelled."""
 
-    codes: Sequence[Code | Formula] = ()
+    codes: Sequence[Code | FormulaRule] = ()
     other: object = None
 
 
-def _written(text: str, *codes: Code | Formula, other: object = None) -> _Text:
+def _written(text: str, *codes: Code | FormulaRule, other: object = None) -> _Text:
     written = _Text(text)
     written.codes, written.other = codes, other
     return written
@@ -67,7 +67,7 @@ def _written(text: str, *codes: Code | Formula, other: object = None) -> _Text:
 
 def _tree(part: object) -> object:
     match part:
-        case typed.Literal(value=Formula() | Action() | Table() | Entry() as named):
+        case typed.Literal(value=FormulaRule() | ActionRule() | Table() | Entry() as named):
             return "name", fold(named.name)
         case typed.Literal(type=ListType(item=Catalog() as catalog)):
             return "name", fold(catalog.name)
@@ -89,7 +89,7 @@ def _tree(part: object) -> object:
 def _meaning(text: object) -> object:
     if not isinstance(text, _Text):
         return text
-    return text.other, *(_tree((code.body if isinstance(code, Formula) else code).root) for code in text.codes)
+    return text.other, *(_tree((code.body if isinstance(code, FormulaRule) else code).root) for code in text.codes)
 
 
 def _lines(items: Sequence[Item], depth: int = 0, name: str = "") -> Iterator[tuple[str, str]]:
@@ -127,7 +127,7 @@ class _Comparable(Describer):
         return notes.as_written()
 
     def value(self, value: Value) -> Any:
-        if isinstance(value, Formula):
+        if isinstance(value, FormulaRule):
             return _written(value.text, value)
         if isinstance(value, Map) and not isinstance(value, Entry):
             return {key if type(key) is str else in_words(key): self.value(item) for key, item in value.values.items()}
@@ -139,7 +139,7 @@ class _Comparable(Describer):
     def steps(self, items: Sequence[Item]) -> list[Any]:
         return list(_lines(items))
 
-    def action(self, action: Action) -> Outline:
+    def action(self, action: ActionRule) -> Outline:
         title = {"title": self.text(action.title)} if action.title else {}
         return super().action(action) | title | ({"main_result": action.main_result} if action.main_result else {})
 

@@ -9,7 +9,7 @@ from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.scene.given import from_values
 from rulecast.engine.task import Task
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.program import Action, Field, Program
+from rulecast.language.model.program import ActionRule, Field, Program
 from rulecast.language.model.values import MISSING
 
 
@@ -22,7 +22,7 @@ def _any_value(field: Field) -> object:
     return False if type is t.BOOL else next((one for one in (field.low, field.high) if isinstance(one, int)), 1)
 
 
-def _values_needed(program: Program, action: Action) -> dict[str, object]:
+def _values_needed(program: Program, action: ActionRule) -> dict[str, object]:
     values: dict[str, object] = {}
     for name, field in action.inputs.items():
         if field.type is t.CHARACTER:

@@ -19,7 +19,7 @@ from rulecast.engine.requests import ActionRequest, answer, task_for
 from rulecast.engine.scene.options import every_value
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.printers import as_source, in_words
-from rulecast.language.model.program import Action, Field, Formula, Program
+from rulecast.language.model.program import ActionRule, Field, FormulaRule, Program
 from rulecast.language.model.uses import Rule, codes_in, reachable
 from rulecast.language.model.values import MISSING
 
@@ -61,7 +61,7 @@ class _Version(NamedTuple):
 
 def _names_used(rules: list[Rule]) -> Iterator[tuple[str, str]]:
     """Everything that these rules are or read, as its section and its name."""
-    sections = {Action: "actions", Formula: "formulas", Field: "sheet"}
+    sections = {ActionRule: "actions", FormulaRule: "formulas", Field: "sheet"}
     yield "rounding", ""
     yield from ((sections[type(rule)], rule.name) for rule in rules if not isinstance(rule, t.RuleType))
     for expr in (expr for rule in rules for code in codes_in(rule) for expr in typed.walk(code.root)):
@@ -79,11 +79,11 @@ def _names_used(rules: list[Rule]) -> Iterator[tuple[str, str]]:
 class _Study:
     """One action, in both versions."""
 
-    def __init__(self, old: Program, new: Program, action: Action, method: Method) -> None:
+    def __init__(self, old: Program, new: Program, action: ActionRule, method: Method) -> None:
         self.old, self.new, self.action, self.method = old, new, action, method
         self.is_sampled = False  # so that each setting is costly
         rules = reachable(*filter(None, (old.actions.find(action.name), action)))
-        steps = (step for rule in rules if isinstance(rule, Action) for step in rule.all_steps())
+        steps = (step for rule in rules if isinstance(rule, ActionRule) for step in rule.all_steps())
         self.names = {(section, fold(name)) for section, name in _names_used(rules)}
         self.people = [name for name, field in action.inputs.items() if field.type is t.CHARACTER]
         sets = (one for one in steps if isinstance(one, typed.Set))

@@ -19,11 +19,11 @@ from rulecast.engine.scene.given import from_values
 from rulecast.fight.requests import FightRequest
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source
-from rulecast.language.model.program import Formula, Program, Row, Table
+from rulecast.language.model.program import FormulaRule, Program, Row, Table
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.values import CharacterId, Entry, Map, Value
 
-Number = int | Fraction | Formula
+Number = int | Fraction | FormulaRule
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Nudges:
 def numbers_in(value: Value, path: str) -> Iterator[tuple[str, Number]]:
     """Each number, and each formula that gives one, by its path."""
     if (isinstance(value, int | Fraction) and not isinstance(value, bool)) or (
-        isinstance(value, Formula) and not value.is_template and t.is_numeric(value.returns)
+        isinstance(value, FormulaRule) and not value.is_template and t.is_numeric(value.returns)
     ):
         yield path, value
     elif isinstance(value, Map) and not isinstance(value, Entry):
@@ -123,7 +123,7 @@ def _numbers_read(scene: Scene) -> Iterator[tuple[str, Number]]:
 
 
 def _moved(number: Number, by: int) -> str:
-    return f"({number.text}) {by:+}" if isinstance(number, Formula) else str(number + by)
+    return f"({number.text}) {by:+}" if isinstance(number, FormulaRule) else str(number + by)
 
 
 def nudge(program: Program, request: NudgeRequest, method: Method) -> Nudges:

@@ -23,7 +23,7 @@ from rulecast.fight.odds import fight_odds
 from rulecast.fight.requests import FightRequest, is_copies, line_up_for, parts_of_side, side_named, sides_by_name
 from rulecast.fight.unread import read_through, unread
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Action, Program
+from rulecast.language.model.program import ActionRule, Program
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code
 
@@ -70,7 +70,7 @@ def _as_given(scene: Scene) -> None:
 
 
 class Subject(ABC):
-    action: Action | None = None
+    action: ActionRule | None = None
 
     def __init__(self, program: Program, given: list[Given]) -> None:
         self.program, self.given = program, given
@@ -107,7 +107,7 @@ def _conditions_among(codes: Sequence[Code]) -> frozenset[str]:
 class OfAction(Subject):
     """The mean of each formula that is asked about; without any, of each result that has one."""
 
-    action: Action
+    action: ActionRule
 
     def __init__(self, program: Program, request: ActionRequest) -> None:
         super().__init__(program, given_values(request.values))

@@ -16,7 +16,7 @@ from rulecast.fight.requests import FightRequest, line_up_for
 from rulecast.language.effects.counters import effects_borne
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.printers import as_source
-from rulecast.language.model.program import SHARED, Action, Field, Program
+from rulecast.language.model.program import SHARED, ActionRule, Field, Program
 from rulecast.language.model.uses import Rule, codes_in, fields_read, reachable
 from rulecast.language.model.values import MISSING
 from rulecast.words.notes import filled
@@ -150,7 +150,7 @@ def action_names(rules: Ruleset) -> list[str]:
 def usual_action(rules: Ruleset, names: Sequence[str]) -> str:
     """The first that has something to show as it stands: a number, if any has one, and between two characters."""
 
-    def rank(action: Action) -> tuple[bool, bool, bool]:
+    def rank(action: ActionRule) -> tuple[bool, bool, bool]:
         people = sum(one.type is t.CHARACTER for one in action.inputs.values())
         return not action.results, not action.main_result, people < 2
 
@@ -207,7 +207,7 @@ def rests(rules: Ruleset) -> list[str]:
     """The actions that a fighter can take alone, between two fights."""
     fight, actions = rules.program.fight, rules.program.actions
 
-    def is_alone(action: Action) -> bool:
+    def is_alone(action: ActionRule) -> bool:
         needed = [one for one in action.inputs.values() if one.default is MISSING and not one.is_party]
         return [one.type for one in needed] == [t.CHARACTER] and not (fight and action in fight.actions)
 

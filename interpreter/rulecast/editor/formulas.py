@@ -14,7 +14,7 @@ from rulecast.language.check.scope import Binding, FormulaSetting, Scope
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import OF_THE_FIGHT, Op
 from rulecast.language.model.printers import as_source
-from rulecast.language.model.program import Action, Constant, Effect, Field, Formula, Program, Table
+from rulecast.language.model.program import ActionRule, Constant, Effect, Field, FormulaRule, Program, Table
 from rulecast.language.model.typed import Expr
 from rulecast.language.model.values import Entry, Notes, Word
 from rulecast.language.semantics.definitions import DEFINITIONS
@@ -22,7 +22,7 @@ from rulecast.source.nodes import Scalar
 from rulecast.source.parse import syntax as s
 from rulecast.source.parse.parser import BadFormula, parse, parse_template
 
-Thing = Binding | Field | Constant | Formula | Table | Action | Entry | Word | t.Catalog | Effect
+Thing = Binding | Field | Constant | FormulaRule | Table | ActionRule | Entry | Word | t.Catalog | Effect
 
 
 class Subformula(NamedTuple):
@@ -143,7 +143,9 @@ def word_at(program: Program, parts: list[Subformula], offset: int) -> NameInFor
                     return NameInFormula(name, fields_of(program, owner, parts, part.scope), True)
                 members = dict(bare_words_for(program, part.wanted))
                 others = {key: one for key, one in names_in(program, part.scope).items() if key not in members}
-                is_member = isinstance(part.expr, typed.Literal) and isinstance(part.expr.value, Word | Entry | Action)
+                is_member = isinstance(part.expr, typed.Literal) and isinstance(
+                    part.expr.value, Word | Entry | ActionRule
+                )
                 return NameInFormula(
                     name, members | others if is_member else members | names_in(program, part.scope), False
                 )
@@ -167,11 +169,11 @@ def kind_of_thing(thing: Thing) -> str:
             return "the results of an action" if thing.kind == "outcome" else str(thing.type)
         case Constant():
             return f"{thing.type} = {shortened(as_source(thing.value))}"
-        case Formula():
+        case FormulaRule():
             return f"formula({', '.join(f'{one.name}: {one.type}' for one in thing.takes)}), gives {thing.returns}"
         case Table():
             return f"table of {', '.join(thing.columns.fields)}"
-        case Action():
+        case ActionRule():
             return f"action({', '.join(thing.inputs)})"
         case Entry():
             return f"one of {thing.type}"
@@ -188,7 +190,7 @@ def kind_of_thing(thing: Thing) -> str:
 
 def place_of(program: Program, thing: Thing) -> Place | None:
     match thing:
-        case Formula():
+        case FormulaRule():
             return program.tree.mapping("formulas").key(fold(thing.name)).place
         case Entry():
             return program.written_entry(thing)[0].place

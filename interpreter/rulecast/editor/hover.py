@@ -23,7 +23,7 @@ from rulecast.language.check.operations import FUNCTIONS
 from rulecast.language.check.scope import FormulaSetting
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Action, Program
+from rulecast.language.model.program import ActionRule, Program
 from rulecast.language.model.typed import Code
 from rulecast.source.nodes import Mapping
 from rulecast.source.parse.parser import BadFormula
@@ -72,7 +72,7 @@ def _odds(program: Program, setting: FormulaSetting, part: Subformula) -> list[D
     inputs = [one.field for one in setting.scope if one.key in needed and one.field and one.kind == "input"]
     if len(inputs) < len(needed) or not (t.is_numeric(part.expr.type) or part.expr.type is t.BOOL):
         return []
-    action = Action("this", setting.scalar.place, inputs=Names((one.name, one) for one in inputs))
+    action = ActionRule("this", setting.scalar.place, inputs=Names((one.name, one) for one in inputs))
     expr = typed.operation(part.expr, t.INT, Op.TOTAL, part.expr) if part.expr.type is t.POOL else part.expr
     action = with_result(action, "#value", Code(setting.scalar, expr))
     try:

@@ -13,7 +13,7 @@ from rulecast.engine.method import Method
 from rulecast.engine.requests import ActionRequest
 from rulecast.exchange.cells import written_entries
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Action, Program
+from rulecast.language.model.program import ActionRule, Program
 from rulecast.language.model.uses import fields_read
 from rulecast.source.locate import name_from_file
 from rulecast.source.write import to_yaml
@@ -37,7 +37,7 @@ def _entry(catalog: t.Catalog, name: str, values: dict[str, object]) -> str:
     return (head.removesuffix(" {}\n") + "\n" if values else head) + textwrap.indent("".join(lines), " " * 8)
 
 
-def _use_of(program: Program, catalog: t.Catalog) -> tuple[Action, str] | None:
+def _use_of(program: Program, catalog: t.Catalog) -> tuple[ActionRule, str] | None:
     """An action, and the name under which it is given an entry."""
     for action in sorted(program.actions.values(), key=lambda action: not action.results):
         people = [key for key, field in action.inputs.items() if field.type is t.CHARACTER]
@@ -51,7 +51,7 @@ def _use_of(program: Program, catalog: t.Catalog) -> tuple[Action, str] | None:
     return None
 
 
-def _bound(program: Program, action: Action, holder: str) -> str:
+def _bound(program: Program, action: ActionRule, holder: str) -> str:
     """In a comment, one that the game keeps with room to spare."""
     if not action.main_result:
         return ""

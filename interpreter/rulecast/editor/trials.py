@@ -7,15 +7,15 @@ from rulecast.editor.spots import Route, node_at
 from rulecast.language.check.scope import FormulaSetting, Scope
 from rulecast.language.check.steps import action_scope
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Action, Program
+from rulecast.language.model.program import ActionRule, Program
 from rulecast.source.nodes import Mapping, Node, Scalar
 
 
-def _action_of(program: Program, trial: Node | None) -> Action | None:
+def _action_of(program: Program, trial: Node | None) -> ActionRule | None:
     return program.actions.find(trial.text("do") or "") if isinstance(trial, Mapping) else None
 
 
-def _path(action: Action, scalar: Scalar) -> FormulaSetting:
+def _path(action: ActionRule, scalar: Scalar) -> FormulaSetting:
     """A path such as `attacker.weapon` reads as a formula over the inputs."""
     return FormulaSetting(scalar, Scope().add_fields(action.inputs.values(), "input"), of_any_type)
 

@@ -15,7 +15,7 @@ from rulecast.language.check.notes import declared_name
 from rulecast.language.check.scope import Scope
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Action, Constant, Field, Program, Table, empty_program
+from rulecast.language.model.program import ActionRule, Constant, Field, Program, Table, empty_program
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.model.values import Notes
@@ -26,7 +26,7 @@ from rulecast.source.ranges import spell
 _ROUNDINGS = ("down", "up", "nearest", "none")
 
 
-def with_result(action: Action, name: str, code: Code, label: str | None = None) -> Action:
+def with_result(action: ActionRule, name: str, code: Code, label: str | None = None) -> ActionRule:
     """With one more result, and the step that sets it."""
     field = Field(name, code.root.type, action.place, Notes(label=label), default=None)
     target = Code(code.scalar, typed.Local(0, 0, field.type, field.key))
@@ -65,7 +65,7 @@ def formula_task(text: str, given: list[Given], rounding: str) -> Task:
 
     code = Formulas(program, problems).custom(scalar(text), Scope(), check)
     problems.raise_errors()
-    action = with_result(Action("the roll", code.scalar.place), "value", code)
+    action = with_result(ActionRule("the roll", code.scalar.place), "value", code)
     scene = Scene(program)
     for (key, _), constant in zip(given, program.constants.values(), strict=True):
         scene.constants[constant.name], scene.given[None, fold(constant.name)] = constant.value, key
@@ -75,7 +75,7 @@ def formula_task(text: str, given: list[Given], rounding: str) -> Task:
 def usual_roll_task(program: Program, table: Table) -> Task:
     """Its one result is `value`."""
     assert table.roll
-    return Task(Scene(program), with_result(Action(table.name, table.place), "value", table.roll.body))
+    return Task(Scene(program), with_result(ActionRule(table.name, table.place), "value", table.roll.body))
 
 
 def row_chances(program: Program, table: Table, effort: float = 1) -> dict[int, Fraction]:
@@ -108,7 +108,7 @@ def table_task(program: Program, table: Table, roll: str | None, heading: str | 
             member = table.by and table.by.members.declared(roll or "")  # its name may hold spaces
             code = formulas.code(scalar(f'"{member}"' if member else roll or ""), Scope(), table.by or t.INT)
     rolling = typed.Let(None, Notes(), place, typed.Wording(), "#roll", "roll", code)
-    action = Action(table.name, place, steps=(rolling,), needs_kinds=typed.needs_kinds([code.root]))
+    action = ActionRule(table.name, place, steps=(rolling,), needs_kinds=typed.needs_kinds([code.root]))
     headings: dict[str, Any] = {"": None}
     if heading is not None and table.across is None:
         problems.error(

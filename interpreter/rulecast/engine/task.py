@@ -15,7 +15,7 @@ from rulecast.engine.runtime.deciders import Decider, GivenChoices
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.runtime.sources import DiceSource, RealDice, new_seed, seeded
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Action, Field
+from rulecast.language.model.program import ActionRule, Field
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import MISSING, Value
@@ -32,11 +32,11 @@ def unworked(result: Field) -> Value:
 
 
 class Task:
-    def __init__(self, scene: Scene, action: Action) -> None:
+    def __init__(self, scene: Scene, action: ActionRule) -> None:
         self.scene = scene
         self.action = action
 
-    def __reduce__(self) -> tuple[type[Task], tuple[Scene, Action]]:
+    def __reduce__(self) -> tuple[type[Task], tuple[Scene, ActionRule]]:
         return Task, (self.scene, self.action)  # without what it has lowered
 
     def question(self, node: Node, problems: Problems, wanted: t.Type | None = None) -> Code:

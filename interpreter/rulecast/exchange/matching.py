@@ -12,7 +12,7 @@ from rulecast.exchange.columns import has_dice, is_blank, is_figure, words_of
 from rulecast.exchange.lists import ListColumn, Listing
 from rulecast.exchange.request import ImportRequest
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Formula, Program
+from rulecast.language.model.program import FormulaRule, Program
 from rulecast.language.model.uses import fields_read
 from rulecast.language.model.values import MISSING
 
@@ -120,7 +120,7 @@ def match(listing: Listing, record: t.RecordType, request: ImportRequest) -> Mat
 def ceiling_of(record: t.RecordType, path: Path) -> Path | None:
     """The field that is this one's `max`, as `max_hp` may be for `hp`."""
     high = record.fields[path[0]].high if path[0] in record.fields else None
-    found = follow(record, high.text) if isinstance(high, Formula) else None
+    found = follow(record, high.text) if isinstance(high, FormulaRule) else None
     return found[0] if found else None
 
 

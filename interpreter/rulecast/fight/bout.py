@@ -17,7 +17,7 @@ from rulecast.fight.line_up import LineUp
 from rulecast.fight.moves import Move, Moves
 from rulecast.fight.order import DueOrder, DueTarget, DueTurn, Lot, Position, Standing
 from rulecast.fight.stages import Turns
-from rulecast.language.model.program import Action
+from rulecast.language.model.program import ActionRule
 from rulecast.language.model.sheets import Sheet
 from rulecast.language.model.values import Change, CharacterId, Mark, Value
 from rulecast.language.semantics.dice import Pick
@@ -48,7 +48,7 @@ class TurnBegins(NamedTuple):
 
 class Acted(NamedTuple):
     fighter: CharacterId
-    action: Action
+    action: ActionRule
     evaluator: Evaluator
     changes: list[Change]
     news: News
@@ -182,7 +182,7 @@ class Bout:
     def move_to(self, position: Position) -> None:
         self.driver.moment = self.driver.machine.moment(position)
 
-    def run(self, action: Action, who: CharacterId) -> Acted:
+    def run(self, action: ActionRule, who: CharacterId) -> Acted:
         """One action outside the order of play, as a fight runs it."""
         driver, machine, before, seat = self.driver, self.driver.machine, self.position, self._seat(who)
         together = machine.is_together(before)

@@ -23,11 +23,11 @@ from rulecast.fight.stages import NEW_ROUND, NewRound, Ordering, Stage, Testing,
 from rulecast.fight.stalemates import Stalemates
 from rulecast.fight.tally import Tally, winners_slots
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Action
+from rulecast.language.model.program import ActionRule
 from rulecast.language.model.values import Value
 from rulecast.language.semantics.primitives import P
 
-MoveKey = tuple[Action, bool, bool]  # with whether it is run together, and in an interlude
+MoveKey = tuple[ActionRule, bool, bool]  # with whether it is run together, and in an interlude
 
 
 def _move_keys(line_up: LineUp) -> tuple[MoveKey, ...]:

@@ -14,7 +14,7 @@ from rulecast.fight.stages import Turns, each_once, stages_of
 from rulecast.fight.tactics import SWITCHES, Tactic
 from rulecast.language.effects.counters import without_counters
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Action, FightRules, Program
+from rulecast.language.model.program import ActionRule, FightRules, Program
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import MISSING, Change, CharacterId, Value, equal
@@ -41,7 +41,7 @@ class LineUp:
         questions: Sequence[Code] = (),
         rounds: int | None = None,
         begins_at: Position | None = None,
-        then: Sequence[list[CharacterId] | Action] = (),
+        then: Sequence[list[CharacterId] | ActionRule] = (),
         *,
         tactics: Sequence[Tactic] = (),
         leg: int = 0,
@@ -96,7 +96,7 @@ class LineUp:
         coming, rest, sides, interlude = self.then[0], self.then[1:], self.sides[:1], []
         if self.rules.fight_ends and not self.interlude:
             rest, interlude = self.then, each_once(self.rules.fight_ends)
-        elif isinstance(coming, Action):
+        elif isinstance(coming, ActionRule):
             interlude = [Turns(_for_one_character(coming))]
         else:
             sides.append(coming)
@@ -114,7 +114,7 @@ class LineUp:
         return Position(standing.up | others, standing.down)
 
 
-def _for_one_character(action: Action) -> Action:
+def _for_one_character(action: ActionRule) -> ActionRule:
     needed = [name for name, field in action.inputs.items() if field.default is MISSING and not field.is_party]
     people = [name for name in needed if action.inputs[name].type is t.CHARACTER]
     if unknown := [name for name in needed if name not in people[:1] and action.inputs[name].key != "defender"]:

@@ -20,7 +20,7 @@ from rulecast.fight.stages import Testing
 from rulecast.fight.tactics import chosen_by
 from rulecast.language.model import types as t
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import SHARED, Action, Field, FightRules
+from rulecast.language.model.program import SHARED, ActionRule, Field, FightRules
 from rulecast.language.model.uses import fields_used, reachable, rolls_dice, uses_any
 from rulecast.language.model.values import CharacterId, Value
 from rulecast.language.semantics.operators import Site
@@ -212,7 +212,7 @@ class Moves:
         lowering.locals = {name: Const(value) for name, value in names.items()}
         return lowering.apply(P.LISTING, *[lowering.hold(lowering.code(one)) for one in self.line_up.questions])
 
-    def act(self, action: Action, together: bool, in_interlude: bool, lowering: Lowering, roles: Roles) -> Operand:
+    def act(self, action: ActionRule, together: bool, in_interlude: bool, lowering: Lowering, roles: Roles) -> Operand:
         inputs = {one.key: roles[one.key] for one in action.inputs.values() if one.key in ROLES[:2] or one.is_party}
         if in_interlude:  # whatever it calls its character
             people = [one.key for one in action.inputs.values() if one.type is t.CHARACTER]

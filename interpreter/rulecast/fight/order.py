@@ -12,7 +12,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from rulecast.fight.stages import NEW_ROUND, TESTING, NewRound, Ordering, Stage, Testing, Turns, takes
-from rulecast.language.model.program import Action
+from rulecast.language.model.program import ActionRule
 from rulecast.language.model.values import Value
 
 DRAW = -1
@@ -38,7 +38,7 @@ class DueTarget(NamedTuple):
 class DueTurn(NamedTuple):
     """Answered with `verdict`, or with None if the action was refused. A list that it does not take is empty."""
 
-    action: Action
+    action: ActionRule
     attacker: int
     defender: int
     allies: Seats = ()
@@ -259,7 +259,7 @@ class OrderOfPlay:
         return tuple([tuple(one) for _, one in groupby(fighters, self.side_of.__getitem__ if by_side else None)])
 
     def due(
-        self, action: Action, seat: int, standing: Standing, defender: int | None = None, together: bool = False
+        self, action: ActionRule, seat: int, standing: Standing, defender: int | None = None, together: bool = False
     ) -> DueTarget | DueTurn:
         """What comes next of an action that a fighter is to run."""
         if defender is None and takes(action, "defender"):

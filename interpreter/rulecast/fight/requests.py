@@ -15,7 +15,7 @@ from rulecast.engine.scene.mention import mention
 from rulecast.engine.scene.sides import Casting, SideMember, characters_of
 from rulecast.fight.line_up import LineUp, fight_rules
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Action, Field, Program
+from rulecast.language.model.program import ActionRule, Field, Program
 from rulecast.language.model.typed import Code
 from rulecast.source.commas import split_at_commas
 from rulecast.source.nodes import Scalar
@@ -114,7 +114,7 @@ def _in_groups_named(program: Program, sides: list[list[SideMember]], given: lis
     return [[*map(joined, side)] for side in sides]
 
 
-def _action_named(program: Program, parts: Sequence[Scalar]) -> Action | None:
+def _action_named(program: Program, parts: Sequence[Scalar]) -> ActionRule | None:
     """What `then` names, if it is no side."""
     action = program.actions.find(parts[0].text) if len(parts) == 1 else None
     if action and (program.characters.find(action.name) or program.groups.find(action.name)):

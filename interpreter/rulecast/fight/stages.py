@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rulecast.language.model.program import Action, FightRules, Formula
+from rulecast.language.model.program import ActionRule, FightRules, FormulaRule
 
 
 class Testing(NamedTuple):
@@ -23,7 +23,7 @@ class NewRound(NamedTuple):
 class Ordering(NamedTuple):
     """Those who are not out are put in order, which stands until they are put in order again."""
 
-    initiative: Formula
+    initiative: FormulaRule
     by_side: bool = False
 
 
@@ -33,16 +33,16 @@ class Turns(NamedTuple):
     Everyone is tested after each part, unless it all happens `together`.
     """
 
-    action: Action
+    action: ActionRule
     together: bool = False
-    before: tuple[Action, ...] = ()
-    after: tuple[Action, ...] = ()
+    before: tuple[ActionRule, ...] = ()
+    after: tuple[ActionRule, ...] = ()
     in_order: bool = False  # of initiative, and not as the fighters were given
     is_turn: bool = False  # a person may take the action
     once: bool = False  # it is nobody's, so only the first fighter runs it
 
     @property
-    def parts(self) -> tuple[Action, ...]:
+    def parts(self) -> tuple[ActionRule, ...]:
         return (*self.before, self.action, *self.after)
 
 
@@ -50,17 +50,17 @@ Stage = Testing | NewRound | Ordering | Turns
 TESTING, NEW_ROUND = Testing(), NewRound()
 
 
-def takes(action: Action, role: str) -> bool:
+def takes(action: ActionRule, role: str) -> bool:
     """Whether a fight gives it a `defender`, `allies` or `enemies`."""
     field = action.inputs.find(role)
     return field is not None and (role == "defender" or field.is_party)
 
 
-def actions_in(stages: Iterable[Stage]) -> list[Action]:
+def actions_in(stages: Iterable[Stage]) -> list[ActionRule]:
     return list(dict.fromkeys(action for stage in stages if isinstance(stage, Turns) for action in stage.parts))
 
 
-def each_once(actions: Iterable[Action]) -> list[Turns]:
+def each_once(actions: Iterable[ActionRule]) -> list[Turns]:
     return [Turns(action, once=True) for action in actions]
 
 

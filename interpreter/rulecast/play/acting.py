@@ -7,7 +7,7 @@ from rulecast.engine.runtime.deciders import GivenChoices
 from rulecast.engine.runtime.sources import read_dice
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import source_parts
-from rulecast.language.model.program import Action, Field
+from rulecast.language.model.program import ActionRule, Field
 from rulecast.language.model.values import MISSING, CharacterId
 from rulecast.play.completion import choices_of, roles_of
 from rulecast.play.document import Data
@@ -51,7 +51,7 @@ def act(referee: Referee, line: TypedLine) -> Data:
     return entry | {"results": source_parts(played.results)}
 
 
-def _action(encounter: Encounter, line: TypedLine) -> Action:
+def _action(encounter: Encounter, line: TypedLine) -> ActionRule:
     if not line.words:
         hint = "write an action, or FIGHTER.FIELD = VALUE; `help` lists what can be typed"
         raise line.place.error("missing", "this line has no command or action", hint)
@@ -66,7 +66,7 @@ def _action(encounter: Encounter, line: TypedLine) -> Action:
     raise word.place.error("unknown-name", f"there is no {what} `{shortened(word.text)}`", hint)
 
 
-def _roles(encounter: Encounter, action: Action, actor: CharacterId | None, line: TypedLine) -> dict[str, Any]:
+def _roles(encounter: Encounter, action: ActionRule, actor: CharacterId | None, line: TypedLine) -> dict[str, Any]:
     """The one who acts is the first character, and the names on the line are the next."""
     word, given = line.words[0], {fold(one.name): one.value for one in line.values}
     fields, names, roles = roles_of(action), line.words[1:], dict[str, Any]()
@@ -99,7 +99,7 @@ def _roles(encounter: Encounter, action: Action, actor: CharacterId | None, line
     return roles
 
 
-def _target(encounter: Encounter, action: Action, name: Scalar) -> CharacterId:
+def _target(encounter: Encounter, action: ActionRule, name: Scalar) -> CharacterId:
     for field in () if encounter.sheets.find(name.text) else action.inputs.values():
         if fold(name.text) in (*map(fold, choices_of(encounter, field)), field.key):
             value = name.text if fold(name.text) != field.key else "true" if field.type is t.BOOL else "VALUE"

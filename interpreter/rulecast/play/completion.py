@@ -6,7 +6,7 @@ from rulecast.base.names import fold, shortened, spoken
 from rulecast.engine.scene.options import every_value
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source
-from rulecast.language.model.program import SHARED, Action, Field
+from rulecast.language.model.program import SHARED, ActionRule, Field
 from rulecast.language.model.values import MISSING
 from rulecast.play.encounter import Encounter
 from rulecast.play.events import ActionOffer, HelpSection, Menu, Setting
@@ -22,17 +22,17 @@ _OTHER_LINES = (
 )
 
 
-def _about(encounter: Encounter, thing: Action | Field) -> str:
+def _about(encounter: Encounter, thing: ActionRule | Field) -> str:
     return str(filled(encounter.program, thing.notes.about))
 
 
-def roles_of(action: Action) -> list[Field]:
+def roles_of(action: ActionRule) -> list[Field]:
     """The inputs that names on a line fill. The attacker comes first."""
     people = (one for one in action.inputs.values() if one.holds_characters and not one.is_party)
     return sorted((one for one in people if not isinstance(one.type, t.MapType)), key=lambda one: one.key != "attacker")
 
 
-def settings_of(action: Action) -> list[Field]:
+def settings_of(action: ActionRule) -> list[Field]:
     return [one for one in action.inputs.values() if not one.holds_characters]
 
 
@@ -42,7 +42,7 @@ def choices_of(encounter: Encounter, field: Field) -> list[str]:
     return [] if field.type is t.INT else every_value(encounter.program, field) or []
 
 
-def shown_actions(encounter: Encounter) -> dict[str, Action]:
+def shown_actions(encounter: Encounter) -> dict[str, ActionRule]:
     return {name: one for name, one in encounter.program.actions.items() if not one.notes.hidden}
 
 
@@ -94,11 +94,11 @@ def words_for(encounter: Encounter, text: str) -> tuple[int, dict[str, str]]:
     return len(begun), {word: shortened(note) for word, note in offers if fold(word).startswith(fold(begun))}
 
 
-def _usage(action: Action) -> str:
+def _usage(action: ActionRule) -> str:
     return " ".join([action.name, *(one.name.upper() for one in roles_of(action)[1:])])
 
 
-def help_on(encounter: Encounter, action: Action) -> HelpSection:
+def help_on(encounter: Encounter, action: ActionRule) -> HelpSection:
     rows = [("", _about(encounter, action))]
     for one in settings_of(action):
         choices = choices_of(encounter, one)
@@ -117,7 +117,7 @@ def general_help(encounter: Encounter) -> list[HelpSection]:
     ]
 
 
-def _offer(encounter: Encounter, action: Action) -> ActionOffer:
+def _offer(encounter: Encounter, action: ActionRule) -> ActionOffer:
     others = roles_of(action)[1:]
     settings = (
         Setting(one.name, one.label, as_source(one.default), {it: spoken(it) for it in choices_of(encounter, one)})

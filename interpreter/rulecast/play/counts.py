@@ -7,7 +7,7 @@ from rulecast.engine.scene.given import Given
 from rulecast.language.check.literals import read_number
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.printers import source_parts
-from rulecast.language.model.program import Action, Field, FightRules
+from rulecast.language.model.program import ActionRule, Field, FightRules
 from rulecast.language.model.uses import actions_run_by, fields_used, reachable, rolls_dice
 from rulecast.language.model.values import CharacterId, Value
 from rulecast.play.fight_state import FightState
@@ -22,8 +22,8 @@ def as_count(value: Value) -> Count:
     return tuple(value) if isinstance(value, tuple | list) else (value,)
 
 
-def fields_set_by(*actions: Action) -> set[Field]:
-    runs = (one for one in reachable(*actions, by=actions_run_by) if isinstance(one, Action))
+def fields_set_by(*actions: ActionRule) -> set[Field]:
+    runs = (one for one in reachable(*actions, by=actions_run_by) if isinstance(one, ActionRule))
     return {step.field for action in runs for step in action.all_steps() if isinstance(step, typed.Set)}
 
 
@@ -40,7 +40,7 @@ class InitiativeRule:
         drawn = read & fields_set_by(*rules.start) - fields_set_by(*rules.before_round, *rules.round)
         self.is_drawn_once = bool(formula and drawn and not rules.rolled_once and not rolls_dice(formula))
 
-    def only_rolls_it(self, action: Action) -> bool:
+    def only_rolls_it(self, action: ActionRule) -> bool:
         """Whether a typed count leaves the action nothing to do."""
         fields, rules = fields_set_by(action), self.rules
         others = [one for one in (*rules.actions, rules.out, rules.down, rules.target) if one is not action]

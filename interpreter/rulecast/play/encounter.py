@@ -15,7 +15,7 @@ from rulecast.engine.task import Task
 from rulecast.fight.line_up import LineUp, fight_rules
 from rulecast.fight.stages import NEW_ROUND, Turns, stages_of
 from rulecast.language.effects.hooks import with_steady_order
-from rulecast.language.model.program import SHARED, Action, Program
+from rulecast.language.model.program import SHARED, ActionRule, Program
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.uses import rolls_dice
 from rulecast.language.model.values import CharacterId
@@ -93,7 +93,7 @@ class Encounter:
                     scene.cast[who].values[field.name] = who in self.fight.had_turn
         return scene
 
-    def task(self, action: Action, roles: dict[str, Any], given: list[Given], place: Place) -> Task:
+    def task(self, action: ActionRule, roles: dict[str, Any], given: list[Given], place: Place) -> Task:
         """`roles` gives those of the action's inputs that `given` does not."""
         taken, builder = {fold(one.name) for one in given}, self._builder()
         values = from_values({key: value for key, value in roles.items() if key not in taken})

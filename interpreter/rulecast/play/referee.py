@@ -17,7 +17,7 @@ from rulecast.fight.order import DueOrder, DueTarget, DueTurn
 from rulecast.fight.stages import Turns
 from rulecast.language.check.literals import read_number
 from rulecast.language.model.printers import possessive, source_parts
-from rulecast.language.model.program import Action
+from rulecast.language.model.program import ActionRule
 from rulecast.language.model.uses import actions_run_by, reachable
 from rulecast.language.model.values import Change, CharacterId, Value
 from rulecast.play import counts
@@ -167,7 +167,7 @@ class Referee:
             self.to_explain = [trace] if is_turn else [*self.to_explain, trace]
         return None
 
-    def _is_needless(self, action: Action, who: CharacterId) -> bool:
+    def _is_needless(self, action: ActionRule, who: CharacterId) -> bool:
         """Whether all that it would roll has been typed."""
         sets, given = counts.fields_set_by(action), self.fight.given.get(who, ())
         is_given = bool(sets) and all(one.name in given for one in sets)
@@ -265,7 +265,7 @@ class Referee:
                 self.auto()
         return None
 
-    def _run(self, actions: Iterable[Action], who: CharacterId) -> None:
+    def _run(self, actions: Iterable[ActionRule], who: CharacterId) -> None:
         """Outside the order of play."""
         for action in actions:
             if who not in self.fight.out and not self.encounter.is_over and not self._is_needless(action, who):
@@ -294,7 +294,7 @@ class Referee:
             counts.slot_in(fight, values)
             self._tell_order()
 
-    def _begin_by_hand(self, who: CharacterId, first: Sequence[Action]) -> None:
+    def _begin_by_hand(self, who: CharacterId, first: Sequence[ActionRule]) -> None:
         if who not in self.fight.by_hand:
             self.fight.by_hand += [who] if self.rules.by_hand_before else []
             self._run(_not_run_by(first, self.rules.by_hand_before), who)
@@ -308,7 +308,7 @@ class Referee:
             if self.bout.turn == who:
                 self._skip()
 
-    def begin_action(self, action: Action, actor: CharacterId | None) -> bool:
+    def begin_action(self, action: ActionRule, actor: CharacterId | None) -> bool:
         """Before one that was typed. Says whether the start of the actor's turn has left them there to take it."""
         fight = self.fight
         if actor is None or actor != fight.turn or self.encounter.is_over:
@@ -338,6 +338,6 @@ class Referee:
             self.say("result", result)
 
 
-def _not_run_by(actions: Sequence[Action], upkeep: Iterable[Action]) -> list[Action]:
+def _not_run_by(actions: Sequence[ActionRule], upkeep: Iterable[ActionRule]) -> list[ActionRule]:
     already = reachable(*actions, by=actions_run_by)
     return [one for one in upkeep if one not in already]

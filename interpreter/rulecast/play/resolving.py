@@ -12,7 +12,7 @@ from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.scene.given import Given
 from rulecast.engine.task import Task
 from rulecast.language.model.printers import source_parts
-from rulecast.language.model.program import Action, Program
+from rulecast.language.model.program import ActionRule, Program
 from rulecast.play.state import State
 from rulecast.source.nodes import as_written
 from rulecast.words.results import Result, result_of
@@ -20,7 +20,7 @@ from rulecast.words.summary import explain
 
 
 def resolve_in(
-    state: State, program: Program, action: Action, given: list[Given], play: Callable[[Task], Played]
+    state: State, program: Program, action: ActionRule, given: list[Given], play: Callable[[Task], Played]
 ) -> Result:
     """It is logged, and those in the fight are tested afresh."""
     place, encounter = argument_place(action.name), None

@@ -26,7 +26,7 @@ class _FoundryNotation:
         self.rounding = _ROUNDINGS[program.rounding]
 
     def formula(self, expr: Expr, *, is_inside: bool = False) -> str:
-        if isinstance(expr, typed.Roll):
+        if isinstance(expr, typed.DiceRoll):
             return self._dice(expr, is_inside)
         if not isinstance(expr, typed.Operation):
             number = _number(expr)
@@ -43,13 +43,13 @@ class _FoundryNotation:
         if name in (Op.TO_INT, *ROUNDING_FUNCTIONS, Op.ABS, Op.MIN, Op.MAX):
             return f"{self.rounding if name is Op.TO_INT else name}({', '.join(map(self.formula, operands))})"
         dice = operands[0] if operands else None
-        if name is Op.COUNT and isinstance(dice, typed.Roll) and (sign := _number(operands[1])) != "!=":
+        if name is Op.COUNT and isinstance(dice, typed.DiceRoll) and (sign := _number(operands[1])) != "!=":
             return f"{self._pool(dice, is_summed=False)}cs{sign.replace('==', '=')}{_whole(operands[2])}"
-        if name in (Op.HIGHEST, Op.LOWEST) and isinstance(dice, typed.Roll):
+        if name in (Op.HIGHEST, Op.LOWEST) and isinstance(dice, typed.DiceRoll):
             return f"{self._pool(dice, is_summed=False)}k{name[0]}{_whole(operands[1])}"
         raise NoEqual
 
-    def _dice(self, roll: typed.Roll, is_inside: bool) -> str:
+    def _dice(self, roll: typed.DiceRoll, is_inside: bool) -> str:
         """Foundry's own d66 is flat, so ours is two dice."""
         faces = roll.die.value if isinstance(roll.die, typed.Literal) else None
         if not isinstance(faces, tuple) or len(faces) == 3 or roll.rules or not 0 < _whole(roll.count) < 100:
@@ -57,7 +57,7 @@ class _FoundryNotation:
         text = f"{_whole(roll.count)}d6*10+{_whole(roll.count)}d6"
         return f"({text})" if is_inside else text
 
-    def _pool(self, roll: typed.Roll, *, is_summed: bool) -> str:
+    def _pool(self, roll: typed.DiceRoll, *, is_summed: bool) -> str:
         sides, kinds = _number(roll.die), {rule.kind for rule in roll.rules}
         rerolls_explosions = kinds & {"r", "ro"} and kinds & {"e", "!", "!!"}
         if rerolls_explosions or ("!!" in kinds and (len(kinds) > 1 or not is_summed)):

@@ -4,7 +4,7 @@ from rulecast.base.english import singular
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
 from rulecast.language.model.printers import in_words
-from rulecast.language.model.program import Formula
+from rulecast.language.model.program import FormulaRule
 from rulecast.words.clauses import flag_clause
 from rulecast.words.formulas import Prose, Rule, flattened
 from rulecast.words.inlining import Part
@@ -96,7 +96,7 @@ class Assignment:
         """The one that a gain or a loss can reach, unless it takes a long story: the sheet has them all."""
         operator = typed.operator_of(typed.unconverted(value.expr))
         way, bound = ("below", self.field.low) if operator is Op.SUBTRACT else ("above", self.field.high)
-        if isinstance(bound, Formula):
+        if isinstance(bound, FormulaRule):
             bound = bound.body.root.field.label if isinstance(bound.body.root, typed.FieldRead) else None
         is_reached = operator in (Op.ADD, Op.SUBTRACT) and bound is not None
         return phrase(f" (never {way} {in_words(bound)})" if is_reached else "")

@@ -9,14 +9,14 @@ from rulecast.engine.scene.builder import whole_sheet
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_data
 from rulecast.language.model.program import (
-    Action,
+    ActionRule,
     Character,
     CharacterGroup,
     Constant,
     Effect,
     Field,
     FightRules,
-    Formula,
+    FormulaRule,
     Program,
     SymbolDie,
     Table,
@@ -33,12 +33,12 @@ _ONLY_IF_ANY = ("groups", "shared", "effects", "dice")
 Data = dict[str, Any]
 Thing = (
     Field
-    | Action
+    | ActionRule
     | Effect
     | CharacterGroup
     | t.Catalog
     | Table
-    | Formula
+    | FormulaRule
     | Constant
     | Character
     | SymbolDie
@@ -82,7 +82,7 @@ class Describer:
     def fields(self, fields: Iterable[Field]) -> Data:
         return {field.name: self.thing(field) for field in fields if self.outliner.shows(field)}
 
-    def action(self, action: Action) -> Data:
+    def action(self, action: ActionRule) -> Data:
         fields = {"inputs": self.fields(action.inputs.values()), "results": self.fields(action.results.values())}
         card = {"card": {heading: self.text(one) for heading, one in action.card.items()}} if action.card else {}
         return self.notes(action.notes) | fields | card | {"steps": self.steps(self.outliner.action(action))}
@@ -114,7 +114,7 @@ class Describer:
         match thing:
             case Field():
                 return self.field(thing)
-            case Action():
+            case ActionRule():
                 return self.action(thing)
             case Effect():
                 return self.effect(thing)
@@ -128,7 +128,7 @@ class Describer:
                 head |= {"by": thing.by.name} if thing.by else {}
                 columns = self.fields(thing.columns.fields.values())
                 return self.notes(thing.notes) | head | {"columns": columns, "rows": self.rows(thing)}
-            case Formula():
+            case FormulaRule():
                 body = {"takes": self.fields(thing.takes), "returns": str(thing.returns), "is": self.value(thing)}
                 return self.notes(thing.notes) | body | ({"reads": self.text(thing.reads)} if thing.reads else {})
             case Constant():
@@ -170,7 +170,7 @@ class Describer:
         shown = (
             (name, one)
             for name, one in things.items()
-            if not isinstance(one, Field | Action | Effect) or self.outliner.shows(one)
+            if not isinstance(one, Field | ActionRule | Effect) or self.outliner.shows(one)
         )
         return {name: self.thing(one) for name, one in shown}
 

@@ -6,7 +6,7 @@ from rulecast.base.names import fold, spoken, titled
 from rulecast.language.model import typed
 from rulecast.language.model.operations import Op
 from rulecast.language.model.printers import in_words
-from rulecast.language.model.program import Effect, EffectPatch, Field, Formula
+from rulecast.language.model.program import Effect, EffectPatch, Field, FormulaRule
 from rulecast.words.formulas import Prose
 from rulecast.words.inlining import Part
 from rulecast.words.notes import filled, from_house_rule, is_outdated, marks_beneath
@@ -46,7 +46,7 @@ def _adding(prose: Prose, field: Field, amount: Part) -> Phrase:
 def effect_outline(outliner: Outliner, effect: Effect) -> Item:
     prose, said = outliner.prose(), list[Phrase]()
 
-    def body(formula: Formula) -> Part:
+    def body(formula: FormulaRule) -> Part:
         return Part.whole(formula.body, {})
 
     if effect.lasts:

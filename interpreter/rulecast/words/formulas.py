@@ -9,7 +9,7 @@ from rulecast.base.names import spoken
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import FoldKind, Op
 from rulecast.language.model.printers import in_words
-from rulecast.language.model.program import SHARED, Field, Formula
+from rulecast.language.model.program import SHARED, Field, FormulaRule
 from rulecast.language.model.typed import ChoiceKind
 from rulecast.words.clauses import Clauses, flag_clause, is_a_test
 from rulecast.words.inlining import Inliner, Part
@@ -64,7 +64,7 @@ def _wants_a_table(arms: list[tuple[Part | None, Part]]) -> bool:
     return len(arms) + sum(isinstance(one, typed.Conditional) for one in tests) // 2 > 2
 
 
-def rounds(formula: Formula) -> bool:
+def rounds(formula: FormulaRule) -> bool:
     return typed.operator_of(formula.body.root) is Op.TO_INT
 
 
@@ -97,8 +97,8 @@ class Prose:
         if part.expr.type is t.BOOL:
             return (say("{} if {}", flag_clause("it", name, holds=True), self.test(part)),)
         expr = self.opened(part).expr
-        if isinstance(expr, typed.Roll) or typed.operator_of(expr) is Op.DRAW:
-            verb = "Roll" if isinstance(expr, typed.Roll) else "Draw"
+        if isinstance(expr, typed.DiceRoll) or typed.operator_of(expr) is Op.DRAW:
+            verb = "Roll" if isinstance(expr, typed.DiceRoll) else "Draw"
             return (say("{} {}, and call that the {}", verb, self.value(part), name),)
         return self.stating(say("the {}", name), "is", part, name)
 
@@ -141,7 +141,7 @@ class Prose:
                 return self._field(part, expr)
             case typed.Conditional():
                 return self._choice(part)
-            case typed.Roll():
+            case typed.DiceRoll():
                 return self._roll(part, expr)
             case typed.Invoke():
                 return self._call(part, expr)
@@ -242,7 +242,7 @@ class Prose:
             said.append(say("{} {}", sign, words) if at else words)
         return joined(said, " ", Level.SUM)
 
-    def _roll(self, part: Part, expr: typed.Roll) -> Phrase:
+    def _roll(self, part: Part, expr: typed.DiceRoll) -> Phrase:
         count, sides = self.opened(part.at(expr.count)), self.opened(part.at(expr.die))
         number = count.expr.value if isinstance(count.expr, typed.Literal) else None
         is_plain = isinstance(sides.expr, typed.Literal) and not isinstance(expr.die.type, t.Choice)

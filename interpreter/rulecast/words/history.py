@@ -10,13 +10,13 @@ from rulecast.engine.lower.ir import Event
 from rulecast.engine.runtime.evaluator import Told
 from rulecast.language.model import typed
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Action, Field, Formula, Row
+from rulecast.language.model.program import ActionRule, Field, FormulaRule, Row
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.model.values import CharacterId, Entry, Value
 
 
 class Call(NamedTuple):
-    formula: Formula
+    formula: FormulaRule
     body: Term
     reads: Term | None
 
@@ -89,7 +89,7 @@ class StepRun:
 
 
 class ActionRun:
-    def __init__(self, action: Action, title: str | None, characters: list[CharacterId], depth: int) -> None:
+    def __init__(self, action: ActionRule, title: str | None, characters: list[CharacterId], depth: int) -> None:
         self.action = action
         self.title = title
         self.characters = characters

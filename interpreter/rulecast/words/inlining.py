@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from rulecast.base.names import spoken
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import CONVERSIONS, Op
-from rulecast.language.model.program import Constant, Formula
+from rulecast.language.model.program import Constant, FormulaRule
 from rulecast.language.model.typed import ChoiceKind, Code, Expr
 from rulecast.language.model.uses import reachable, used_by
 
@@ -58,7 +58,7 @@ class Part:
         return False
 
 
-def is_a_term(formula: Formula) -> bool:
+def is_a_term(formula: FormulaRule) -> bool:
     """Whether it has a name of its own in the rules, as a value that is about one character, or nobody."""
     takes = [one.type for one in formula.takes]
     return takes in ([], [t.CHARACTER]) and formula.returns is not t.BOOL and not formula.notes.hidden
@@ -66,7 +66,7 @@ def is_a_term(formula: Formula) -> bool:
 
 class Inliner:
     def __init__(self) -> None:
-        self.used: list[Formula | Constant] = []  # those that are told in place
+        self.used: list[FormulaRule | Constant] = []  # those that are told in place
         self.named: list[tuple[str, Part]] = []  # values that must be given a name before they are used
         self._names: list[str] = []
         self._calls: dict[tuple[int, int], tuple[Part, Part]] = {}

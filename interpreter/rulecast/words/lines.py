@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from rulecast.base.names import fold, shortened, titled
 from rulecast.base.problems import Place
 from rulecast.language.model.printers import in_words, nested
-from rulecast.language.model.program import Formula
+from rulecast.language.model.program import FormulaRule
 from rulecast.language.model.values import Record, Rolled, Value
 from rulecast.words.history import Term
 
@@ -93,7 +93,7 @@ def describe_cell(cell: Record, only: set[str] | None = None) -> str:
     for at, (name, value) in enumerate(cell.values.items()):
         if at == 0 and not isinstance(value, int | Fraction):
             lead = in_words(value)
-        elif (at == 0 or value) and (not only or (fold(name) in only and not isinstance(value, Formula))):
+        elif (at == 0 or value) and (not only or (fold(name) in only and not isinstance(value, FormulaRule))):
             parts.append(named(cell.type.fields[name].label, value))
     rest = ", ".join(part for part in parts if not (only and part.endswith(f": {lead}")))
     return ("; " if "," in lead else ", ").join(filter(None, [lead, rest]))

@@ -10,7 +10,7 @@ from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.scene.given import scalar
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.program import Field, Formula, Program
+from rulecast.language.model.program import Field, FormulaRule, Program
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import Map, Mark, Marks, Value
@@ -29,7 +29,7 @@ def held_value(program: Program, value: Value, field: Field | None = None) -> Ph
     if value and field and t.innermost(field.type) is program.effect_type and not isinstance(value, Map):
         effects = (program.effects.find(one) for one in (value if isinstance(value, tuple) else [value]))
         return joined((Reference(one.label, one) for one in effects if one), ", ")
-    if not isinstance(value, Formula):
+    if not isinstance(value, FormulaRule):
         return value_in_words(value)
     return Prose(program.rounding).on_one_line(Part(typed.unconverted(value.body.root), value.body, {}))
 
@@ -97,12 +97,16 @@ def house_rules_in(node: Node | None) -> Marks:
 def marks_beneath(codes: Iterable[Code]) -> Marks:
     """Those of the constants and the named formulas that these rest on, however far down."""
     marks: list[Mark] = []
-    waiting, seen = list(codes), set[Formula]()
+    waiting, seen = list(codes), set[FormulaRule]()
     while waiting:
         for expr in typed.walk(waiting.pop().root):
             if isinstance(expr, typed.ConstantRead):
                 marks += expr.constant.notes.marks
-            elif isinstance(expr, typed.Literal) and isinstance(formula := expr.value, Formula) and formula not in seen:
+            elif (
+                isinstance(expr, typed.Literal)
+                and isinstance(formula := expr.value, FormulaRule)
+                and formula not in seen
+            ):
                 seen.add(formula)
                 marks += formula.notes.marks
                 waiting.append(formula.body)

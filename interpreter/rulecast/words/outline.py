@@ -11,7 +11,7 @@ from typing import assert_never
 from rulecast.base.names import fold, spoken, titled
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.printers import in_words
-from rulecast.language.model.program import Action, Constant, Effect, Field, Formula, Program
+from rulecast.language.model.program import ActionRule, Constant, Effect, Field, FormulaRule, Program
 from rulecast.language.model.typed import Block, Code
 from rulecast.language.model.values import NO_NOTES, Entry, Map, Mark, Marks, Notes
 from rulecast.words.assignments import Assignment
@@ -37,7 +37,7 @@ class Item:
     notes: Notes = NO_NOTES
     marks: Marks = ()
     steps: Block = ()  # those that its rule tells
-    used: tuple[Formula | Constant, ...] = ()  # the terms that its rule writes out in place
+    used: tuple[FormulaRule | Constant, ...] = ()  # the terms that its rule writes out in place
 
     def walk(self) -> Iterator[Item]:
         yield self
@@ -54,7 +54,7 @@ def _written(block: Block) -> Iterator[typed.Step]:
             yield step
 
 
-def scope_of(action: Action) -> Scope:
+def scope_of(action: ActionRule) -> Scope:
     return {field.key: field.label for field in (*action.inputs.values(), *action.results.values())}
 
 
@@ -64,7 +64,7 @@ class Outliner:
     def __init__(self, program: Program, *, hidden: bool) -> None:
         self.program = program
         self.hidden = hidden
-        self._open: list[Action] = []  # the hidden actions that are being told in place
+        self._open: list[ActionRule] = []  # the hidden actions that are being told in place
 
     def prose(self) -> Prose:
         return Prose(self.program.rounding)
@@ -78,11 +78,11 @@ class Outliner:
         codes += [one.body for one in self.program.formulas.values()]
         return {one.field for code in codes for one in typed.walk(code.root) if isinstance(one, typed.FieldRead)}
 
-    def shows(self, thing: Field | Action | Effect) -> bool:
+    def shows(self, thing: Field | ActionRule | Effect) -> bool:
         is_read = isinstance(thing, Field) and not thing.derived and thing in self._fields_read
         return self.hidden or not thing.notes.hidden or is_read
 
-    def action(self, action: Action, scope: Scope | None = None) -> tuple[Item, ...]:
+    def action(self, action: ActionRule, scope: Scope | None = None) -> tuple[Item, ...]:
         scope = scope_of(action) | (scope or {})
         steps, last = self.block(action.steps, scope), self.block(action.end, scope)
         return steps + ((Item((phrase("At the end, even after a stop:"),), last),) if last else ())
@@ -234,7 +234,7 @@ class Outliner:
             )
         )
 
-    def in_place(self, action: Action, scope: Scope) -> Item:
+    def in_place(self, action: ActionRule, scope: Scope) -> Item:
         """A hidden action, where it is run."""
         self._open.append(action)
         inside = self.action(action, scope)
@@ -243,7 +243,7 @@ class Outliner:
         words = sentence(filled(self.program, action.notes.about))
         return Item((), inside, title=title_of(action) if has_a_stop else "", words=words, marks=action.notes.marks)
 
-    def term(self, term: Formula | Constant | Field) -> Item:
+    def term(self, term: FormulaRule | Constant | Field) -> Item:
         """A named formula, a constant, or a field that is worked out."""
         name, prose, marks = term.notes.called(term.name), self.prose(), term.notes.marks
         words = sentence(filled(self.program, term.notes.about))

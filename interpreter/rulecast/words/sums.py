@@ -64,7 +64,7 @@ class Sum(NamedTuple):
             return self.unknowns[0][1].words
         parts = [(many, _multiple(max(many, -many), one.words.within(Level.PRODUCT))) for many, one in self.unknowns]
         if self.number or not parts:
-            dice = sum(isinstance(one.term.expr, typed.Roll) for _, one in self.unknowns)
+            dice = sum(isinstance(one.term.expr, typed.DiceRoll) for _, one in self.unknowns)
             at = 0 if parts and parts[0][0] < 0 < self.number else max(dice, 1)
             parts.insert(at, (self.number, phrase(in_words(abs(self.number)))))
         signed = (
@@ -85,7 +85,7 @@ def _alone(term: Term, words: Phrase, least: float = -inf) -> Sum:
 
 def dice_in_words(roll: Term) -> Phrase:
     expr, (count, die, *amounts) = roll.expr, roll.parts
-    assert isinstance(expr, typed.Roll)
+    assert isinstance(expr, typed.DiceRoll)
     if isinstance(die.expr.type, t.Choice):
         return phrase(Reference(dice_name(roll), die.expr.type))
     if die.expr.type is not t.INT:
@@ -124,7 +124,7 @@ def _beneath(whole: Term) -> Iterator[Term]:
 
 
 def _rolls(whole: Term) -> set[Term]:
-    return {term for term in _beneath(whole) if isinstance(term.expr, typed.Roll)}
+    return {term for term in _beneath(whole) if isinstance(term.expr, typed.DiceRoll)}
 
 
 class Sums:
@@ -160,7 +160,7 @@ class Sums:
             return self.of(term).words
         if term.operator in OPPOSITES and all(is_number(amount(one)) for one in term.parts) and term.chancy:
             return as_declared(term.operator, [self.of(one).words for one in term.parts])
-        if isinstance(term.bare.expr, typed.Roll):
+        if isinstance(term.bare.expr, typed.DiceRoll):
             return self.of(term.bare).words
         if term.chancy:
             raise NoSum
@@ -196,7 +196,7 @@ class Sums:
             return _alone(term, _choice(term, self.scene.program.rounding))
         if source or isinstance(expr, typed.Conditional):
             return self.of(source or term.parts[-1], is_late=is_late)
-        if isinstance(expr, typed.Roll) and not any(map(self._is_open, term.parts)):
+        if isinstance(expr, typed.DiceRoll) and not any(map(self._is_open, term.parts)):
             is_plain = not expr.rules and term.parts[1].expr.type is t.INT
             return _alone(term, dice_in_words(term), term.parts[0].value if is_plain else -inf)
         if term.call and term.chancy:

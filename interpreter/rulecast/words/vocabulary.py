@@ -6,7 +6,7 @@ from rulecast.base.names import spoken
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import AT_MOST_DICE, NEGATED, OF_SYMBOL, Op
 from rulecast.language.model.printers import in_words
-from rulecast.language.model.program import Action, Formula, Table
+from rulecast.language.model.program import ActionRule, FormulaRule, Table
 from rulecast.language.model.values import Value
 from rulecast.language.semantics.definitions import DEFINITIONS
 from rulecast.words.phrase import Level, Phrase, Reference, Words, listing, phrase, say
@@ -37,7 +37,7 @@ def dice_rules_in_words(dice: Words, rules: Sequence[tuple[str, str, Words]]) ->
     return say("{}, {}", dice, listing(said), level=Level.OR)
 
 
-def with_dice_rules(dice: Phrase, roll: typed.Roll, amounts: Sequence[Words]) -> Phrase:
+def with_dice_rules(dice: Phrase, roll: typed.DiceRoll, amounts: Sequence[Words]) -> Phrase:
     rules = [(rule.kind, rule.comparison, amount) for rule, amount in zip(roll.rules, amounts, strict=True)]
     return dice_rules_in_words(dice, rules) if rules else dice
 
@@ -61,15 +61,17 @@ def those_showing(tests: Sequence[tuple[str, Words]]) -> tuple[Phrase, Phrase]:
     return showing, say(" (at most {}, the lowest first)", words[AT_MOST_DICE]) if AT_MOST_DICE in words else phrase()
 
 
-def title_of(thing: Action | Table) -> str:
+def title_of(thing: ActionRule | Table) -> str:
     return thing.title if isinstance(thing, Table) else spoken(thing.name[:1].upper() + thing.name[1:])
 
 
 def value_in_words(value: Value) -> Phrase:
     """A rule that is held as a value is mentioned by its title."""
-    if isinstance(value, Action | Table):
+    if isinstance(value, ActionRule | Table):
         return phrase(Reference(title_of(value), value))
-    return phrase(Reference(value.notes.called(value.name), value) if isinstance(value, Formula) else in_words(value))
+    return phrase(
+        Reference(value.notes.called(value.name), value) if isinstance(value, FormulaRule) else in_words(value)
+    )
 
 
 def whole_catalog(expr: typed.Literal) -> Phrase | None:

@@ -7,13 +7,15 @@ from rulecast.base.problems import RulesError
 from rulecast.engine.lower.ir import Const, Operand
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Action, Field
+from rulecast.language.model.program import ActionRule, Field
 from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P
 
 
 @contextmanager
-def with_defaults(b: Lowering, action: Action, given: dict[str, Operand], site: Site) -> Iterator[dict[str, Operand]]:
+def with_defaults(
+    b: Lowering, action: ActionRule, given: dict[str, Operand], site: Site
+) -> Iterator[dict[str, Operand]]:
     """All of an action's inputs. A character that a default gives is a fresh sheet, who is present for the while."""
     outer, inputs = (b.present, b.characters_held), dict[str, Operand]()
     try:

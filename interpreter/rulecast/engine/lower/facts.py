@@ -10,7 +10,7 @@ from typing import Any
 
 from rulecast.base.problems import RulesError
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Action, Field, Formula, Program, Row, Table
+from rulecast.language.model.program import ActionRule, Field, FormulaRule, Program, Row, Table
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.typed import Code
 from rulecast.language.model.uses import codes_in, held_by, named_in, sheet_formulas
@@ -82,7 +82,7 @@ def _reached(waiting: list[Value], known: set[Value]) -> set[Value]:
     found = set(known)
     while waiting:
         value = waiting.pop()
-        if isinstance(value, Formula | Action | Table | Record):
+        if isinstance(value, FormulaRule | ActionRule | Table | Record):
             if value in found:
                 continue
             found.add(value)

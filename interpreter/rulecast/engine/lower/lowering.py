@@ -17,7 +17,7 @@ from rulecast.engine.lower.ir import Apply, Const, Event, Observe, Operand, Reg,
 from rulecast.engine.lower.operations import Operations, operands_needed
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Action, Constant, Field, Formula, Row
+from rulecast.language.model.program import ActionRule, Constant, Field, FormulaRule, Row
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.model.values import CharacterId, Entry, Map, Value
@@ -35,7 +35,7 @@ class Lowering(Builder):
         super().__init__(watch)
         self.program = scene.program
         self.for_odds = for_odds
-        given = [*questions, *(one.body for _, one in scene.rules if isinstance(one, Formula))]
+        given = [*questions, *(one.body for _, one in scene.rules if isinstance(one, FormulaRule))]
         self.needs_kinds = scene.program.needs_kinds or typed.needs_kinds(code.root for code in given)
         self.flows = [*scene.flows, *(flow for code in questions for flow in code.flows)]
         self.shows_key_order = (
@@ -50,7 +50,7 @@ class Lowering(Builder):
         self.fields: dict[tuple[CharacterId, str], Reg] = {}
         self.unset: dict[Operand, Field] = {}  # results with no default
         self.given_inputs: dict[Operand, str] = {}
-        self.calls: list[Formula | Action] = []
+        self.calls: list[FormulaRule | ActionRule] = []
         self.under_way: list[typed.Step] = []  # the `once` steps that are open
         self.fields_set: set[Field] = set()
         self.locals: dict[str, Operand] = {}
@@ -103,7 +103,7 @@ class Lowering(Builder):
             message = f"with every call written out, this is past the limit of {limits.PROGRAM_SIZE:,} operations"
             raise place.error("limit", message, "call fewer rules from one another, or use `repeat`")
 
-    def enter(self, rule: Formula | Action, at: Scalar | Place) -> None:
+    def enter(self, rule: FormulaRule | ActionRule, at: Scalar | Place) -> None:
         # The checker has ruled out cycles, except through a rule that was given as a value.
         if rule in self.calls:
             chain = " -> ".join(one.name for one in [*self.calls[self.calls.index(rule) :], rule])
@@ -198,7 +198,7 @@ class Lowering(Builder):
                 return self._member(expr)
             case typed.Conditional():
                 return self._choice(expr)
-            case typed.Roll():
+            case typed.DiceRoll():
                 return self._roll(expr)
             case typed.Invoke():
                 return self._invoke(expr)
@@ -354,7 +354,7 @@ class Lowering(Builder):
             self.rests_on(self.apply(P.MARKS_AT, record, name))
         return self.apply(P.MEMBER, record, name)
 
-    def _roll(self, expr: typed.Roll) -> Operand:
+    def _roll(self, expr: typed.DiceRoll) -> Operand:
         size, die, *amounts = self.values([expr.count, expr.die, *[rule.amount for rule in expr.rules]])
         rules = [
             self.apply(P.LISTING, Const(rule.kind), Const(rule.comparison), amount)
@@ -387,7 +387,7 @@ class Lowering(Builder):
             return value
         return self.attempt(P.WITHIN, value, Const(field), Const(site))
 
-    def call(self, formula: Formula, arguments: list[Operand], at: Expr | None = None) -> Operand:
+    def call(self, formula: FormulaRule, arguments: list[Operand], at: Expr | None = None) -> Operand:
         outer, inner = self.locals, {}
         for field, value in zip(formula.takes, arguments, strict=True):
             inner[field.key] = self.within_bounds(value, field, Site(self._code, at)) if at else value

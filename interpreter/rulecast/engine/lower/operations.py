@@ -160,7 +160,7 @@ class Operations:
 
     def _of_numbers(self, pool: Operand, site: Site) -> None:
         expr, program = site.expr, self._program
-        if program.dice and not (isinstance(expr, typed.Roll) and expr.die.type is not program.die_type):
+        if program.dice and not (isinstance(expr, typed.DiceRoll) and expr.die.type is not program.die_type):
             self._b.attempt(P.OF_NUMBERS, self._b.look(P.KINDS, pool), Const(site))
 
     def _count(self, pool: Operand, tests: list[Any]) -> Operand:

@@ -6,7 +6,7 @@ from rulecast.engine.lower.builder import NOTHING, Watch
 from rulecast.engine.lower.ir import Const, Event, Operand
 from rulecast.engine.lower.lowering import Change, Lowering
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Field, Formula
+from rulecast.language.model.program import Field, FormulaRule
 from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P
 
@@ -38,7 +38,7 @@ def held(b: Lowering, value: Operand, field: Field, owner: Operand) -> Operand:
         return value
     wanted = b.hold(value) if b.watch == Watch.TRACE else value
     low, high = (
-        b.at_most(Watch.MARKS, partial(b.call, one, [owner])) if isinstance(one, Formula) else Const(one)
+        b.at_most(Watch.MARKS, partial(b.call, one, [owner])) if isinstance(one, FormulaRule) else Const(one)
         for one in (field.low, field.high)
     )
     if isinstance(field.type, t.Maybe):

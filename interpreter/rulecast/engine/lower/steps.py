@@ -17,7 +17,7 @@ from rulecast.language.check.calls import mismatch
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
 from rulecast.language.model.printers import possessive
-from rulecast.language.model.program import Action, Field
+from rulecast.language.model.program import ActionRule, Field
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import MISSING
 from rulecast.language.semantics.definitions import plainly
@@ -29,7 +29,7 @@ _MOST_NESTED = 20
 
 
 def call_action(
-    b: Lowering, action: Action, given: dict[str, Operand], place: Place, site: Site, *, tests_effects: bool = True
+    b: Lowering, action: ActionRule, given: dict[str, Operand], place: Place, site: Site, *, tests_effects: bool = True
 ) -> dict[str, Operand]:
     """As `run_action`, with defaults for the inputs that are not given."""
     with with_defaults(b, action, given, site) as inputs:
@@ -38,7 +38,7 @@ def call_action(
 
 def run_action(
     b: Lowering,
-    action: Action,
+    action: ActionRule,
     inputs: dict[str, Operand],
     place: Place,
     actor: Operand = NOTHING,
@@ -74,7 +74,7 @@ def run_action(
         b.calls.pop()
 
 
-def _start_result(b: Lowering, field: Field, action: Action) -> None:
+def _start_result(b: Lowering, field: Field, action: ActionRule) -> None:
     register = b.locals[field.key] = b.variable(Const(field.default))
     register.name = field.name
     b.holding(field.type, register)
@@ -93,7 +93,7 @@ def _requirement(step: typed.Require) -> str:
 class _StepLowering:
     """The steps of one run of an action, as far as a `stop` among them reaches."""
 
-    def __init__(self, b: Lowering, action: Action, actor: Operand) -> None:
+    def __init__(self, b: Lowering, action: ActionRule, actor: Operand) -> None:
         self._b = b
         self._action = action
         self._actor = actor
@@ -319,7 +319,7 @@ class _StepLowering:
         outcome = {name: Reg() for name in step.outcome}
         site = Site(step.action, step.action.root)
 
-        def run(callee: Action) -> Operand:
+        def run(callee: ActionRule) -> Operand:
             if problem := mismatch(step, self._action, callee):
                 raise RulesError([problem])
             inputs = {

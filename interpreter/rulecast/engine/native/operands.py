@@ -16,7 +16,7 @@ from rulecast.engine.native.shapes import Shapes, fixed, items_of, listed
 from rulecast.engine.native.translate import Assembly, Function, KernelFunction
 from rulecast.language.model import types as t
 from rulecast.language.model.operations import AT_MOST_DICE, OF_SYMBOL
-from rulecast.language.model.program import DIE, SET, Action, Formula, Row, Table
+from rulecast.language.model.program import DIE, SET, ActionRule, FormulaRule, Row, Table
 from rulecast.language.model.values import NamedDie, Record, Value, Word
 from rulecast.language.semantics import operators
 from rulecast.language.semantics.pools import DieTest, Symbol
@@ -218,7 +218,9 @@ class Operands:
             return w.load(self.value(atom), self.constants.offset((primitive, key), of, read))
 
         def keyed(mapping: dict[Any, Value], atom: Operand) -> bytes:
-            return column(atom, tuple(mapping.items()), (str, Formula, Action, Table), lambda one, _: mapping[one])
+            return column(
+                atom, tuple(mapping.items()), (str, FormulaRule, ActionRule, Table), lambda one, _: mapping[one]
+            )
 
         match primitive:
             case P.AT if isinstance(operands[0], Const) and isinstance(operands[0].value, dict):

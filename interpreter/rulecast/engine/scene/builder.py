@@ -17,7 +17,7 @@ from rulecast.engine.scene.sheet_formulas import evaluate
 from rulecast.engine.scene.stored import StoredSheets
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import source_parts
-from rulecast.language.model.program import SHARED, Action, Field, Program
+from rulecast.language.model.program import SHARED, ActionRule, Field, Program
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.values import MISSING, CharacterId, Marks, Value, characters_in
 from rulecast.language.semantics import operators as ops
@@ -36,10 +36,10 @@ class SceneBuilder:
         self._file = stored if isinstance(stored, StoredSheets) else None
         self._paths = Paths(self.scene, self.literals)
         self.sheets = SheetFiller(roster, self._paths)
-        self._actions: list[Action] = []  # that will be run, if that is known
+        self._actions: list[ActionRule] = []  # that will be run, if that is known
         self._extras: list[Field] = []
 
-    def for_action(self, action: Action, given: Iterable[Given], place: Place) -> Scene:
+    def for_action(self, action: ActionRule, given: Iterable[Given], place: Place) -> Scene:
         scene, values = self.scene, self._once_each(given)
         scene.input_marks = tuple(mark for field in action.inputs.values() for mark in field.notes.marks)
         for name, field in sorted(action.inputs.items(), key=lambda pair: pair[1].is_party):
@@ -84,10 +84,10 @@ class SceneBuilder:
         self._add_spares(action, None)
         return self.finish()
 
-    def _add_spares(self, action: Action, filled: Collection[str] | None) -> None:
+    def _add_spares(self, action: ActionRule, filled: Collection[str] | None) -> None:
         """A character whom a default brings in, and a field may keep, must be in the scene from the start."""
         self._actions.append(action)
-        given = [rule for _, rule in self.literals.rules if isinstance(rule, Action)]
+        given = [rule for _, rule in self.literals.rules if isinstance(rule, ActionRule)]
         for field, may_last in left_out(action, filled, given):
             self._extras += [] if may_last else [field]
             for base in field.default_characters:
@@ -129,7 +129,7 @@ class SceneBuilder:
         given: Iterable[Given],
         *,
         groups: Sequence[Sequence[str]] = (),
-        between: Sequence[Action] = (),
+        between: Sequence[ActionRule] = (),
     ) -> tuple[Scene, list[list[CharacterId]]]:
         """`groups` has each fighter's, and `between` the actions to run between fights.
 

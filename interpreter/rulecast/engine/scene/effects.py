@@ -11,7 +11,7 @@ from rulecast.language.check.literals import Literals
 from rulecast.language.effects.counters import ABSENT, LASTING, UNROLLED, counter_for, effects_borne, running
 from rulecast.language.effects.hooks import narrowed
 from rulecast.language.effects.in_play import in_play
-from rulecast.language.model.program import Action, Effect, Program
+from rulecast.language.model.program import ActionRule, Effect, Program
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.values import Borne, Value
 from rulecast.source.nodes import Scalar, holding
@@ -78,7 +78,7 @@ def work_out_lasts(scene: Scene, sheet: Sheet, untimed: dict[str, Value], dice: 
             _extend(sheet, effect, counter_for(lasts), giver)
 
 
-def leave_out_dormant(scene: Scene, actions: Iterable[Action], *, steady: bool) -> None:
+def leave_out_dormant(scene: Scene, actions: Iterable[ActionRule], *, steady: bool) -> None:
     """An effect that nobody here can come to bear gets no place on the sheets, and none in the order of play."""
     program = scene.program
     extras = (one for extra in scene.extras.values() if not isinstance(extra, RulesError) for one in extra[1])

@@ -3,15 +3,17 @@
 from collections.abc import Collection, Iterator
 
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.program import Action, Field
+from rulecast.language.model.program import ActionRule, Field
 from rulecast.language.model.uses import actions_run_by, reachable
 
 
-def _actions_from(*starts: Action) -> list[Action]:
-    return [rule for rule in reachable(*starts, by=actions_run_by) if isinstance(rule, Action)]
+def _actions_from(*starts: ActionRule) -> list[ActionRule]:
+    return [rule for rule in reachable(*starts, by=actions_run_by) if isinstance(rule, ActionRule)]
 
 
-def left_out(action: Action, filled: Collection[str] | None, given: list[Action]) -> Iterator[tuple[Field, bool]]:
+def left_out(
+    action: ActionRule, filled: Collection[str] | None, given: list[ActionRule]
+) -> Iterator[tuple[Field, bool]]:
     """The inputs that may bring in a character, and whether it can outlast the call.
 
     `filled` names those of the action's own inputs that are given; None is all. `given` holds actions given as values.

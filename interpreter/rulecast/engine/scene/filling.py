@@ -12,7 +12,7 @@ from rulecast.engine.scene.sheet_formulas import bounds, evaluate, read_by_bound
 from rulecast.language.check.literals import Literals, derived_fault, range_hint
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import source_parts
-from rulecast.language.model.program import Field, Formula
+from rulecast.language.model.program import Field, FormulaRule
 from rulecast.language.model.sheets import Sheet, Subject
 from rulecast.language.model.values import BROKEN, MISSING, CharacterId, Map, Value
 from rulecast.language.semantics import operators as ops
@@ -117,7 +117,11 @@ class SheetFiller:
         self.problems.raise_errors()
         for field in self.program.start_order:
             has_bounds = field.low is not None or field.high is not None
-            if field.start or (has_bounds and self._roster.stored) or Formula in (type(field.low), type(field.high)):
+            if (
+                field.start
+                or (has_bounds and self._roster.stored)
+                or FormulaRule in (type(field.low), type(field.high))
+            ):
                 for sheet in scene.cast.values():
                     if self.program.fields_of(sheet.who).get(field.name) is field:
                         self._settle(sheet, field)

@@ -6,13 +6,13 @@ from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.runtime.sources import DiceSource
 from rulecast.language.model import typed
-from rulecast.language.model.program import Field, Formula
+from rulecast.language.model.program import Field, FormulaRule
 from rulecast.language.model.sheets import Scene, Subject
 from rulecast.language.model.values import CharacterId, Marks, Value
 
 
 def evaluate(
-    scene: Scene, formula: Formula, who: CharacterId, *others: CharacterId, dice: DiceSource | None = None
+    scene: Scene, formula: FormulaRule, who: CharacterId, *others: CharacterId, dice: DiceSource | None = None
 ) -> tuple[Value, Marks]:
     """A formula on one character as it stands. Without `dice`, it may roll none."""
     root = formula.body.root
@@ -32,7 +32,7 @@ def evaluate(
 
 
 def bounds(scene: Scene, who: CharacterId, field: Field) -> list[Value]:
-    return [evaluate(scene, one, who)[0] if isinstance(one, Formula) else one for one in (field.low, field.high)]
+    return [evaluate(scene, one, who)[0] if isinstance(one, FormulaRule) else one for one in (field.low, field.high)]
 
 
 def read_by_bounds(scene: Scene, who: CharacterId, field: Field) -> set[Subject]:

@@ -7,7 +7,7 @@ from rulecast.fight.line_up import LineUp
 from rulecast.fight.stages import actions_in
 from rulecast.language.model import typed
 from rulecast.language.model.operations import MIRRORED, Op
-from rulecast.language.model.program import Action, Formula
+from rulecast.language.model.program import ActionRule, FormulaRule
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Expr
 from rulecast.language.model.uses import Rule, codes_in, reachable, rules_used_in
@@ -16,7 +16,7 @@ from rulecast.language.model.values import Value
 
 def _formulas(line_up: LineUp) -> Iterator[Expr]:
     program = line_up.scene.program
-    given = [one for _, one in line_up.scene.rules if isinstance(one, Action | Formula)]
+    given = [one for _, one in line_up.scene.rules if isinstance(one, ActionRule | FormulaRule)]
     yield from (code.root for code in line_up.questions)
     if program.reads_round or given:
         own: list[Rule] = [*actions_in(line_up.stages), *line_up.rules.formulas, *program.start_order]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Field, Formula, Program
+from rulecast.language.model.program import Field, FormulaRule, Program
 from rulecast.language.model.uses import Rule, Use, reachable, used_by, uses_any
 
 
@@ -16,7 +16,7 @@ def _moved_by(rule: Rule) -> Iterable[Use]:
 
 def find_followers(program: Program) -> None:
     for follower in program.start_order:
-        bounds = [one for one in (follower.low, follower.high) if isinstance(one, Formula)]
+        bounds = [one for one in (follower.low, follower.high) if isinstance(one, FormulaRule)]
         used = reachable(*bounds, by=_moved_by)
         read = [one for one in used if isinstance(one, Field)]
         looks_around = uses_any(used, Op.FIGHTERS) or any(

@@ -4,13 +4,13 @@ from rulecast.base import limits
 from rulecast.base.names import closest, fold
 from rulecast.base.problems import Place, Problem, Problems, Severity
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.program import Action, Field, Formula, Program
+from rulecast.language.model.program import ActionRule, Field, FormulaRule, Program
 from rulecast.language.model.typed import Code, Do, Expr
 from rulecast.language.model.uses import Rule, sheet_formulas, used_by, used_in
 from rulecast.language.model.values import MISSING
 
 
-def mismatch(step: Do, caller: Action, callee: Action) -> Problem | None:
+def mismatch(step: Do, caller: ActionRule, callee: ActionRule) -> Problem | None:
     """Why this step cannot run `callee`, if it cannot."""
     place = step.action.scalar.place
     for name, field in callee.inputs.items():
@@ -33,7 +33,7 @@ def mismatch(step: Do, caller: Action, callee: Action) -> Problem | None:
     return None
 
 
-def _fills_itself(field: Field, action: Action) -> bool:
+def _fills_itself(field: Field, action: ActionRule) -> bool:
     has_defender = (defender := action.inputs.find("defender")) is not None and defender.type is t.CHARACTER
     return field.type is t.CHARACTER or (field.is_party and (field.key == "allies" or has_defender))
 
@@ -45,7 +45,7 @@ def check_inputs(program: Program, problems: Problems) -> None:
         for step in action.all_steps()
         if isinstance(step, Do) and isinstance(step.action.root.type, t.RuleType)
     ]
-    seen: set[tuple[Do, Action]] = set()
+    seen: set[tuple[Do, ActionRule]] = set()
     # Handing an action on as an input can make it a candidate somewhere else.
     while fresh := [(s, a, one) for s, a, type in calls for one in type.candidates() if (s, one) not in seen]:
         for step, caller, callee in fresh:
@@ -59,7 +59,7 @@ def check_inputs(program: Program, problems: Problems) -> None:
                 t.flow(given.root.type if given else inherited.type if inherited else t.NONE, field.type)
 
 
-def _check_unfilled(step: Do, caller: Action, callee: Action, problems: Problems) -> None:
+def _check_unfilled(step: Do, caller: ActionRule, callee: ActionRule, problems: Problems) -> None:
     """An input that nothing fills takes its default, which is a slip if a value of another name was meant for it."""
     offered = {fold(name): (name, field.type) for name, field in caller.inputs.items()}
     offered |= {name: (name, code.root.type) for name, code in step.given.items()}
@@ -124,8 +124,8 @@ class UseGraph:
                     continue
                 rolls |= used is None or self.visit(used, where or used_at)
                 depth = max(depth, self._depth.get(used, 0) if used else 0)
-        depth += isinstance(rule, Action | Formula)
-        if depth > limits.CALL_DEPTH and isinstance(rule, Action | Formula):
+        depth += isinstance(rule, ActionRule | FormulaRule)
+        if depth > limits.CALL_DEPTH and isinstance(rule, ActionRule | FormulaRule):
             message = f"`{rule.name}` is past the limit of {limits.CALL_DEPTH} rules calling one another"
             raise _place(rule).error("limit", message, "join some of them")
         del self._path[rule]
@@ -143,7 +143,7 @@ class UseGraph:
         sites = [one for one in (*map(self._path.get, loop[1:]), used_at) if one]
         if site := next((one for one in sites if one[1] in self._of_effects), None):
             place, hint = site[0].place(site[1]), "add `once: true` to this step, so that it cannot set itself off"
-        elif isinstance(named[0], Action):
+        elif isinstance(named[0], ActionRule):
             hint += ", or add `once: true` to this step"
         chain = " -> ".join(one.name for one in [*named, named[0]])
         self.problems.error(place, "cycle", f"this goes round in a circle: {chain}", hint)
@@ -160,5 +160,5 @@ def _calls_in(*blocks: typed.Block) -> set[Expr]:
     return {step.action.root for block in blocks for step in typed.walk_steps(block) if isinstance(step, Do)}
 
 
-def _place(rule: Action | Formula | Field) -> Place:
-    return rule.scalar.place if isinstance(rule, Formula) else rule.place
+def _place(rule: ActionRule | FormulaRule | Field) -> Place:
+    return rule.scalar.place if isinstance(rule, FormulaRule) else rule.place

@@ -136,7 +136,7 @@ class Checker:
     def has_symbols(self, pool: Expr) -> bool:
         """Whether it is sure to."""
         match pool := self.behind(pool):
-            case typed.Roll():
+            case typed.DiceRoll():
                 return pool.die.type is self.program.die_type
             case typed.Conditional():
                 return self.has_symbols(pool.then) and self.has_symbols(pool.otherwise)

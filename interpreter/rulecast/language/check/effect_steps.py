@@ -11,7 +11,7 @@ from rulecast.language.effects.machinery import Machinery, apply, both, fixed, g
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Action, Effect, EffectPatch, Field, Program
+from rulecast.language.model.program import ActionRule, Effect, EffectPatch, Field, Program
 from rulecast.language.model.typed import Block, Code, Expr, Head, Step
 from rulecast.language.model.values import Pool, Word
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence
@@ -23,8 +23,8 @@ _TO, _BY = local("#to"), local("#by")
 _BLANK = {t.INT: 0, t.NUMBER: 0, t.BOOL: False, t.TEXT: "", t.POOL: Pool()}
 
 
-def effect_patches(program: Program, problems: Problems) -> dict[Action, list[Patch]]:
-    found: dict[Action, list[Patch]] = {}
+def effect_patches(program: Program, problems: Problems) -> dict[ActionRule, list[Patch]]:
+    found: dict[ActionRule, list[Patch]] = {}
     for effect, node in written_effects(program):
         for key, _ in (actions := node.mapping("actions")):
             action = program.actions.find(key.text)
@@ -37,7 +37,7 @@ def effect_patches(program: Program, problems: Problems) -> dict[Action, list[Pa
     return found
 
 
-def _role(action: Action, key: Scalar, node: Mapping, problems: Problems) -> Scalar | None:
+def _role(action: ActionRule, key: Scalar, node: Mapping, problems: Problems) -> Scalar | None:
     """It may be left out where there is just one character."""
     people = [name for name, field in action.inputs.items() if t.required(field.type) is t.CHARACTER]
     hint = f"give `as` one of {listed(people)}" if people else "give the action an input of the type `character`"
@@ -64,7 +64,7 @@ def _patches(effect: Effect, role: Scalar, node: Mapping) -> Iterator[Patch]:
 
 
 def guarded(
-    node: Mapping, action: Action, scope: Scope, formulas: Formulas, steps_in: Callable[[list[Node], Scope], Block]
+    node: Mapping, action: ActionRule, scope: Scope, formulas: Formulas, steps_in: Callable[[list[Node], Scope], Block]
 ) -> Block:
     """A patch. What it stands `instead` of is under `else`."""
     effect, role = formulas.program.effects[node.text(GUARD) or ""], node.text(_ROLE) or ""
@@ -129,7 +129,7 @@ def _shared_name(ours: Binding | None, theirs: Binding, make: Machinery, scope: 
     )
 
 
-def give_or_lift(kind: str, head: Head, node: Mapping, action: Action, scope: Scope, formulas: Formulas) -> Block:
+def give_or_lift(kind: str, head: Head, node: Mapping, action: ActionRule, scope: Scope, formulas: Formulas) -> Block:
     program, make, target = formulas.program, Machinery(node.key(kind)), node.get("to" if kind == "give" else "from")
     written = node.pairs[kind][1]
     if isinstance(written, Scalar) and program.effect_type.members.find(written.text):

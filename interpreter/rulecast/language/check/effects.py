@@ -14,7 +14,7 @@ from rulecast.language.effects.machinery import about, apply, either, fixed, loc
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Action, Effect, Field, Formula, Program
+from rulecast.language.model.program import ActionRule, Effect, Field, FormulaRule, Program
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.model.values import Notes, Word
 from rulecast.source.nodes import Mapping, Node, Scalar, as_written, holding
@@ -73,14 +73,14 @@ def declare_effects(literals: Literals) -> None:
         complete(program.sheet, fields=Names({**program.sheet.fields, field.name: field}))
 
 
-def _worked_out(name: str, at: Scalar, expr: Expr) -> Formula:
-    return Formula(name, at, (Field("bearer", t.CHARACTER, at.place),), expr.type, body=Code(at, expr))
+def _worked_out(name: str, at: Scalar, expr: Expr) -> FormulaRule:
+    return FormulaRule(name, at, (Field("bearer", t.CHARACTER, at.place),), expr.type, body=Code(at, expr))
 
 
 def _declare(effect: Effect, node: Mapping, literals: Literals) -> None:
     takes = tuple(Field(name, t.CHARACTER, effect.place) for name in ("bearer", "giver"))
 
-    def formula(key: str, type: t.Type) -> Formula | None:
+    def formula(key: str, type: t.Type) -> FormulaRule | None:
         found = literals.declared_formula(node, key, f"{effect.name} {key}", takes[: 1 if key == "when" else 2], type)
         if found and type is t.TEXT:
             complete(found, is_template=True, scalar=found.scalar.reworded(found.text.rstrip(". \n")))
@@ -96,14 +96,14 @@ def _declare(effect: Effect, node: Mapping, literals: Literals) -> None:
     pieces = (fixed(one, t.TEXT) if isinstance(one, str) else one for one in state_of(effect, _BEARER))
     title, inputs = Code(effect.key, apply(t.TEXT, Op.TEMPLATE, *pieces)), Names((one.name, one) for one in takes)
     for key in (one for one in ("before_turn", "after_turn") if one in node):
-        complete(effect, **{key: Action(effect.name, effect.place, effect.notes, inputs, title=title)})
+        complete(effect, **{key: ActionRule(effect.name, effect.place, effect.notes, inputs, title=title)})
     adds = (_addition(effect, key, node.mapping("adds"), takes, literals) for key, _ in node.mapping("adds"))
     complete(effect, adds=Names(filter(None, adds)))
 
 
 def _addition(
     effect: Effect, key: Scalar, adds: Mapping, takes: tuple[Field, ...], literals: Literals
-) -> tuple[str, Formula] | None:
+) -> tuple[str, FormulaRule] | None:
     sheet, problems = literals.program.sheet, literals.problems
     field = sheet.fields.find(key.text)
     if field is None:
@@ -126,7 +126,7 @@ def _addition(
     return field.name, formula
 
 
-def turn_actions(program: Program) -> Iterator[tuple[Action, Mapping]]:
+def turn_actions(program: Program) -> Iterator[tuple[ActionRule, Mapping]]:
     """Each `before_turn` and `after_turn`, as if it had been written as an action."""
     for effect, node in written_effects(program):
         for key, action in (("before_turn", effect.before_turn), ("after_turn", effect.after_turn)):
@@ -167,7 +167,7 @@ def _warn_of_slip(effect: Effect, program: Program, problems: Problems) -> None:
 
 
 def check_lasts(lasts: Code, program: Program, problems: Problems) -> None:
-    plain = (typed.Literal, typed.ConstantRead, typed.Operation, typed.Roll)
+    plain = (typed.Literal, typed.ConstantRead, typed.Operation, typed.DiceRoll)
     is_plain = all(isinstance(one, plain) and one.type is not t.UNKNOWN for one in typed.walk(lasts.root))
     if is_plain and Numbers(program).code(lasts, {}).high < 0:
         hint = "give 0 or more; for an effect that stays until it is lifted, leave `lasts` out"

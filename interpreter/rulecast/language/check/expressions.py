@@ -10,7 +10,7 @@ from rulecast.language.check.checker import Checker
 from rulecast.language.check.scope import Scope
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import OF_THE_FIGHT, Op
-from rulecast.language.model.program import SHARED, Field, Formula, Program, Table
+from rulecast.language.model.program import SHARED, Field, FormulaRule, Program, Table
 from rulecast.language.model.typed import Expr, Literal, literal, operation
 from rulecast.language.model.values import MISSING
 from rulecast.language.semantics.definitions import DEFINITIONS
@@ -59,7 +59,7 @@ def _name(c: Checker, node: s.Name, wanted: t.Type | None) -> Expr:
         return member
     found = c.resolve(node)
     rule = found.value if isinstance(found, Literal) else None
-    if found and isinstance(rule, Formula) and not rule.takes and not t.is_rule(wanted, "formula"):
+    if found and isinstance(rule, FormulaRule) and not rule.takes and not t.is_rule(wanted, "formula"):
         found = typed.Invoke(node.start, node.end, rule.returns, found, ())
     if member and not (found and t.fits(t.required(found.type), member.type)):
         return member

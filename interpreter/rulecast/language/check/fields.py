@@ -9,7 +9,7 @@ from rulecast.language.check.literals import Literals, read_number
 from rulecast.language.check.notes import declared_name, declared_notes, flag, notes_of
 from rulecast.language.model import types as t
 from rulecast.language.model.frozen import complete
-from rulecast.language.model.program import Field, Formula, broken_field
+from rulecast.language.model.program import Field, FormulaRule, broken_field
 from rulecast.language.model.values import BROKEN, MISSING, Value
 from rulecast.source.compound import Compound
 from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence, formula_scalar, unwrapped
@@ -92,7 +92,7 @@ class Fields:
         self._later.append((field, node, holds == "sheet"))
         return field
 
-    def _sheet_formula(self, field: Field, node: Mapping, key: str, returns: t.Type) -> Formula | None:
+    def _sheet_formula(self, field: Field, node: Mapping, key: str, returns: t.Type) -> FormulaRule | None:
         if key not in node:
             return None
         rivals = {"start": ("default",), "is": ("default", "start", "min", "max")}.get(key, ())
@@ -107,7 +107,7 @@ class Fields:
             complete(field, default=None)
             return None
         subject = field.name if key == "is" else f"{key} of {field.name}"
-        formula = Formula(
+        formula = FormulaRule(
             subject, scalar, own_character(node), returns, notes_of(node.mapping(""), subject, node.get(key))
         )
         self.literals.formulas.append(formula)

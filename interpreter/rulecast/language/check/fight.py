@@ -9,7 +9,7 @@ from rulecast.language.check.literals import Literals
 from rulecast.language.check.notes import notes_of
 from rulecast.language.check.scope import formula_scope
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Action, Field, FightRules, Formula
+from rulecast.language.model.program import ActionRule, Field, FightRules, FormulaRule
 from rulecast.language.model.values import MISSING
 from rulecast.source.nodes import Mapping, Scalar, formula_scalar, is_wrapped
 
@@ -45,7 +45,7 @@ def read_fight(literals: Literals) -> FightRules | None:
     return rules._replace(rolled_once=how.text("rolled") == "once", by_side=how.text("by") == "side")
 
 
-def _initiative(fight: Mapping, own: tuple[Field, ...], literals: Literals) -> Formula | None:
+def _initiative(fight: Mapping, own: tuple[Field, ...], literals: Literals) -> FormulaRule | None:
     node, key = fight, "initiative"
     if isinstance(long := fight.get(key), Mapping) and not is_wrapped(long):
         node, key = long, "is"
@@ -60,8 +60,8 @@ def _initiative(fight: Mapping, own: tuple[Field, ...], literals: Literals) -> F
 
 
 def _actions(
-    node: Mapping, key: str, literals: Literals, among: tuple[Action, ...] | None = None
-) -> tuple[Action, ...]:
+    node: Mapping, key: str, literals: Literals, among: tuple[ActionRule, ...] | None = None
+) -> tuple[ActionRule, ...]:
     program, problems, found = literals.program, literals.problems, []
     for item in (one for one in node.items(key) if isinstance(one, Scalar)):
         if (action := program.actions.find(item.text)) is None:

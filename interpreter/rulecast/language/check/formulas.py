@@ -12,7 +12,7 @@ from rulecast.language.check.scope import Scope, formula_scope, note_setting
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Formula, Program
+from rulecast.language.model.program import FormulaRule, Program
 from rulecast.language.model.typed import Code, Expr, Literal, Operation
 from rulecast.source.compound import Compound
 from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence, formula_scalar
@@ -90,7 +90,7 @@ class Formulas:
             problems.error(scalar.place, "limit", message, "split it up with `let` or named formulas")
         return typed.unchecked(scalar).root
 
-    def finish(self, formula: Formula) -> None:
+    def finish(self, formula: FormulaRule) -> None:
         scalar, scope = formula.scalar, formula_scope(formula.takes)
         if isinstance(scalar, Compound):
             body = Code(scalar, self._compound(scalar, scalar.parts, scope, formula.returns))

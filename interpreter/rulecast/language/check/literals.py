@@ -10,7 +10,7 @@ from rulecast.base.names import NOTE_KEYS, Names, Suggestion, closest, encodable
 from rulecast.base.problems import ProblemCode, Problems
 from rulecast.language.check.notes import assumption, notes_of, origin
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Field, Formula, Program
+from rulecast.language.model.program import Field, FormulaRule, Program
 from rulecast.language.model.values import (
     BROKEN,
     MISSING,
@@ -76,7 +76,7 @@ class Literals:
         self.loading = loading  # a ruleset's own characters must be whole
         self.name_character = name_character or self._ready_made
         self.as_stored = False  # the values are as Rulecast wrote them
-        self.formulas: list[Formula] = []
+        self.formulas: list[FormulaRule] = []
         self.rules: list[tuple[t.RuleType, Value]] = []
         self.numbers: dict[Field, set[Value]] = {}  # those that records hold in each field
 
@@ -86,13 +86,13 @@ class Literals:
 
     def declared_formula(
         self, node: Mapping, key: str, name: str, takes: tuple[Field, ...], returns: t.Type
-    ) -> Formula | None:
+    ) -> FormulaRule | None:
         """The formula under a key of a declaration. It is checked later, with all the others."""
         if (scalar := formula_scalar(node.get(key))) is None:
             if isinstance(found := node.get(key), Sequence):
                 self.problems.error(found.place, "structure", "a formula is wanted here", "write it on one line")
             return None
-        formula = Formula(name, scalar, takes, returns, notes_of(node.mapping(""), name, node.get(key)))
+        formula = FormulaRule(name, scalar, takes, returns, notes_of(node.mapping(""), name, node.get(key)))
         self.formulas.append(formula)
         return formula
 
@@ -100,7 +100,7 @@ class Literals:
         """A value for a field, held to the field's fixed bounds."""
         value, marks = self.marked(node, field.type, subject)
         if (field.low is not None or field.high is not None) and isinstance(value, int | Fraction):
-            low, high = (None if isinstance(bound, Formula) else bound for bound in (field.low, field.high))
+            low, high = (None if isinstance(bound, FormulaRule) else bound for bound in (field.low, field.high))
             if (low is not None and value < low) or (high is not None and value > high):
                 hint = range_hint(low, high) + (" as its `default` too" if bound_at else "")
                 self.error(bound_at or node, "out-of-range", f"`{field.name}` cannot be {value}", hint)
@@ -239,7 +239,7 @@ class Literals:
         elif type.kind == "table":
             rule = self._member(node, self.program.tables, "the tables", self.program.incomplete)
         else:
-            rule = Formula(subject, node, type.takes, type.returns, is_template=type.kind == "template")
+            rule = FormulaRule(subject, node, type.takes, type.returns, is_template=type.kind == "template")
             self.formulas.append(rule)
         if rule is not BROKEN:
             self.rules.append((type, rule))

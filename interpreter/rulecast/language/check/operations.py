@@ -233,7 +233,7 @@ def _dice(c: Checker, node: s.DiceTerm) -> Expr:
             return c.error(modifier, "bad-dice", f"dice {group} before any is kept", "put the keep or drop last")
         amount = c.expect(modifier.amount, t.INT) if modifier.amount else literal(modifier, t.INT, 1)
         rules.append(typed.DiceRule(modifier.kind, modifier.comparison, amount))
-    return typed.Roll(node.start, node.end, t.POOL, count, die, tuple(rules))
+    return typed.DiceRoll(node.start, node.end, t.POOL, count, die, tuple(rules))
 
 
 def _fold(c: Checker, at: s.Syntax, node: s.Each, kind: FoldKind, wanted: t.Type | None) -> Expr:

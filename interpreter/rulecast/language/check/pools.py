@@ -98,7 +98,7 @@ def most_items(c: Checker, expr: Expr) -> float:
     match expr := c.behind(expr):
         case typed.Literal(value=tuple() as items) | typed.ConstantRead(constant=Constant(value=tuple() as items)):
             return len(items)
-        case typed.Roll(rules=()):
+        case typed.DiceRoll(rules=()):
             return inf if (count := fixed_number(expr.count)) is None else count
         case typed.Operation(operator=Op.LIST):
             return len(expr.operands)

@@ -25,7 +25,7 @@ from rulecast.language.check.steps import Steps
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import SHARED, Action, Character, Constant, Field, Formula, Program, Table
+from rulecast.language.model.program import SHARED, ActionRule, Character, Constant, Field, FormulaRule, Program, Table
 from rulecast.language.model.uses import Rule, sheet_formulas
 from rulecast.language.model.values import BROKEN, Entry, Record, Value, Word
 from rulecast.source.merge import resolve_likes
@@ -128,7 +128,7 @@ class _RulesetChecker:
             notes = declared_notes(node, name, problems)
             tables[name] = Table(declared_name(key, problems), key.place, notes, t.RecordType(f"row of {name}"))
         for name, key, node in self._section("actions"):
-            actions[name] = Action(declared_name(key, problems), key.place, declared_notes(node, name, problems))
+            actions[name] = ActionRule(declared_name(key, problems), key.place, declared_notes(node, name, problems))
         complete(self.program, types=Names(types), catalogs=Names(catalogs), characters=Names(characters))
         complete(self.program, tables=Names(tables), actions=Names(actions))
 
@@ -179,7 +179,7 @@ class _RulesetChecker:
             complete(program.actions[name], inputs=inputs[0], results=results[0], incomplete=incomplete)
         self.constant_types = {name: self._constant_type(key, node) for name, key, node in self._section("constants")}
 
-    def _named_formula(self, name: str, key: Scalar, node: Mapping) -> Formula | None:
+    def _named_formula(self, name: str, key: Scalar, node: Mapping) -> FormulaRule | None:
         if "is" not in node and not node.incomplete:
             self.problems.error(key.place, "missing", f"the formula `{name}` has no `is`", "add `is: ...`")
         formula = self.literals.declared_formula(
@@ -287,7 +287,7 @@ class _RulesetChecker:
             rolled = None
             if table.roll and tables.has_holes(table):
                 simple = all(
-                    isinstance(part, typed.Roll | typed.Literal | typed.Operation) and part.type is not t.UNKNOWN
+                    isinstance(part, typed.DiceRoll | typed.Literal | typed.Operation) and part.type is not t.UNKNOWN
                     for part in typed.walk(table.roll.body.root)
                 )
                 # A roll that leans on broken rules cannot be followed; its gaps wait for the next run.

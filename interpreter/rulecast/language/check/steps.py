@@ -19,7 +19,7 @@ from rulecast.language.check.scope import Binding, Scope
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Action, Field, broken_field
+from rulecast.language.model.program import ActionRule, Field, broken_field
 from rulecast.language.model.typed import Block, Code, Expr, Head, Step
 from rulecast.language.model.values import MISSING
 from rulecast.source.nodes import Broken, Mapping, Node, Scalar
@@ -45,7 +45,7 @@ Kind = Literal[
 _KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
-def action_scope(action: Action) -> Scope:
+def action_scope(action: ActionRule) -> Scope:
     scope = Scope().add_fields(action.inputs.values(), "input").add_fields(action.results.values(), "result")
     scope.incomplete = action.incomplete
     return scope
@@ -67,7 +67,7 @@ def _for_the_rest(head: Head) -> Head:
 class Steps:
     """Checks one action."""
 
-    def __init__(self, action: Action, formulas: Formulas) -> None:
+    def __init__(self, action: ActionRule, formulas: Formulas) -> None:
         self.action = action
         self.formulas = formulas
         self.program = formulas.program
@@ -370,7 +370,7 @@ class Steps:
     def _do(self, head: Head, node: Mapping, scope: Scope) -> Step:
         action = self.formulas.code(_as_names(node.pairs["do"][1]), scope, t.RuleType("action"))
         type = action.root.type
-        known: list[Action] = type.candidates() if isinstance(type, t.RuleType) else []
+        known: list[ActionRule] = type.candidates() if isinstance(type, t.RuleType) else []
         fixed = isinstance(action.root, typed.Literal) and bool(known)
         callees = known or list(self.program.actions.values())
         given: dict[str, Code] = {}

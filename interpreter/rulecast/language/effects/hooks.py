@@ -10,7 +10,7 @@ from rulecast.language.effects.in_play import InPlay
 from rulecast.language.effects.machinery import Machinery, about, apply, both, fixed, giver_of, local, read
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import FoldKind, Op
-from rulecast.language.model.program import Action, Effect, Field, FightRules, Lapses, Program
+from rulecast.language.model.program import ActionRule, Effect, Field, FightRules, Lapses, Program
 from rulecast.language.model.typed import Block, Expr, Step
 from rulecast.language.model.uses import fields_used, reachable, uses_any
 from rulecast.language.model.values import Notes
@@ -65,17 +65,17 @@ class _Hooks:
             fight_ends=self._hook(self._for_everyone(map(_ends_with_the_fight, self._timed))),
         )
 
-    def _hook(self, steps: Iterable[Step], whose: Expr | None = None) -> tuple[Action, ...]:
+    def _hook(self, steps: Iterable[Step], whose: Expr | None = None) -> tuple[ActionRule, ...]:
         place, block = self._make.at.place, tuple(steps)
         inputs = Names({"attacker": Field("attacker", t.CHARACTER, place)} if whose else {})
-        action = Action("effects", place, Notes(hidden=True), inputs, steps=block, is_upkeep=True)
+        action = ActionRule("effects", place, Notes(hidden=True), inputs, steps=block, is_upkeep=True)
         return (action,) if block or self._steady else ()
 
     def _for_everyone(self, steps: Iterable[Step]) -> Block:
         block = tuple(steps)
         return (typed.ForEach(*self._make.head, "#fighter", self._make.code(_FIGHTERS), block),) if block else ()
 
-    def _turn_steps(self, effect: Effect, action: Action) -> Action:
+    def _turn_steps(self, effect: Effect, action: ActionRule) -> ActionRule:
         make = _own(effect)
         given = Names({"bearer": make.code(_ACTING), "giver": make.code(giver_of(effect, _ACTING))})
         run = typed.Do(*make.head, make.code(fixed(action, t.RuleType("action", members=(action,)))), given, Names())

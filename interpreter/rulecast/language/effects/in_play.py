@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rulecast.language.model import typed
-from rulecast.language.model.program import Action, Effect, Field, Formula, Program, Table
+from rulecast.language.model.program import ActionRule, Effect, Field, FormulaRule, Program, Table
 from rulecast.language.model.typed import Block
 from rulecast.language.model.uses import held_by, named_in, sheet_formulas
 from rulecast.language.model.values import Borne, CharacterId, Map, Value, Word
@@ -53,7 +53,7 @@ class _EffectSearch:
 
     def _visit(self, thing: Value) -> None:
         program = self._program
-        if isinstance(thing, Effect | Action | Formula | Table | Field | Map | CharacterId):
+        if isinstance(thing, Effect | ActionRule | FormulaRule | Table | Field | Map | CharacterId):
             if thing in self._seen:
                 return
             self._seen.add(thing)
@@ -68,7 +68,7 @@ class _EffectSearch:
                 self._waiting.append(program.characters[thing].given)
             case Effect():
                 self._enters(thing)
-            case Action():
+            case ActionRule():
                 self._waiting += [*held_by(thing), *_named_by(thing.steps + thing.end)]
             case typed.Guarded() if thing.effect in self._seen:
                 self._waiting += _named_by(thing.then)
@@ -78,7 +78,7 @@ class _EffectSearch:
                 self._changes(thing, thing.effect)
             case typed.Give() | typed.Lift():
                 self._by_formula.append(thing)
-            case Formula():
+            case FormulaRule():
                 self._waiting += named_in(thing.body.root)
             case Field():
                 self._waiting += [thing.default, *sheet_formulas(thing)]

@@ -6,7 +6,7 @@ from rulecast.base.english import describes
 from rulecast.language.effects.counters import ABSENT, LAST, LASTING, UNROLLED, time_left
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Effect, Field, Formula
+from rulecast.language.model.program import Effect, Field, FormulaRule
 from rulecast.language.model.typed import Block, Code, Expr, Step
 from rulecast.language.model.values import NO_NOTES, Notes, Value
 from rulecast.source.nodes import Scalar
@@ -37,7 +37,7 @@ def both(first: Expr, second: Expr) -> Expr:
     return typed.Conditional(0, 0, t.BOOL, typed.ChoiceKind.AND, first, second, fixed(False, t.BOOL))
 
 
-def invoke(formula: Formula, *arguments: Expr) -> Expr:
+def invoke(formula: FormulaRule, *arguments: Expr) -> Expr:
     rule = fixed(formula, t.RuleType("formula", formula.takes, formula.returns, (formula,)))
     return typed.Invoke(0, 0, formula.returns, rule, arguments)
 
@@ -50,7 +50,7 @@ def giver_of(effect: Effect, bearer: Expr) -> Expr:
     return either(is_own, bearer, apply(t.CHARACTER, Op.PRESENT, stored))
 
 
-def about(formula: Formula, effect: Effect, bearer: Expr) -> Expr:
+def about(formula: FormulaRule, effect: Effect, bearer: Expr) -> Expr:
     """One of the effect's own formulas, for someone who bears it."""
     return invoke(formula, bearer, giver_of(effect, bearer))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from rulecast.base import limits
 from rulecast.base.names import spoken, titled
-from rulecast.language.model.program import Action, Formula, Table
+from rulecast.language.model.program import ActionRule, FormulaRule, Table
 from rulecast.language.model.values import MISSING, Borne, CharacterId, Entry, Map, Pool, Record, Rolled, Value, Word
 from rulecast.source.nodes import NONE_WORDS, Quoted
 
@@ -27,9 +27,9 @@ def in_words(value: Value) -> str:
             return titled(value)
         case Word():
             return spoken(value)
-        case Entry() | Action() | Table():
+        case Entry() | ActionRule() | Table():
             return spoken(value.name)
-        case Formula():
+        case FormulaRule():
             return value.text
         case Fraction():
             decimal = f"{float(value):g}" if abs(value) < 10**6 else ""
@@ -76,9 +76,9 @@ def as_data(value: Value) -> Any:
             return value.numerator if value.denominator == 1 else value
         case str():
             return str(value)
-        case Entry() | Action() | Table():
+        case Entry() | ActionRule() | Table():
             return value.name
-        case Formula():
+        case FormulaRule():
             return value.text
         case Map():
             return FrozenDict({as_data(key): as_data(item) for key, item in value.values.items()})
@@ -97,7 +97,7 @@ def source_parts(value: Value) -> Any:
         case Borne() if value.lasts is not None or value.giver:
             parts = {"effect": value, "lasts": value.lasts, "giver": value.giver}
             return {key: str(part) for key, part in parts.items() if part is not None}
-        case Entry() | Action() | Table() | Formula():
+        case Entry() | ActionRule() | Table() | FormulaRule():
             return as_data(value)
         case Map() | dict():
             pairs = value.values if isinstance(value, Map) else value

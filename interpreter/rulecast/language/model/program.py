@@ -58,8 +58,8 @@ class Field:
     low: Value = None  # a number or, on the sheet, a Formula
     high: Value = None
     bound_marks: Marks = ()  # which house rules gave the bounds
-    start: Formula | None = None
-    derived: Formula | None = None
+    start: FormulaRule | None = None
+    derived: FormulaRule | None = None
     numbers: frozenset[Value] = frozenset()  # those that the ruleset's records hold here
     followers: tuple[Field, ...] = ()  # whose bounds it can move, each after those that its own bounds read
     moves_others: bool = False  # they may be on anyone's sheet
@@ -108,7 +108,7 @@ class Constant(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Formula:
+class FormulaRule:
     """A named formula, the value of a formula or template field, or a formula on the sheet."""
 
     name: str
@@ -143,7 +143,7 @@ class Table:
     place: Place
     notes: Notes
     columns: RecordType
-    roll: Formula | None = None
+    roll: FormulaRule | None = None
     by: Choice | Catalog | None = None
     across: Choice | tuple[Spans, ...] | None = None
     rows: tuple[Row, ...] = ()
@@ -171,7 +171,7 @@ class Table:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Action:
+class ActionRule:
     name: str
     place: Place
     notes: Notes = NO_NOTES
@@ -257,15 +257,15 @@ class Effect:
     needs_giver: bool  # otherwise none is kept
     ticks: str
     ticks_on: str
-    lasts: Formula | None = None
-    holds: Formula | None = None  # its `while`
-    when: Formula | None = None
-    adds: Names[Formula] = field(default_factory=Names)
-    before_turn: Action | None = None
-    after_turn: Action | None = None
+    lasts: FormulaRule | None = None
+    holds: FormulaRule | None = None  # its `while`
+    when: FormulaRule | None = None
+    adds: Names[FormulaRule] = field(default_factory=Names)
+    before_turn: ActionRule | None = None
+    after_turn: ActionRule | None = None
     patches: tuple[EffectPatch, ...] = ()
-    starts: Formula | None = None
-    ends: Formula | None = None
+    starts: FormulaRule | None = None
+    ends: FormulaRule | None = None
 
     @property
     def place(self) -> Place:
@@ -279,7 +279,7 @@ class Effect:
 class Lapses(NamedTuple):
     """The action that ends each effect whose `while` has failed."""
 
-    action: Action
+    action: ActionRule
     causes: frozenset[Field] | None  # None if it takes no change of a field
 
     def may_follow(self, changed: set[Field]) -> bool:
@@ -287,33 +287,33 @@ class Lapses(NamedTuple):
 
 
 class FightRules(NamedTuple):
-    initiative: Formula | None
-    round: tuple[Action, ...]
-    out: Formula
+    initiative: FormulaRule | None
+    round: tuple[ActionRule, ...]
+    out: FormulaRule
     limit: int | None
     notes: Notes
-    start: tuple[Action, ...] = ()
-    before_round: tuple[Action, ...] = ()
-    together: tuple[Action, ...] = ()
-    target: Formula | None = None
-    down: Formula | None = None
-    before_turn: tuple[Action, ...] = ()
-    after_turn: tuple[Action, ...] = ()
+    start: tuple[ActionRule, ...] = ()
+    before_round: tuple[ActionRule, ...] = ()
+    together: tuple[ActionRule, ...] = ()
+    target: FormulaRule | None = None
+    down: FormulaRule | None = None
+    before_turn: tuple[ActionRule, ...] = ()
+    after_turn: tuple[ActionRule, ...] = ()
     rolled_once: bool = False  # initiative is
     by_side: bool = False  # likewise
-    by_hand_before: tuple[Action, ...] = ()  # a turn that a person takes
-    by_hand_after: tuple[Action, ...] = ()
+    by_hand_before: tuple[ActionRule, ...] = ()  # a turn that a person takes
+    by_hand_after: tuple[ActionRule, ...] = ()
     # No key gives these. Each takes no inputs, and is run once for everyone.
-    round_begins: tuple[Action, ...] = ()
-    round_ends: tuple[Action, ...] = ()
-    fight_ends: tuple[Action, ...] = ()  # when something follows the fight
+    round_begins: tuple[ActionRule, ...] = ()
+    round_ends: tuple[ActionRule, ...] = ()
+    fight_ends: tuple[ActionRule, ...] = ()  # when something follows the fight
 
     @property
-    def formulas(self) -> list[Formula]:
+    def formulas(self) -> list[FormulaRule]:
         return [one for one in (self.initiative, self.target, self.down, self.out) if one]
 
     @property
-    def actions(self) -> list[Action]:
+    def actions(self) -> list[ActionRule]:
         """Those that a fight runs by itself."""
         in_a_round = [*self.round_begins, *self.before_round, *self.before_turn, *self.round, *self.after_turn]
         return list(dict.fromkeys([*self.start, *in_a_round, *self.round_ends]))
@@ -334,8 +334,8 @@ class Program:
     groups: Names[CharacterGroup] = field(default_factory=Names)
     catalogs: Names[Catalog] = field(default_factory=Names)
     tables: Names[Table] = field(default_factory=Names)
-    formulas: Names[Formula] = field(default_factory=Names)
-    actions: Names[Action] = field(default_factory=Names)
+    formulas: Names[FormulaRule] = field(default_factory=Names)
+    actions: Names[ActionRule] = field(default_factory=Names)
     effects: Names[Effect] = field(default_factory=Names)
     effect_type: Choice = field(default_factory=lambda: Choice("effect"))
     had_turn: Field | None = None  # in this round; an effect that waits for a turn ticks without it otherwise
@@ -393,7 +393,7 @@ class Program:
         return found if found and found.lists_effects else None
 
     @property
-    def all_actions(self) -> list[Action]:
+    def all_actions(self) -> list[ActionRule]:
         """With the steps that effects have around a turn."""
         turns = (action for one in self.effects.values() for action in (one.before_turn, one.after_turn))
         return [*self.actions.values(), *filter(None, turns)]

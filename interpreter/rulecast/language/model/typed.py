@@ -105,7 +105,7 @@ class DiceRule(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Roll(_Expr):
+class DiceRoll(_Expr):
     count: Expr
     die: Expr  # a number of sides, or a list of faces
     rules: tuple[DiceRule, ...]
@@ -150,7 +150,7 @@ class Fold(_Expr):
         return self.over, self.item, *filter(None, [self.only, self.by])
 
 
-Expr = Literal | Local | ConstantRead | FieldRead | Member | Operation | Conditional | Roll | Invoke | Lookup | Fold
+Expr = Literal | Local | ConstantRead | FieldRead | Member | Operation | Conditional | DiceRoll | Invoke | Lookup | Fold
 
 
 def literal(at: Spanned | Expr, type: Type, value: Value) -> Expr:
@@ -174,7 +174,7 @@ def unconverted(expr: Expr, conversions: frozenset[Op] = CONVERSIONS) -> Expr:
 
 def rolls(expr: Expr) -> bool:
     """Whether this part itself rolls dice."""
-    return isinstance(expr, Roll) or (isinstance(expr, Operation) and expr.operator in ROLLING)
+    return isinstance(expr, DiceRoll) or (isinstance(expr, Operation) and expr.operator in ROLLING)
 
 
 def may_roll(root: Expr) -> bool:

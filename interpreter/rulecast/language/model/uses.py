@@ -6,22 +6,22 @@ from functools import lru_cache
 from rulecast.base.graphs import closure
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Action, Field, Formula, Row, Table
+from rulecast.language.model.program import ActionRule, Field, FormulaRule, Row, Table
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.model.values import Map, Value
 
-Rule = Action | Formula | Field | t.RuleType  # the last stands for whichever rule a field holds
+Rule = ActionRule | FormulaRule | Field | t.RuleType  # the last stands for whichever rule a field holds
 Use = tuple[Rule | None, tuple[Code, Expr] | None]  # what is used, with None for dice; and where
 
 
-def sheet_formulas(field: Field) -> list[Formula]:
-    return [rule for rule in (field.start, field.derived, field.low, field.high) if isinstance(rule, Formula)]
+def sheet_formulas(field: Field) -> list[FormulaRule]:
+    return [rule for rule in (field.start, field.derived, field.low, field.high) if isinstance(rule, FormulaRule)]
 
 
 def codes_in(rule: Rule) -> list[Code]:
-    if isinstance(rule, Action):
+    if isinstance(rule, ActionRule):
         return [code for step in rule.all_steps() for code in step.codes]
-    return [rule.body] if isinstance(rule, Formula) else []
+    return [rule.body] if isinstance(rule, FormulaRule) else []
 
 
 @lru_cache(maxsize=1024)
@@ -45,13 +45,13 @@ def used_by(rule: Rule) -> Iterator[Use]:
     yield from ((one, None) for one in rule.adds) if isinstance(rule, Field) else ()
     for code in codes_in(rule):
         yield from used_in(code)
-    yield from actions_run_by(rule) if isinstance(rule, Action) else ()
+    yield from actions_run_by(rule) if isinstance(rule, ActionRule) else ()
 
 
 def actions_run_by(rule: Rule) -> Iterator[Use]:
     if isinstance(rule, t.RuleType):
         yield from used_by(rule)
-    for step in rule.calls if isinstance(rule, Action) else ():
+    for step in rule.calls if isinstance(rule, ActionRule) else ():
         if isinstance(step.action.root.type, t.RuleType):
             yield step.action.root.type, (step.action, step.action.root)
 
@@ -96,7 +96,7 @@ def named_in(root: Expr) -> list[Value]:
 def held_by(value: Value) -> Sequence[Value]:
     """The values one level inside it, which may be rules in their turn."""
     match value:
-        case Action():
+        case ActionRule():
             return [one.default for one in (*value.inputs.values(), *value.results.values())]
         case Table():
             return value.rows
@@ -110,13 +110,13 @@ def held_by(value: Value) -> Sequence[Value]:
 Roles = frozenset[str]
 
 
-def fields_read(action: Action) -> dict[str, set[Field]]:
+def fields_read(action: ActionRule) -> dict[str, set[Field]]:
     """For each of the action's characters, by key, the fields that can bear on it."""
     everyone = frozenset(one.key for one in action.inputs.values() if one.holds_characters)
     found: dict[str, set[Field]] = {role: set() for role in everyone}
     seen: set[object] = set()
 
-    def visit(rule: Action | Formula, roles: dict[str, Roles]) -> None:
+    def visit(rule: ActionRule | FormulaRule, roles: dict[str, Roles]) -> None:
         def whose(expr: Expr) -> Roles:
             expr = typed.unconverted(expr)
             return roles.get(expr.key, everyone) if isinstance(expr, typed.Local) else everyone
@@ -134,7 +134,7 @@ def fields_read(action: Action) -> dict[str, set[Field]]:
                 for formula in expr.formula.type.candidates():
                     given = zip(formula.takes, expr.arguments, strict=True)
                     visit(formula, {one.key: whose(argument) for one, argument in given})
-        for step in rule.calls if isinstance(rule, Action) else ():
+        for step in rule.calls if isinstance(rule, ActionRule) else ():
             for callee in step.action.root.type.candidates() if isinstance(step.action.root.type, t.RuleType) else ():
                 visit(callee, roles | {name: whose(code.root) for name, code in step.given.items()})
 

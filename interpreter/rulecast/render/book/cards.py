@@ -12,7 +12,7 @@ from rulecast.engine.scene.builder import whole_sheet
 from rulecast.engine.scene.sides import characters_of
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.printers import as_data, in_words
-from rulecast.language.model.program import Action, Field
+from rulecast.language.model.program import ActionRule, Field
 from rulecast.language.model.uses import actions_run_by, reachable
 from rulecast.language.model.values import MISSING, Entry, Map, Marks, Value
 from rulecast.render.book import reference
@@ -28,7 +28,7 @@ _WORTH_A_REFERENCE = 50  # letters, in a step that an earlier attack has too
 
 
 class StatBlocks:
-    def __init__(self, voice: Voice, actions: list[Action]) -> None:
+    def __init__(self, voice: Voice, actions: list[ActionRule]) -> None:
         self.voice = voice
         self.program = voice.program
         self._worked_out: dict[str, list[AttackLine]] = {}
@@ -164,7 +164,7 @@ class StatBlocks:
         extras += [reference.catalog(self.voice, one) for one in catalogs]
         return Section(needs, [block, *self._how_to_read()]), extras
 
-    def _procedures(self, attacks: list[Action]) -> Iterator[Section]:
+    def _procedures(self, attacks: list[ActionRule]) -> Iterator[Section]:
         seen: dict[str, str] = {}
         for action in attacks:
             steps = []

@@ -8,7 +8,7 @@ from rulecast.base.english import series
 from rulecast.base.names import closest, fold, listed, shortened, spoken, suggest, titled
 from rulecast.base.problems import argument_place
 from rulecast.language.model import types as t
-from rulecast.language.model.program import Action, Constant, Effect, Field, Formula, Table
+from rulecast.language.model.program import ActionRule, Constant, Effect, Field, FormulaRule, Table
 from rulecast.language.model.uses import reachable
 from rulecast.language.model.values import Mark
 from rulecast.render.book import reference
@@ -104,7 +104,7 @@ class Book:
         program, parts = self.program, dict[str, Sections]()
         for title, sections in self._chapters().items():
             parts |= dict.fromkeys([fold(title), fold(title.split()[-1])], sections)
-        things: list[Action | Table | t.Catalog] = [*program.actions.values(), *program.tables.values()]
+        things: list[ActionRule | Table | t.Catalog] = [*program.actions.values(), *program.tables.values()]
         for one in (*things, *program.catalogs.values()):
             titles = [one.name, one.title] if isinstance(one, Table) else [one.name]
             parts |= dict.fromkeys(map(fold, titles), partial(self._told, one))
@@ -125,7 +125,7 @@ class Book:
 
     def _told(self, thing: object) -> list[Section]:
         match thing:
-            case Action():
+            case ActionRule():
                 return [reference.procedure(self.voice, thing)]
             case Table():
                 return [reference.table(self.voice, thing)]
@@ -144,7 +144,9 @@ class Book:
             if anchor_of(thing) not in have and (catalogs or not isinstance(thing, t.Catalog)):
                 have.add(anchor_of(thing))
                 terms += (
-                    term := [self.voice.term(thing)] if isinstance(thing, Formula | Constant | Field | Effect) else []
+                    term := [self.voice.term(thing)]
+                    if isinstance(thing, FormulaRule | Constant | Field | Effect)
+                    else []
                 )
                 sections += (told := self._told(thing))
                 waiting += [span.thing for span in spans_in([term, told]) if isinstance(span, Reference)]

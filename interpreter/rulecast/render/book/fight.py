@@ -2,7 +2,7 @@
 
 from rulecast.fight.stages import NEW_ROUND, Ordering, Turns, stages_of, takes
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.program import Action, FightRules
+from rulecast.language.model.program import ActionRule, FightRules
 from rulecast.language.model.values import Marks
 from rulecast.render.book.parts import Block, Paragraph, Passage, Passages, Section, noted
 from rulecast.render.book.procedures import Voice
@@ -65,11 +65,11 @@ class FightChapter:
         marks = (*(one for one in self.fight.notes.marks if one.kind == "assumed"), *self._changed("initiative"))
         return self.voice.passage(Item(rule, title="Initiative", words=words, marks=marks))
 
-    def _against(self, action: Action) -> str:
+    def _against(self, action: ActionRule) -> str:
         whom = "the target" if self.fight.target else "the first standing enemy"
         return f", with {whom} as the defender" if takes(action, "defender") else ""
 
-    def _doing(self, action: Action) -> Passage:
+    def _doing(self, action: ActionRule) -> Passage:
         """A hidden action is told here."""
         against = self._against(action)
         if self.voice.outliner.shows(action):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.program import Action, Constant, Effect, Field, Formula, Program, Table
+from rulecast.language.model.program import ActionRule, Constant, Effect, Field, FormulaRule, Program, Table
 from rulecast.language.model.uses import Rule, Use, codes_in, reachable, used_by
 from rulecast.language.model.values import Notes
 from rulecast.render.book.parts import BookTable, Paragraph, Passage, needing, noted, spans_in
@@ -34,7 +34,7 @@ class Voice:
     def outliner(self) -> Outliner:
         return Outliner(self.program, hidden=self.hidden)
 
-    def formula(self, formula: Formula, whom: str = "character") -> Phrase:
+    def formula(self, formula: FormulaRule, whom: str = "character") -> Phrase:
         return Prose(self.program.rounding).on_one_line(Part.whole(formula.body, {"self": whom}))
 
     def about(self, notes: Notes) -> list[Paragraph]:
@@ -53,18 +53,18 @@ class Voice:
         behind = [exact._replace(title="")] if item.rule else exact.inside
         return Passage(item.title, [noted(words, *(one.marks for one in items))], exact=behind if self.exact else ())
 
-    def steps(self, action: Action) -> list[Passage]:
+    def steps(self, action: ActionRule) -> list[Passage]:
         return list(map(self.passage, self.outliner.action(action)))
 
-    def term(self, term: Formula | Constant | Field | Effect) -> Passage:
+    def term(self, term: FormulaRule | Constant | Field | Effect) -> Passage:
         """A constant's figure is never folded away, and nor is a term's rule if that is plain."""
         if isinstance(term, Field) and term.effect:
             term = self.program.effects[term.effect]
         item = effect_outline(self.outliner, term) if isinstance(term, Effect) else self.outliner.term(term)
-        is_a_value = isinstance(term, Field) or (isinstance(term, Formula) and is_a_term(term))
+        is_a_value = isinstance(term, Field) or (isinstance(term, FormulaRule) and is_a_term(term))
         if isinstance(term, Constant) or (is_a_value and is_plain(item)):
             item = Item((*filter(None, [item.words]), *item.rule), title=item.title, marks=item.marks)
-        told, needs = self.passage(item), needing(looked_up_by(term) if isinstance(term, Formula | Field) else ())
+        told, needs = self.passage(item), needing(looked_up_by(term) if isinstance(term, FormulaRule | Field) else ())
         first, *rest = told.text
         assert isinstance(first, Phrase)
         return told._replace(text=[phrase(Anchor(term), needs, first), *rest])
@@ -77,7 +77,7 @@ def is_plain(item: Item) -> bool:
     return not (is_tangled or len(text) > _LONGEST_PLAIN_RULE or any(isinstance(span, Marked) for span in item.words))
 
 
-def looked_up_by(rule: Action | Formula | Field) -> list[object]:
+def looked_up_by(rule: ActionRule | FormulaRule | Field) -> list[object]:
     """The tables and the symbol dice that it may come to. Those behind a field are told with that field."""
 
     def not_by_a_field(one: Rule) -> Iterable[Use]:
@@ -89,7 +89,7 @@ def looked_up_by(rule: Action | Formula | Field) -> list[object]:
     tables = (
         part.type.candidates() for part in parts if t.is_rule(part.type, "table") and isinstance(part.type, t.RuleType)
     )
-    dice = (part.die.type for part in parts if isinstance(part, typed.Roll) and isinstance(part.die.type, t.Choice))
+    dice = (part.die.type for part in parts if isinstance(part, typed.DiceRoll) and isinstance(part.die.type, t.Choice))
     return list(dict.fromkeys([*(table for some in tables for table in some), *dice]))
 
 
@@ -118,7 +118,7 @@ def _linked(words: Phrase, things: list[object]) -> Phrase:
             one.notes.called(one.name) if isinstance(one, Constant | Effect | Field) else str(value_in_words(one))
         ).lower(): one
         for one in things
-        if isinstance(one, Formula | Constant | Effect | Field | Table | Action)
+        if isinstance(one, FormulaRule | Constant | Effect | Field | Table | ActionRule)
     }
     if not names:
         return words
@@ -127,7 +127,7 @@ def _linked(words: Phrase, things: list[object]) -> Phrase:
     def spans(text: str) -> Iterator[Span]:
         for at, piece in enumerate(pattern.split(text)):
             thing = names.pop(piece.lower(), None) if at % 2 else None
-            is_meant = thing is not None and (piece[0].isupper() or not isinstance(thing, Action))
+            is_meant = thing is not None and (piece[0].isupper() or not isinstance(thing, ActionRule))
             yield Reference(piece, thing) if is_meant else piece
 
     return phrase(*(one for span in words for one in (spans(span) if isinstance(span, str) else [span])))

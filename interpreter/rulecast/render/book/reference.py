@@ -7,7 +7,7 @@ from rulecast.base.names import fold, spoken, titled
 from rulecast.engine.rolls import row_chances
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.printers import face_in_words, in_words
-from rulecast.language.model.program import Action, Field, Formula, Program, Row, SymbolDie, Table
+from rulecast.language.model.program import ActionRule, Field, FormulaRule, Program, Row, SymbolDie, Table
 from rulecast.language.model.typed import Code
 from rulecast.language.model.uses import codes_in
 from rulecast.language.model.values import MISSING, Entry, Map, Marks, Record
@@ -53,7 +53,7 @@ def fields(voice: Voice, head: tuple[str, str], some: Iterable[Field]) -> list[B
     return list(grids([head[0], "Is", head[1], "Meaning"], rows))
 
 
-def procedure(voice: Voice, action: Action) -> Section:
+def procedure(voice: Voice, action: ActionRule) -> Section:
     title = heading(title_of(action), action, action.notes.marks, from_house_rule(action.place))
     choices = (
         one for one in action.inputs.values() if not (one.type is t.CHARACTER or one.is_party or voice.is_for_a_card)
@@ -70,7 +70,7 @@ def procedure(voice: Voice, action: Action) -> Section:
     return Section(title + needing(looked_up_by(action)), [*blocks, Passages("steps", steps)])
 
 
-def _is_changed(result: Field, action: Action) -> bool:
+def _is_changed(result: Field, action: ActionRule) -> bool:
     return any(mark.kind == "assumed" or mark.file != action.place.source.name for mark in result.default_marks)
 
 
@@ -92,11 +92,11 @@ def only(entry: Entry, some: Iterable[Field]) -> Record:
     return Record({field.name: entry.values[field.name] for field in some}, dict(entry.marks), type=entry.type)
 
 
-def _formulas_in(records: Iterable[Map]) -> Iterator[Formula]:
+def _formulas_in(records: Iterable[Map]) -> Iterator[FormulaRule]:
     for value in (value for record in records for value in record.values.values()):
         if isinstance(value, Map) and not isinstance(value, Entry):
             yield from _formulas_in([value])
-        elif isinstance(value, Formula):
+        elif isinstance(value, FormulaRule):
             yield value
 
 
@@ -148,7 +148,7 @@ def _axes(program: Program, one: Table) -> tuple[str, str]:
         is_a_name = expr and isinstance(expr, typed.Local | typed.FieldRead | typed.Member)
         return spoken(code.text[expr.start : expr.end].rpartition(".")[2]) if expr and is_a_name else ""
 
-    rules: list[Action | Formula] = [*program.actions.values(), *program.formulas.values()]
+    rules: list[ActionRule | FormulaRule] = [*program.actions.values(), *program.formulas.values()]
     for code in (code for rule in rules for code in codes_in(rule)) if one.across else ():
         for part in typed.walk(code.root):
             if isinstance(part, typed.Lookup) and isinstance(part.table, typed.Literal) and part.table.value is one:

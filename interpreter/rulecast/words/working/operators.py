@@ -72,7 +72,7 @@ def _as_count(term: Term) -> Term | None:
 
 def _signed(telling: Telling, whole: Term, parts: list[tuple[str, Term]]) -> Working:
     beside_dice = telling.in_pool_size or any(
-        isinstance(one.bare.expr, typed.Roll) or (len(parts) == 2 and isinstance(one.expr, typed.Literal))
+        isinstance(one.bare.expr, typed.DiceRoll) or (len(parts) == 2 and isinstance(one.expr, typed.Literal))
         for _, one in parts
     )
     kept = [(sign, one) for sign, one in parts if not _adds_nothing(telling, one, beside_dice=beside_dice)]

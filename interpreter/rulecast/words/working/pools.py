@@ -30,7 +30,7 @@ def tested_pool(term: Term) -> Term:
 def dice_name(roll: Term) -> str:
     """With the number and the sides that were worked out: `5d10`, `2 omen dice`."""
     expr, (count, die, *amounts) = roll.expr, roll.parts
-    assert isinstance(expr, typed.Roll)
+    assert isinstance(expr, typed.DiceRoll)
     if isinstance(die.expr.type, t.Choice):
         return f"{count.value} {in_words(die.value)} {'die' if count.value == 1 else 'dice'}"
     worked_out = [one for one in roll.parts if not isinstance(one.expr, typed.Literal)]

@@ -36,7 +36,7 @@ def word(telling: Telling, term: Term) -> Working:
             return telling.named(term, telling.name(term))
         case typed.Conditional() if expr.type is not t.BOOL:
             return _choice(telling, term)
-        case typed.Roll():
+        case typed.DiceRoll():
             return pools.roll(telling, term)
         case typed.Invoke() if expr.type is not t.BOOL:
             return _call(telling, term)

@@ -35,7 +35,7 @@ from rulecast.engine.native.kernel.machine import (
 from rulecast.engine.native.kernel.numbers import compare, greater, lesser
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import in_words
-from rulecast.language.model.program import Action, Formula, Row, Table
+from rulecast.language.model.program import ActionRule, FormulaRule, Row, Table
 from rulecast.language.model.values import CharacterId, Entry, Record
 
 _MAP_STRIDE = 3
@@ -59,7 +59,7 @@ def _headings(table: Table, _: object) -> tuple[object, ...]:
 
 
 ROWS, HEADINGS, CELLS = Attribute(Table, _rows), Attribute(Table, _headings), Attribute(Row, lambda row, _: row.cells)
-LETTERS = Attribute((str, Record, Formula, Action, Table), lambda atom, _: len(in_words(atom)))
+LETTERS = Attribute((str, Record, FormulaRule, ActionRule, Table), lambda atom, _: len(in_words(atom)))
 # What `==` looks at in a record. Other atoms equal only themselves.
 CONTENT = Attribute(Record, lambda one, _: 0 if type(one) is Entry else tuple(map(one.values.get, sorted(one.values))))
 IS_CHARACTER = Attribute(CharacterId, lambda who, _: True)

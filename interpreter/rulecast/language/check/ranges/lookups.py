@@ -8,11 +8,11 @@ from rulecast.language.check.ranges import intervals as r
 from rulecast.language.check.ranges.intervals import Interval
 from rulecast.language.check.ranges.numbers import MOST_CALLS, Numbers
 from rulecast.language.check.ranges.paths import PathNumbers
-from rulecast.language.model.program import Formula, Program, Table
+from rulecast.language.model.program import FormulaRule, Program, Table
 from rulecast.source.ranges import Span, Spans
 
 
-def check_lookups(program: Program, formulas: list[Formula], problems: Problems) -> None:
+def check_lookups(program: Program, formulas: list[FormulaRule], problems: Problems) -> None:
     if not program.tables:
         return
     numbers = Numbers(program, thorough=False)
@@ -25,7 +25,7 @@ def check_lookups(program: Program, formulas: list[Formula], problems: Problems)
     problems.add(*found)
 
 
-def _warnings(numbers: Numbers, formulas: list[Formula]) -> list[Problem]:
+def _warnings(numbers: Numbers, formulas: list[FormulaRule]) -> list[Problem]:
     program, problems = numbers.program, Problems()
     for action in program.actions.values():
         numbers.action(action)

@@ -18,7 +18,7 @@ from rulecast.language.model.operations import (
     FoldKind,
     Op,
 )
-from rulecast.language.model.program import DIE, SET, Action, Field, Formula, Program, Table
+from rulecast.language.model.program import DIE, SET, ActionRule, Field, FormulaRule, Program, Table
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.semantics.definitions import DEFINITIONS
 
@@ -49,10 +49,10 @@ class Numbers:
         self.lookups: list[tuple[Table, Place, Interval, Interval | None]] = []
         self._calls: dict[tuple[object, ...], Interval] = {}
         self._called: set[Expr] = set()
-        self._actions: dict[Action, Known] = {}
+        self._actions: dict[ActionRule, Known] = {}
         self._code: Code | None = None
 
-    def formula(self, formula: Formula, arguments: tuple[Interval, ...] | None = None) -> Interval:
+    def formula(self, formula: FormulaRule, arguments: tuple[Interval, ...] | None = None) -> Interval:
         if arguments is None or len(self._calls) > MOST_CALLS:
             arguments = tuple(map(self.declared, formula.takes))
         key = (formula.body.root, arguments)
@@ -62,7 +62,7 @@ class Numbers:
             self._calls[key] = self.code(formula.body, known)
         return self._calls[key]
 
-    def unless_called(self, formula: Formula) -> None:
+    def unless_called(self, formula: FormulaRule) -> None:
         if formula.body.root not in self._called:
             self.formula(formula)
 
@@ -72,8 +72,8 @@ class Numbers:
     def _own(self, field: Field) -> Interval:
         if field.derived:
             return self.formula(field.derived)
-        low = self.formula(field.low).low if isinstance(field.low, Formula) else field.low
-        high = self.formula(field.high).high if isinstance(field.high, Formula) else field.high
+        low = self.formula(field.low).low if isinstance(field.low, FormulaRule) else field.low
+        high = self.formula(field.high).high if isinstance(field.high, FormulaRule) else field.high
         return Interval(-inf if low is None else low, inf if high is None else high)
 
     def code(self, code: Code, known: Known) -> Interval:
@@ -104,7 +104,7 @@ class Numbers:
                 if t.NONE in (expr.then.type, expr.otherwise.type):
                     return then if expr.otherwise.type is t.NONE else otherwise
                 return r.either(then, otherwise)
-            case typed.Roll():
+            case typed.DiceRoll():
                 return self._roll(expr, known)
             case typed.Invoke():
                 self.value(expr.formula, known)
@@ -140,7 +140,7 @@ class Numbers:
                 return DEFINITIONS[expr.operator].range(*operands)
         assert_never(expr)
 
-    def _roll(self, roll: typed.Roll, known: Known) -> Interval:
+    def _roll(self, roll: typed.DiceRoll, known: Known) -> Interval:
         dice, die = self.value(roll.count, known), self.value(roll.die, known)
         if roll.die.type is t.INT:
             die = r.between(1, die.high) if 1 <= die.high < inf else Interval(1, inf)
@@ -189,11 +189,11 @@ class Numbers:
                 del self.lookups[logged:]
         return known
 
-    def at_the_start(self, action: Action) -> Known:
+    def at_the_start(self, action: ActionRule) -> Known:
         inputs = {field.key: self.declared(field) for field in action.inputs.values()}
         return inputs | {field.key: r.of(numbers_in(field.default)) for field in action.results.values()}
 
-    def action(self, action: Action) -> Known:
+    def action(self, action: ActionRule) -> Known:
         """What is known when the action ends."""
         if action not in self._actions:
             self._actions[action] = {}  # for a `once` step that runs it again
@@ -244,7 +244,7 @@ class Numbers:
         bounds = self.declared(step.field)
         if bounds == ANY:
             return value
-        if isinstance(step.field.low, Formula) or isinstance(step.field.high, Formula):
+        if isinstance(step.field.low, FormulaRule) or isinstance(step.field.high, FormulaRule):
             return bounds
         return r.combine(
             "max", r.combine("min", value, Interval(bounds.high, bounds.high)), Interval(bounds.low, bounds.low)

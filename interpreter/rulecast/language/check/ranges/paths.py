@@ -11,7 +11,7 @@ from rulecast.language.check.ranges.intervals import ANY, Interval
 from rulecast.language.check.ranges.numbers import Known, Numbers, merged, narrowed
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import LOSSLESS, MIRRORED, NEGATED, Op
-from rulecast.language.model.program import Action, Formula, Table
+from rulecast.language.model.program import ActionRule, FormulaRule, Table
 from rulecast.language.model.typed import Expr
 from rulecast.language.model.values import Word
 
@@ -54,14 +54,14 @@ class PathNumbers(Numbers):
             case typed.Invoke(formula=typed.Literal(value=formula)) if self._is_steady(formula):
                 reads.add(_ANY_FIELD)
                 head, parts = "call", (expr.formula, *expr.arguments)
-            case typed.Invoke() | typed.Conditional() | typed.Roll() | typed.Lookup() | typed.Fold():
+            case typed.Invoke() | typed.Conditional() | typed.DiceRoll() | typed.Lookup() | typed.Fold():
                 return None
             case _:
                 assert_never(expr)
         forms = [self._form(part, reads) for part in parts]
         return None if None in forms else (head, *forms)
 
-    def _is_steady(self, formula: Formula) -> bool:
+    def _is_steady(self, formula: FormulaRule) -> bool:
         return not any(
             typed.rolls(part)
             or isinstance(part, typed.Lookup)
@@ -132,7 +132,7 @@ class PathNumbers(Numbers):
         path.pop(None, None)
         return [path]
 
-    def action(self, action: Action) -> Known:
+    def action(self, action: ActionRule) -> Known:
         if action not in self._actions:
             self._actions[action] = {}  # for a `once` step that runs it again
             paths = [self.at_the_start(action)]

@@ -9,7 +9,7 @@ from rulecast.language.check.ranges.intervals import Interval
 from rulecast.language.check.ranges.numbers import Known, Numbers
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import Action, Formula, Program
+from rulecast.language.model.program import ActionRule, FormulaRule, Program
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.semantics.dice import FEW
 from rulecast.language.semantics.operators import WRITTEN_OUT
@@ -17,7 +17,7 @@ from rulecast.language.semantics.operators import WRITTEN_OUT
 _MAY_BE_LARGE = re.compile(r"\d{4}|\.\.")
 
 
-def check_work(program: Program, formulas: list[Formula], problems: Problems) -> None:
+def check_work(program: Program, formulas: list[FormulaRule], problems: Problems) -> None:
     numbers = _Extremes(program)
     for action in program.actions.values():
         numbers.action(action)
@@ -25,7 +25,7 @@ def check_work(program: Program, formulas: list[Formula], problems: Problems) ->
     for formula in large:
         numbers.unless_called(formula)
     work = _LeastWork(numbers, problems)
-    rules: list[Action | Formula] = [*program.actions.values(), *large]
+    rules: list[ActionRule | FormulaRule] = [*program.actions.values(), *large]
     for rule in rules:
         work.of_rule(rule)
 
@@ -51,7 +51,7 @@ class _LeastWork:
     def __init__(self, numbers: _Extremes, problems: Problems) -> None:
         self._numbers = numbers
         self._problems = problems
-        self._rules: dict[Action | Formula, float] = {}
+        self._rules: dict[ActionRule | FormulaRule, float] = {}
 
     def _least(self, expr: Expr) -> float:
         return max(0, self._numbers.least.get(expr, 0))
@@ -68,10 +68,10 @@ class _LeastWork:
         hint = "loop fewer times, or end the loop with `while`; for a mean over many runs, use `rulecast odds`"
         return self._within(amount, limits.STEPS, "steps", place, hint)
 
-    def of_rule(self, rule: Action | Formula) -> float:
+    def of_rule(self, rule: ActionRule | FormulaRule) -> float:
         if rule not in self._rules:
             self._rules[rule] = 0
-            if isinstance(rule, Action):
+            if isinstance(rule, ActionRule):
                 self._rules[rule] = self._steps(self._block(rule.steps) + self._block(rule.end), rule.place)
             else:
                 self._rules[rule] = self._formula(rule.body, rule.body.root)
@@ -107,7 +107,7 @@ class _LeastWork:
                 work += self._cheapest(expr.formula)
             case typed.Operation(operator=Op.RANGE):
                 self._length(code, expr)
-            case typed.Roll():
+            case typed.DiceRoll():
                 if expr.die.type is t.INT:
                     self._within(self._least(expr.die), limits.SIDES, "sides", code.place(expr), "use fewer")
                 dice = self._within(self._least(expr.count), limits.DICE, "dice", code.place(expr), "roll fewer")
