@@ -37,7 +37,8 @@ def test_every_limit_has_a_case():
 def test_no_more_workers_than_windows_allows(run, monkeypatch):
     asked = []
     monkeypatch.setattr(
-        futures, "ProcessPoolExecutor", lambda count, **_: asked.append(count) or futures.ThreadPoolExecutor(1)
+        "rulecast.apps.cli.workers.ProcessPoolExecutor",
+        lambda count, **_: asked.append(count) or futures.ThreadPoolExecutor(1),
     )
     run("fight skirmish.yaml ogre scout --trials 10 --workers 200")
     assert asked == [61] and "61 processes" in (ROOT / "docs/limits.md").read_text(encoding="utf-8")
