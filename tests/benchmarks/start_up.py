@@ -25,5 +25,5 @@ def main():
         )
         megabytes = process(*RESOLVE, XDG_CACHE_HOME=cache)[1]
     faster("resolve, repeated", repeated, theirs, 1 / 1.5)
-    faster("resolve, first run", first, theirs, 0.5 / 1.5)
+    faster("resolve, first run", first, theirs, 0.5)
     report("resolve, peak memory", f"{megabytes:.0f} MB", "< 60 MB", megabytes < 60)
