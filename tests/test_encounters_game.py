@@ -75,3 +75,22 @@ def test_a_troll_regenerates_at_the_start_of_its_turn(game):
 def test_a_trace_gives_one_reason_for_a_hit_or_a_miss(run, die, told):
     output = run(f"resolve srd5-encounters attack attacker=ogre defender=fighter --dice {die}").output
     assert told in " ".join(output.split())
+
+
+def test_a_critical_is_called_just_that(run):
+    output = run("resolve srd5-encounters attack attacker=fighter defender=ogre --dice 20,4,5").output
+    assert "1d8 [5] (with critical)" in output
+
+
+def test_a_refusal_offers_no_spell_that_the_caster_lacks(game):
+    with pytest.raises(rulecast.Refused, match="Rogue does not know fireball") as refusal:
+        game.action("cast", {"attacker": "rogue", "spell": "fireball"}).resolve()
+    assert "spell=" not in refusal.value.problems[0].hint
+
+
+def test_the_roster_has_only_the_features_of_a_heros_level_and_a_blessing_by_hand_stays(run):
+    typed = "add fighter level=3\nadd rogue\nadd ogre\nnext\nrogue.effects += blessed\nnext\nnext\n"
+    run("play night.yaml --rules srd5-encounters --seed 1", 0, typed)
+    roster = " ".join(run("play night.yaml", 0, "show\n").output.split())
+    assert "improved critical" in roster and "blessed" in roster
+    assert "extra attack" not in roster and "evasion" not in roster

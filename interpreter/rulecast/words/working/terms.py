@@ -103,7 +103,14 @@ def _fact(telling: Telling, term: Term, *, holds: bool) -> Phrase:
         return say("{}" if as_written else "not ({})", working.words)
     if isinstance(term.source, Work) and (draft := telling.page.lines_of.get(term.source)):
         if draft.copy_of:
-            return _fact(telling, draft.copy_of, holds=holds)
+            words, copied = _fact(telling, draft.copy_of, holds=holds), draft.copy_of.expr
+            if (
+                isinstance(expr, typed.Local)
+                and isinstance(copied, typed.Local)
+                and copied.key.endswith(f".{expr.key}")
+            ):
+                return say("{}" if as_written else "not {}", draft.line.label)  # `hit`, and not `roll hit`
+            return words
         telling.needs.append(draft)
     if isinstance(expr, typed.FieldRead) and expr.field.effect:
         return bearing(in_words(term.parts[0].value), expr.field.label, holds=as_written)
