@@ -39,6 +39,17 @@ def test_a_riposte_is_not_answered():
     assert [mean("marsh.yaml", f"{who}.hp", both) for who in both] == [5 - Fraction(1, 3), 4]
 
 
+def test_a_riposte_is_told_in_brief():
+    attack = rulecast.load("marsh.yaml").action("attack", {"attacker": "adder", "defender": "fencer"})
+    assert re.fullmatch(r"Adder.*Fencer: .*\. Fencer.*Adder: .*\.", attack.resolve(dice=[1, 1]).trace.brief)
+
+
+@pytest.mark.parametrize(("key", "hint"), [("duration", "did you mean `lasts`?"), ("rations", "choose from `lasts`")])
+def test_a_wrong_key_gets_one_message(run, house, key, hint):
+    said = run(f"check {house(f'effects: {{dazed: {{{key}: 2}}}}')}", 1).output
+    assert said.count("error[") == 1 and hint in said
+
+
 def test_a_fight_tells_the_effect_and_never_the_counter(run):
     for flags in ("", "-v", "--brief", "--json", "--odds", "--odds --json", "--trials 50 --workers 1 --json"):
         printed = run(

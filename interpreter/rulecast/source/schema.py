@@ -17,6 +17,7 @@ _EXAMPLES = {
     "string": "write it on one line; put it in quotes if it holds `: `, or starts with `{` or `[`",
 }
 _MOST_PASSES = 4
+_OUR_WORDS = {"duration": "lasts"}
 
 
 def load_schema(name: str) -> dict[str, Any]:
@@ -51,7 +52,7 @@ def validate(root: Mapping, name: str, problems: Problems) -> None:
             if isinstance(node, Broken):
                 continue
             if error.validator == "additionalProperties" and isinstance(node, Mapping):
-                mended |= _unknown_keys(node, error.schema.get("properties", {}), problems)
+                mended |= _unknown_keys(node, error.schema.get("properties", {}), _validator(name), problems)
             elif error.validator == "required" and isinstance(node, Mapping):
                 _missing_keys(node, key, error.validator_value, problems)
             else:
@@ -73,13 +74,16 @@ def _find(root: Node, path: Iterable[str | int]) -> tuple[Node, Scalar | None, N
     return parent, key, node
 
 
-def _unknown_keys(mapping: Mapping, allowed: dict[str, Any], problems: Problems) -> bool:
+def _unknown_keys(mapping: Mapping, allowed: dict[str, Any], validator: Any, problems: Problems) -> bool:
     mended = False
     for folded, (key, value) in list(mapping.pairs.items()):
         if key.text in allowed:
             continue
         free = [name for name in allowed if name not in mapping or name == folded]
-        meant = closest(key.text, free)
+        meant = _OUR_WORDS[folded] if _OUR_WORDS.get(folded) in free else closest(key.text, free)
+        if meant and meant[0] != folded[:1]:  # a far guess must at least suit the value
+            faults = validator.evolve(schema=allowed[meant]).iter_errors(as_written(value))
+            meant = meant if all(fault.path or fault.validator != "type" for fault in faults) else None
         hint = Suggestion(meant) if meant else f"check its indentation, or choose from {listed(allowed, 20)}"
         problems.error(key.place, "unknown-key", f"`{shortened(key.text)}` does not belong here", hint)
         del mapping.pairs[folded]

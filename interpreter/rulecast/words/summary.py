@@ -97,6 +97,13 @@ def _inner_actions(items: Sequence[object]) -> Iterator[ActionRun]:
             yield from [item] if stands_alone and not item.action.notes.hidden else _inner_actions(item.items)
 
 
+def _answers(run: ActionRun, actor: Sequence[CharacterId]) -> Iterator[ActionRun]:
+    """What others do back to the actor in the course of it."""
+    for one in _inner_actions(run.items):
+        is_answer = one.characters[:1] != actor and any(who in actor for who in one.characters[1:])
+        yield from [one] if is_answer else _answers(one, actor)
+
+
 def _rolls_itself(items: Sequence[object]) -> bool:
     steps = (item.items for item in items if isinstance(item, StepRun) and item.rolled)
     return any(
@@ -140,7 +147,8 @@ def _in_brief(run: ActionRun, narrator: Narrator, changes: Sequence[Change]) -> 
         told += [name for name, value in run.results.items() if not value or (value is True and run.last_words)]
         starts_with_a_name = any(words.startswith(in_words(who)) for who in run.characters)
         said = [words if starts_with_a_name else words[:1].lower() + words[1:], *_results(run, narrator, told)]
-    return [(title_of(run), ", ".join(said))]
+    answers = (part for one in _answers(run, run.characters[:1]) for part in _in_brief(one, narrator, changes))
+    return [(title_of(run), ", ".join(said)), *answers]
 
 
 def explain(
