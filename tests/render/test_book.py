@@ -137,6 +137,14 @@ def test_a_house_rules_book_marks_its_change(rules, run, change, marked):
     assert sum("◆" in line for line in text.splitlines()) <= 4
 
 
+def test_of_a_restated_row_only_the_changed_cell_is_marked(rules, run):
+    rules("""
+        extends: river-line
+        tables: {combat: {rows: {2: [attacker_loses, stalled, stalled, exchange, retreat]}}}
+    """)
+    assert "| 2 | attacker loses | stalled ◆ | stalled | exchange | retreat |" in read(run, "rules.yaml")
+
+
 def test_a_house_rules_book_says_what_it_takes_out_and_keeps_its_games_credit(run, rules):
     rules("""
         extends: fallout

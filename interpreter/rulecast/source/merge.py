@@ -154,6 +154,13 @@ def _table(base: Node | None, over: Node) -> Node:
         old = old_rows.get(name)
         if "across" not in merged and isinstance(row := expand_row(row, merged.mapping("columns")), Mapping):
             row = _as_one(old, row, {})
+        elif isinstance(old, Sequence) and isinstance(row, Sequence) and len(old.items) == len(row.items):
+            # A cell that is only restated stays the game's own.
+            cells = (
+                was if as_written(was) == as_written(now) else now
+                for was, now in zip(old.items, row.items, strict=True)
+            )
+            row = Sequence(row.source, row.line, row.column, cells)
         if old is None or as_written(old) != as_written(row):
             rows.pairs[name] = (key, row)
             changed.add(name)

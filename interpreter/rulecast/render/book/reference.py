@@ -158,16 +158,19 @@ def _axes(program: Program, one: Table) -> tuple[str, str]:
 
 def _row(program: Program, one: Table, row: Row) -> list[Phrase]:
     """A house rule that changes only some of its cells marks those, and not the row."""
-    written = program.tree.mapping("tables").mapping(fold(one.name)).mapping("rows").mapping(fold(row.key.text))
-    changed = {name: from_house_rule(node.place) for name, (_, node) in written.pairs.items()}
+    rows, key = program.tree.mapping("tables").mapping(fold(one.name)).mapping("rows"), fold(row.key.text)
+    written = (
+        enumerate(rows.items(key)) if one.across else ((fold(name.text), node) for name, node in rows.mapping(key))
+    )
+    changed = {at: from_house_rule(node.place) for at, node in written}
     is_in_part = not all(changed.values())
     cells = [
         noted(
             _NOTHING if value is False or value is None else held_value(program, value),
             (mark for mark in cell.marks.get(name, ()) if mark not in row.marks),
-            changed.get(fold(name), ()) if is_in_part else (),
+            changed.get(at if one.across else fold(name), ()) if is_in_part else (),
         )
-        for cell in row.cells
+        for at, cell in enumerate(row.cells)
         for name, value in cell.values.items()
     ]
     spans = titled(row.member) or row.name.replace("-", "–" if row.spans[0].low >= 0 else "−")
