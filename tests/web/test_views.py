@@ -368,3 +368,14 @@ def test_a_new_character_can_join_a_group(before, after, bestiary, write):
 def test_a_problem_in_unsaved_text_names_the_file_as_the_user_does(bestiary):
     draft = {"text": Path(bestiary).read_text().replace("d6 < needed", "d6 < neded"), "base": ""}
     assert "<strong>bestiary.yaml, line" in Answer(bestiary, {"_view": "editor"}, drafts={bestiary: draft}).panel
+
+
+def test_a_spreadsheet_keeps_the_games_title_and_is_not_stacked_on_itself(scratch):
+    (incoming := scratch / "incoming").mkdir()
+    workbench, address = Workbench(None, incoming=incoming), {"_rules": "skirmish.yaml"}
+    for row, name in [("imp,3", "foes.yaml"), ("imp,3", "foes.yaml"), ("elf,4", "foes-2.yaml")]:
+        (incoming / "foes.csv").write_text(f"name,hp\n{row}\n", encoding="utf-8")
+        (outcome,) = workbench.answers({"address": address, "act": {"do": "open"}})
+        address = outcome["address"]
+        assert address["_rules"] == name
+        assert "extends: skirmish.yaml" in Path(name).read_text("utf-8") and rulecast.load(name).name == "Skirmish"

@@ -1,11 +1,15 @@
 """Files that the user opens in the single page: YAML is taken as it is, and anything else is imported."""
 
+import json
+import re
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from rulecast.api.errors import RulesError
 from rulecast.api.exchange import ImportRequest, import_files
+from rulecast.api.forms import title_of
 from rulecast.api.loading import load
 from rulecast.api.saving import files_of, kind_of
 from rulecast.apps.web.project import YAML_ENDINGS, OpenRules, Outcome
@@ -21,15 +25,28 @@ def take_in(incoming: Path, opened: OpenRules) -> Outcome:
     if rulesets := [path.name for path, kind in kinds.items() if kind not in ("state", "character")]:
         address = {"_rules": max(rulesets, key=_depth)}
     if others := [path for path in paths if path not in kinds]:
-        names = (Path(f"{others[0].stem}{f'-{number}' * (number > 1)}.yaml") for number in count(1))
-        out = next(name for name in names if not name.exists())
-        imported = import_files(ImportRequest(others, out=out, extends=address.get("_rules", opened.name)))
-        imported.write()
-        said.append(f"Imported into a new house rule, {out} ({'; '.join(imported.notes).replace('`', '')}).")
+        out, words = _import(others, address.get("_rules", opened.name))
+        said.append(words)
         address = {"_rules": str(out), "_view": "editor"}
     if states := [path.name for path, kind in kinds.items() if kind == "state"]:
         address = {"_rules": opened.name} | address | {"_view": "table", "_table": states[0]}
     return {"said": " ".join(said), "address": address, "resets": ["*"] if address else []}
+
+
+def _import(files: list[Path], game: str) -> tuple[Path, str]:
+    """Files that come again go beside their earlier import, which may have been edited, and not on top of it."""
+    mark = f"# Imported from {json.dumps(files[0].name)} into "
+    first_line = Path(game).read_bytes().partition(b"\n")[0].decode(errors="replace") if Path(game).is_file() else ""
+    game = first_line.removeprefix(mark).strip() if first_line.startswith(mark) else game
+    names = (Path(f"{files[0].stem}{f'-{number}' * (number > 1)}.yaml") for number in count(1))
+    out = next(name for name in names if not name.exists())
+    imported = import_files(ImportRequest(files, out=out, extends=game))
+    title = f"name: {json.dumps(title_of(load(game)), ensure_ascii=False)}"
+    text = f"{mark}{game}\n" + re.sub(r"(?m)^name: .*(\n .*)*", lambda _: title, imported.text, count=1)
+    if same := next((one for one in Path().glob("*.yaml") if one.read_bytes() == text.encode()), None):
+        return same, f"That is imported already, as {same}."
+    replace(imported, text=text).write()
+    return out, f"Imported into a new house rule of {game}, {out} ({'; '.join(imported.notes).replace('`', '')})."
 
 
 def _depth(name: str) -> int:
