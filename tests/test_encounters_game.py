@@ -89,7 +89,7 @@ def test_a_refusal_offers_no_spell_that_the_caster_lacks(game):
 
 
 def test_the_roster_has_only_the_features_of_a_heros_level_and_a_blessing_by_hand_stays(run):
-    typed = "add fighter level=3\nadd rogue\nadd ogre\nnext\nrogue.effects += blessed\nnext\nnext\n"
+    typed = "add fighter fighter.level=3\nadd rogue\nadd ogre\nnext\nrogue.effects += blessed\nnext\nnext\n"
     run("play night.yaml --rules srd5-encounters --seed 1", 0, typed)
     roster = " ".join(run("play night.yaml", 0, "show\n").output.split())
     assert "improved critical" in roster and "blessed" in roster
