@@ -1957,7 +1957,9 @@ examples:
       - {do: move, with: {attacker.effects: grappled, to: 10}, expect: {attacker.position: 0}}
   - name: The charmed cannot attack their charmer
     play:
-      - {do: attack, with: {attacker: orc, defender: rogue, attacker.effects: [{effect: charmed, giver: rogue}]}, refused: true}
+      - do: attack
+        with: {attacker: orc, defender: rogue, attacker.effects: [{effect: charmed, giver: rogue}]}
+        refused: true
   - name: Moving, dashing and dodging
     play:
       - {do: move, with: {attacker: cleric, to: 50}, expect: {attacker.position: 30}}
