@@ -115,7 +115,7 @@ def test_a_save_elsewhere_redraws_with_the_old_odds_faint_and_a_broken_one_keeps
     expect(bench["#broken"]).to_have_count(0)
     bench.go("Rulebook")
     edited("blunt sword:", "maul:")
-    expect(bench.page.frame_locator("#book").locator("main")).to_contain_text("Maul")
+    expect(bench.page.frame_locator("#book").locator("body")).to_contain_text("Maul")
 
 
 def test_a_saved_chart_stands_alone_with_its_conditions(bench):
