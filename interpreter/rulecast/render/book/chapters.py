@@ -36,7 +36,7 @@ from rulecast.words.vocabulary import ROUNDED
 
 Sections = Callable[[], Iterable[Section]]  # none is written before it is asked for
 _HOLDERS = ("catalogs", "entries", "actions", "tables", "formulas", "constants")
-_LETTERS_ON_A_CARD, _LETTERS_IN_A_ROW = 9_300, 55
+_LETTERS_ON_A_CARD, _LETTERS_IN_A_ROW = 9_500, 55
 
 
 class Book:
