@@ -10,7 +10,7 @@ from rulecast.base import limits
 from rulecast.base.figures import Figure, figure
 from rulecast.base.names import Suggestion, closest, fold
 from rulecast.base.problems import Place, Problem, Problems, RulesError
-from rulecast.engine.exact.budget import Progress, part_of
+from rulecast.engine.exact.budget import Progress
 from rulecast.engine.method import Method
 from rulecast.engine.requests import ActionRequest
 from rulecast.engine.scene.given import Given
@@ -233,9 +233,9 @@ def _remarks(rule: BalanceRule, readings: list[Reading]) -> Iterator[Problem]:
 
 def check_balance(program: Program, problems: Problems, progress: Progress | None) -> None:
     breaches: dict[Place, tuple[str, list[str]]] = {}
-    for at, (name, node) in enumerate(rules := bounds_in(program)):
+    for (name, node), method in Method(progress=progress).shared_among(bounds_in(program)):
         try:
-            rule = BalanceRule(program, name, node, Method(progress=part_of(progress, at, len(rules))))
+            rule = BalanceRule(program, name, node, method)
             readings = rule.readings()
             outside = [one for one in readings if one.excess is not None]
             for reading in sorted(outside, key=lambda one: -(one.excess or 0)):

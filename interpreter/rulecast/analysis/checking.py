@@ -1,52 +1,69 @@
-"""Which files `check` looks at, and the problems in them all."""
+"""The problems that are found by running the rules: limits, examples and bounds."""
 
 import gc
-import os
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator
 
-from rulecast.analysis.dry_run import check_limits
 from rulecast.analysis.examples import check_examples
-from rulecast.base.files import bundled, read_source
-from rulecast.base.memory import without_collection
-from rulecast.base.problems import Problem, Problems, RulesError, argument_place
-from rulecast.engine.exact.budget import Progress, part_of
-from rulecast.language.loading import Loaded, read_ruleset
-from rulecast.play.document import StateDocument
-from rulecast.source.kinds import kind_of_file
-from rulecast.source.loaders import Loader, Texts
+from rulecast.base import limits
+from rulecast.base.problems import Problem, Problems, RulesError
+from rulecast.engine.exact.budget import Progress
+from rulecast.engine.lower.builder import Watch
+from rulecast.engine.scene.builder import SceneBuilder
+from rulecast.engine.scene.given import from_values
+from rulecast.engine.task import Task
+from rulecast.language.loading import Loaded
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.program import ActionRule, Field, Program
+from rulecast.language.model.values import MISSING
 from rulecast.words.notes import note_slips
 
 
-def is_state_file(name: str) -> bool:
-    return os.path.isfile(name) and kind_of_file(read_source(Path(name)).text) == "state"
+def _any_value(field: Field) -> object:
+    type = field.type
+    if isinstance(type, t.Choice | t.Catalog):
+        return next(iter(type.members), None)
+    if isinstance(type, t.ListType | t.MapType):
+        return [] if isinstance(type, t.ListType) else {}
+    return False if type is t.BOOL else next((one for one in (field.low, field.high) if isinstance(one, int)), 1)
 
 
-def is_checkable(path: str) -> bool:
-    """Characters and other tools' files lie beside rulesets and state files."""
-    try:
-        text = read_source(Path(path)).text
-    except RulesError:
-        return True  # checking it reports why
-    return kind_of_file(text) not in ("character", "other")
+def _values_needed(program: Program, action: ActionRule) -> dict[str, object]:
+    values: dict[str, object] = {}
+    for name, field in action.inputs.items():
+        if field.type is t.CHARACTER:
+            lacking = (one for one in program.sheet.fields.values() if one.default is MISSING)
+            values |= {f"{name}.{one.name}": _any_value(one) for one in lacking if not one.start and not one.derived}
+        elif field.default is MISSING and not field.is_party:
+            values[name] = _any_value(field)
+    return values
 
 
-def _files_under(folder: str) -> Iterator[str]:
-    for parent, folders, files in os.walk(folder):
-        plain = (name for name in folders if not name.startswith(".") and name != "node_modules")
-        folders[:] = sorted(name for name in plain if not os.path.exists(os.path.join(parent, name, "pyvenv.cfg")))
-        for path in (
-            os.path.join(parent, name)
-            for name in sorted(files)
-            if name.lower().endswith((".yaml", ".yml")) and name[0] != "."
-        ):
-            if is_checkable(path):
-                yield path
+def _too_deep(block: typed.Block, depth: int) -> Iterator[typed.Step]:
+    """The `repeat`s that are inside too many others, which no input can mend."""
+    for step in block:
+        inside = depth + isinstance(step, typed.Repeat)
+        if inside > limits.LOOP_DEPTH:
+            yield step
+        else:
+            yield from _too_deep(step.children, inside)
 
 
-def find_problems(name: str, progress: Progress | None = None, texts: Texts | None = None) -> list[Problem]:
-    """Everything that `check` reports: errors, warnings, failed examples and breached bounds."""
-    return every_problem(read_ruleset(name, Loader(texts), lint=True, validate_bundled=True), progress)
+def check_limits(program: Program, problems: Problems) -> None:
+    """Prepares each action as `resolve` would, to find the limits that it is past before any die is rolled."""
+    for action in program.actions.values():
+        for step in _too_deep(action.steps + action.end, 0):
+            message = f"this is past the limit of {limits.LOOP_DEPTH} loops in one another"
+            problems.error(step.place, "limit", message, "use fewer")
+        try:
+            scene = SceneBuilder(program, None).for_action(
+                action, from_values(_values_needed(program, action)), action.place
+            )
+        except RulesError:
+            continue  # it needs values that only a user can give
+        try:
+            Task(scene, action).lower(Watch.NOTHING, (), results=True)
+        except RulesError as error:
+            problems.add(*(one for one in error.problems if one.code == "limit"))
 
 
 def every_problem(loaded: Loaded, progress: Progress | None = None, *, bounds: bool = True) -> list[Problem]:
@@ -67,35 +84,3 @@ def every_problem(loaded: Loaded, progress: Progress | None = None, *, bounds: b
     except RulesError as error:
         return list(error.problems)
     return problems.sorted()
-
-
-def _problems_in(name: str, progress: Progress | None) -> list[Problem]:
-    try:
-        if not is_state_file(name):
-            return find_problems(name, progress)
-        StateDocument(read_source(Path(name))).whole()
-    except RulesError as error:
-        return list(error.problems)
-    return []
-
-
-def check_paths(paths: Sequence[str], progress: Progress | None) -> tuple[list[Problem], int]:
-    """The problems, and how many files were checked."""
-    problems, files = Problems(), list[str]()
-    for path in paths:
-        is_folder = os.path.isdir(path)
-        found = list(_files_under(path)) if is_folder else []
-        if is_folder and not found and path not in bundled():
-            hint = "a ruleset is a .yaml file that starts with `format: 1`"
-            problems.error(argument_place(path), "file", f"there is no ruleset under {path}", hint)
-        else:
-            files += found or [path]
-    files = list({os.path.normpath(name): name for name in files}.values())
-    for done, name in enumerate(files, 1):
-        if done > 1:
-            gc.collect()
-        with without_collection():  # a ruleset is all garbage at once, when its check is over
-            problems.add(*_problems_in(name, part_of(progress, done - 1, len(files))))
-        if progress:
-            progress(done, len(files))
-    return problems.sorted(), len(files)

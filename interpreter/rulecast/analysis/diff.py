@@ -1,7 +1,7 @@
 """All that `diff` says of two versions of a ruleset: what changed, and how actions, fights and bounds move."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from rulecast.analysis.balance import BalanceRule, Reading, bounds_in
@@ -13,7 +13,6 @@ from rulecast.base.figures import Figure
 from rulecast.base.names import fold
 from rulecast.base.problems import RulesError
 from rulecast.engine.conditions import Conditions
-from rulecast.engine.exact.budget import part_of
 from rulecast.engine.method import Method
 from rulecast.language.model.program import Program
 from rulecast.source.nodes import Mapping, Scalar
@@ -65,10 +64,8 @@ def _figures(program: Program, name: Scalar, node: Mapping, method: Method) -> t
 
 
 def _movement(old: Program, new: Program, name: Scalar, node: Mapping, method: Method) -> BoundMovement:
-    (before, old_reason), (after, new_reason) = (
-        _figures(program, name, node, replace(method, progress=part_of(method.progress, at, 2)))
-        for at, program in enumerate((old, new))
-    )
+    versions = (_figures(program, name, node, share) for program, share in method.shared_among([old, new]))
+    (before, old_reason), (after, new_reason) = versions
     figures = []
     for key, one in (before | after).items():
         was, now = before.get(key), after.get(key)
@@ -85,8 +82,7 @@ def diff(old: Program, new: Program, method: Method) -> Difference:
     if not (changes := find_changes(old, new)):
         return Difference(changes)
     bounds = list({fold(name.text): (name, node) for name, node in (*bounds_in(old), *bounds_in(new))}.values())
-    method = method.seeded()
-    parts = (replace(method, progress=part_of(method.progress, at, 2 + len(bounds))) for at in range(2 + len(bounds)))
+    parts = (share for _, share in method.seeded().shared_among(range(2 + len(bounds))))
     return Difference(
         changes,
         *find_impacts(old, new, bearing_on_odds(changes), next(parts)),

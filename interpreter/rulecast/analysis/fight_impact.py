@@ -9,11 +9,10 @@ from typing import NamedTuple
 from rulecast.analysis.balance import entries_in, request_of
 from rulecast.analysis.changes import Change
 from rulecast.analysis.impact import Shift, alters_a_rule, thing_of
-from rulecast.analysis.subjects import Measurement, OfFight
+from rulecast.analysis.subjects import OfFight
 from rulecast.base.names import fold
 from rulecast.base.problems import RulesError
 from rulecast.engine.conditions import Conditions
-from rulecast.engine.exact.budget import part_of
 from rulecast.engine.method import Method
 from rulecast.fight.requests import FightRequest, parts_of_side
 from rulecast.language.model.program import Program
@@ -33,16 +32,9 @@ class FightImpact(NamedTuple):
     new_conditions: Conditions
 
 
-def _measured(program: Program, request: FightRequest, method: Method) -> Measurement:
-    try:
-        return OfFight(program, request).measure([], method)
-    except RulesError as error:
-        return Measurement(reason=error.problems[0].message)
-
-
 def _impact(old: Program, new: Program, request: FightRequest, bound: str | None, method: Method) -> FightImpact:
-    before = _measured(old, request, method)
-    after = _measured(new, request, replace(method, trials=before.conditions.trials))  # on the same dice
+    before = OfFight(old, request).attempt([], method)
+    after = OfFight(new, request).attempt([], method.following(before.conditions.trials))
     shifts = [
         Shift(name, name in row.chances, before.means.get(name), after.means.get(name), margin=row.margins[name])
         for row in [after if after.means else before]
@@ -75,7 +67,7 @@ def _duels(old: Program, new: Program, changes: Sequence[Change], method: Method
     scouting, met = replace(method, trials=_SCOUTING_TRIALS, exact=False, progress=None), set[str]()
 
     def dullness(request: FightRequest) -> tuple[bool, float]:
-        before, after = (_measured(program, request, scouting) for program in (old, new))
+        before, after = (OfFight(program, request).attempt([], scouting) for program in (old, new))
         return before.means == after.means, abs(float(after.first) - 0.5) if after.means else 1
 
     for name in _touched(new, changes):
@@ -101,7 +93,4 @@ def find_fight_impacts(
                 fights.append((request, name.text))
     if not any("fight" in node for _, node in bounds):
         fights = [(request, None) for request in islice(_duels(old, new, changes, method), _MOST_FIGHTS)]
-    return [
-        _impact(old, new, request, bound, replace(method, progress=part_of(method.progress, at, len(fights))))
-        for at, (request, bound) in enumerate(fights)
-    ]
+    return [_impact(old, new, request, bound, share) for (request, bound), share in method.shared_among(fights)]

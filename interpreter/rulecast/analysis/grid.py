@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import partial
 from itertools import product
 
 from rulecast.analysis.axes import Axis, read_axis
@@ -29,27 +28,19 @@ def _settings(axes: Sequence[Axis]) -> Iterator[Setting]:
     return (dict(zip(names, values, strict=True)) for values in product(*(axis.values for axis in axes)))
 
 
-def _attempt(subject: Subject, values: Sequence[Given], method: Method) -> Measurement | RulesError:
-    try:
-        return subject.measure(values, method)
-    except RulesError as error:
-        return error
-
-
-def measure_each(subject: Subject, jobs: Sequence[Sequence[Given]], method: Method) -> list[Measurement | RulesError]:
-    """Once one is too large to solve, the rest are sampled too, on the same dice, so that differences are steady."""
-    found: list[Measurement | RulesError] = []
+def measure_each(subject: Subject, jobs: Sequence[Sequence[Given]], method: Method) -> list[Measurement]:
+    found: list[Measurement] = []
     method, progress = method.seeded(), method.progress
     while len(found) < len(jobs):
         start = len(found)
         rest = (lambda done, _, start=start: progress(start + done, len(jobs))) if progress else None
-        with closing(each_done(partial(_attempt, subject), jobs[start:], replace(method, progress=rest))) as answers:
+        with closing(each_done(subject.attempt, jobs[start:], replace(method, progress=rest))) as answers:
             for one in answers:
-                if isinstance(one, RulesError) and one.problems[0].code in _SLIPS:
-                    raise one
+                if one.error and one.error.problems[0].code in _SLIPS:
+                    raise one.error
                 found.append(one)
-                if isinstance(one, Measurement) and one.conditions.trials and not method.trials:
-                    method = replace(method, trials=method.fallback_trials)
+                if one.conditions.trials and not method.trials:
+                    method = method.following(one.conditions.trials)
                     break
     return found
 
@@ -86,9 +77,8 @@ class Grid:
         for setting, _ in settings:
             tried = []
             for one, found in zip(inner, answers, strict=False):
-                if isinstance(found, RulesError):
-                    self.faults += [] if isinstance(found, Refused) else [(setting | one, found)]
-                    found = Measurement(reason=found.problems[0].message)
+                if found.error and not isinstance(found.error, Refused):
+                    self.faults.append((setting | one, found.error))
                 tried.append(replace(found, setting=setting, best=one if one and found.means else None))
             rows.append(self._best([one for one in tried if one.means]) or tried[0])
         return rows

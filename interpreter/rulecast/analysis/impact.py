@@ -102,11 +102,10 @@ class _Study:
             people = [one for one in task.action.inputs.values() if one.type is t.CHARACTER]
             sheets = {one.name: task.scene.cast[task.scene.inputs[one.key]].values for one in people}
             starts = {f"{who}.{name}": sheet[name] for who, sheet in sheets.items() for name in numbers}
-            method = replace(self.method, trials=self.method.fallback_trials) if self.is_sampled else self.method
-            odds = answer(task, replace(request, of=[*task.action.results, *starts]), method)
+            odds = answer(task, replace(request, of=[*task.action.results, *starts]), self.method)
         except RulesError as error:
             return _Version(Odds({}), {}, error.problems[0].message)
-        self.is_sampled |= bool(odds.trials)
+        self.method, self.is_sampled = self.method.following(odds.trials), bool(odds.trials)
         return _Version(odds, {fold(name): start for name, start in starts.items()})
 
     def _knows(self, program: Program, name: str, value: str) -> bool:

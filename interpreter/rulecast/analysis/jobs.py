@@ -7,7 +7,6 @@ from functools import lru_cache
 from time import monotonic
 from typing import Any, TypeVar
 
-from rulecast.engine.exact.budget import part_of
 from rulecast.engine.method import Method
 
 T = TypeVar("T")
@@ -19,14 +18,12 @@ _SECONDS_A_TASK = 0.3
 def each_done(work: Callable[[T, Method], R], jobs: Sequence[T], method: Method) -> Generator[R]:
     """The answers, in order. Closing it calls off the jobs that are left."""
     spent = 0.0
-    for at, job in enumerate(jobs):
+    for at, (job, share) in enumerate(method.shared_among(jobs)):
         if method.executor and at and len(jobs) - at > 1 and spent / at * (len(jobs) - at) > _WORTH_SPREADING:
             yield from _spread(work, jobs, at, max(1, int(_SECONDS_A_TASK * at / spent)), method)
             return
-        if method.progress:
-            method.progress(at, len(jobs))
         started = monotonic()
-        answer = work(job, replace(method, progress=part_of(method.progress, at, len(jobs))))
+        answer = work(job, share)
         spent += monotonic() - started
         yield answer
 

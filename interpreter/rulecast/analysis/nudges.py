@@ -11,7 +11,7 @@ from rulecast.analysis.grid import measure_each
 from rulecast.analysis.subjects import Measurement, subject_of
 from rulecast.base import limits
 from rulecast.base.names import fold
-from rulecast.base.problems import Problem, RulesError
+from rulecast.base.problems import Problem
 from rulecast.engine.conditions import Conditions, shared_by
 from rulecast.engine.method import Method
 from rulecast.engine.requests import ActionRequest
@@ -136,10 +136,9 @@ def nudge(program: Program, request: NudgeRequest, method: Method) -> Nudges:
         )
         raise program.tree.place.error("limit", message, "try some of them with `--vary`")
     jobs = [from_values({path: _moved(number, by)}) for path, number in numbers.items() for by in (-1, 1)]
-    base, *found = measure_each(subject, [[], *jobs], method)
-    if isinstance(base, RulesError):
-        raise base
-    rows = [Measurement(reason=one.problems[0].message) if isinstance(one, RulesError) else one for one in found]
+    base, *rows = measure_each(subject, [[], *jobs], method)
+    if base.error:
+        raise base.error
     nudges = [
         Nudge(path, path_in_words(path, program), as_source(number), lower, higher)
         for (path, number), lower, higher in zip(numbers.items(), rows[::2], rows[1::2], strict=True)

@@ -8,7 +8,7 @@ from math import hypot
 
 from rulecast.base.figures import Figure
 from rulecast.base.names import fold
-from rulecast.base.problems import Problem, named
+from rulecast.base.problems import Problem, RulesError, named
 from rulecast.engine.action_odds import action_odds
 from rulecast.engine.conditions import Conditions
 from rulecast.engine.exact.odds import Assumption, margin
@@ -36,7 +36,7 @@ _WITH_A_MEAN = (t.INT, t.NUMBER, t.BOOL)
 
 @dataclass(frozen=True)
 class Measurement:
-    """The mean of each measure, or a condition's chance. `reason` says why there are none."""
+    """The mean of each measure, or a condition's chance."""
 
     means: Mapping[str, Figure] = field(default_factory=dict)
     margins: Mapping[str, float] = field(default_factory=dict)  # at 95%; all are 0 unless it was sampled
@@ -44,7 +44,7 @@ class Measurement:
     chances: frozenset[str] = frozenset()  # the measures that are
     conditions: Conditions = field(default_factory=Conditions)
     assumed: tuple[Assumption, ...] = ()
-    reason: str | None = None
+    error: RulesError | None = field(default=None, compare=False)  # why there are no means
     fell_back: str | None = None  # why it was sampled in Python, and not compiled
     wins: tuple[str, ...] = ()  # of a fight: the measure that is each side's chance
     interests: Mapping[str, str] = field(default_factory=dict)  # and which of those each fighter or group would raise
@@ -54,6 +54,10 @@ class Measurement:
     @property
     def first(self) -> Figure:
         return next(iter(self.means.values()))
+
+    @property
+    def reason(self) -> str | None:
+        return self.error.problems[0].message if self.error else None
 
     def aim_of(self, varied: str) -> str:
         """The measure that the owner of a varied value would raise: a fighter's own chance, or else the first."""
@@ -91,6 +95,12 @@ class Subject(ABC):
 
     @abstractmethod
     def measure(self, values: Sequence[Given], method: Method) -> Measurement: ...
+
+    def attempt(self, values: Sequence[Given], method: Method) -> Measurement:
+        try:
+            return self.measure(values, method)
+        except RulesError as error:
+            return Measurement(error=error.with_traceback(None))  # its frames would hold a whole solver
 
 
 def _need_means(codes: Sequence[Code]) -> None:

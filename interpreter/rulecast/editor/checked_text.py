@@ -6,8 +6,7 @@ from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 
-from rulecast.analysis.checking import every_problem
-from rulecast.analysis.dry_run import check_limits
+from rulecast.analysis.checking import check_limits, every_problem
 from rulecast.base.problems import Place, Problem, Problems, Source
 from rulecast.editor.game_schema import Schema, schema_for
 from rulecast.editor.trials import settings_in_trials

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeVar
 
 from rulecast.base.problems import RulesError
-from rulecast.engine.exact.budget import Progress, TooLarge
+from rulecast.engine.exact.budget import Progress, TooLarge, part_of
 from rulecast.engine.runtime.sources import new_seed
 
 T = TypeVar("T")
@@ -47,6 +47,17 @@ class Method:
         if self.seed is not None:
             return self
         return replace(self, seed=new_seed() if self.trials else _FIXED_SEED)
+
+    def following(self, trials: int | None) -> Method:
+        """After one figure that took `trials`, the rest of a set are sampled too, so that differences are steady."""
+        return replace(self, trials=self.fallback_trials) if trials and not self.trials else self
+
+    def shared_among(self, jobs: Sequence[T]) -> Iterator[tuple[T, Method]]:
+        """Each job, with a method whose progress counts as that job's share."""
+        for at, job in enumerate(jobs):
+            if self.progress:
+                self.progress(at, len(jobs))
+            yield job, replace(self, progress=part_of(self.progress, at, len(jobs)))
 
 
 def solve_or_sample(method: Method, solve: Callable[[float], T], sample: Callable[[int, int], T] | None) -> T:
