@@ -276,3 +276,17 @@ def test_a_save_by_an_editor_meanwhile_is_not_lost(run, monkeypatch):
         StateDocument, "append", lambda *given: edited("hp: 8", "hp: 1", "table.yaml") and append(*given)
     )
     assert "another program" in run(STRIKE, 1).stderr and "hp: 1" in TABLE.read_text()
+
+
+@pytest.mark.parametrize(
+    "notes", ["\n      - a  # first\n      - b  # second\n", " [a,  # first\n      b]  # second\n"]
+)
+def test_a_comment_inside_a_list_stays_with_its_item(run, write, notes):
+    write("bag.yaml", BAG)
+    before = f"format: 1\nruleset: bag.yaml\ncharacters:\n  al:\n    bag: {{a: 1}}\n    notes:{notes}log: []\n"
+    TABLE.write_text(before)
+    run("resolve bag.yaml take who=al item=c --state table.yaml")
+    assert stored()["characters"]["al"] == {"bag": {"a": 1, "c": 1}, "notes": ["a", "b", "c"]}
+    assert re.search("a,?  # first", TABLE.read_text())
+    run("undo table.yaml")
+    assert TABLE.read_text() == before

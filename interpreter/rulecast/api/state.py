@@ -122,7 +122,7 @@ class StateFile:
     def characters(self) -> dict[str, dict[str, Any]]:
         """Each one's stored fields."""
         state = State(self.storage)
-        return {name: as_plain_data(state.fields(name)) for name in state.document.names}
+        return {name: as_plain_data(state.fields(name)) for name in state.document.characters.names}
 
     def data(self, name: str | None = None) -> dict[str, Any]:
         """All of the file, checked. With a `name`, the other characters are left out."""
@@ -135,7 +135,7 @@ class StateFile:
     def show(self, name: str | None = None, *, hidden: bool = False, cached: bool = False) -> StateSummary:
         """The fight, or one character. With `hidden`, it has hidden fields too, and all of the log."""
         state, view = State(self.storage), None
-        names = state.document.names if name is None else [state.stored_name(name)]
+        names = state.document.characters.names if name is None else [state.stored_name(name)]
         if name is not None or state.play.pairs:
             try:
                 view = _view(state, load(state.find_ruleset(), cached=cached).program, name and names[0], hidden)

@@ -43,10 +43,10 @@ class State:
 
     @property
     def stored_ruleset(self) -> str:
-        return str(as_written(self.document.section("ruleset")))
+        return str(as_written(self.document.sections.get("ruleset")))
 
     def warn_of_ruleset(self, message: str, hint: str) -> None:
-        place = node.place if (node := self.document.section("ruleset")) else self.place
+        place = node.place if (node := self.document.sections.get("ruleset")) else self.place
         self.warnings.append(place.problem("state", message, hint, "warning"))
 
     def _ruleset_file(self) -> Path | None:
@@ -76,17 +76,17 @@ class State:
             return
         if was and os.path.realpath(self._ruleset_file() or was) != program.tree.source.path:
             self.warn_of_ruleset(f"this file was last used with `{was}`", "all of it is kept")
-        self.document.put_section("ruleset", name)
+        self.document.sections.put("ruleset", name)
 
     def sheets(self, program: Program) -> StoredSheets:
-        return StoredSheets(program, self.document.names, self.document.character, self.warnings)
+        return StoredSheets(program, self.document.characters.names, self.document.character, self.warnings)
 
     def stored_name(self, name: str) -> str:
         if self.document.character(name) is None:
-            hint = suggest(name, self.document.names, "it holds none yet")
+            hint = suggest(name, self.document.characters.names, "it holds none yet")
             message = f"there is no character `{name}` in {self.storage.path}"
             raise argument_place(name).error("unknown-name", message, hint)
-        return _key_in(self.document.names, name)
+        return _key_in(self.document.characters.names, name)
 
     def fields(self, name: str) -> Data:
         """As they are stored."""
@@ -94,7 +94,7 @@ class State:
 
     @property
     def play(self) -> Mapping:
-        node = self.document.section("play")
+        node = self.document.sections.get("play")
         return node if isinstance(node, Mapping) else Mapping(self.place.source, 1, 1)
 
     def first_values(self, who: str) -> Data:
@@ -118,12 +118,18 @@ class State:
 
     def _put_play(self, play: Data) -> None:
         if (play := {key: value for key, value in play.items() if value}) != as_written(self.play):
-            self.document.put_section("play", play or None)
+            self.document.sections.put("play", play or None)
+
+    def _put_character(self, name: str, fields: Data | None) -> None:
+        self.document.characters.put(name, fields)
+        if repr(as_written(self.document.character(name))) != repr(fields):
+            hint = f"nothing was changed; take the comments out of `{name}`, and try again"
+            raise self.place.error("state", f"{self.storage.path} would not read back as it was written", hint)
 
     def _record(self, program: Program, sheet: Sheet, before: Sheet | None, entry: Data) -> None:
-        name, values = _key_in(self.document.names, sheet.who), stored_fields(program, sheet)
+        name, values = _key_in(self.document.characters.names, sheet.who), stored_fields(program, sheet)
         if before is None:
-            self.document.put_character(name, values)
+            self._put_character(name, values)
             entry.setdefault("joined", {})[name] = values
             return
         fields, was = self.fields(name), stored_fields(program, before)
@@ -138,12 +144,13 @@ class State:
                 entry.setdefault("added", {}).setdefault(name, {})[key] = value
             fields[key] = value
         if any(name in entry.get(kind, ()) for kind in ("changes", "added")):
-            self.document.put_character(name, fields)
+            self._put_character(name, fields)
 
     def undo(self) -> Data:
         """Take back the last action, and give its entry in the log. It needs no ruleset."""
-        if (entry := self.document.pop()) is None:
+        if not self.document.log_length:
             raise self.place.error("state", "there is nothing to undo", "the log is empty")
+        entry = self.document.pop()
         for name in entry.get("changes", {}) | entry.get("added", {}):
             fields = self.fields(name)
             for field, (before, after) in entry.get("changes", {}).get(name, {}).items():
@@ -152,11 +159,11 @@ class State:
             for field, value in entry.get("added", {}).get(name, {}).items():
                 self._refuse_edit(name, field, value)
                 del fields[field]
-            self.document.put_character(name, fields)
+            self._put_character(name, fields)
         for name, joined in entry.get("joined", {}).items():
             for field in self.fields(name):
                 self._refuse_edit(name, field, joined.get(field))
-            self.document.put_character(name, None)
+            self._put_character(name, None)
         self._put_play(as_written(self.play) | entry.get("play_was", {}))
         return entry
 

@@ -1,63 +1,21 @@
-"""Changing one value of a YAML text in place, so that every other letter stays where its author put it."""
+"""Changing the values of a YAML text in place, so that every other letter stays where its author put it."""
 
-import json
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import accumulate
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
-import yaml
-
-from rulecast.base.names import NOTE_KEYS, fold, spelled_in
+from rulecast.base.names import NOTE_KEYS, encodable, spelled_in
 from rulecast.base.problems import Problems, RulesError, Source, whole_file
-from rulecast.source.mend import Parser
+from rulecast.source.extents import Extent, comments_around, extents
 from rulecast.source.nodes import Quoted, as_written
 from rulecast.source.write import to_yaml
 from rulecast.source.yaml_tree import read_tree
 
 KeyPath = tuple[str, ...]
 _PLAIN_IN_BRACES = re.compile(r"-?[\w(][\w+*/(). <>=-]*(?<! )")
-
-
-@dataclass
-class _Extent:
-    """Where a node stands. A mapping's children are its keys and values, in turn."""
-
-    start: int
-    end: int
-    key: str = ""
-    is_mapping: bool = False
-    is_flow: bool = False
-    children: list["_Extent"] = field(default_factory=list)
-
-    def pairs(self) -> list[tuple["_Extent", "_Extent"]]:
-        return list(zip(self.children[::2], self.children[1::2], strict=True)) if self.is_mapping else []
-
-    def pair(self, key: str) -> tuple["_Extent", "_Extent"] | None:
-        return next((pair for pair in self.pairs() if fold(pair[0].key) == fold(key)), None)
-
-    def leaves(self) -> Iterator["_Extent"]:
-        yield from (leaf for child in self.children for leaf in child.leaves()) if self.children else [self]
-
-
-def _extents(source: Source) -> _Extent:
-    starts = [0, *accumulate(len(line) + 1 for line in source.lines)]
-    stack = [_Extent(0, 0)]
-    events: Iterator[Any] = yaml.parse(source.text, Parser)
-    for event in events:
-        start, end = (starts[mark.line] + mark.column for mark in (event.start_mark, event.end_mark))
-        if isinstance(event, yaml.CollectionEndEvent):
-            done = stack.pop()
-            done.end = end if done.is_flow else done.children[-1].end
-        elif isinstance(event, yaml.CollectionStartEvent):
-            stack.append(_Extent(start, end, "", isinstance(event, yaml.MappingStartEvent), bool(event.flow_style)))
-            stack[-2].children.append(stack[-1])
-        elif isinstance(event, yaml.NodeEvent):
-            end = start + len(source.text[start:end].rstrip())
-            stack[-1].children.append(_Extent(start, end, getattr(event, "value", "")))
-    return stack[0].children[0]
 
 
 def data_of(source: Source) -> Any:
@@ -70,6 +28,12 @@ def _key_in(data: Any, key: str) -> str | None:
     return spelled_in(data, key) if isinstance(data, dict) else None
 
 
+def value_at(data: Any, path: Sequence[str]) -> Any:
+    for key in path:
+        data = data[found] if (found := _key_in(data, key)) is not None else None
+    return data
+
+
 def _changed(data: Any, path: Sequence[str], value: Any) -> Any:
     """A copy, with the value set, or left out if it is None."""
     if not path:
@@ -77,12 +41,6 @@ def _changed(data: Any, path: Sequence[str], value: Any) -> Any:
     copy, key = dict(data) if isinstance(data, dict) else {}, _key_in(data, path[0]) or path[0]
     copy[key] = _changed(copy.get(key), path[1:], value)
     return {name: item for name, item in copy.items() if item is not None}
-
-
-def value_at(data: Any, path: Sequence[str]) -> Any:
-    for key in path:
-        data = data[found] if (found := _key_in(data, key)) is not None else None
-    return data
 
 
 def has_notes(data: Any) -> bool:
@@ -98,7 +56,7 @@ def _inline(value: Any, *, in_braces: bool = True) -> str:
     if not in_braces:
         return to_yaml({"k": value})[3:-1]
     is_plain = _PLAIN_IN_BRACES.fullmatch(value) and not isinstance(value, Quoted)
-    return value if is_plain else json.dumps(value, ensure_ascii=False)
+    return value if is_plain else to_yaml(Quoted(encodable(value))).rstrip("\n")
 
 
 def _line_start(text: str, at: int) -> int:
@@ -109,88 +67,109 @@ def _line_end(text: str, at: int) -> int:
     return (text + "\n").find("\n", at)
 
 
-def _comments(text: str, start: int, end: int, nodes: Sequence[_Extent]) -> str:
-    """Those of a stretch that is about to go, as lines to stand above it."""
-    edges = [start, *(at for node in nodes for leaf in node.leaves() for at in (leaf.start, leaf.end)), end]
-    gaps = (text[left:right] for left, right in zip(edges[::2], edges[1::2], strict=True))
-    indent = " " * (nodes[0].start - _line_start(text, nodes[0].start))
-    return "".join(f"{indent}{comment}\n" for gap in gaps for comment in re.findall("#.*", gap))
+def _comments(text: str, nodes: list[Extent], end: int) -> str:
+    """Those from some nodes that are about to go up to `end`, as lines to stand above them."""
+    start, leaves = nodes[0].start, [leaf for node in nodes for leaf in node.leaves()]
+    indent = " " * (start - _line_start(text, start))
+    return "".join(f"{indent}{comment}\n" for comment in comments_around(text, start, end, leaves))
 
 
-def _replaced(text: str, mapping: _Extent, key: _Extent, old: _Extent, value: Any) -> str:
+def _replaced(text: str, mapping: Extent, key: Extent, old: Extent, value: Any) -> str:
     line, new = _line_start(text, key.start), _inline(value, in_braces=mapping.is_flow)
-    comments = _comments(text, key.start, old.end, [key, old])
     colon = between if re.fullmatch(" *: +", between := text[key.end : old.start]) else ": "
-    return f"{text[:line]}{comments}{text[line : key.end]}{colon}{new}{text[old.end :]}"
+    return f"{text[:line]}{_comments(text, [key, old], old.end)}{text[line : key.end]}{colon}{new}{text[old.end :]}"
 
 
-def _removed(text: str, mapping: _Extent, key: _Extent, old: _Extent) -> str:
-    if not mapping.is_flow:
-        end = _line_end(text, old.end)
-        return text[: _line_start(text, key.start)] + _comments(text, key.start, end, [key, old]) + text[end + 1 :]
-    after = re.sub(r"\A\s*, *", "", text[old.end :])
-    return (text[: key.start] if after != text[old.end :] else text[: key.start].rstrip(", ")) + after
+def _removed(text: str, holder: Extent, nodes: list[Extent]) -> str:
+    """Without a key and its value, or an item."""
+    start, end = nodes[0].start, nodes[-1].end
+    if not holder.is_flow:
+        end = _line_end(text, end)
+        return text[: _line_start(text, start)] + _comments(text, nodes, end) + text[end + 1 :]
+    after = re.sub(r"\A\s*, *", "", text[end:])
+    return (text[:start] if after != text[end:] else text[:start].rstrip(", ")) + after
 
 
-def _added(text: str, mapping: _Extent, key: str, value: Any) -> str:
-    if mapping.is_flow:
-        at = mapping.children[-1].end if mapping.children else mapping.end - 1
-        return f"{text[:at]}{', ' * bool(mapping.children)}{_inline(key)}: {_inline(value)}{text[at:]}"
-    first = mapping.children[0].start
-    indent, at = first - _line_start(text, first), _line_end(text, mapping.end)
-    if inner_comments := re.match(rf"(\n {{{indent + 1},}}#.*)+", text[at:]):
+def _extended(text: str, holder: Extent, more: dict[str, Any] | list[Any]) -> str:
+    """With more keys or items at the end of a mapping or a list that has some."""
+    if holder.is_flow:
+        at = holder.children[-1].end
+        return f"{text[:at]}, {_inline(more)[1:-1]}{text[at:]}"
+    first, at = holder.children[0].start, _line_end(text, holder.end)
+    margin = text[_line_start(text, first) : first]
+    if isinstance(more, list):
+        return text[:at] + "".join(f"\n{' ' * margin.find('-')}- {_inline(item)}" for item in more) + text[at:]
+    if inner_comments := re.match(rf"(\n {{{len(margin) + 1},}}#.*)+", text[at:]):
         at += inner_comments.end()
-    lines = textwrap.indent(to_yaml({key: value}), " " * indent).rstrip("\n")
-    gap = "\n\n" if not indent and "\n" in lines else "\n"
+    lines = textwrap.indent(to_yaml(more), " " * len(margin)).rstrip("\n")
+    gap = "\n\n" if not margin and "\n" in lines else "\n"
     return text[:at] + gap + lines + (text[at:] or "\n")
 
 
-def _appended(text: str, items: _Extent, item: Any) -> str:
-    if items.is_flow:
-        at = items.children[-1].end
-        return f"{text[:at]}, {_inline(item)}{text[at:]}"
-    first, at = items.children[0].start, _line_end(text, items.end)
-    return f"{text[:at]}\n{text[_line_start(text, first) : first]}{_inline(item)}{text[at:]}"
+def _in_list(text: str, items: Extent, kept: int, new: list[Any]) -> str:
+    text = _extended(text, items, new[kept:]) if new[kept:] else text
+    for item in reversed(items.children[kept:]):
+        text = _removed(text, items, [item])
+    return text
+
+
+def _in_mapping(text: str, mapping: Extent, old: dict[str, Any], new: dict[str, Any]) -> str:
+    """From the end backwards, so that no edit moves the place of the next."""
+    pairs = {key.text: (key, node) for key, node in zip(mapping.children[::2], mapping.children[1::2], strict=True)}
+    if added := {name: value for name, value in new.items() if name not in pairs and value != old.get(name)}:
+        text = _extended(text, mapping, added)
+    for name, (key, node) in reversed(pairs.items()):
+        was, value = old.get(name), new.get(name)
+        if was is value or (value is not None and _inline(was) == _inline(value)):
+            continue
+        if value is None:
+            text = _removed(text, mapping, [key, node])
+        elif node.is_mapping and isinstance(value, dict) and _keeps_order(was, value):
+            text = _in_mapping(text, node, old[name], value)
+        elif node.is_list and isinstance(value, list) and (kept := _shared_start(was, value)):
+            text = _in_list(text, node, kept, value)
+        else:
+            text = _replaced(text, mapping, key, node, value)
+    return text
+
+
+def _keeps_order(old: Any, new: dict[str, Any]) -> bool:
+    """Whether some keys stay, and any new ones come after those."""
+    staying = [key for key in old if key in new]
+    return bool(staying) and staying == [*new][: len(staying)]
+
+
+def _shared_start(old: Any, new: list[Any]) -> int:
+    return len([*takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))])
+
+
+def rewritten(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
+    """The text that holds `old`, changed no more than it takes to hold `new`. No comment is lost."""
+    root, *_ = extents(text)
+    return _in_mapping(text, root, old, new)
 
 
 def spliced(source: Source, path: KeyPath, value: Any) -> str:
     """The text with a value (text, or lists and dicts of it) at a path of keys. None takes the key out."""
-    text, data, mapping = source.text, data_of(source), _extents(source)
+    data = data_of(source)
     if value is None and value_at(data, path) is None:
-        return text
+        return source.text
     while value is None and len(path) > 1 and len(value_at(data, path[:-1])) == 1:
         path = path[:-1]  # a key cannot be left with nothing under it
     if path[-1] == "value" and isinstance(value_at(data, path[:-1]), str):
         path = path[:-1]
     elif value is not None and has_notes(value_at(data, path)):
         path = (*path, "value")
-    wanted = _changed(data, path, value)
-    for depth, key in enumerate(path, 1):
-        pair, new = mapping.pair(key), value_at(wanted, path[:depth])
-        if pair and pair[1].is_mapping and depth < len(path):
-            mapping = pair[1]
-            continue
-        if new is None:
-            text = _removed(text, mapping, *pair) if pair else text
-        elif pair and pair[1].children and isinstance(new, list) and new[:-1] == value_at(data, path[:depth]):
-            text = _appended(text, pair[1], new[-1])
-        else:
-            text = _replaced(text, mapping, *pair, new) if pair else _added(text, mapping, key, new)
-        break
-    try:
+    text = rewritten(source.text, data, wanted := _changed(data, path, value))
+    with suppress(RulesError):
         if data_of(Source(source.name, text)) == wanted:
             return text
-    except RulesError:
-        pass
     message = f"`{'.'.join(path)}` cannot be changed alone, as a YAML anchor shares it with something else"
     raise whole_file(source.name).error("file", message, "nothing was changed; change it in the YAML")
 
 
 def path_at(source: Source, line: int, column: int) -> KeyPath:
-    """The keys that lead to a place."""
+    """The keys that lead to a place, as far as the first list."""
     at = sum(len(one) + 1 for one in source.lines[: line - 1]) + column - 1
-    node, path = _extents(source), list[str]()
-    while pair := next(((key, value) for key, value in node.pairs() if key.start <= at <= value.end), None):
-        path.append(pair[0].key)
-        node = pair[1]
-    return tuple(path)
+    around = [node.route for node in [*extents(source.text)] if node.start <= at <= node.end]
+    return tuple(map(str, takewhile(lambda step: isinstance(step, str), around[-1] if around else ())))
