@@ -81,7 +81,7 @@ class Client:
 
     def offers(self, text, name="mine.yaml"):
         found = self.at("completion", text, name)
-        return {one["label"]: one for one in (found["items"] if isinstance(found, dict) else found)}
+        return {one["label"]: one for one in (found["items"] if isinstance(found, dict) else found or ())}
 
 
 def covered(text, range):

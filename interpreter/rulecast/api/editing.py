@@ -5,15 +5,14 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 
+from rulecast.analysis.checking import every_problem
 from rulecast.api.rules import Ruleset
 from rulecast.base.files import plain_lines
 from rulecast.editor import hover
-from rulecast.editor.checked_text import CheckedText
+from rulecast.editor.checked_text import CheckedText, Finding
 from rulecast.editor.completion import Completion, completions
-from rulecast.editor.findings import Finding, findings
 from rulecast.editor.outline import Heading, outline
 from rulecast.engine.exact.budget import Progress
-from rulecast.render.hover import as_markdown
 from rulecast.source.kinds import kind_of_file
 from rulecast.source.loaders import Loader, Texts
 
@@ -71,7 +70,7 @@ class Document:
     def findings(self, *, in_full: bool = False, progress: Progress | None = None) -> list[Finding]:
         """`in_full` runs the examples and the bounds too, as `check` does."""
         checked = self._check()
-        return list(findings(checked, checked.every_problem(progress) if in_full else checked.problems))
+        return list(checked.findings(every_problem(checked.loaded, progress) if in_full else checked.problems))
 
     def completions(self, offset: int) -> tuple[int, list[Completion]]:
         """Where the word at the offset starts, and what it could be."""
@@ -79,7 +78,7 @@ class Document:
 
     def hover(self, offset: int) -> str:
         """In Markdown. It is empty if there is nothing to say."""
-        return as_markdown(hover.hover(self._check(), offset))
+        return hover.hover(self._check(), offset)
 
     def definition(self, offset: int) -> Declaration | None:
         place = hover.definition(self._check(), offset)

@@ -1,8 +1,10 @@
-"""The general JSON Schema, taught one game's fields, choices and step names, for completion in an editor."""
+"""The general JSON Schema, taught one game's fields, choices and step names; and what it says of a place."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 from rulecast.base.files import bundled
@@ -13,7 +15,8 @@ from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import Field, Program
 from rulecast.language.model.typed import walk_steps
 from rulecast.language.model.values import MISSING
-from rulecast.source.nodes import BOOLEANS, NONE_WORDS
+from rulecast.source.extents import Route
+from rulecast.source.nodes import BOOLEANS, NONE_WORDS, Mapping, Node, Sequence
 from rulecast.source.patches import PATCH_KINDS
 from rulecast.source.schema import load_schema
 from rulecast.words.fields import kind_of
@@ -119,6 +122,14 @@ class _SchemaWriter:
         return simple.get(type, {"type": _SCALAR})
 
 
+def sections_of(program: Program) -> dict[str, Names[Any]]:
+    """What each section of the file declares."""
+    named = ("constants", "formulas", "actions", "tables", "catalogs", "effects")
+    return {"sheet": program.sheet.fields, "shared": program.shared.fields} | {
+        key: getattr(program, key) for key in named
+    }
+
+
 def _add_names(schema: Schema, program: Program) -> None:
     """What can stand where the general schema allows any word."""
     sections, types = schema["properties"], [*BUILT_IN_TYPES, "die", "effect", *program.types, *program.catalogs]
@@ -171,14 +182,51 @@ def schema_for(program: Program) -> Schema:
         keys = {"as": {"description": "The input that must bear the effect."} | _offered(people)}
         patch = {"properties": keys | {kind: patches[kind] for kind in PATCH_KINDS}}
         effect["actions"]["properties"][name] = {"type": ["object", "array"], "items": patch} | patch
-    declared: dict[str, Names[Any]] = {
-        "effects": program.effects,
-        "constants": program.constants,
-        "formulas": program.formulas,
-        "sheet": program.sheet.fields,
-    }
-    for section, things in declared.items():
+    for section in ("effects", "constants", "formulas", "sheet"):
+        things = sections_of(program)[section]
         general, own = f"#/properties/{section}/additionalProperties", sections[section].setdefault("properties", {})
         own |= {name: {"description": one.notes.about or titled(name), "$ref": general} for name, one in things.items()}
     schema["$defs"] |= writer.definitions
     return schema
+
+
+def node_at(node: Node | None, route: Route) -> Node | None:
+    for step in route:
+        if isinstance(node, Sequence) and isinstance(step, int):
+            node = node.items[step] if step < len(node.items) else None
+        else:
+            node = node.get(fold(step)) if isinstance(node, Mapping) and isinstance(step, str) else None
+    return node
+
+
+def _alternatives(root: Schema, schema: Schema, node: Node | None) -> Iterator[Schema]:
+    if not isinstance(schema, dict) or schema.get("doNotSuggest"):
+        return
+    yield schema
+    others = list(schema.get("anyOf", ()))
+    if "$ref" in schema:
+        others.append(reduce(getitem, schema["$ref"].split("/")[1:], root))
+    if "if" in schema:
+        holds = all(isinstance(node, Mapping) and key in node for key in schema["if"].get("required", ()))
+        others.append(schema.get("then" if holds else "else", {}))
+    for other in others:
+        yield from _alternatives(root, other, node)
+
+
+def schemas_at(root: Schema, tree: Node | None, route: Route) -> list[Schema]:
+    """All that may hold at a place in a file."""
+    found = list(_alternatives(root, root, tree))
+    for step in route:
+        tree, inner = node_at(tree, (step,)), []
+        for schema in found:
+            if isinstance(step, int):
+                inner.append(schema.get("items"))
+            else:
+                named = (one for name, one in schema.get("properties", {}).items() if fold(name) == fold(step))
+                inner.append(next(named, schema.get("additionalProperties")))
+        found = [one for schema in inner if schema for one in _alternatives(root, schema, tree)]
+    return found
+
+
+def description_in(schemas: list[Schema]) -> str:
+    return next((str(one["description"]) for one in schemas if "description" in one), "")

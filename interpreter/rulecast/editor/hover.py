@@ -1,183 +1,196 @@
 """What a name means, where it is declared, and what dice come to."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from contextlib import suppress
-from fractions import Fraction
 from itertools import islice
-from typing import Any, NamedTuple
 
+from rulecast.base.figures import decimal, percent
 from rulecast.base.names import Names, fold
-from rulecast.base.problems import Place, Problems, RulesError, Source
+from rulecast.base.problems import Place, RulesError, Source
 from rulecast.editor.checked_text import CheckedText
-from rulecast.editor.formulas import Subformula, Thing, by_name, kind_of_thing, notes_on, parts_of, place_of, word_at
-from rulecast.editor.spots import Spot, description_in, node_at, schemas_at, spot_at
+from rulecast.editor.formulas import Mention, Subformula, Thing, Things, kind_of_thing, mention_in, notes_on, parts_of
+from rulecast.editor.game_schema import description_in, node_at, schemas_at, sections_of
 from rulecast.engine.action_odds import exact_odds
 from rulecast.engine.exact.odds import Distribution
 from rulecast.engine.rolls import row_chances, with_result
 from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.task import Task
-from rulecast.language.check.expressions import checker_for
 from rulecast.language.check.operations import FUNCTIONS
 from rulecast.language.check.scope import FormulaSetting
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import ActionRule, Program
-from rulecast.language.model.typed import Code
-from rulecast.source.nodes import Mapping
-from rulecast.source.parse.parser import BadFormula
+from rulecast.language.model.printers import in_words
+from rulecast.language.model.program import ActionRule, FormulaRule, Program
+from rulecast.language.model.values import Entry, Word
+from rulecast.render.figures import bars, is_numbers
+from rulecast.render.markdown import escaped
+from rulecast.source.extents import Extent, Route, scalar_at
+from rulecast.source.nodes import Mapping, Scalar
 from rulecast.source.patches import PATCH_KINDS
 from rulecast.words.notes import filled
 
 _EFFORT = 0.004  # a few hundredths of a second
+_MOST_TRIED, _MOST_BARS, _WIDEST_BAR = 6, 12, 20
 
 
-class Meaning(NamedTuple):
-    name: str
-    kind: str
+def _steps(spot: Extent) -> list[str]:
+    return [fold(str(step)) for step in spot.route]
 
 
-class Usage(NamedTuple):
-    """How a function is called."""
-
-    text: str
-
-
-class DiceOdds(NamedTuple):
-    written: str
-    chances: Distribution
-    reads_a_character: bool
-
-
-class RowChance(NamedTuple):
-    roll: str
-    chance: Fraction
-
-
-Remark = Meaning | Usage | DiceOdds | RowChance | str
-
-
-def _described(program: Program, name: str, thing: Thing) -> Iterator[Remark]:
-    notes = notes_on(thing)
-    yield Meaning(name, kind_of_thing(thing))
-    yield from filter(None, [str(filled(program, notes.about)), notes.assumed and f"Assumed: {notes.assumed}"])
+def _groups_at(program: Program, spot: Extent) -> list[Things]:
+    """Where to look, in turn, for a word that is outside any formula."""
+    types = [*program.types.values(), *program.catalogs.values()]
+    members: list[Things] = [one.members for one in types if isinstance(one, t.Choice | t.Catalog)]
+    inner = [*(one.fields for one in program.types.values() if isinstance(one, t.RecordType)), *members]
+    steps = _steps(spot)
+    catalog = program.catalogs.find(steps[1]) if steps[1:] and steps[0] == "catalogs" else None
+    if not spot.is_key:
+        own = catalog.members if catalog else {}
+        return [own, *members, program.actions, program.tables, program.catalogs, program.effects]
+    match steps:
+        case [section, _]:
+            return [sections_of(program).get(section, {})]
+        case ["effects", _, part, _]:
+            return [program.sheet.fields if part == "adds" else program.actions]
+        case ["characters", _, _, *_]:
+            return [program.sheet.fields, *inner]
+        case ["catalogs", _, _, _, *deeper] if catalog:
+            return [{} if deeper else catalog.members, catalog.fields, *inner]
+        case ["tables", name, _, _, *_] if table := program.tables.find(name):
+            return [table.columns.fields, *inner]
+    return []
 
 
-def _odds(program: Program, setting: FormulaSetting, part: Subformula) -> list[DiceOdds]:
-    """None for a part that needs what only play can give, or that takes too long."""
+def _mention_at(checked: CheckedText, program: Program, spot: Extent, offset: int) -> Mention | None:
+    if found := checked.setting_at(offset):
+        setting, at = found
+        return mention_in(program, parts_of(program, setting, setting.scalar.text), at)
+    mentions = (Mention(spot.text, group) for group in _groups_at(program, spot))
+    return next((one for one in mentions if one.thing is not None), None)
+
+
+def _meaning(program: Program, mention: Mention) -> Iterator[str]:
+    if (thing := mention.thing) is not None:
+        notes = notes_on(thing)
+        yield f"**{escaped(mention.name)}**: {escaped(kind_of_thing(thing))}"
+        yield escaped(filled(program, notes.about))
+        yield escaped(f"Assumed: {notes.assumed}" if notes.assumed else "")
+    elif usage := FUNCTIONS.get(fold(mention.name)):
+        yield f"`{usage}`"
+
+
+def _row_chance(program: Program, spot: Extent) -> Iterator[str]:
+    match _steps(spot):
+        case ["tables", name, "rows", key, *_] if (table := program.tables.find(name)) and table.roll:
+            chances, roll = row_chances(program, table, _EFFORT), escaped(table.roll.text)
+            for row in table.rows:
+                if chances and fold(row.key.text) == key:
+                    yield f"This row comes up **{percent(chances[id(row)], 1)}** of the time on a plain {roll}."
+
+
+def _chart(chances: Distribution) -> str:
+    found = bars(chances, _MOST_BARS)
+    tallest, widest = max(one.chance for one in found), max(len(one.label) for one in found)
+    lines = (
+        f"{one.label:>{widest}} {percent(one.chance, 1):>6} {'█' * round(_WIDEST_BAR * one.chance / tallest)}"
+        for one in found
+    )
+    return "\n".join(["```text", *lines, "```"])
+
+
+def _odds(program: Program, setting: FormulaSetting, part: Subformula) -> str:
+    """Nothing for a part that needs what only play can give, or that takes too long."""
     inner = list(typed.walk(part.expr))
     needed = {one.key for one in inner if isinstance(one, typed.Local)}
     needed -= {one.key for one in inner if isinstance(one, typed.Fold)}
     inputs = [one.field for one in setting.scope if one.key in needed and one.field and one.kind == "input"]
     if len(inputs) < len(needed) or not (t.is_numeric(part.expr.type) or part.expr.type is t.BOOL):
-        return []
+        return ""
     action = ActionRule("this", setting.scalar.place, inputs=Names((one.name, one) for one in inputs))
     expr = typed.operation(part.expr, t.INT, Op.TOTAL, part.expr) if part.expr.type is t.POOL else part.expr
-    action = with_result(action, "#value", Code(setting.scalar, expr))
+    action = with_result(action, "#value", typed.Code(setting.scalar, expr))
     try:
         task = Task(SceneBuilder(program, None).for_action(action, [], action.place), action)
         chances = exact_odds(task, effort=_EFFORT)["#value"]
     except RulesError:
-        return []
-    written = " ".join(setting.scalar.text[part.syntax.start : part.syntax.end].split())
-    return [DiceOdds(written, chances, any(one.type is t.CHARACTER for one in inputs))] if len(chances) > 1 else []
+        return ""
+    if len(chances) < 2:
+        return ""
+    written = escaped(" ".join(setting.scalar.text[part.syntax.start : part.syntax.end].split()))
+    whose = " for a default character" if any(one.type is t.CHARACTER for one in inputs) else ""
+    if not is_numbers(chances):
+        return f"{written} holds **{percent(chances[True], 1)}** of the time{whose}."
+    span = f"{in_words(min(chances))} {'or more' if chances.cut_off else f'to {in_words(max(chances))}'}"
+    return f"{written} is **{span}**, mean **{decimal(chances.mean or 0)}**{whose}.\n\n{_chart(chances)}"
 
 
-def _in_formula(checked: CheckedText, program: Program, setting: FormulaSetting, at: int) -> Iterator[Remark]:
-    parts = parts_of(program, setting, setting.scalar.text)
-    if mention := word_at(program, parts, at):
-        if (thing := by_name(mention.choices, mention.name.name)) is not None:
-            yield from _described(program, mention.name.name, thing)
-        elif usage := FUNCTIONS.get(fold(mention.name.name)):
-            yield Usage(usage)
-    around = [part for part in reversed(parts) if part.syntax.start <= at < part.syntax.end]
-    if around and setting.check:  # with the rounding that the formula gets where it stands
-        with suppress(RulesError, BadFormula), t.flows_kept_apart():
-            checker = checker_for(program, Problems(), setting.scope, setting.scalar)
-            around.insert(0, around[0]._replace(expr=setting.check(checker, around[0].syntax)))
-    rolling = (part for part in around if typed.may_roll(part.expr))
-    if checked.is_sound:
-        yield from next(filter(None, (_odds(program, setting, part) for part in islice(rolling, 6))), [])
+def _widest_odds(program: Program, setting: FormulaSetting, at: int) -> str:
+    """Of the largest part around a letter that has any."""
+    parts = reversed(parts_of(program, setting, setting.scalar.text))
+    rolling = (part for part in parts if part.syntax.start <= at < part.syntax.end and typed.may_roll(part.expr))
+    return next(filter(None, (_odds(program, setting, part) for part in islice(rolling, _MOST_TRIED))), "")
 
 
-def _row_chance(checked: CheckedText, program: Program, spot: Spot) -> Iterator[Remark]:
-    steps = [fold(str(step)) for step in spot.route]
-    if checked.is_sound and len(steps) > 3 and (steps[0], steps[2]) == ("tables", "rows"):
-        table = program.tables.find(steps[1])
-        chances = row_chances(program, table, _EFFORT) if table else {}
-        if table and table.roll and chances:
-            for row in (one for one in table.rows if fold(one.key.text) == steps[3]):
-                yield RowChance(table.roll.text, chances[id(row)])
+def hover(checked: CheckedText, offset: int) -> str:
+    """In Markdown."""
+    program, paragraphs, formula = checked.program, list[str](), checked.setting_at(offset)
+    if (spot := scalar_at(checked.source.text, offset)) is None:
+        return ""
+    if program and checked.loaded.is_sound:
+        paragraphs += _row_chance(program, spot)
+    if program and (mention := _mention_at(checked, program, spot, offset)):
+        paragraphs += _meaning(program, mention)
+    if program and formula and checked.loaded.is_sound:
+        paragraphs.append(_widest_odds(program, *formula))
+    if spot.is_key and not formula and not paragraphs:
+        return escaped(description_in(schemas_at(checked.schema, checked.tree, spot.route)).replace("`", ""))
+    return "\n\n".join(filter(None, paragraphs))
 
 
-def _declared(program: Program, spot: Spot) -> Thing | None:
-    """What a word outside any formula stands for: a field if it is a key, and else a thing of that name."""
-    steps = [fold(str(step)) for step in spot.route]
-    catalog = program.catalogs.find(steps[1]) if steps[1:] and steps[0] == "catalogs" else None
-    table = program.tables.find(steps[1]) if steps[1:] and steps[0] == "tables" else None
-    groups: list[Any] = [catalog.members] if catalog and (len(steps) == 4 or not spot.is_key) else []
-    if spot.is_key and len(steps) == 2:
-        sections: dict[str, Any] = {
-            "sheet": program.sheet.fields,
-            "shared": program.shared.fields,
-            "constants": program.constants,
-            "formulas": program.formulas,
-        }
-        sections |= {"actions": program.actions, "tables": program.tables, "catalogs": program.catalogs}
-        sections |= {"effects": program.effects}
-        groups += [sections[steps[0]]] if steps[0] in sections else []
-    elif spot.is_key and (catalog or table or steps[0] == "characters") and len(steps) > 2 + (steps[0] != "characters"):
-        own = catalog or (table.columns if table else program.sheet)
-        groups += [one.fields for one in (own, *program.types.values()) if isinstance(one, t.RecordType)]
-    elif spot.is_key and len(steps) == 4 and steps[0] == "effects":
-        groups += [program.sheet.fields if steps[2] == "adds" else program.actions]
-    if not spot.is_key or groups[1:]:
-        groups += [
-            one.members
-            for one in (*program.types.values(), *program.catalogs.values())
-            if isinstance(one, t.Choice | t.Catalog)
-        ]
+def _key_place(program: Program, route: Route) -> Place | None:
+    holder, key = node_at(program.tree, route[:-1]), fold(str(route[-1]))
+    return holder.key(key).place if isinstance(holder, Mapping) and key in holder else None
+
+
+def _place_of(program: Program, thing: Thing | None) -> Place | None:
+    match thing:
+        case None:
+            return None
+        case FormulaRule() | t.Catalog():
+            return _key_place(program, ("catalogs" if isinstance(thing, t.Catalog) else "formulas", thing.name))
+        case Entry():
+            return program.written_entry(thing)[0].place
+        case Word() if program.die_type.members.get(thing) is thing:
+            return program.dice[thing].place
+        case Word():
+            choices = [one for one in program.types.values() if isinstance(one, t.Choice)]
+            choice = next(one for one in choices if one.members.get(thing) is thing)
+            items = program.tree.mapping("types").items(fold(choice.name))
+            return next((one.place for one in items if isinstance(one, Scalar) and fold(one.text) == fold(thing)), None)
+    return thing.place
+
+
+def _named_place(checked: CheckedText, program: Program, spot: Extent) -> Place | None:
+    """Of what a word patches, changes or copies; or of the type that it names."""
     if not spot.is_key:
-        groups += [program.actions, program.tables, program.catalogs, program.effects]
-    found: Thing | None = next((one for group in groups if (one := group.find(spot.text)) is not None), None)
-    return found
-
-
-def hover(checked: CheckedText, offset: int) -> list[Remark]:
-    program, spot = checked.program, spot_at(checked.source.text, offset)
-    parts = list(_row_chance(checked, program, spot)) if program and spot else []
-    if program and (found := checked.setting_at(offset)):
-        parts += _in_formula(checked, program, *found)
-    elif spot and program and (thing := _declared(program, spot)) is not None:
-        parts += _described(program, spot.text, thing)
-    elif spot and spot.is_key and not parts:
-        about = description_in(schemas_at(checked.schema, checked.tree, spot.route))
-        parts += [about.replace("`", "")]
-    return parts
+        others = spot.route[:-2] if spot.route[-1:] == ("like",) else ("types",)
+        return _key_place(program, (*others, spot.text))
+    match [step for step in spot.route[2 if spot.route[0] == "effects" else 0 :] if isinstance(step, str)]:
+        case ["actions", name, kind, _] if kind in PATCH_KINDS and (action := program.actions.find(name)):
+            return next(
+                (one.place for one in action.all_steps() if fold(one.name or "") == fold(spot.text)), action.place
+            )
+    changed = _key_place(program, spot.route)
+    return changed if changed and changed.source is not checked.source else None
 
 
 def definition(checked: CheckedText, offset: int) -> Place | None:
-    program, spot = checked.program, spot_at(checked.source.text, offset)
-    if spot and spot.route[:1] == ("extends",) and spot.text in checked.extended:
-        return Place(Source(spot.text, path=checked.extended[spot.text]))
+    program, spot = checked.program, scalar_at(checked.source.text, offset)
+    files = {name: path for (name, _), path in checked.loaded.files.lookups.items() if path}
+    if spot and spot.route[:1] == ("extends",) and spot.text in files:
+        return Place(Source(spot.text, path=files[spot.text]))
     if program is None or spot is None:
         return None
-    if found := checked.setting_at(offset):
-        mention = word_at(program, parts_of(program, found[0], found[0].scalar.text), found[1])
-        thing = by_name(mention.choices, mention.name.name) if mention else None
-        return None if thing is None else place_of(program, thing)
-    route = [step for step in spot.route[2 if spot.route[:1] == ("effects",) else 0 :] if isinstance(step, str)]
-    if spot.is_key and len(route) == 4 and route[0] == "actions" and route[2] in PATCH_KINDS:
-        action = program.actions.find(route[1])
-        named = (step for step in (action.all_steps() if action else ()) if fold(step.name or "") == fold(spot.text))
-        return next((step.place for step in named), action.place if action else None)
-    holder = node_at(program.tree, spot.route[:-1])
-    key = holder.pairs.get(fold(spot.text), (None,))[0] if spot.is_key and isinstance(holder, Mapping) else None
-    if key and key.source is not checked.source:  # what this changes
-        return key.place
-    if spot.route[-1:] == ("like",) and isinstance(others := node_at(program.tree, spot.route[:-2]), Mapping):
-        return others.key(fold(spot.text)).place if fold(spot.text) in others else None
-    if not spot.is_key and fold(spot.text) in (types := program.tree.mapping("types")):
-        return types.key(fold(spot.text)).place
-    return None if (thing := _declared(program, spot)) is None else place_of(program, thing)
+    if not checked.setting_at(offset) and (place := _named_place(checked, program, spot)):
+        return place
+    mention = _mention_at(checked, program, spot, offset)
+    return _place_of(program, mention.thing) if mention else None

@@ -1,20 +1,18 @@
 """A file's sections, what each declares, and its named steps."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from rulecast.editor.checked_text import CheckedText, Span
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence
 
-_OPENED = ("entries", "fields", "before", "after", "instead")
+_OPENED = ("steps", "entries", "fields", "before", "after", "instead")
 
 
 class Heading(NamedTuple):
     name: str
     span: Span  # of the name
     end: int
-    inside: list[Heading]
+    inside: list["Heading"]
 
 
 def outline(checked: CheckedText) -> list[Heading]:
@@ -29,7 +27,7 @@ def outline(checked: CheckedText) -> list[Heading]:
                 else:
                     found += inside
         for key, value in node if isinstance(node, Mapping) else ():
-            if depth == 2 and (key.text in _OPENED or key.text == "steps"):
+            if depth == 2 and key.text in _OPENED:
                 found += headings(value, 3)
             elif depth != 2 and (depth or not isinstance(value, Scalar)):
                 named.append((key, headings(value, depth + 1) if depth < 2 else []))

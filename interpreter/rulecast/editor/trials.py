@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from rulecast.editor.formulas import bare_words_for, of_any_type, parts_of
-from rulecast.editor.spots import Route, node_at
+from rulecast.editor.game_schema import node_at
 from rulecast.language.check.scope import FormulaSetting, Scope
 from rulecast.language.check.steps import action_scope
 from rulecast.language.model import types as t
 from rulecast.language.model.program import ActionRule, Program
+from rulecast.source.extents import Route
 from rulecast.source.nodes import Mapping, Node, Scalar
 
 
@@ -15,24 +16,16 @@ def _action_of(program: Program, trial: Node | None) -> ActionRule | None:
     return program.actions.find(trial.text("do") or "") if isinstance(trial, Mapping) else None
 
 
-def _path(action: ActionRule, scalar: Scalar) -> FormulaSetting:
-    """A path such as `attacker.weapon` reads as a formula over the inputs."""
-    return FormulaSetting(scalar, Scope().add_fields(action.inputs.values(), "input"), of_any_type)
-
-
 def settings_in_trials(program: Program, tree: Mapping) -> Iterator[FormulaSetting]:
-    played = [
-        one for example in tree.items("examples") if isinstance(example, Mapping) for one in example.items("play")
-    ]
+    """A path such as `attacker.weapon` reads as a formula over the inputs."""
+    played = [one for item in tree.items("examples") if isinstance(item, Mapping) for one in item.items("play")]
     for trial in (*played, *(node for _, node in tree.mapping("balance"))):
         if isinstance(trial, Mapping) and (action := _action_of(program, trial)):
             asked = [key for part in ("expect", "chance", "keep") for key, _ in trial.mapping(part)]
-            for one in (*asked, *trial.items("given")):
-                if isinstance(one, Scalar):
-                    yield FormulaSetting(one, action_scope(action), of_any_type)
-            for one in (*(key for key, _ in trial.mapping("with")), *trial.items("vary"), *trial.items("best_of")):
-                if isinstance(one, Scalar):
-                    yield _path(action, one)
+            paths = [*(key for key, _ in trial.mapping("with")), *trial.items("vary"), *trial.items("best_of")]
+            inputs = Scope().add_fields(action.inputs.values(), "input")
+            for nodes, scope in (([*asked, *trial.items("given")], action_scope(action)), (paths, inputs)):
+                yield from (FormulaSetting(one, scope, of_any_type) for one in nodes if isinstance(one, Scalar))
 
 
 def is_path(route: Route) -> bool:
