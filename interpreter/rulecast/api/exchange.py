@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from rulecast.api.loading import Texts, load
 from rulecast.api.rules import Ruleset
-from rulecast.base.files import refuse_to_replace, write_atomically, write_together
+from rulecast.base.files import drafted, refuse_to_replace, write_atomically
 from rulecast.base.names import suggest
 from rulecast.base.problems import argument_place
 from rulecast.exchange.request import ImportRequest
@@ -124,10 +124,12 @@ class Starter:
         """Both files, or neither."""
         for path in (self.path, self.schema_path):
             refuse_to_replace(path, self.read_from)
-        own, wanted = (self.path, _encoded(self.text), force), _encoded(self.schema)
-        is_same_size = self.schema_path.is_file() and self.schema_path.stat().st_size == len(wanted)
-        is_there = is_same_size and self.schema_path.read_bytes() == wanted
-        write_together([own] if is_there else [own, (self.schema_path, wanted, force)])
+        schema = _encoded(self.schema)
+        is_same_size = self.schema_path.is_file() and self.schema_path.stat().st_size == len(schema)
+        is_there = is_same_size and self.schema_path.read_bytes() == schema
+        with drafted(self.path, _encoded(self.text), overwrite=force):
+            if not is_there:
+                write_atomically(self.schema_path, schema, overwrite=force)
 
 
 def new_house_rule(

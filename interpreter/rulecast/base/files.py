@@ -1,15 +1,13 @@
 """Reading and writing files without losing any, and finding the ones that ship with the package."""
 
-from __future__ import annotations
-
-import contextlib
 import errno
 import hashlib
 import os
 import shutil
 import stat
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -22,7 +20,7 @@ _DATA = PACKAGE if (PACKAGE / "schemas").is_dir() else PACKAGE.parent.parent
 RULESETS = _DATA / "rulesets"
 SCHEMAS = _DATA / "schemas"
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "windows-1252")
-_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # seconds, for another program to let go of a file
+_WAITS = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # seconds, for another program to let go of a file
 
 # It is told of each file that is about to be read, and of where that was asked for. It may refuse.
 before_reading: ContextVar[Callable[[Path, Place], None] | None] = ContextVar("before_reading", default=None)
@@ -62,12 +60,13 @@ def plain_lines(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def decode(data: bytes, name: str) -> tuple[str, str]:
-    """The text of a file with plain line ends, and the encoding that it was saved in."""
-    import chardet  # slow to start, and a cached ruleset needs none of it
+def decode(data: bytes, name: str, encoding: str | None = None) -> tuple[str, str]:
+    """The text of a file with plain line ends, and its encoding, which is worked out unless it is given."""
+    if encoding is None:
+        import chardet  # it loads its language models, which takes longer than reading a whole game
 
-    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=limits.FILE_BYTES, no_match_encoding=None)
-    encoding = (found["encoding"] or "utf-8").lower().replace("ascii", "utf-8")
+        found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=limits.FILE_BYTES, no_match_encoding=None)
+        encoding = (found["encoding"] or "utf-8").lower().replace("ascii", "utf-8")
     try:
         return plain_lines(data.decode(encoding)), encoding
     except UnicodeDecodeError as error:
@@ -95,9 +94,8 @@ def in_folder(folder: Path, name: str) -> Path:
 def refuse_to_replace(output: Path, inputs: Iterable[str | Path | None]) -> None:
     """Not even --force lets a command write over what it reads."""
     if os.path.exists(output) and any(one and os.path.exists(one) and os.path.samefile(one, output) for one in inputs):
-        raise whole_file(str(output)).error(
-            "file", f"{output} is a file that this command reads", "choose another name"
-        )
+        message = f"{output} is a file that this command reads"
+        raise whole_file(str(output)).error("file", message, "choose another name")
 
 
 def refuse_read_only(path: Path) -> None:
@@ -109,44 +107,39 @@ def refuse_read_only(path: Path) -> None:
 
 def write_atomically(path: Path, data: bytes, *, overwrite: bool) -> None:
     """Write a file whole or not at all. An existing one is replaced only with `overwrite`."""
-    write_together([(path, data, overwrite)])
+    with drafted(path, data, overwrite=overwrite):
+        pass
 
 
-def write_together(files: Sequence[tuple[Path, bytes, bool]]) -> None:
-    """Each is a path, its data and whether to overwrite. All are written beside their places before any is moved in."""
-    drafts: list[tuple[Path, Path]] = []
-    made: list[Path] = []
+@contextmanager
+def drafted(path: Path, data: bytes, *, overwrite: bool) -> Iterator[None]:
+    """The file is written beside its place at once, and moved in when the block ends without an error."""
+    target, place = Path(os.path.realpath(path)), whole_file(str(path))
+    draft = target.parent / f".rulecast-{os.urandom(6).hex()}.tmp"
     try:
-        for path, data, overwrite in files:
-            target = Path(os.path.realpath(path))
-            if target.exists() and not target.is_file():
-                raise whole_file(str(path)).error("file", f"{path} is not an ordinary file", "choose another name")
-            if target.exists() and not overwrite:
-                raise FileExistsError
-            refuse_read_only(path)
-            drafts.append((target.with_name(f".rulecast-{os.urandom(6).hex()}.tmp"), target))
-            with drafts[-1][0].open("xb") as file:
-                _take_after(target, drafts[-1][0])
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-        for (path, _, overwrite), (draft, target) in zip(files, drafts, strict=True):  # noqa: B007 - for the message
-            is_new = not target.exists()
-            _publish(draft, target, overwrite=overwrite)
-            made += [target] if is_new else []
-        made = []
+        if target.exists() and not target.is_file():
+            raise place.error("file", f"{path} is not an ordinary file", "choose another name")
+        if target.exists() and not overwrite:
+            raise FileExistsError
+        refuse_read_only(path)
+        with draft.open("xb") as file:
+            _take_after(target, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        yield
+        if not _moved_in(draft, target, overwrite=overwrite):
+            hint = "nothing was changed; close it there, or wait for OneDrive or the virus scanner, and try again"
+            raise place.error("file", f"cannot write {path}: another program is holding it open", hint)
     except FileExistsError:
         hint = "choose another name, or add --force to replace it"
-        raise whole_file(str(path)).error("file", f"{path} already exists", hint) from None
+        raise place.error("file", f"{path} already exists", hint) from None
     except OSError as error:
         hint = "nothing was changed; check the folder, its permissions and the free space"
-        if isinstance(error, _HeldOpen):
-            hint = "nothing was changed; close it there, or wait for OneDrive or the virus scanner, and try again"
-        raise whole_file(str(path)).error("file", f"cannot write {path}: {error.strerror}", hint) from None
+        raise place.error("file", f"cannot write {path}: {error.strerror}", hint) from None
     finally:
-        for leftover in (*made, *(draft for draft, _ in drafts)):
-            with contextlib.suppress(OSError):
-                leftover.unlink()
+        with suppress(OSError):
+            draft.unlink()
 
 
 def _take_after(target: Path, draft: Path) -> None:
@@ -155,35 +148,27 @@ def _take_after(target: Path, draft: Path) -> None:
         return
     status = target.stat()
     for user, group in ((-1, status.st_gid), (status.st_uid, -1)) if hasattr(os, "chown") else ():
-        with contextlib.suppress(OSError):
+        with suppress(OSError):
             os.chown(draft, user, group)
-    with contextlib.suppress(OSError):  # not every file system has them
+    with suppress(OSError):  # not every file system has them
         shutil.copystat(target, draft)
         os.utime(draft)
 
 
-class _HeldOpen(OSError):
-    pass
-
-
-def _replace(draft: Path, target: Path) -> None:
-    """Windows refuses while any other program has either file open, as scanners do for a moment after each save."""
-    for wait in (0, *_WAITS):
+def _moved_in(draft: Path, target: Path, *, overwrite: bool) -> bool:
+    if not overwrite:
+        with suppress(OSError, AttributeError):  # some file systems, and a browser, have no hard links
+            os.link(draft, target)  # unlike a rename, this fails if the name was taken meanwhile
+            return True
+        if target.exists():
+            raise FileExistsError
+    # Windows refuses while any other program has either file open, as scanners do for a moment after each save.
+    for wait in _WAITS:
         time.sleep(wait)
         try:
             draft.replace(target)
+            return True
         except PermissionError as error:
             if error.errno == errno.EPERM:
                 raise
-        else:
-            return
-    raise _HeldOpen(errno.EACCES, "another program is holding it open")
-
-
-def _publish(draft: Path, target: Path, *, overwrite: bool) -> None:
-    if not overwrite:
-        with contextlib.suppress(OSError, AttributeError):  # some file systems, and a browser, have no hard links
-            return os.link(draft, target)  # unlike a rename, this fails if the name was taken meanwhile
-        if target.exists():
-            raise FileExistsError
-    return _replace(draft, target)
+    return False

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rulecast.base.files import decode, fingerprint, plain_lines, read_bytes, refuse_oversized
+from rulecast.base.files import bundled, decode, fingerprint, plain_lines, read_bytes, refuse_oversized
+from rulecast.base.names import Suggestion, closest, listed
 from rulecast.base.problems import Place, RulesError, whole_file
-from rulecast.source.locate import display_name, find, locate
+from rulecast.source.locate import display_name, find, is_bundled
 
 Texts = Mapping[str, str | bytes]
 
@@ -25,7 +26,17 @@ class Loader:
         return self.is_in_memory(path) or os.path.isfile(path)
 
     def locate(self, name: str, folder: Path, place: Place, chain: str) -> Path:
-        return locate(name, folder, place, chain, self.holds)
+        if path := find(name, folder, self.holds):
+            return path
+        if os.path.lexists(folder / name):
+            raise place.error("file", f"`{name}` is not an ordinary file{chain}", "give the path of a ruleset's file")
+        try:
+            beside = [str(Path(name).parent / path.name) for path in (folder / name).parent.glob("*.y*ml")]
+        except (OSError, ValueError):
+            beside = []
+        meant = closest(name, [*bundled(), *beside])
+        hint = Suggestion(meant) if meant else f"give a file's path, or one of {listed(bundled(), 30)}"
+        raise place.error("file", f"there is no ruleset `{name}`{chain}", hint)
 
     def real_path(self, path: Path) -> str:
         return os.path.realpath(path)
@@ -43,7 +54,9 @@ class Loader:
 
     def text_of(self, path: Path, data: bytes) -> str:
         text = self._texts.get(self.real_path(path))
-        return plain_lines(text) if isinstance(text, str) else decode(data, self.name_of(path))[0]
+        if isinstance(text, str):
+            return plain_lines(text)
+        return decode(data, self.name_of(path), "utf-8" if is_bundled(path) else None)[0]
 
 
 @dataclass

@@ -5,32 +5,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rulecast.base.files import RULESETS, bundled
-from rulecast.base.names import Suggestion, closest, fold, listed
-from rulecast.base.problems import Place
+from rulecast.base.names import fold
 
 
 def find(name: str, folder: Path, holds: Callable[[Path], bool] = os.path.isfile) -> Path | None:
     """A file in `folder` comes before a bundled ruleset of the same name. A Windows path works everywhere."""
-    if holds(folder / name):
-        return folder / name
-    name = name.replace("\\", "/")
-    if holds(folder / name):
-        return folder / name
-    return next((shipped for known, shipped in bundled().items() if fold(known) == fold(name)), None)
-
-
-def locate(name: str, folder: Path, place: Place, chain: str, holds: Callable[[Path], bool]) -> Path:
-    if path := find(name, folder, holds):
-        return path
-    if os.path.lexists(folder / name):
-        raise place.error("file", f"`{name}` is not an ordinary file{chain}", "give the path of a ruleset's file")
-    try:
-        beside = [str(Path(name).parent / path.name) for path in (folder / name).parent.glob("*.y*ml")]
-    except (OSError, ValueError):
-        beside = []
-    meant = closest(name, [*bundled(), *beside])
-    hint = Suggestion(meant) if meant else f"give a file's path, or one of {listed(bundled(), 30)}"
-    raise place.error("file", f"there is no ruleset `{name}`{chain}", hint)
+    portable = name.replace("\\", "/")
+    for path in (folder / name, folder / portable):
+        if holds(path):
+            return path
+    return next((shipped for known, shipped in bundled().items() if fold(known) == fold(portable)), None)
 
 
 def name_from_file(file: Path, ruleset: str) -> str:
