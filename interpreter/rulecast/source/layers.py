@@ -39,12 +39,6 @@ class Layers:
         self.own_tree = self.trees[-1]
         return self._merged()
 
-    def _read(self, path: Path, real: str, place: Place | None) -> Source:
-        self.files.fingerprints[real] = None
-        data = self.loader.read(path, place)
-        self.files.fingerprints[real] = fingerprint(data)
-        return Source(self.loader.name_of(path), self.loader.text_of(path, data), real)
-
     def _visit(self, name: str, folder: Path, place: Place, chain: list[Source]) -> Source:
         names = [source.name for source in chain]
         self.files.lookups[name, str(folder)] = None
@@ -57,33 +51,33 @@ class Layers:
             return self.sources[real]
         if len(self.sources) >= limits.FILES:
             raise place.error("limit", f"this is past the limit of {limits.FILES} files", "join some of them")
-        source = self.sources[real] = self._read(path, real, place if chain else None)
-        is_given = self.loader.is_in_memory(path)
-        # A ruleset can name any path, so nothing is quoted from a file that does not say it is one.
-        kinds = ("ruleset",) if chain else ("ruleset", "unmarked ruleset")
-        if not is_given and kind_of_file(source.text) not in kinds:
-            place = place if chain else whole_file(source.name)
-            raise place.error("format", f"{source.name} is not a ruleset", "a ruleset starts with the line `format: 1`")
-        self._add(source, path.parent, chain, place, validate=self.validate_bundled or is_given or not is_bundled(path))
-        return source
-
-    def _add(self, source: Source, folder: Path, chain: list[Source], asked_at: Place, *, validate: bool) -> None:
-        found = Problems()
-        tree = read_tree(source, found)
-        if not isinstance(tree, Mapping) or (chain and "format" not in tree):
-            place = asked_at if chain else whole_file(source.name)
-            raise place.error("format", f"{source.name} is not a ruleset", "start it with `format: 1`, unindented")
-        self.problems.add(*found.sorted())
-        check_format(tree, self.problems)
-        if validate:
-            schema.validate(tree, "ruleset", self.problems)
+        self.files.fingerprints[real] = None
+        data = self.loader.read(path, place if chain else None)
+        self.files.fingerprints[real] = fingerprint(data)
+        source = self.sources[real] = Source(self.loader.name_of(path), self.loader.text_of(path, data), real)
+        tree = self._tree_of(source, path, place if chain else None)
         for parent in tree.items("extends"):
             if not isinstance(parent, Scalar):
                 raise RulesError(self.problems.sorted())
-            extended = self._visit(parent.text, folder, parent.place, [*chain, source])
+            extended = self._visit(parent.text, path.parent, parent.place, [*chain, source])
             source.extends |= {extended, *extended.extends}
         source.is_house_rule, source.about = bool(self.trees), tree.text("about")
         self.trees.append(tree)
+        return source
+
+    def _tree_of(self, source: Source, path: Path, extended_at: Place | None) -> Mapping:
+        """A ruleset can name any path, so nothing is quoted from a file that does not say it is one."""
+        is_given, found = self.loader.is_in_memory(path), Problems()
+        kinds = ("ruleset",) if extended_at else ("ruleset", "unmarked ruleset")
+        tree = read_tree(source, found) if is_given or kind_of_file(source.text) in kinds else None
+        if not isinstance(tree, Mapping) or (extended_at and "format" not in tree):
+            hint = "a ruleset starts with the line `format: 1`, unindented"
+            raise (extended_at or whole_file(source.name)).error("format", f"{source.name} is not a ruleset", hint)
+        self.problems.add(*found.sorted())
+        check_format(tree, self.problems)
+        if self.validate_bundled or is_given or not is_bundled(path):
+            schema.validate(tree, "ruleset", self.problems)
+        return tree
 
     def _merged(self) -> Mapping:
         merged: Mapping | None = None

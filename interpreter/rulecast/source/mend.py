@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from math import inf
 from typing import Any
 
 import yaml
@@ -31,38 +32,25 @@ def is_empty(node: Node) -> bool:
     return isinstance(node, Scalar) and not node.text and not node.style
 
 
-def explain(error: yaml.MarkedYAMLError, source: Source, lines: list[str]) -> tuple[Problem, bool]:
-    """The problem behind a YAML error, and whether `lines` was mended in place."""
-    marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
+def explain(error: yaml.MarkedYAMLError, source: Source, lines: list[str]) -> Problem:
+    """The problem behind a YAML error. If it can be mended, it is, in `lines`."""
     last = max(number for number, line in enumerate(["x", *lines]) if line.strip()) or 1
-    number, column = min(marks[0].line + 1, last), marks[0].column + 1
-    for suspect in dict.fromkeys(min(mark.line + 1, last) for mark in marks):
-        line = lines[suspect - 1]
-        if "\t" in line[: len(line) - len(line.lstrip())]:
-            return _mend_tabs(source, lines, suspect), True
-        if pasted := _mend_pasting(source, lines, suspect):
-            return pasted, True
-        for mended, cause in _candidates(line):
-            if _gets_past(lines, suspect, mended, number):
-                lines[suspect - 1] = mended
-                at = next((i for i, (a, b) in enumerate(zip(line, mended, strict=False)) if a != b), len(line))
-                adds_quotes = sum(map(mended.count, "'\"")) > sum(map(line.count, "'\""))
-                hint = write_this(mended) if adds_quotes else f"write:\n  {mended.strip()}"
-                return Place(source, suspect, at + 1).problem("yaml-punctuation", cause, hint), True
+    marks = filter(None, [error.problem_mark, error.context_mark])
+    places = [Place(source, min(mark.line + 1, last), mark.column + 1) for mark in marks]
+    failed_at = places[0].line
+    for suspect in dict.fromkeys(place.line for place in places):
+        if problem := _mend_spacing(source, lines, suspect) or _mend_punctuation(source, lines, suspect, failed_at):
+            return problem
     # A quote that is left open runs on to the next one, so the fault shows far below it.
-    for opened in range(number, max(0, number - _QUOTE_REACH), -1):
+    for opened in range(failed_at, max(0, failed_at - _QUOTE_REACH), -1):
         found = _OPEN_QUOTE.fullmatch(lines[opened - 1])
-        if found and _gets_past(lines, opened, mended := lines[opened - 1].rstrip() + found[1], number):
-            lines[opened - 1] = mended
+        if found and _mend_line(lines, opened, mended := lines[opened - 1].rstrip() + found[1], failed_at):
             place = Place(source, opened, found.start(1) + 1)
-            return place.problem("yaml-syntax", "this quote is never closed", f"write:\n  {mended.strip()}"), True
-    message, hint, at_context = _in_plain_words(f"{error.context} {error.problem}")
-    if at_context:
-        number, column = min(marks[-1].line + 1, last), marks[-1].column + 1
-    elif "mapping values" in str(error.problem) and (above := _line_without_colon(lines, number)):
-        number, column = above, len(lines[above - 1].rstrip()) + 1
-        message, hint, _ = _in_plain_words("expected ':'")
-    return Place(source, number, column).problem("yaml-syntax", message, hint), False
+            return place.problem("yaml-syntax", "this quote is never closed", f"write:\n  {mended.strip()}")
+    said = f"{error.context} {error.problem}"
+    if "mapping values" in said and (above := _line_without_colon(lines, failed_at)):
+        said, places = "expected ':'", [Place(source, above, len(lines[above - 1].rstrip()) + 1)]
+    return _in_plain_words(said, places[0], places[-1])
 
 
 def _line_without_colon(lines: list[str], number: int) -> int | None:
@@ -70,75 +58,87 @@ def _line_without_colon(lines: list[str], number: int) -> int | None:
     return above if above and not re.search(r":( |$)", lines[above - 1]) else None
 
 
-def _in_plain_words(said: str) -> tuple[str, str, bool]:
+def _in_plain_words(said: str, failed_at: Place, opened_at: Place) -> Problem:
     if "quoted scalar" in said and "escape" in said:
-        return "a backslash inside double quotes starts an escape", "use single quotes, or double the backslash", False
+        hint = "use single quotes, or double the backslash"
+        return failed_at.problem("yaml-syntax", "a backslash inside double quotes starts an escape", hint)
     if "quoted scalar" in said:
-        return "this quote is never closed", "add the closing quote", True
+        return opened_at.problem("yaml-syntax", "this quote is never closed", "add the closing quote")
     if "expected ':'" in said:
-        return "a colon and a space are missing after this key", "write `key: value`", True
+        return opened_at.problem("yaml-syntax", "a colon and a space are missing after this key", "write `key: value`")
     if "flow mapping" in said or "flow sequence" in said:
-        closer = "}" if "mapping" in said else "]"
-        return "this bracket is not closed, or a comma is missing inside it", f"add the `{closer}` or the comma", True
+        hint = f"add the `{'}' if 'mapping' in said else ']'}` or the comma"
+        return opened_at.problem("yaml-syntax", "this bracket is not closed, or a comma is missing inside it", hint)
     if "block" in said or "mapping values" in said or "document start" in said:
         hint = "line it up with the keys or `-` items that it belongs with, using spaces"
-        return "this line is indented differently from its neighbours", hint, False
-    return f"YAML cannot read this: {said.removeprefix('None ')}", "put the text in quotes", False
+        return failed_at.problem("yaml-syntax", "this line is indented differently from its neighbours", hint)
+    message = f"YAML cannot read this: {said.removeprefix('None ')}"
+    return failed_at.problem("yaml-syntax", message, "put the text in quotes")
 
 
-def _mend_pasting(source: Source, lines: list[str], number: int) -> Problem | None:
-    """What comes along when YAML is copied from a page or a chat."""
+def _mend_spacing(source: Source, lines: list[str], number: int) -> Problem | None:
+    """Tabs, and what comes along when YAML is copied from a page or a chat."""
+    if re.match(r"\s*\t", lines[number - 1]):
+        return _mend_tabs(source, lines, number)
     if fences := [at for at, line in enumerate(lines) if line.startswith("```")]:
         for at in fences:
             lines[at] = ""
-        return Place(source, fences[0] + 1, 1, 3).problem(
-            "yaml-syntax", "this is Markdown's fence around the YAML", "delete the lines of backticks"
-        )
+        place = Place(source, fences[0] + 1, 1, 3)
+        return place.problem("yaml-syntax", "this is Markdown's fence around the YAML", "delete the lines of backticks")
     for at in (number, max(1, number - 1)):
         if found := _ODD_SPACE.search(lines[at - 1]):
             lines[:] = [_ODD_SPACE.sub(lambda odd: " " * len(odd[0]), line) for line in lines]
-            message = "this looks like a space, but is a no-break space"
-            return Place(source, at, found.start() + 1).problem(
-                "yaml-syntax", message, "type an ordinary space in its place"
-            )
+            message, hint = "this looks like a space, but is a no-break space", "type an ordinary space in its place"
+            return Place(source, at, found.start() + 1).problem("yaml-syntax", message, hint)
     return None
 
 
 def _mend_tabs(source: Source, lines: list[str], number: int) -> Problem:
-    place = Place(source, number, lines[number - 1].index("\t") + 1)
+    place, message = (
+        Place(source, number, lines[number - 1].index("\t") + 1),
+        "YAML does not allow a tab in indentation",
+    )
     tabbed = [at for at, line in enumerate(lines) if re.match(r" *\t", line)]
-    if len(tabbed) == 1:
+    if len(tabbed) > 1:
+        message += f" ({len(tabbed)} lines have one)"
+        for at in tabbed:
+            lines[at] = re.sub(r"^\s+", lambda lead: lead[0].replace("\t", "  "), lines[at])
+    else:
         # A lone tab most likely stands for the indentation of the line above.
         above = next((line for line in reversed(lines[: number - 1]) if line.strip()), "")
         indent = len(above) - len(above.lstrip(" -")) + 2 * above.rstrip().endswith(":")
         lines[number - 1] = " " * indent + lines[number - 1].lstrip()
-    else:
-        for at in tabbed:
-            lines[at] = re.sub(r"^\s+", lambda lead: lead[0].replace("\t", "  "), lines[at])
-    message = "YAML does not allow a tab in indentation" + (
-        f" ({len(tabbed)} lines have one)" if len(tabbed) > 1 else ""
-    )
     return place.problem("yaml-syntax", message, f"use spaces in place of the tab:\n{lines[number - 1]}")
 
 
-def _gets_past(lines: list[str], suspect: int, mended: str, failed_at: int) -> bool:
-    if not _parses(mended):
-        return False
+def _mend_punctuation(source: Source, lines: list[str], suspect: int, failed_at: int) -> Problem | None:
+    line = lines[suspect - 1]
+    for mended, cause in _candidates(line):
+        if _mend_line(lines, suspect, mended, failed_at):
+            adds_quotes = sum(map(mended.count, "'\"")) > sum(map(line.count, "'\""))
+            hint = write_this(mended) if adds_quotes else f"write:\n  {mended.strip()}"
+            at = next((i for i, (a, b) in enumerate(zip(line, mended, strict=False)) if a != b), len(line))
+            return Place(source, suspect, at + 1).problem("yaml-punctuation", cause, hint)
+    return None
+
+
+def _mend_line(lines: list[str], suspect: int, mended: str, failed_at: int) -> bool:
+    """It is replaced only if that makes it sound, and gets YAML past the line at which it failed."""
+    trial = [*lines[: suspect - 1], mended, *lines[suspect:]]
+    is_mended = _first_fault([mended], 1) == inf and _first_fault(trial, failed_at) > max(suspect, failed_at)
+    if is_mended:
+        lines[:] = trial
+    return is_mended
+
+
+def _first_fault(lines: list[str], up_to: int) -> float:
     try:
-        for event in yaml.parse("\n".join([*lines[: suspect - 1], mended, *lines[suspect:]]), Parser):
-            if event.start_mark and event.start_mark.line > failed_at:
+        for event in yaml.parse("\n".join(lines), Parser):
+            if event.start_mark and event.start_mark.line > up_to:
                 break
     except yaml.MarkedYAMLError as error:
-        return getattr(error.problem_mark, "line", 0) + 1 > max(suspect, failed_at)
-    return True
-
-
-def _parses(line: str) -> bool:
-    try:
-        list(yaml.parse(line, Parser))
-    except yaml.YAMLError:
-        return False
-    return True
+        return getattr(error.problem_mark, "line", 0) + 1
+    return inf
 
 
 def quoting_hint(line: str, otherwise: str) -> str:
@@ -231,9 +231,8 @@ def cut_by_hash(source: Source) -> Iterator[Problem]:
     for number, line in enumerate(source.lines, 1) if re.search(r"\w #\d", source.text) else ():
         if found := re.fullmatch(r"([^#\"']*?: +)([^#\"'{\[>|]*\w) (#\d.*)", line):
             hint = write_this(found[1] + quoted(f"{found[2]} {found[3]}"))
-            yield Place(source, number, found.start(3) + 1).problem(
-                "yaml-punctuation", "YAML drops this as a comment", hint, "warning"
-            )
+            place = Place(source, number, found.start(3) + 1)
+            yield place.problem("yaml-punctuation", "YAML drops this as a comment", hint, "warning")
 
 
 def rejoin_pairs(children: list[Node], lines: list[str], problems: Problems) -> list[Node]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from rulecast.base.names import NOTE_KEYS, WORDING_KEYS, fold, suggest
 from rulecast.base.problems import Problems
@@ -58,8 +59,19 @@ def _as_one(base: Node | None, over: Mapping, mergers: dict[str, Merger], only: 
     return merged
 
 
-def _declaration(base: Node | None, over: Mapping, mergers: dict[str, Merger], only: str | None = None) -> Mapping:
+def _keyed(mergers: dict[str, Merger], other: Merger = merge_values) -> Merger:
+    """For a mapping whose keys are merged one by one."""
+    return lambda base, over: _by_key(base, over, mergers, other) if isinstance(over, Mapping) else over
+
+
+def _each(merger: Merger) -> Merger:
+    return _keyed({}, merger)
+
+
+def _declaration(base: Node | None, over: Node, mergers: dict[str, Merger], only: str | None = None) -> Node:
     """As `_as_one`, but new wording alone is no change to the rule, and a new formula drops the old one's wording."""
+    if not isinstance(over, Mapping):
+        return over
     rule = over.copy()
     wording = {key: rule.pairs.pop(key) for key in over.pairs if key in WORDING_KEYS}
     merged = _as_one(base, rule, mergers, only)
@@ -69,8 +81,11 @@ def _declaration(base: Node | None, over: Mapping, mergers: dict[str, Merger], o
     return merged
 
 
-def _each(merger: Merger) -> Merger:
-    return lambda base, over: _by_key(base, over, {}, merger) if isinstance(over, Mapping) else over
+def _long_form(key: str, mergers: dict[str, Merger], only: str | None = None) -> Merger:
+    def merge(base: Node | None, over: Node) -> Node:
+        return _declaration(base, over if isinstance(over, Mapping | Broken) else holding(key, over), mergers, only)
+
+    return merge
 
 
 def _field(base: Node | None, over: Node) -> Node:
@@ -99,20 +114,6 @@ def _other_kind(declared: str | None, default: str | None) -> bool:
 
 
 _fields = _each(_field)
-
-
-def _long_form(key: str, mergers: dict[str, Merger], only: str | None = None) -> Merger:
-    def merge(base: Node | None, over: Node) -> Node:
-        if isinstance(over, Broken):
-            return over
-        return _declaration(base, over if isinstance(over, Mapping) else holding(key, over), mergers, only)
-
-    return merge
-
-
-def _catalog(base: Node | None, over: Node) -> Node:
-    mergers = {"fields": _fields, "entries": _each(merge_values)}
-    return _by_key(base, over, mergers) if isinstance(over, Mapping) else over
 
 
 def expand_row(row: Node, columns: Mapping) -> Node:
@@ -156,10 +157,8 @@ def _table(base: Node | None, over: Node) -> Node:
             row = _as_one(old, row, {})
         elif isinstance(old, Sequence) and isinstance(row, Sequence) and len(old.items) == len(row.items):
             # A cell that is only restated stays the game's own.
-            cells = (
-                was if as_written(was) == as_written(now) else now
-                for was, now in zip(old.items, row.items, strict=True)
-            )
+            pairs = zip(old.items, row.items, strict=True)
+            cells = (was if as_written(was) == as_written(now) else now for was, now in pairs)
             row = Sequence(row.source, row.line, row.column, cells)
         if old is None or as_written(old) != as_written(row):
             rows.pairs[name] = (key, row)
@@ -167,12 +166,6 @@ def _table(base: Node | None, over: Node) -> Node:
     merged.put("rows", rows)
     merged.changed = frozenset() if "assumed" in over or base is None else merged.changed | changed
     return merged
-
-
-def _bound(base: Node | None, over: Node) -> Node:
-    if not isinstance(over, Mapping):
-        return over
-    return _by_key(base, over, {"with": _each(_replace), "keep": _each(_replace)}, _replace)
 
 
 def _initiative(base: Node | None, over: Node) -> Node:
@@ -193,10 +186,6 @@ def _replace(base: Node | None, over: Node) -> Node:
     return over
 
 
-def _effect(base: Node | None, over: Node) -> Node:
-    return _declaration(base, over, {"adds": _each(_replace)}) if isinstance(over, Mapping) else over
-
-
 _SECTIONS: dict[str, Merger] = {
     "types": _each(_fields),
     "dice": _each(_long_form("faces", {"faces": _replace})),
@@ -205,13 +194,13 @@ _SECTIONS: dict[str, Merger] = {
     "shared": _fields,
     "characters": _each(merge_values),
     "groups": _each(_replace),
-    "catalogs": _each(_catalog),
+    "catalogs": _each(_keyed({"fields": _fields, "entries": _each(merge_values)})),
     "tables": _each(_table),
     "formulas": _each(_long_form("is", {"takes": _fields})),
     "actions": _each(_long_form("steps", {"inputs": _fields, "results": _fields, "steps": _replace}, "steps")),
-    "effects": _each(_effect),
+    "effects": _each(partial(_declaration, mergers={"adds": _each(_replace)})),
     "fight": _long_form("round", {"by_hand": _each(_replace), "initiative": _initiative}),
-    "balance": _each(_bound),
+    "balance": _each(_keyed({"with": _each(_replace), "keep": _each(_replace)}, _replace)),
     "examples": _replace,
 }
 

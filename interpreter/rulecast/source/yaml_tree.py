@@ -2,11 +2,13 @@
 
 import re
 import sys
+from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
 
 from rulecast.base import limits
+from rulecast.base.memory import OnDemand
 from rulecast.base.names import fold, shortened
 from rulecast.base.problems import Place, Problems, RulesError, Source
 from rulecast.source import mend
@@ -14,8 +16,9 @@ from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence
 
 _MOST_MENDED = 20
 _MOST_REREAD = 3_000_000
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+_HARMLESS_TAGS = ("str", "int", "float", "bool", "map", "seq")
+_NESTING = f"{limits.NESTING} levels of nesting"
 
 
 def read_tree(source: Source, problems: Problems, *, allow_empty: bool = False, exact_keys: bool = False) -> Node:
@@ -24,24 +27,22 @@ def read_tree(source: Source, problems: Problems, *, allow_empty: bool = False, 
     With `allow_empty`, a key with no value is empty text instead of a slip. With `exact_keys`, keys that differ
     only in spelling, as those of a map of text may, are both kept.
     """
-    if match := _UNPRINTABLE.search(source.text) or _SURROGATE.search(source.text):
+    if match := _UNPRINTABLE.search(source.text):
         before = source.text[: match.start()]
         place = Place(source, before.count("\n") + 1, match.start() - before.rfind("\n"))
         raise place.error("yaml-syntax", f"the invisible character U+{ord(match[0]):04X} is here", "delete it")
-    lines = list(source.lines)
-    text = source.text
+    text, lines = source.text, list(source.lines)
     # A line that can be mended is, in memory, so that the rest of the file is checked in the same run.
     for _ in range(min(_MOST_MENDED, 1 + _MOST_REREAD // (len(text) + 1))):
-        builder = _Builder(source, lines, allow_empty, exact_keys)
+        builder = _Builder(source, lines, mend.Parser(text), allow_empty, exact_keys)
         try:
-            root = builder.build(text)
+            root = builder.document()
         except yaml.MarkedYAMLError as error:
             if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may get there first
-                line = error.problem_mark.line + 1 if error.problem_mark else 1
-                raise builder.past(Broken(source, line, 1), f"{limits.NESTING} levels of nesting") from None
-            problem, mended = mend.explain(error, source, lines)
-            problems.add(problem)
-            if not mended:
+                raise _past(Place(source, getattr(error.problem_mark, "line", 0) + 1), _NESTING) from None
+            unmended = list(lines)
+            problems.add(mend.explain(error, source, lines))
+            if lines == unmended:
                 break
             text = "\n".join(lines)
         else:
@@ -50,119 +51,95 @@ def read_tree(source: Source, problems: Problems, *, allow_empty: bool = False, 
     raise RulesError(problems.sorted())
 
 
-class _Open:
-    """A list or mapping whose end has not come yet."""
-
-    __slots__ = ("anchor", "children", "count_before", "depth", "flow", "node")
-
-    def __init__(self, node: Sequence | Mapping, event: Any, count_before: int) -> None:
-        self.node = node
-        self.anchor: str | None = event.anchor
-        self.flow: bool = event.flow_style
-        self.count_before = count_before
-        self.children: list[Node] = []
-        self.depth = 1
+def _past(place: Place, limit: str) -> RulesError:
+    return place.error("limit", f"the file is past the limit of {limit}", "make it simpler, or split it")
 
 
+def _height(node: Node) -> int:
+    if isinstance(node, Mapping):
+        return 1 + max((_height(value) for _, value in node), default=0)
+    return 1 + max(map(_height, node.items), default=0) if isinstance(node, Sequence) else 0
+
+
+@dataclass
 class _Builder:
-    def __init__(self, source: Source, lines: list[str], allow_empty: bool, exact_keys: bool) -> None:
-        self.exact_keys = exact_keys
-        self.source = source
-        self.lines = lines
-        self.allow_empty = allow_empty
-        self.problems = Problems()
-        self.anchors: dict[str, tuple[Node, int, int]] = {}
-        self.folds: dict[str, str] = {}
-        self.count = 0
-        self.aliased = 0
+    source: Source
+    lines: list[str]
+    parser: Any
+    allow_empty: bool
+    exact_keys: bool
+    problems: Problems = field(default_factory=Problems)
+    anchors: dict[str, tuple[Node, int]] = field(default_factory=dict)  # each with the count of values in it
+    folds: OnDemand[str, str] = field(default_factory=lambda: OnDemand(fold))
+    count: int = 0
+    aliased: int = 0
 
-    def build(self, text: str) -> Node:
-        parser = mend.Parser(text)
-        source, next_event = self.source, parser.get_event
-        documents: list[Node] = []
-        children = documents
-        stack: list[_Open] = []
-        while (event := next_event()) is not None:
-            kind, mark = type(event), event.start_mark
-            if kind is yaml.ScalarEvent:
-                self.count += 1
-                text = sys.intern(event.value)  # in a long catalog, most keys and values come again and again
-                scalar = Scalar(source, mark.line + 1, mark.column + 1, text, event.style or "")
-                children.append(scalar)
-                if event.anchor or event.tag:
-                    self._decorated(scalar, event)
-                if self.count > limits.YAML_VALUES:
-                    raise self.past(scalar, f"{limits.YAML_VALUES:,} values in one file")
-            elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-                shape = Mapping if kind is yaml.MappingStartEvent else Sequence
-                stack.append(_Open(shape(source, mark.line + 1, mark.column + 1), event, self.count))
-                children = stack[-1].children
-                self.count += 3  # a collection takes about that much more memory than a scalar
-                if len(stack) > limits.NESTING:
-                    raise self.past(stack[-1].node, f"{limits.NESTING} levels of nesting")
-                if self.count > limits.YAML_VALUES:
-                    raise self.past(stack[-1].node, f"{limits.YAML_VALUES:,} values in one file")
-                if event.tag:
-                    self._refuse_tag(stack[-1].node, event.tag)
-            elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-                done = stack.pop()
-                self._close(done, event.end_mark)
-                children = stack[-1].children if stack else documents
-                children.append(done.node)
-                if stack and done.depth >= stack[-1].depth:
-                    stack[-1].depth = done.depth + 1
-            elif kind is yaml.AliasEvent:
-                children.append(self._alias(event, stack))
-        documents = [node for node in documents if not mend.is_empty(node)]
+    def document(self) -> Node:
+        starts = (event for event in iter(self.parser.get_event, None) if isinstance(event, yaml.NodeEvent))
+        documents = [node for event in starts if not mend.is_empty(node := self._node(event, 0))]
         if len(documents) > 1:
             raise documents[1].place.error("yaml-syntax", "a second document starts here", "remove the `---` above")
-        return documents[0] if documents else Mapping(source, 1, 1)
+        return documents[0] if documents else Mapping(self.source, 1, 1)
 
-    def past(self, node: Node, limit: str) -> RulesError:
-        return node.place.error("limit", f"the file is past the limit of {limit}", "make it simpler, or split it")
-
-    def _decorated(self, scalar: Scalar, event: Any) -> None:
+    def _node(self, event: Any, depth: int) -> Node:
+        """The one that this event starts, inside so many lists and mappings."""
+        kind, count_before = type(event), self.count
+        line, column = event.start_mark.line + 1, event.start_mark.column + 1
+        if kind is yaml.ScalarEvent:
+            if (event.anchor or event.tag) and event.end_mark.line + 1 == line and not event.style:
+                column = event.end_mark.column + 1 - len(event.value)
+            text = sys.intern(event.value)  # in a long catalog, most keys and values come again and again
+            node: Node = Scalar(self.source, line, column, text, event.style or "")
+            self._count(node, 1)
+            count_before -= len(text) // 50  # each use of a long text costs more
+        elif kind is yaml.AliasEvent:
+            return self._alias(Broken(self.source, line, column), event.anchor, depth)
+        else:
+            shape = Mapping if kind is yaml.MappingStartEvent else Sequence
+            node = self._filled(shape(self.source, line, column), event.flow_style, depth + 1)
+        if event.tag and event.tag.removeprefix("tag:yaml.org,2002:") not in _HARMLESS_TAGS:
+            hint = mend.quoting_hint(self.lines[line - 1], "remove it")
+            place = node.place._replace(column=event.start_mark.column + 1)
+            self.problems.error(place, "yaml-punctuation", "YAML reads a leading `!` as a tag", hint)
         if event.anchor:
-            self.anchors[event.anchor] = (scalar, 1 + len(scalar.text) // 50, 0)
-        if event.tag:
-            self._refuse_tag(scalar, event.tag)
-        if event.end_mark.line + 1 == scalar.line and not scalar.style:
-            scalar.column = event.end_mark.column + 1 - len(scalar.text)
+            self.anchors[event.anchor] = node, self.count - count_before
+        return node
 
-    def _refuse_tag(self, node: Node, tag: str) -> None:
-        if tag.removeprefix("tag:yaml.org,2002:") not in ("str", "int", "float", "bool", "map", "seq"):
-            hint = mend.quoting_hint(self.lines[node.line - 1], "remove it")
-            self.problems.error(node.place, "yaml-punctuation", "YAML reads a leading `!` as a tag", hint)
+    def _count(self, node: Node, values: int) -> None:
+        self.count += values
+        if self.count > limits.YAML_VALUES:
+            raise _past(node.place, f"{limits.YAML_VALUES:,} values in one file")
 
-    def _alias(self, event: Any, stack: list[_Open]) -> Node:
-        broken = Broken(self.source, event.start_mark.line + 1, event.start_mark.column + 1)
-        if event.anchor not in self.anchors:
-            hint = f"write `&{event.anchor}` on a value that ends above, or put this text in quotes"
-            self.problems.error(broken.place, "yaml-syntax", f"no anchor is named `{event.anchor}`", hint)
-            return broken
-        node, count, depth = self.anchors[event.anchor]
+    def _alias(self, here: Broken, anchor: str, depth: int) -> Node:
+        if anchor not in self.anchors:
+            hint = f"write `&{anchor}` on a value that ends above, or put this text in quotes"
+            self.problems.error(here.place, "yaml-syntax", f"no anchor is named `{anchor}`", hint)
+            return here
+        node, count = self.anchors[anchor]
         self.count += count
         self.aliased += count
         if self.aliased > limits.ALIAS_VALUES:
-            raise self.past(broken, f"{limits.ALIAS_VALUES:,} values brought in by aliases")
-        if len(stack) + depth > limits.NESTING:
-            raise self.past(broken, f"{limits.NESTING} levels of nesting")
-        if stack:
-            stack[-1].depth = max(stack[-1].depth, depth + 1)
+            raise _past(here.place, f"{limits.ALIAS_VALUES:,} values brought in by aliases")
+        if depth + _height(node) > limits.NESTING:
+            raise _past(here.place, _NESTING)
         return node
 
-    def _close(self, done: _Open, end: Any) -> None:
-        node, children = done.node, done.children
+    def _filled(self, node: Mapping | Sequence, is_flow: bool, depth: int) -> Node:
+        if depth > limits.NESTING:
+            raise _past(node.place, _NESTING)
+        self._count(node, 3)  # a collection takes about that much more memory than a scalar
+        children = []
+        while type(event := self.parser.get_event()) not in (yaml.MappingEndEvent, yaml.SequenceEndEvent):
+            children.append(self._node(event, depth))
         if isinstance(node, Mapping):
-            if done.flow and not self.allow_empty and any(map(mend.is_empty, children)):
+            if is_flow and not self.allow_empty and any(map(mend.is_empty, children)):
                 children = mend.rejoin_pairs(children, self.lines, self.problems)
-            self._fill(node, children)
+            self._pair_up(node, children)
         else:
             node.items = [self._value(item, item, "a list item") for item in children]
-            if done.flow and end.line + 1 == node.line:
-                node.written = self.lines[end.line][node.column - 1 : end.column]
-        if done.anchor:
-            self.anchors[done.anchor] = (node, self.count - done.count_before, done.depth)
+            if is_flow and event.end_mark.line + 1 == node.line:
+                node.written = self.lines[node.line - 1][node.column - 1 : event.end_mark.column]
+        return node
 
     def _value(self, value: Node, owner: Node, what: str) -> Node:
         if self.allow_empty or not mend.is_empty(value):
@@ -174,8 +151,8 @@ class _Builder:
         self.problems.error(owner.place, "empty-value", f"{what} has no value", hint)
         return Broken(owner.source, owner.line, owner.column)
 
-    def _fill(self, mapping: Mapping, children: list[Node]) -> None:
-        pairs, folds = mapping.pairs, self.folds
+    def _pair_up(self, mapping: Mapping, children: list[Node]) -> None:
+        pairs = mapping.pairs
         merged: list[Node] = []
         for key, value in zip(children[::2], children[1::2], strict=True):
             if not isinstance(key, Scalar):
@@ -187,7 +164,7 @@ class _Builder:
             if key.text == "<<" and not key.style:
                 merged += value.items if isinstance(value, Sequence) else [value]
                 continue
-            folded = folds.get(key.text) or folds.setdefault(key.text, fold(key.text))
+            folded = self.folds[key.text]
             if self.exact_keys and folded in pairs and pairs[folded][0].text != key.text:
                 folded = f" {key.text}"  # no folded name starts with a space
             if folded in pairs:
