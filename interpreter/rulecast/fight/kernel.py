@@ -1,100 +1,115 @@
 """Plays `stages.py`'s order of play inside a compiled module, and counts how the fights end.
 
-It is written as `engine/native/kernel` is. `compiled.py` lays out the legs that it reads, and supplies the moves.
+It is written as `engine/native/kernel` is. `compiled.py` makes the legs that it reads, and supplies the moves.
+A fighter has a `status`, a `side` and a `roll` of initiative.
 """
 
-from rulecast.engine.native.kernel.dice import below
-from rulecast.engine.native.kernel.machine import (
-    ADDRESS,
-    NO_MEMORY,
-    REFUSED,
-    WORD,
-    Attribute,
-    allocate,
-    at,
-    either,
-    get,
-    inline,
-    length,
-    load,
-    moved,
-    part,
-    put,
-    set_at,
-    state,
-    store,
-)
-from rulecast.engine.native.kernel.tally import begin_trial, count, fill, goes_on
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-# The words of a leg. Its CELLS are addresses, each with what it holds as the leg begins.
-STAGES, FIGHTERS, SIDES, CELLS, ORDER, LIMIT, FEWEST_SIDES, IS_LAST, RANKED, ROLLS = range(10)
-# Those of a side. TOLD has a heading and an address for each field that is counted if it wins.
-MEMBERS, TOLD, ON_THEIR_FEET, ENEMIES = range(4)
-# Those of a stage, and its kinds. WHO is 0 for the order of initiative.
-KIND, WHO, PARTS, TOGETHER, ONCE = range(5)
-TURNS, TESTING, ORDERING, ORDERING_BY_SIDE, NEW_ROUND, GO_TO = range(6)
-# A part is its move, the roles that it takes, and its defender if that is settled.
+from rulecast.engine.native.kernel.dice import below
+from rulecast.engine.native.kernel.lists import among
+from rulecast.engine.native.kernel.machine import NO_MEMORY, REFUSED, Struct, copied, inline, moved, state
+from rulecast.engine.native.kernel.numbers import compare
+from rulecast.engine.native.kernel.tally import begin_trial, count, fill, goes_on
+from rulecast.language.model.values import Value
+
+TURNS, TESTING, ORDERING, ORDERING_BY_SIDE = range(4)
 TAKES_DEFENDER, TAKES_TARGET, TAKES_ALLIES, TAKES_ENEMIES = 1, 2, 4, 8
-# What is counted. The rest of a heading tells which leg, fighter, field or question.
-ENDING, REFUSALS, FIGHTER, FIELD, ANSWER = range(5)
-KINDS, SEATS = 8, 1024
 UP, DOWN, FELL = 1, 2, 4
-STATUS, SIDE = Attribute(), Attribute()
 _EVERYONE = 1
 _SLACK = 1 << 20  # bytes of the arena that may lie unused before it is swept
+Cells = Sequence[tuple[Value, Value]]  # addresses, each with a value
 
 
-def act(move: int, attacker: int, defender: int, allies: int, enemies: int) -> int:
+@dataclass
+class Stage(Struct):
+    """`who` go in it, or are tested; with none, all are, in the order of initiative.
+
+    Each of the `parts` is a move, the roles that it takes, and its defender if that is settled.
+    """
+
+    kind: int
+    who: Value = None
+    parts: Sequence[tuple[int, int, Value]] = ()
+    together: bool = False
+    once: bool = False
+
+
+@dataclass
+class Side(Struct):
+    members: Value
+    counted: Cells  # if it wins, each under its heading
+    on_their_feet: int = 0
+    enemies: Value = None  # who are not out, if that is known
+
+
+@dataclass
+class Leg(Struct):
+    fighters: Value
+    sides: Sequence[Side]
+    start: Cells  # with what each holds as it begins
+    order: Value
+    opening: Sequence[Stage]  # what comes before the next round begins
+    round: Sequence[Stage]
+    limit: int
+    fewest_sides: int  # that keep it going
+    is_afresh: bool  # so who is out as a whole is not known until the first test
+    if_drawn: Cells
+    if_undecided: Cells
+    is_last: bool
+    ranked: Value  # room for the order of initiative
+
+
+def act(move: int, attacker: Value, defender: Value, allies: Value, enemies: Value) -> Value:
     raise NotImplementedError
 
 
-def target(attacker: int, allies: int, enemies: int) -> int:
+def target(attacker: Value, allies: Value, enemies: Value) -> Value:
     raise NotImplementedError
 
 
-def initiative(who: int) -> int:
+def initiative(who: Value) -> Value:
     raise NotImplementedError
 
 
-def lead(roll: int, other: int) -> int:
-    """Of one initiative over another: below, at or above zero."""
+def lapse() -> Value:
     raise NotImplementedError
 
 
-def lapse() -> int:
-    raise NotImplementedError
-
-
-def verdict(who: int) -> int:
+def verdict(who: Value) -> int:
     """UP, with DOWN if so; or 0."""
     raise NotImplementedError
 
 
-def answers() -> int:
+def answers() -> Value:
     raise NotImplementedError
 
 
 @inline
-def touch(who: int) -> None:
+def touch(who: Value) -> None:
     """A field that the tests read was set. Testing others too does no harm."""
-    state.touched = either(who, _EVERYONE, (state.touched == 0) | (state.touched == who))
+    state.touched = who if (state.touched == 0) | (state.touched == who) else _EVERYONE
 
 
 def sample_fights() -> None:
     while state.under_way or goes_on():
         if not state.under_way:
             begin_trial()
-            state.under_way = True
-            state.kept = state.top
-            state.sweep_at = state.top + _SLACK
+            state.under_way, state.kept, state.sweep_at = True, state.top, state.top + _SLACK
             _begin(0)
-        stages = at(state.leg, STAGES)
-        while not state.is_decided and state.stage < length(stages):
+        while not state.is_decided and state.rounds < state.leg.limit:
+            if state.rounds & state.checkpoints and not state.rounds & state.rounds - 1 and not state.is_asking:
+                state.is_asking = True  # Python looks whether this fight can end, and if not, moves it on to the limit
+                state.work = 0
             if state.work <= 0:
                 return
-            state.stage += 1
-            _play(at(stages, state.stage - 1))
-        if _counted():
+            state.is_asking, state.refused_before = False, state.refusals
+            state.rounds += 1
+            state.round_cell[0] += 1
+            state.work -= len(state.leg.fighters)
+            _play(state.leg.round)
+        if _counted(state.leg):
             state.under_way = False
             state.trial += 1
         else:
@@ -102,86 +117,62 @@ def sample_fights() -> None:
 
 
 def _begin(number: int) -> None:
-    leg = at(state.legs, number)
-    state.leg_number = number
-    state.leg = leg
-    state.order = at(leg, ORDER)
-    state.stage = state.rounds = state.refusals = state.is_asking = 0
-    fill(at(leg, CELLS))
-    sides = at(leg, SIDES)
-    for index in range(length(sides)):
-        members = at(at(sides, index), MEMBERS)
-        standing = 0
-        for seat in range(length(members)):
-            standing += get(at(members, seat), STATUS) & (UP | DOWN) == UP
-        set_at(at(sides, index), ON_THEIR_FEET, standing)
-    _forget_enemies(0)
-    state.is_decided = False
-    if number or not state.afresh:
+    leg = state.legs[number]
+    state.leg_number, state.leg, state.order = number, leg, leg.order
+    state.rounds = state.refusals = state.is_asking = state.is_decided = 0
+    fill(leg.start)
+    for side in leg.sides:
+        side.on_their_feet, side.enemies = 0, None
+        for who in side.members:
+            who.side = side
+            side.on_their_feet += who.status & (UP | DOWN) == UP
+    if not leg.is_afresh:
         _settle()
+    _play(leg.opening)
 
 
-def _play(stage: int) -> None:
-    kind = at(stage, KIND)
-    if kind == TURNS:
-        _turns(stage)
-    elif kind == TESTING:
-        lapse()
-        _test_all(at(stage, WHO))
-        _settle()
-    elif kind == GO_TO:
-        state.stage = at(stage, WHO)
-    elif kind != NEW_ROUND:
-        _order(kind == ORDERING_BY_SIDE)
-    elif state.rounds >= at(state.leg, LIMIT):
-        state.stage = length(at(state.leg, STAGES))
-    elif state.rounds & state.checkpoints and not state.rounds & state.rounds - 1 and not state.is_asking:
-        state.is_asking = True  # Python looks whether this fight can end, and if not, moves it on to the limit
-        state.stage -= 1
-        state.work = 0
-    else:
-        state.is_asking = False
-        state.refused_before = state.refusals
-        state.rounds += 1
-        state.work -= length(at(state.leg, FIGHTERS))
-        store(state.round_cell, load(state.round_cell) + 1)
+def _play(stages: Sequence[Stage]) -> None:
+    for stage in stages:
+        if state.is_decided:
+            return
+        if stage.kind == TURNS:
+            _turns(stage)
+        elif stage.kind == TESTING:
+            lapse()
+            _test_all(stage.who)
+            _settle()
+        else:
+            _order(stage.kind == ORDERING_BY_SIDE)
 
 
 @inline
-def _turns(stage: int) -> None:
-    going = at(stage, WHO) if at(stage, WHO) else state.order
-    parts = at(stage, PARTS)
-    for index in range(length(going)):
-        who = at(going, index)
-        if get(who, STATUS) & UP:
-            for words in range(parts, parts + length(parts) * WORD, 3 * WORD):
-                _take_part(who, words, stage)
-                if not get(who, STATUS) & UP or state.is_decided:
+def _turns(stage: Stage) -> None:
+    for who in state.order if stage.who is None else stage.who:
+        if who.status & UP:
+            for move, takes, defender in stage.parts:
+                _take_part(who, move, takes, defender, stage.together)
+                if not who.status & UP or state.is_decided:
                     break
-            if state.is_decided | at(stage, ONCE):
+            if state.is_decided | stage.once:
                 return
 
 
 @inline
-def _take_part(who: int, words: int, stage: int) -> None:
-    takes = at(words, 1)
-    enemies = allies = 0
-    defender = who
+def _take_part(who: Value, move: int, takes: int, defender: Value, together: bool) -> None:
+    allies = enemies = None
     if takes:
-        enemies = at(get(who, SIDE), ENEMIES)
-        if not enemies:
-            enemies = _enemies(get(who, SIDE))
-        if takes & (TAKES_ALLIES | TAKES_TARGET):
-            allies = _allies(who)
-        if takes & TAKES_DEFENDER:
-            defender = at(words, 2) if at(words, 2) else _defender(who, takes, allies, enemies)
+        enemies = _enemies(who.side) if who.side.enemies is None else who.side.enemies
+    if takes & (TAKES_ALLIES | TAKES_TARGET):
+        allies = [one for one in who.side.members if one.status & UP & (one != who)]
+    if defender is None:
+        defender = _defender(who, takes, allies, enemies) if takes & TAKES_DEFENDER else who
     state.touched = state.tests_all
-    if act(at(words, 0), who, defender, allies, enemies) == REFUSED:
+    if act(move, who, defender, allies, enemies) == REFUSED:
         state.refusals += 1
-    elif state.touched and not at(stage, TOGETHER):
+    elif state.touched and not together:
         if state.touched == _EVERYONE:
-            _test_all(0)
-        elif get(state.touched, SIDE):
+            _test_all(None)
+        elif state.touched.status & UP:
             _judge(state.touched, verdict(state.touched))
         if state.unsettled:
             _settle()
@@ -190,124 +181,88 @@ def _take_part(who: int, words: int, stage: int) -> None:
     state.top = state.kept
 
 
-def _defender(who: int, takes: int, allies: int, enemies: int) -> int:
+def _defender(who: Value, takes: int, allies: Value, enemies: Value) -> Value:
     if takes & TAKES_TARGET:
         chosen = target(who, allies, enemies)
-        assert get(chosen, STATUS) & UP
+        assert chosen.status & UP
         return chosen
-    for index in range(length(enemies)):
-        if not get(at(enemies, index), STATUS) & DOWN:
-            return at(enemies, index)
+    for enemy in enemies:
+        if not enemy.status & DOWN:
+            return enemy
     return who
 
 
-@inline
-def _gather(members: int, but: int, end: int) -> int:
-    """Writes those who are not out from this address on, and gives where they end."""
-    for index in range(length(members)):
-        member = at(members, index)
-        store(end, member)
-        end += WORD * (get(member, STATUS) & UP & (member != but))
-    return end
-
-
-def _allies(who: int) -> int:
-    start = state.top
-    state.top = _gather(at(get(who, SIDE), MEMBERS), who, start)
-    return part(start, 0, (state.top - start) >> 3)
-
-
-def _enemies(own: int) -> int:
-    sides = at(state.leg, SIDES)
-    start = end = state.top
-    for index in range(length(sides)):
-        if at(sides, index) != own:
-            end = _gather(at(at(sides, index), MEMBERS), 0, end)
-    state.top = state.kept = end
-    set_at(own, ENEMIES, part(start, 0, (end - start) >> 3))
-    return at(own, ENEMIES)
+def _enemies(side: Side) -> Value:
+    side.enemies = [who for who in state.leg.fighters if who.status & UP & (who.side != side)]
+    state.kept = state.top
+    return side.enemies
 
 
 @inline
-def _forget_enemies(but: int) -> None:
-    sides = at(state.leg, SIDES)
-    for index in range(length(sides)):
-        if at(sides, index) != but:
-            set_at(at(sides, index), ENEMIES, 0)
+def _forget_enemies(but: Side | None) -> None:
+    for side in state.leg.sides:
+        if side != but:
+            side.enemies = None
 
 
-def _test_all(only: int) -> None:
-    """If `only` is a list, it has a truth for each fighter: whether the test counts."""
-    fighters = at(state.leg, FIGHTERS)
-    for index in range(length(fighters)):
-        found = verdict(at(fighters, index))
-        if not only or at(only, index):
-            _judge(at(fighters, index), found)
+def _test_all(only: Value) -> None:
+    for who in state.leg.fighters:
+        found = verdict(who)
+        if only is None or among(who, only):
+            _judge(who, found)
 
 
 @inline
-def _judge(who: int, found: int) -> None:
-    was = get(who, STATUS)
+def _judge(who: Value, found: int) -> None:
+    was = who.status
     if was & UP and found != was & (UP | DOWN):
-        side = get(who, SIDE)
-        put(who, STATUS, found | was & FELL | FELL * (found != UP))
-        set_at(side, ON_THEIR_FEET, at(side, ON_THEIR_FEET) + (found == UP) - (was & DOWN == 0))
-        state.unsettled |= at(side, ON_THEIR_FEET) == 0
+        who.status = found | was & FELL | FELL * (found != UP)
+        who.side.on_their_feet += (found == UP) - (was & DOWN == 0)
+        state.unsettled |= who.side.on_their_feet == 0
         if not found:
-            _forget_enemies(side)
+            _forget_enemies(who.side)
 
 
 def _settle() -> None:
     """A side that has nobody on their feet is out as a whole."""
-    sides = at(state.leg, SIDES)
     state.unsettled = state.sides_left = 0
-    for index in range(length(sides)):
-        if at(at(sides, index), ON_THEIR_FEET):
+    for side in state.leg.sides:
+        if side.on_their_feet:
             state.sides_left += 1
-            state.winner = index
+            state.winner = side
         else:
-            members = at(at(sides, index), MEMBERS)
-            for seat in range(length(members)):
-                put(at(members, seat), STATUS, FELL)
-            _forget_enemies(0)
-    state.is_decided = state.sides_left < at(state.leg, FEWEST_SIDES)
+            for who in side.members:
+                who.status = FELL
+            _forget_enemies(None)
+    state.is_decided = state.sides_left < state.leg.fewest_sides
 
 
-def _order(by_side: int) -> None:
+def _order(by_side: bool) -> None:
     """As `order.ranked`."""
-    fighters = at(state.leg, FIGHTERS)
-    ranked = allocate(length(fighters)) if by_side else at(state.leg, RANKED)
-    rolls = at(state.leg, ROLLS)
-    size = side = 0
-    for index in range(length(fighters)):
-        who = at(fighters, index)
-        if get(who, STATUS) & UP and get(who, SIDE) != side:
-            side = get(who, SIDE) * by_side
-            roll = initiative(who)
-            hole = size
-            while hole and lead(at(rolls, hole - 1), roll) < 0:
-                set_at(rolls, hole, at(rolls, hole - 1))
-                set_at(ranked, hole, at(ranked, hole - 1))
+    ranked, size, rolled_for = state.leg.ranked, 0, None
+    for who in state.leg.fighters:
+        if who.status & UP and who.side != rolled_for:
+            rolled_for = who.side if by_side else None
+            who.roll, hole = initiative(who), size
+            while hole and compare(ranked[hole - 1].roll, who.roll) < 0:
+                ranked[hole] = ranked[hole - 1]
                 hole -= 1
-            set_at(rolls, hole, roll)
-            set_at(ranked, hole, who)
+            ranked[hole] = who
             size += 1
     first = 0
     for end in range(1, size + 1):
-        if end == size or lead(at(rolls, end), at(rolls, first)):
+        if end == size or compare(ranked[end].roll, ranked[first].roll):
             for taken in range(1, end - first):
-                drawn = first + below(end - first - taken + 1)
-                who = at(ranked, drawn)
-                set_at(ranked, drawn, at(ranked, end - taken))
-                set_at(ranked, end - taken, who)
+                drawn, last = first + below(end - first - taken + 1), end - taken
+                ranked[drawn], ranked[last] = ranked[last], ranked[drawn]
             first = end
     if by_side:
-        end = start = at(state.leg, RANKED) & ADDRESS
-        for index in range(size):
-            end = _gather(at(get(at(ranked, index), SIDE), MEMBERS), 0, end)
-        size = (end - start) >> 3
-    state.order = part(at(state.leg, RANKED), 0, size)
-    state.top = state.kept
+        leaders, size = copied(ranked[:size], 0), 0
+        for leader in leaders:
+            for who in leader.side.members:
+                ranked[size] = who
+                size += who.status & UP
+    state.order, state.top = ranked[:size], state.kept
 
 
 def _sweep() -> None:
@@ -317,32 +272,21 @@ def _sweep() -> None:
     assert state.top - copies <= copies - state.arena, NO_MEMORY
     state.top = state.arena
     _move_fields()
-    _forget_enemies(0)
-    state.kept = state.top
-    state.sweep_at = 2 * state.top - state.arena + _SLACK
+    _forget_enemies(None)
+    state.kept, state.sweep_at = state.top, 2 * state.top - state.arena + _SLACK
 
 
 def _move_fields() -> None:
-    for index in range(length(state.fields)):
-        store(at(state.fields, index), moved(load(at(state.fields, index))))
+    for cell in state.fields:
+        cell[0] = moved(cell[0])
 
 
-def _counted() -> int:
-    """Counts how a leg ended, and tells whether the trial ends with it."""
-    leg = state.leg
-    number = state.leg_number
-    winner = state.winner if state.sides_left == 1 else -1 if state.sides_left == 0 else -2
-    stops = winner != 0 or at(leg, IS_LAST)
-    count(ENDING + KINDS * number, state.rounds * SEATS + winner + 2)
-    if state.refusals:
-        count(REFUSALS, state.refusals)
-    fighters = at(leg, FIGHTERS)
-    for seat in range(length(fighters)):
-        count(FIGHTER + KINDS * (number * SEATS + seat), (winner + 2) * 8 + get(at(fighters, seat), STATUS))
-    told = at(at(at(leg, SIDES), winner), TOLD) if winner >= 0 else 0
-    for index in range(0, length(told), 2):
-        count(at(told, index), load(at(told, index + 1)))
-    found = answers() if stops else 0
-    for index in range(length(found)):
-        count(ANSWER + KINDS * index, at(found, index))
+def _counted(leg: Leg) -> Value:
+    """Counts how a leg ended, and tells whether the trial ends with it. The first headings are the questions'."""
+    is_won = state.sides_left == 1
+    for cell, heading in state.winner.counted if is_won else leg.if_undecided if state.sides_left else leg.if_drawn:
+        count(heading, cell[0])
+    stops = leg.is_last or not is_won or state.winner != leg.sides[0]
+    for heading, answer in enumerate(answers() if stops else []):
+        count(heading, answer)
     return stops

@@ -67,6 +67,9 @@ class LineUp:
         scene.constants = scene.constants | ({SWITCHES: switches} if switches else {})
         return LineUp(scene, self.sides, self.questions, self.rounds, self.begins_at, self.then, tactics=tactics)
 
+    def names(self, seats: Iterable[int]) -> list[CharacterId]:
+        return [self.fighters[seat] for seat in seats]
+
     def changes(self, before: Iterable[Value], after: Sequence[Value]) -> list[Change]:
         """From a value for each of the keys, at two times."""
         changes = [

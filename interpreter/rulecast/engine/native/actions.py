@@ -17,7 +17,8 @@ from rulecast.engine.lower.reuse import meaning_of
 from rulecast.engine.native.hosts import NotCompiled
 from rulecast.engine.native.kernel import machine, tally
 from rulecast.engine.native.routines import calls_of
-from rulecast.engine.native.running import Failed, Module, Run, module_for, new_constants
+from rulecast.engine.native.running import Failed, Module, OnPause, Run
+from rulecast.engine.native.translate import Assembly
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.runtime.streams import Stream
 from rulecast.language.model import types as t
@@ -59,21 +60,20 @@ class Sampler:
         self._key, self._lower = (scene.program, key, meaning_of(questions)), lower
 
     def _compile(self, assumptions: Assumptions) -> Module:
-        constants = new_constants()
+        assembly = Assembly()
         routine = self._lower(GeneralLowering(self._facts, assumptions, Watch.MARKS))
-        constants.assembly.supplied[tally.action] = calls_of(constants, routine)
-        return Module(constants, tally.sample_action)
+        assembly.supplied[tally.action] = calls_of(assembly, routine)
+        return Module(assembly, tally.sample_action)
 
-    def _prepared(self, *, logged: bool) -> Run:
-        module, program = module_for(self._key, self._facts, self._compile), self._facts.scene.program
-        image, cells = module.image(), list[int]()
-        for who, sheet in self._facts.sheets.items():
-            for name in program.changing.intersection(sheet.values):
-                if address := module.cell(image.encode(who), value_of(program.fields_of(who)[name])):
-                    cells += [address, image.encode(sheet.values[name])]
-        variables = {"cells": image.listing(cells)}
-        image.fill(self._facts)
-        return Run(module, image, variables, logged=logged)
+    def _prepared(self) -> Run:
+        run, program = Run(self._key, self._facts, self._compile), self._facts.scene.program
+        cells = [
+            (run.image.cell(who, value_of(program.fields_of(who)[name])), sheet.values[name])
+            for who, sheet in self._facts.sheets.items()
+            for name in program.changing.intersection(sheet.values)
+        ]
+        run.load(start=[one for one in cells if one[0]])
+        return run
 
     def _in_python(self, seed: int, trial: int, reason: str) -> Any:
         evaluator = Evaluator(Stream(seed, trial).pick)
@@ -88,27 +88,27 @@ class Sampler:
         return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
     def _stretches(
-        self, seed: int, trials: range, on_pause: Callable[[int], None], *, logged: bool
+        self, seed: int, trials: range, on_pause: OnPause, *, logged: bool
     ) -> Iterator[tuple[list[tuple[Any, int]], Sequence[int]]]:
         """Outputs, each with how often it came up. If `logged`, also which of them each trial gave."""
         try:
-            run = self._prepared(logged=logged)
+            run = self._prepared()
         except NotCompiled as reason:
             for trial in trials:
                 on_pause(trial)
                 yield [(self._in_python(seed, trial, str(reason)), 1)], [0]
             return
-        for stretch in run.stretches(seed, trials, on_pause):
+        for stretch in run.stretches(seed, trials, on_pause, logged=logged):
             if isinstance(stretch, Failed):
                 yield [(self._in_python(seed, *stretch), 1)], [0]
                 continue
             decode = partial(run.decode, type=self._types)
             found = [(REFUSED if word == machine.REFUSED else decode(word), times) for _, word, times in stretch]
             self.met_a_refusal |= any(word == machine.REFUSED for _, word, _ in stretch)
-            yield found, run.log() if logged else ()
+            yield found, run.log()
         self.marks |= run.marks()
 
-    def counts(self, seed: int, trials: range, on_pause: Callable[[int], None] = lambda _: None) -> Counter[Any]:
+    def counts(self, seed: int, trials: range, on_pause: OnPause = lambda _: None) -> Counter[Any]:
         counts = Counter[Any]()
         for stretch, _ in self._stretches(seed, trials, on_pause, logged=False):
             for outputs, times in stretch:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 PAGE = 65_536
-UNREACHABLE, ELSE, END, RETURN, DROP, SELECT = (bytes([code]) for code in (0x00, 0x05, 0x0B, 0x0F, 0x1A, 0x1B))
-BLOCK, LOOP, IF, VALUE_BLOCK, VALUE_IF = b"\x02\x40", b"\x03\x40", b"\x04\x40", b"\x02\x7e", b"\x04\x7e"
+UNREACHABLE, ELSE, END, RETURN, DROP = (bytes([code]) for code in (0x00, 0x05, 0x0B, 0x0F, 0x1A))
+BLOCK, _LOOP, IF, VALUE_BLOCK, VALUE_IF = b"\x02\x40", b"\x03\x40", b"\x04\x40", b"\x02\x7e", b"\x04\x7e"
 ADD, SUBTRACT, MULTIPLY, DIVIDE, REMAINDER = (bytes([code]) for code in (0x7C, 0x7D, 0x7E, 0x7F, 0x81))
 AND, OR, XOR, SHIFT_LEFT, SHIFT_RIGHT, SHIFT_UNSIGNED = (bytes([code]) for code in range(0x83, 0x89))
 # A comparison gives 32 bits, which `WIDEN` makes a value. Addresses have 32 bits too.
 NARROW, WIDEN, _NOT = b"\xa7", b"\xad", b"\x45"
-IS_ZERO, EQUAL, UNEQUAL, BELOW, ABOVE, AT_MOST, AT_LEAST, BELOW_UNSIGNED = (
-    bytes([code]) + WIDEN for code in (0x50, 0x51, 0x52, 0x53, 0x55, 0x57, 0x59, 0x54)
+IS_ZERO, EQUAL, UNEQUAL, BELOW, ABOVE, AT_MOST, AT_LEAST = (
+    bytes([code]) + WIDEN for code in (0x50, 0x51, 0x52, 0x53, 0x55, 0x57, 0x59)
 )
 _I64 = b"\x7e"
 
@@ -37,6 +37,10 @@ def put(local: int) -> bytes:
     return b"\x21" + _unsigned(local)
 
 
+def raised(local: int, by: bytes) -> bytes:
+    return get(local) + by + ADD + put(local)
+
+
 def get_global(index: int) -> bytes:
     return b"\x23" + _unsigned(index)
 
@@ -45,8 +49,13 @@ def call(function: int) -> bytes:
     return b"\x10" + _unsigned(function)
 
 
-def jump(depth: int, test: bytes | None = None) -> bytes:
-    return b"\x0c" + _unsigned(depth) if test is None else truth(test) + b"\x0d" + _unsigned(depth)
+def jump(depth: int) -> bytes:
+    return b"\x0c" + _unsigned(depth)
+
+
+def item(run: bytes, index: bytes) -> bytes:
+    """Its address."""
+    return run + index + const(3) + SHIFT_LEFT + ADD
 
 
 def load(address: bytes, offset: int = 0) -> bytes:
@@ -57,17 +66,22 @@ def store(address: bytes, value: bytes, offset: int = 0) -> bytes:
     return address + NARROW + value + b"\x37\x03" + _unsigned(offset)
 
 
-def truth(value: bytes) -> bytes:
+def _truth(value: bytes) -> bytes:
     """A value as a condition. No operand ends in so high a byte, so one there is the instruction."""
     return value[:-1] if value.endswith(WIDEN) else value + IS_ZERO[:-1] + _NOT
 
 
 def branch(test: bytes, then: bytes, otherwise: bytes = b"", kind: bytes = IF) -> bytes:
-    return truth(test) + kind + then + (ELSE + otherwise if otherwise else b"") + END
+    return _truth(test) + kind + then + (ELSE + otherwise if otherwise else b"") + END
 
 
-def require(test: bytes) -> bytes:
-    return truth(test) + _NOT + IF + UNREACHABLE + END
+def select(test: bytes, then: bytes, otherwise: bytes) -> bytes:
+    """Both are worked out, which is quicker than a branch that cannot be foreseen."""
+    return then + otherwise + _truth(test) + b"\x1b"
+
+
+def loop(test: bytes, body: bytes) -> bytes:
+    return BLOCK + _LOOP + _truth(test + IS_ZERO) + b"\x0d\x01" + body + jump(0) + END + END
 
 
 def _vector(items: Sequence[bytes]) -> bytes:

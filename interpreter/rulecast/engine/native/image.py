@@ -1,34 +1,87 @@
 """Python's values as a module's memory, and back. `kernel/machine.py` has the layout."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from rulecast.base.problems import RulesError
 from rulecast.engine.lower.facts import Facts
 from rulecast.engine.native.hosts import NotCompiled
 from rulecast.engine.native.kernel import machine as m
-from rulecast.engine.native.kernel.dice import DIE_TYPE, SET_TYPE
-from rulecast.engine.native.kernel.machine import WORD, Attribute
+from rulecast.engine.native.kernel.machine import DATA, LARGEST, WORD
 from rulecast.language.model import types as t
-from rulecast.language.model.program import DIE, SET
-from rulecast.language.model.values import MISSING, Map, Mark, NamedDie, Pool, Record, Rolled, Value
+from rulecast.language.model.printers import in_words
+from rulecast.language.model.program import DIE, SET, ActionRule, FormulaRule, Row, Table
+from rulecast.language.model.values import MISSING, CharacterId, Entry, Map, Mark, NamedDie, Pool, Record, Rolled, Value
 from rulecast.language.semantics import operators
+from rulecast.language.semantics.dice import Cards, Dice, Test
+from rulecast.language.semantics.pools import DieTest, Symbol
 
-DATA = 2048  # its address
-SEEN = Attribute()  # of marks: that some trial rested on them
 LONG_NUMBER = "a number has more than 15 digits"
-_MADE_IN_PLAY = {SET_TYPE: SET, DIE_TYPE: DIE}
+_LISTS = (tuple, list, frozenset, Cards, Dice, Test, DieTest)
+_OUTCOMES = {"<": 1, "==": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}  # that pass: a bit each for below, at and above
+
+
+class Column(NamedTuple):
+    """A word that every atom has. For those of this type, it starts as `read(atom, facts)`; for the rest, as 0."""
+
+    offset: int
+    of: Any
+    read: Callable[[Any, Facts], Value]
+
+
+def _span(low: float, high: float, value: Value) -> tuple[Value, ...]:
+    return int(max(low, -LARGEST)), int(min(high, LARGEST)), value
+
+
+def _spans(table: Table) -> list[Value]:
+    return sorted((_span(*span, row) for row in table.rows for span in row.spans), key=lambda span: span[0])
+
+
+def _headings(table: Table) -> list[Value]:
+    if isinstance(table.across, t.Choice):
+        return [(one, one, at) for at, one in enumerate(table.across.members.values())]
+    return [_span(*span, at) for at, heading in enumerate(table.across or ()) for span in heading] or [(None, None, 0)]
+
+
+def _content(record: Record) -> Value:
+    """What `==` looks at. Other atoms equal only themselves."""
+    return 0 if type(record) is Entry else [record.values[name] for name in sorted(record.values)]
+
+
+_ATTRIBUTES: dict[str, tuple[Any, Callable[[Any], Value]]] = {
+    "spans": (Table, _spans),
+    "headings": (Table, _headings),
+    "cells": (Row, lambda row: row.cells),
+    "content": (Record, _content),
+    "letters": ((str, Record, FormulaRule, ActionRule, Table), lambda atom: len(in_words(atom))),
+    "is_character": (CharacterId, lambda _: True),
+    "outcomes": (str, lambda sign: _OUTCOMES.get(sign, 0)),
+    "symbols": (NamedDie, lambda die: [[*map(str, face)] for face in die.symbols]),
+    "shows_symbols": (NamedDie, lambda die: any(die.symbols)),
+    "is_named": (NamedDie, lambda die: bool(die.name)),
+}
+
+
+def attribute(name: str) -> tuple[Any, Callable[[Any, Facts], Value]]:
+    """Which atoms have what the kernel calls so, and how it is read."""
+    of, read = _ATTRIBUTES.get(name, (m.Struct, lambda struct: getattr(struct, name, 0)))
+    return of, lambda atom, _: read(atom)
 
 
 def are_marks(value: Value) -> bool:
     return type(value) is tuple and bool(value) and type(value[0]) is Mark
 
 
-class Image:
-    """What memory holds before play. The same values, put in first, always get the same addresses."""
+def identity(value: Value) -> object:
+    """The same for values that are one atom."""
+    return (type(value), value) if isinstance(value, str | NamedDie) or are_marks(value) else id(value)
 
-    def __init__(self, columns: Mapping[Attribute, int], constants: Iterable[Value]) -> None:
+
+class Image:
+    """What memory holds before play. The same constants always get the same addresses."""
+
+    def __init__(self, columns: Mapping[Hashable, Column], constants: Iterable[Value]) -> None:
         self.columns = columns
         self.words: list[int] = []
         self.atoms: dict[int, Value] = {}
@@ -40,48 +93,41 @@ class Image:
     def end(self) -> int:
         return DATA + WORD * len(self.words)
 
-    def set(self, address: int, word: int) -> None:
-        self.words[((address & m.ADDRESS) - DATA) // WORD] = word
+    def cell(self, atom: Value, column: Hashable) -> int:
+        """Its address, or 0 if the module has no use for it."""
+        return (self.encode(atom) & m.ADDRESS) + self.columns[column].offset if column in self.columns else 0
 
     def encode(self, value: Value) -> int:
         if isinstance(value, int):
-            if abs(value) > m.LARGEST:
+            if abs(value) > LARGEST:
                 raise NotCompiled(LONG_NUMBER)
             return int(value)
         if value is None or value is MISSING:
             return m.NONE if value is None else m.MISSING
-        if isinstance(value, Fraction):
-            return (
-                self.encode(value.numerator)
-                if value.denominator == 1
-                else self._run(m.FRACTION, value.as_integer_ratio())
-            )
-        if isinstance(value, range):
-            return len(value)
-        if isinstance(value, Rolled):
-            return self._run(m.ROLLED, [word for words in zip(*value.dice, strict=True) for word in words])
-        if type(value) in (tuple, list, frozenset, Pool) and not are_marks(value):
-            return self._run(m.POOL if type(value) is Pool else m.LIST, value)
-        if type(value) is Map:
-            triples = ((key, item, value.marks.get(key, ())) for key, item in value.values.items())
-            return self._run(m.MAP, [word for triple in triples for word in triple])
-        if type(value) is Record and value.type in (SET, DIE):
-            return self._run(m.PAIR, [*value.values.values(), SET_TYPE if value.type is SET else DIE_TYPE])
+        kind = type(value)
+        if kind in _LISTS and not are_marks(value):
+            return self._run(m.LIST, value)
+        if kind is Fraction:
+            over, under = value.as_integer_ratio()
+            return self.encode(over) if under == 1 else self._run(m.FRACTION, (over, under))
+        if kind is range or kind is Symbol:
+            return len(value) if kind is range else self._atom(str(value.name))
+        if kind is Rolled or kind is Pool:
+            return self._run(m.ROLLED, value.dice) if kind is Rolled else self._run(m.POOL, value)
+        if kind is Map:
+            return self._run(m.MAP, [(key, item, value.marks.get(key, ())) for key, item in value.values.items()])
+        if kind is Record and value.type in (SET, DIE):
+            return self._run(m.PAIR, [*value.values.values(), value.type])
         return self._atom(value)
 
     def _run(self, tag: int, items: Iterable[Value]) -> int:
-        return self.listing(map(self.encode, items), tag)
-
-    def listing(self, items: Iterable[int], tag: int = m.LIST) -> int:
-        """Of what is already encoded."""
-        words = list(items)
+        words = list(map(self.encode, items))
         address = self.end if words else 0
         self.words += words
         return tag | len(words) << 32 | address
 
     def _atom(self, value: Value) -> int:
-        key = (type(value), value) if isinstance(value, str | NamedDie) or are_marks(value) else id(value)
-        if key not in self._known:
+        if (key := identity(value)) not in self._known:
             word = self._known[key] = m.ATOM | self.end
             self.atoms[word] = value
             self.words += [0] * len(self.columns)
@@ -90,38 +136,37 @@ class Image:
 
     def fill(self, facts: Facts) -> None:
         """The columns of every atom so far, and of those that they lead to."""
-        by_type: dict[type, list[tuple[Attribute, int]]] = {}
+        by_type: dict[type, list[Column]] = {}
         while self._unfilled:
             value = self.atoms[word := self._unfilled.pop()]
             if type(value) not in by_type:
-                by_type[type(value)] = [pair for pair in self.columns.items() if isinstance(value, pair[0].of)]
-            for column, offset in by_type[type(value)]:
+                by_type[type(value)] = [column for column in self.columns.values() if isinstance(value, column.of)]
+            for column in by_type[type(value)]:
                 try:
-                    self.set(word + offset, self.encode(column.read(value, facts)))
+                    found = self.encode(column.read(value, facts))
                 except (KeyError, RulesError):
-                    self.set(word + offset, m.FAULT)
+                    found = m.FAULT
+                self.words[((word & m.ADDRESS) + column.offset - DATA) // WORD] = found
 
-    def decode(self, word: int, type: t.Type | tuple[t.Type, ...], read: Callable[[int, int], Any]) -> Value:
+    def decode(self, word: int, type: t.Type | tuple[t.Type, ...], read: Callable[[int, int], Sequence[int]]) -> Value:
         """Only its type tells a truth from a number. A list may have a type for each of its items."""
+        type = type.item if isinstance(type, t.Maybe) else type
         if word < m.NONE:
-            return bool(word) if type is t.BOOL or (isinstance(type, t.Maybe) and type.item is t.BOOL) else word
+            return bool(word) if type is t.BOOL else word
         if word < m.LIST:
             return None if word == m.NONE else MISSING if word == m.MISSING else self.atoms[word]
         tag, words = word & m.TAGS, read(word & m.ADDRESS, m.length(word))
-        type = type.item if isinstance(type, t.Maybe) else type
-        if isinstance(type, tuple):
-            return tuple([self.decode(*pair, read) for pair in zip(words, type, strict=True)])
-        inner = type.item if isinstance(type, t.ListType | t.MapType) else t.UNKNOWN
+        if isinstance(type, tuple):  # which may leave out the last items
+            return tuple([self.decode(*pair, read) for pair in zip(words, type, strict=False)])
         if tag == m.TEXT:
             site = self.atoms[words[0]]
             return operators.text(self.decode(words[1], tuple(one.type for one in site.expr.operands), read), site)
         if tag == m.MAP:
-            keys = [self.decode(one, type.key if isinstance(type, t.MapType) else inner, read) for one in words[::3]]
-            return Map({key: self.decode(one, inner, read) for key, one in zip(keys, words[1::3], strict=True)})
-        items = [self.decode(one, inner, read) for one in words]
+            entry = (type.key, type.item) if isinstance(type, t.MapType) else (t.UNKNOWN, t.UNKNOWN)
+            return Map(dict(self.decode(one, entry, read) for one in words))
+        items = [self.decode(one, type.item if isinstance(type, t.ListType) else t.UNKNOWN, read) for one in words]
         if tag == m.ROLLED:
-            kinds = [range(1, die + 1) if isinstance(die, int) else die for die in items[len(items) // 2 :]]
-            return Rolled(zip(items, kinds, strict=False))
+            return Rolled((face, range(1, die + 1) if isinstance(die, int) else die) for face, die in items)
         if tag == m.PAIR:
-            return _MADE_IN_PLAY[items[2]].of(*items[:2])
+            return items[2].of(*items[:2])
         return Fraction(*items) if tag == m.FRACTION else Pool(items) if tag == m.POOL else tuple(items)

@@ -6,7 +6,7 @@ from rulecast.engine.lower.ir import Apply, Assign, Const, Operand, Reg, RollDic
 from rulecast.engine.native.kernel.machine import LARGEST
 from rulecast.language.model import types as t
 from rulecast.language.model.values import Entry, Map, Record, Value
-from rulecast.language.semantics.primitives import P
+from rulecast.language.semantics.primitives import P, Primitive
 
 # These give one of their operands, or a number that is whole if those are.
 _AS_OPERANDS = {P.MIN, P.MAX, P.ABS, P.HELD, P.BEST, P.CHECKED_ADD, P.CHECKED_SUBTRACT, P.CHECKED_MULTIPLY}
@@ -28,10 +28,8 @@ def fixed(operand: Operand) -> Value:
     return operand.value
 
 
-def listed(operand: Operand) -> list[Operand]:
-    items = items_of(operand)
-    assert items is not None
-    return items
+def is_long(operand: Operand) -> bool:
+    return isinstance(operand, Const) and isinstance(operand.value, int) and abs(operand.value) > LARGEST
 
 
 def items_of(operand: Operand) -> list[Operand] | None:
@@ -61,6 +59,7 @@ class Shapes:
             if (step := waiting.pop()).target not in self._tagged and not self.is_plain(step.value):
                 self._tagged.add(step.target)
                 waiting += readers.get(step.target, ())
+        self.dice = {register for register in self.sources if self.applied(register, P.MAKE_DICE)}  # made as rolled
         # A pool that is only ever added up is held as its sum.
         self.summed = {register for register in self.sources if register.pool}
         looked_into = list(routine.outputs)
@@ -82,19 +81,24 @@ class Shapes:
         sources = self.sources.get(operand, ()) if isinstance(operand, Reg) else ()
         return sources[0] if len(sources) == 1 and sources[0] else operand
 
+    def applied(self, operand: Operand, primitive: Primitive) -> tuple[Operand, ...]:
+        """The operands, if it stands for what this primitive gives."""
+        made = self.defined(operand)
+        return made.operands if isinstance(made, Apply) and made.primitive is primitive else ()
+
     def is_cheap(self, operand: Operand) -> bool:
         """Whether it takes an instruction or two and cannot fail, even where the rules would not have got to it."""
         if isinstance(operand, Apply):
             is_simple = operand.primitive is P.FACT or all(map(self.is_plain, operand.operands))
             return operand.primitive in _CHEAP and is_simple and all(map(self.is_cheap, operand.operands))
-        return not isinstance(operand, Const) or not isinstance(operand.value, int) or abs(operand.value) <= LARGEST
+        return not is_long(operand)
 
     def is_plain(self, operand: Operand) -> bool:
         if isinstance(operand, Reg):
             return operand not in self._tagged
         if isinstance(operand, Const):
             value = operand.value
-            return type(value) not in (str, Fraction, Map, Record, Value) and (
+            return type(value) not in (str, Fraction, Map, Record) and (
                 isinstance(value, Entry) or not isinstance(value, tuple) or hasattr(value, "_fields")
             )
         primitive, operands = operand.primitive, operand.operands

@@ -1,7 +1,9 @@
-"""Turns the kernel's functions into WebAssembly, and gathers a module.
+"""Turns the kernel's functions into WebAssembly, and gathers a module. It reads our own source, and no user's text.
 
-The kernel may use whole numbers, `if`, `while`, `for` over a `range`, `break`, `return`, `assert`, and calls of its own
-functions. Arithmetic wraps at 64 bits. It is our own source that is read here, and never a user's text.
+The kernel is Python in which every value is a word of `machine.py`. So `==` compares bits, only 0 is false, arithmetic
+wraps at 64 bits, and `//` rounds toward zero. An attribute is a column of an atom. Subscripts and slices are not
+checked, and an address can be subscripted as a list can. A tuple is a constant. A comprehension works out each item
+before it tests it.
 """
 
 from __future__ import annotations
@@ -9,16 +11,18 @@ from __future__ import annotations
 import ast
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 from typing import Any
 
 from rulecast.engine.native import binary as w
+from rulecast.engine.native.image import Column, attribute, identity
 from rulecast.engine.native.kernel import machine
-from rulecast.engine.native.kernel.machine import WORD, Attribute
+from rulecast.engine.native.kernel.machine import WORD
+from rulecast.language.model.values import Value
 
 KernelFunction = Callable[..., Any]
-VARIABLES = 512  # their address; what lies before them is where an empty list's columns would be
+_BUILT_IN = {"len": machine.length, "min": machine.lesser, "max": machine.greater}
 _OPERATORS: dict[type, bytes] = {
     ast.Add: w.ADD,
     ast.Sub: w.SUBTRACT,
@@ -31,13 +35,17 @@ _OPERATORS: dict[type, bytes] = {
     ast.LShift: w.SHIFT_LEFT,
     ast.RShift: w.SHIFT_RIGHT,
     ast.Eq: w.EQUAL,
+    ast.Is: w.EQUAL,
     ast.NotEq: w.UNEQUAL,
+    ast.IsNot: w.UNEQUAL,
     ast.Lt: w.BELOW,
     ast.LtE: w.AT_MOST,
     ast.Gt: w.ABOVE,
     ast.GtE: w.AT_LEAST,
+    ast.Not: w.IS_ZERO,
+    ast.USub: w.const(-1) + w.MULTIPLY,
+    ast.Invert: w.const(-1) + w.XOR,
 }
-_UNARY: dict[type, bytes] = {ast.Not: w.IS_ZERO, ast.USub: w.const(-1) + w.MULTIPLY, ast.Invert: w.const(-1) + w.XOR}
 
 
 @cache
@@ -55,53 +63,78 @@ class Assembly:
 
     def __init__(self) -> None:
         self.functions: list[tuple[bytes, bytes]] = []
+        self.constants: list[Value] = []  # one for each global
         self.variables: dict[str, int] = {}  # their addresses
-        self.columns: dict[Attribute, int] = {}  # their offsets
+        self.columns: dict[Hashable, Column] = {}
         # What stands for each function that the kernel only declares, from its caller and its arguments.
         self.supplied: dict[KernelFunction, Callable[..., bytes]] = {}
+        self.supplied[machine.shifted] = lambda _, bits, places: bits + places + w.SHIFT_UNSIGNED
+        self._globals: dict[object, int] = {}
         self._indexes: dict[KernelFunction, int] = {}
 
+    def constant(self, value: Value) -> bytes:
+        if value is None or isinstance(value, int):
+            return w.const(machine.NONE if value is None else value)
+        if (key := identity(value)) not in self._globals:
+            self._globals[key] = len(self.constants)
+            self.constants.append(value)
+        return w.get_global(self._globals[key])
+
     def variable(self, name: str) -> int:
-        return self.variables.setdefault(name, VARIABLES + WORD * len(self.variables))
+        return self.variables.setdefault(name, machine.VARIABLES + WORD * len(self.variables))
 
-    def column(self, column: Attribute) -> int:
-        return self.columns.setdefault(column, WORD * len(self.columns))
+    def column(self, key: Hashable, of: Any, read: Callable[[Any, Any], Value]) -> int:
+        """Its offset. Equal keys stand for the same."""
+        return self.columns.setdefault(key, Column(WORD * len(self.columns), of, read)).offset
 
-    def add(self, function: Function, code: bytes, gives_value: bool = True, index: int | None = None) -> int:
-        made = w.signature(function.parameters, gives_value), w.body(function.locals - function.parameters, code)
-        if index is None:
-            self.functions.append(made)
-            return len(self.functions) - 1
-        self.functions[index] = made
-        return index
+    def attribute(self, name: str) -> int:
+        return self.column(name, *attribute(name))
 
     def index(self, source: KernelFunction) -> int:
         if source not in self._indexes:
-            index = self._indexes[source] = len(self.functions)
-            self.functions.append((b"", b""))
             function = Function(self, source.__code__.co_argcount)
-            code = _Translation(function, source, range(function.parameters)).code()
-            self.add(function, code, _gives_value(source), index)
+            self._indexes[source] = function.index
+            function.finish(_Translation(function, source, range(function.parameters)).code(), _gives_value(source))
         return self._indexes[source]
 
 
 class Function:
-    """Hands out locals, and writes calls."""
+    """One of the module's. It hands out locals, and writes what both the kernel and the routines need."""
 
     def __init__(self, assembly: Assembly, parameters: int) -> None:
-        self.assembly = assembly
+        self.assembly, self.index = assembly, len(assembly.functions)
         self.parameters = self.locals = parameters
         self._inlined: dict[KernelFunction, bytes] = {}
+        assembly.functions.append((b"", b""))
+
+    def finish(self, code: bytes, gives_value: bool = True) -> None:
+        made = w.signature(self.parameters, gives_value), w.body(self.locals - self.parameters, code)
+        self.assembly.functions[self.index] = made
 
     def local(self) -> int:
         self.locals += 1
         return self.locals - 1
+
+    def held(self, value: bytes) -> tuple[bytes, bytes]:
+        """The code that keeps it, and the code that reads it again."""
+        local = self.local()
+        return value + w.put(local), w.get(local)
 
     def read(self, variable: str) -> bytes:
         return w.load(w.const(0), self.assembly.variable(variable))
 
     def write(self, variable: str, value: bytes) -> bytes:
         return w.store(w.const(0), value, self.assembly.variable(variable))
+
+    def require(self, test: bytes, reason: int | None = None) -> bytes:
+        why = b"" if reason is None else self.write("reason", w.const(reason))
+        return w.branch(test + w.IS_ZERO, why + w.UNREACHABLE)
+
+    def listing(self, items: Sequence[bytes]) -> bytes:
+        if not items:
+            return w.const(machine.LIST)
+        start, made = self.held(self.call(machine.allocate, w.const(len(items))))
+        return start + b"".join(w.store(made, one, WORD * at) for at, one in enumerate(items)) + made
 
     def call(self, source: KernelFunction, *arguments: bytes) -> bytes:
         if source in self.assembly.supplied:
@@ -116,21 +149,15 @@ class Function:
 
 
 class _Translation:
-    def __init__(self, function: Function, source: KernelFunction, parameters: range | list[int]) -> None:
-        self.function, self.source = function, source
+    def __init__(self, function: Function, source: KernelFunction, parameters: Sequence[int]) -> None:
+        self.function, self.assembly, self.source = function, function.assembly, source
         self.definition = _definitions(source.__module__)[source.__name__]
         self.locals = dict(zip([one.arg for one in self.definition.args.args], parameters, strict=True))
         self.labels: list[str] = []  # the blocks that are open
 
     def code(self) -> bytes:
-        statements = self.definition.body[bool(ast.get_docstring(self.definition)) :]
-        *first, last = statements
-        returns = sum(isinstance(one, ast.Return) for one in ast.walk(self.definition))
-        if returns == 1 and isinstance(last, ast.Return) and last.value:
-            return self.block(first) + self.value(last.value)
-        if _gives_value(self.source):
-            return w.VALUE_BLOCK + self.block(statements, "return") + w.UNREACHABLE + w.END
-        return w.BLOCK + self.block(statements, "return") + w.END if returns else self.block(statements)
+        body = self.block(self.definition.body[bool(ast.get_docstring(self.definition)) :], "return")
+        return w.VALUE_BLOCK + body + w.UNREACHABLE + w.END if _gives_value(self.source) else w.BLOCK + body + w.END
 
     def block(self, statements: list[ast.stmt], *labels: str) -> bytes:
         outer, self.labels = self.labels, [*self.labels, *labels]
@@ -140,10 +167,14 @@ class _Translation:
 
     def statement(self, node: ast.stmt) -> bytes:
         match node:
-            case ast.Assign([*others, target], value):
-                return self.assign(target, self.value(value)) + b"".join(
-                    self.assign(other, self.value(target)) for other in others
-                )
+            case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)):
+                keeps, reads = zip(*(self.function.held(self.value(one)) for one in values), strict=True)
+                return b"".join([*keeps, *map(self.assign, targets, reads)])
+            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+                return self.assign(target, self.value(value))
+            case ast.Assign(targets, value):
+                keep, read = self.function.held(self.value(value))
+                return keep + b"".join(self.assign(target, read) for target in targets)
             case ast.AugAssign(target, operator, value):
                 return self.assign(target, self.value(ast.BinOp(target, operator, value)))
             case ast.Expr(ast.Call(called) as value):
@@ -151,77 +182,113 @@ class _Translation:
             case ast.If(test, then, otherwise):
                 return w.branch(self.value(test), self.block(then, "if"), self.block(otherwise, "if"))
             case ast.While(test, body):
-                return self.loop(self.value(test), body)
-            case ast.For(counter, ast.Call(args=bounds), body):
-                return self.counted(counter, list(map(self.value, bounds)), body)
+                return w.loop(self.value(test), self.block(body, "break", "loop"))
+            case ast.For(target, over, body):
+                start, _, loop = self.each(target, over)
+                return start + loop(self.block(body, "break", "loop"))
             case ast.Break():
                 return w.jump(self.labels[::-1].index("break"))
             case ast.Return(value):
                 return (self.value(value) if value else b"") + w.jump(self.labels[::-1].index("return"))
-            case ast.Assert(test, None):
-                return w.require(self.value(test))
-            case ast.Assert(test, ast.expr() as reason):
-                give_up = self.function.write("reason", self.value(reason)) + w.UNREACHABLE
-                return w.branch(self.value(test) + w.IS_ZERO, give_up)
+            case ast.Assert(test, reason):
+                return self.function.require(self.value(test), self.named(reason) if reason else None)
         raise NotImplementedError(ast.unparse(node))
 
-    def loop(self, test: bytes, body: list[ast.stmt], step: bytes = b"") -> bytes:
-        again = self.block(body, "break", "loop") + step + w.jump(0)
-        return w.BLOCK + w.LOOP + w.jump(1, test + w.IS_ZERO) + again + w.END + w.END
+    def each(self, target: ast.expr, over: ast.expr) -> tuple[bytes, bytes, Callable[[bytes], bytes]]:
+        """What comes before a loop, where its count ends, and what writes it around a body."""
+        counter, start, first, step = self.function.local(), b"", w.const(0), w.const(1)
+        match over, target:
+            case ast.Call(ast.Name("range"), bounds), _:
+                first, last, step, *_ = [first] * (len(bounds) == 1) + [*map(self.value, bounds), step]
+                take = self.assign(target, w.get(counter))
+            case ast.Call(ast.Name("enumerate"), [items]), ast.Tuple([place, item]):
+                start, last, take = self.through(items, item, counter)
+                take += self.assign(place, w.get(counter))
+            case _:
+                start, last, take = self.through(over, target, counter)
+        keep, end = self.function.held(last)
+        start += keep + first + w.put(counter)
+        return start, end, lambda body: w.loop(w.get(counter) + end + w.BELOW, take + body + w.raised(counter, step))
 
-    def counted(self, counter: ast.expr, bounds: list[bytes], body: list[ast.stmt]) -> bytes:
-        first, last, step, *_ = [w.const(0)] * (len(bounds) == 1) + bounds + [w.const(1)]
-        end = self.function.local()
-        start, now = last + w.put(end) + self.assign(counter, first), self.value(counter)
-        return start + self.loop(now + w.get(end) + w.BELOW, body, self.assign(counter, now + step + w.ADD))
+    def through(self, items: ast.expr, target: ast.expr, counter: int) -> tuple[bytes, bytes, bytes]:
+        keep, run = self.function.held(self.value(items))
+        return keep, self.function.call(machine.length, run), self.assign(target, w.load(w.item(run, w.get(counter))))
+
+    def comprehension(self, item: ast.expr, clause: ast.comprehension) -> bytes:
+        """Its names are its own."""
+        outer, size = self.locals, self.function.local()
+        own = {one.id for one in ast.walk(clause.target) if isinstance(one, ast.Name)}
+        self.locals = {name: local for name, local in outer.items() if name not in own}
+        start, most, loop = self.each(clause.target, clause.iter)
+        keep, made = self.function.held(self.function.call(machine.allocate, most))
+        is_kept = self.value(*clause.ifs) + w.const(0) + w.UNEQUAL if clause.ifs else w.const(1)
+        body = w.store(w.item(made, w.get(size)), self.value(item)) + w.raised(size, is_kept)
+        self.locals = outer
+        start += keep + w.const(0) + w.put(size)
+        return start + loop(body) + self.function.call(machine.part, made, w.const(0), w.get(size))
 
     def assign(self, target: ast.expr, value: bytes) -> bytes:
-        if isinstance(target, ast.Attribute):
-            return self.function.write(target.attr, value)
-        assert isinstance(target, ast.Name)
-        if target.id not in self.locals:
-            self.locals[target.id] = self.function.local()
-        return value + w.put(self.locals[target.id])
+        match target:
+            case ast.Name(name):
+                if name not in self.locals:
+                    self.locals[name] = self.function.local()
+                return value + w.put(self.locals[name])
+            case ast.Tuple(targets):
+                keep, run = self.function.held(value)
+                return keep + b"".join(self.assign(one, w.load(run, WORD * at)) for at, one in enumerate(targets))
+        address, offset = self.place(target)
+        return w.store(address, value, offset)
+
+    def place(self, node: ast.expr) -> tuple[bytes, int]:
+        """An address, and an offset from it."""
+        match node:
+            case ast.Attribute(ast.Name("state"), name):
+                return w.const(0), self.assembly.variable(name)
+            case ast.Attribute(atom, name):
+                return self.value(atom), self.assembly.attribute(name)
+            case ast.Subscript(run, ast.Constant(int(index))):
+                return self.value(run), WORD * index
+            case ast.Subscript(run, index):
+                return w.item(self.value(run), self.value(index)), 0
+        raise NotImplementedError(ast.unparse(node))
 
     def named(self, node: ast.expr) -> Any:
         if isinstance(node, ast.Attribute):
             return getattr(self.named(node.value), node.attr)
         assert isinstance(node, ast.Name)
-        return self.source.__globals__[node.id]
+        return _BUILT_IN.get(node.id) or self.source.__globals__[node.id]
 
     def value(self, node: ast.expr) -> bytes:
+        value, call = self.value, self.function.call
         match node:
-            case ast.Constant(int(number)):
-                return w.const(number)
+            case ast.Constant() | ast.Tuple():
+                return self.assembly.constant(ast.literal_eval(node))
             case ast.Name(name) if name in self.locals:
                 return w.get(self.locals[name])
-            case ast.Attribute(ast.Name("state"), name):
-                return self.function.read(name)
-            case ast.Name() | ast.Attribute():
-                return w.const(self.named(node))
+            case ast.Name() | ast.Attribute(ast.Name("limits")):
+                return self.assembly.constant(self.named(node))
+            case ast.Subscript(whole, ast.Slice(start, end)):
+                keep, run = self.function.held(value(whole))
+                last = value(end) if end else call(machine.length, run)
+                return keep + call(machine.part, run, value(start) if start else w.const(0), last)
             case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
-                return self.value(left) + self.value(right) + _OPERATORS[type(operator)]
+                return value(left) + value(right) + _OPERATORS[type(operator)]
+            case ast.Compare(low, [first, second], [middle, high]):
+                return value(ast.Compare(low, [first], [middle])) + value(ast.Compare(middle, [second], [high])) + w.AND
             case ast.UnaryOp(sign, operand):
-                return self.value(operand) + _UNARY[type(sign)]
+                return value(operand) + _OPERATORS[type(sign)]
+            case ast.IfExp(test, ast.Name() as then, ast.Name() as otherwise):
+                return w.select(value(test), value(then), value(otherwise))
             case ast.IfExp(test, then, otherwise):
-                return w.branch(self.value(test), self.value(then), self.value(otherwise), w.VALUE_IF)
+                return w.branch(value(test), value(then), value(otherwise), w.VALUE_IF)
             case ast.BoolOp(joint, [first, *others]):
-                rest = self.value(ast.BoolOp(joint, others) if others[1:] else others[0])
+                rest = value(ast.BoolOp(joint, others) if others[1:] else others[0])
                 ways = (rest, w.const(0)) if isinstance(joint, ast.And) else (w.const(1), rest)
-                return w.branch(self.value(first), *ways, w.VALUE_IF)
+                return w.branch(value(first), *ways, w.VALUE_IF)
+            case ast.List(items):
+                return self.function.listing([*map(value, items)])
+            case ast.ListComp(item, [clause]):
+                return self.comprehension(item, clause)
             case ast.Call(called, arguments):
-                return self.call(self.named(called), arguments)
-        raise NotImplementedError(ast.unparse(node))
-
-    def call(self, called: KernelFunction, arguments: list[ast.expr]) -> bytes:
-        offset = self.function.assembly.column(self.named(arguments[1])) if called in (machine.get, machine.put) else 0
-        if called is machine.get or called is machine.load:
-            return w.load(self.value(arguments[0]), offset)
-        if called is machine.put or called is machine.store:
-            return w.store(self.value(arguments[0]), self.value(arguments[-1]), offset)
-        values = list(map(self.value, arguments))
-        if called is machine.shifted:
-            return b"".join(values) + w.SHIFT_UNSIGNED
-        if called is machine.either:
-            return values[0] + values[1] + w.truth(values[2]) + w.SELECT
-        return self.function.call(called, *values)
+                return call(self.named(called), *map(value, arguments))
+        return w.load(*self.place(node))

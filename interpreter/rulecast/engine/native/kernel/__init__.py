@@ -1,4 +1,4 @@
-"""What a compiled routine calls. It is written in the small part of Python that `translate.py` turns into WebAssembly.
+"""What a compiled routine calls. Each function that is named after a primitive means what that primitive does.
 
-Python never runs these functions. Each that is named after a primitive means what that primitive does.
+Python never runs these functions: `translate.py` turns them into WebAssembly, and says what they may use.
 """

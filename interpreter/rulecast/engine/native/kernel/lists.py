@@ -1,14 +1,13 @@
 """Lists, maps, tables and text.
 
-A map has three words for each key: the key, its value, and what reading it rests on. Text that is made in play is its
-template's site and the list of its parts, and is put into words only if somebody reads it afterwards.
+A map is a list of entries: a key, its value, and what reading it rests on. Text that is made in play is its template's
+site and the list of its parts, and is put into words only if somebody reads it afterwards.
 """
 
 from rulecast.base import limits
 from rulecast.engine.native.kernel.machine import (
     ATOM,
     FAULT,
-    LARGEST,
     LIST,
     MAP,
     MISSING,
@@ -18,347 +17,270 @@ from rulecast.engine.native.kernel.machine import (
     ROLLED,
     TAGS,
     TEXT,
-    Attribute,
     allocate,
     appended,
-    at,
+    chained,
     copied,
-    extended,
-    get,
     inline,
-    length,
-    load,
-    part,
-    set_at,
     tagged,
 )
-from rulecast.engine.native.kernel.numbers import compare, greater, lesser
-from rulecast.language.model import types as t
-from rulecast.language.model.printers import in_words
-from rulecast.language.model.program import ActionRule, FormulaRule, Row, Table
-from rulecast.language.model.values import CharacterId, Entry, Record
+from rulecast.engine.native.kernel.numbers import compare
+from rulecast.language.model.values import Value
 
-_MAP_STRIDE = 3
+RISING, FALLING = 1, -1
 _LONGEST_NUMBER = 40  # in characters, with what stands around it in a list
 
 
-def _span(low: float, high: float, value: object) -> tuple[object, ...]:
-    return int(max(low, -LARGEST)), int(min(high, LARGEST)), value
-
-
-def _rows(table: Table, _: object) -> tuple[object, ...]:
-    spans = sorted(((span, row) for row in table.rows for span in row.spans), key=lambda pair: pair[0])
-    return tuple(word for span, row in spans for word in _span(*span, row))
-
-
-def _headings(table: Table, _: object) -> tuple[object, ...]:
-    if isinstance(table.across, t.Choice):
-        return tuple(word for at, one in enumerate(table.across.members.values()) for word in (one, one, at))
-    spans = [(span, at) for at, heading in enumerate(table.across or ()) for span in heading]
-    return tuple(word for span, at in spans for word in _span(*span, at)) or (None, None, 0)
-
-
-ROWS, HEADINGS, CELLS = Attribute(Table, _rows), Attribute(Table, _headings), Attribute(Row, lambda row, _: row.cells)
-LETTERS = Attribute((str, Record, FormulaRule, ActionRule, Table), lambda atom, _: len(in_words(atom)))
-# What `==` looks at in a record. Other atoms equal only themselves.
-CONTENT = Attribute(Record, lambda one, _: 0 if type(one) is Entry else tuple(map(one.values.get, sorted(one.values))))
-IS_CHARACTER = Attribute(CharacterId, lambda who, _: True)
-
-
 @inline
-def present(value: int) -> int:
-    assert value != NONE
+def present(value: Value) -> Value:
+    assert value is not None
     return value
 
 
 @inline
-def was_set(value: int) -> int:
+def was_set(value: Value) -> Value:
     assert value != MISSING
     return value
 
 
 @inline
-def sound(value: int) -> int:
+def sound(value: Value) -> Value:
     assert value != FAULT
     return value
 
 
 @inline
-def not_empty(items: int) -> int:
-    assert length(items) > 0
+def at(items: Value, place: int) -> Value:
+    return items[place]
+
+
+@inline
+def not_empty(items: Value) -> Value:
+    assert len(items) > 0
     return items
 
 
 @inline
-def first_option(options: int) -> int:
-    return at(not_empty(options), 0)
+def short(items: Value) -> Value:
+    assert len(items) <= limits.LIST_ITEMS
+    return items
 
 
-def an_option(value: int, options: int) -> int:
+@inline
+def first_option(options: Value) -> Value:
+    return not_empty(options)[0]
+
+
+def an_option(value: Value, options: Value) -> Value:
     assert among(value, options)
-    return NONE
+    return None
 
 
 @inline
 def offset(size: int, position: int) -> int:
-    assert (position > 0) & (position <= size)
+    assert 0 < position <= size
     return position - 1
 
 
 def enough_cards(size: int, wanted: int) -> int:
-    assert wanted >= 0 and wanted <= size
+    assert 0 <= wanted <= size
     return wanted
 
 
-def sorted_numbers(items: int) -> int:
-    """Highest first."""
-    ranked = copied(items, 0)
-    gap = length(items)
+def ranked(items: Value, direction: int) -> Value:
+    """A Shell sort."""
+    items, gap = copied(items, 0), len(items)
     while gap > 1:
-        gap = greater(gap * 5 // 16, 1)
-        for end in range(gap, length(items)):
-            number = at(ranked, end)
-            hole = end
-            while hole >= gap and at(ranked, hole - gap) < number:
-                set_at(ranked, hole, at(ranked, hole - gap))
+        gap = max(gap * 5 // 16, 1)
+        for end in range(gap, len(items)):
+            item, hole = items[end], end
+            while hole >= gap and compare(items[hole - gap], item) * direction > 0:
+                items[hole] = items[hole - gap]
                 hole -= gap
-            set_at(ranked, hole, number)
-    return ranked
+            items[hole] = item
+    return items
 
 
 @inline
-def same(first: int, second: int) -> int:
-    return first == second or (lesser(first, second) >= ATOM and same_inside(first, second))
+def shown(pool: Value) -> Value:
+    return [face for face, _ in pool] if pool >= ROLLED else pool
 
 
-def same_inside(first: int, second: int) -> int:
+@inline
+def same(first: Value, second: Value) -> Value:
+    return first == second or (min(first, second) >= ATOM and _same_inside(first, second))
+
+
+def _same_inside(first: Value, second: Value) -> Value:
     assert first & TAGS != TEXT and second & TAGS != TEXT, READS_TEXT
-    if lesser(first, second) < LIST:
-        content = get(first, CONTENT)
-        return greater(first, second) < LIST and content != 0 and same(content, get(second, CONTENT))
-    if first & TAGS == ROLLED:
-        return same_inside(sorted_numbers(part(first, 0, length(first) // 2)), second)
-    if second & TAGS == ROLLED:
-        return same_inside(second, first)
-    if length(first) != length(second) or (first & TAGS != second & TAGS and greater(first, second) & TAGS != POOL):
+    if min(first, second) < LIST:
+        return max(first, second) < LIST and first.content != 0 and same(first.content, second.content)
+    if len(first) != len(second):
+        return False
+    if POOL <= max(first, second) < MAP:
+        return compare(ranked(shown(first), RISING), ranked(shown(second), RISING)) == 0
+    if first & TAGS != second & TAGS:
         return False
     if first & TAGS == MAP:
-        for start in range(0, length(first), _MAP_STRIDE):
-            found = _find(second, at(first, start))
-            if found < 0 or not same(at(first, start + 1), at(second, found + 1)):
+        for key, value, _ in first:
+            place = _find(second, key)
+            if place == len(second) or not same(value, second[place][1]):
                 return False
         return True
     alike = 0
-    while alike < length(first) and same(at(first, alike), at(second, alike)):
+    while alike < len(first) and same(first[alike], second[alike]):
         alike += 1
-    return alike == length(first)
+    return alike == len(first)
 
 
-def among(value: int, items: int) -> int:
-    for index in range(length(items)):
-        if at(items, index) == value:
+def _index(items: Value, value: Value) -> int:
+    """Where it stands first, or else their number."""
+    for place, item in enumerate(items):
+        if same(item, value):
+            return place
+    return len(items)
+
+
+def among(value: Value, items: Value) -> Value:
+    for item in items:
+        if item == value:
             return True
-    return value >= ATOM and (value >= LIST or get(value, CONTENT) != 0) and _index(items, value, 1) >= 0
-
-
-def _index(items: int, value: int, stride: int) -> int:
-    for index in range(0, length(items), stride):
-        if same(at(items, index), value):
-            return index
-    return -1
+    return value >= ATOM and (value >= LIST or value.content != 0) and _index(items, value) < len(items)
 
 
 @inline
-def contains(items: int, value: int) -> int:
+def contains(items: Value, value: Value) -> Value:
     return among(value, items)
 
 
-def chained(first: int, second: int) -> int:
-    both = extended(first, length(second))
-    for index in range(length(second)):
-        set_at(both, length(first) + index, at(second, index))
-    return tagged(both, LIST)
-
-
-@inline
-def short(items: int) -> int:
-    assert length(items) <= limits.LIST_ITEMS
-    return items
-
-
-def join(first: int, second: int) -> int:
+def join(first: Value, second: Value) -> Value:
     return short(chained(first, second))
 
 
-def difference(items: int, unwanted: int) -> int:
-    left = LIST
-    for index in range(length(items)):
-        if not among(at(items, index), unwanted):
-            left = appended(left, at(items, index))
-    return left
+def difference(items: Value, unwanted: Value) -> Value:
+    return [item for item in items if not among(item, unwanted)]
 
 
-def span(low: int, high: int) -> int:
-    assert high - low < limits.LIST_ITEMS
-    items = allocate(greater(0, high - low + 1))
-    for index in range(length(items)):
-        set_at(items, index, low + index)
+def span(low: int, high: int) -> Value:
+    items = short(allocate(min(max(0, high - low + 1), limits.LIST_ITEMS + 1)))
+    for place in range(len(items)):
+        items[place] = low + place
     return items
 
 
-def sliced(items: int, first: int, last: int) -> int:
-    start = lesser(greater(0, first - 1), length(items))
-    return part(items, start, greater(0, lesser(last, length(items)) - start))
+def sliced(items: Value, first: int, last: int) -> Value:
+    start = min(max(0, first - 1), len(items))
+    return items[start : max(start, min(last, len(items)))]
 
 
-def without_at(items: int, index: int) -> int:
-    return chained(copied(part(items, 0, index), 0), part(items, index + 1, length(items) - index - 1))
+def without_at(items: Value, unwanted: int) -> Value:
+    return [item for place, item in enumerate(items) if place != unwanted]
 
 
-def without(items: int, value: int) -> int:
-    index = _index(items, value, 1)
-    return items if index < 0 else without_at(items, index)
+def without(items: Value, value: Value) -> Value:
+    return without_at(items, _index(items, value))
 
 
-def without_each(items: int, unwanted: int) -> int:
-    for index in range(length(unwanted)):
-        items = without(items, at(unwanted, index))
+def without_each(items: Value, unwanted: Value) -> Value:
+    for value in unwanted:
+        items = without(items, value)
     return items
 
 
-def pair(first: int, second: int) -> int:
-    return appended(appended(allocate(0), first), second)
+def best_by(is_highest: bool, so_far: Value, key: Value, item: Value) -> Value:
+    return [key, item] if so_far is None or compare(key, so_far[0]) * (1 if is_highest else -1) > 0 else so_far
 
 
-def best_by(is_highest: int, so_far: int, key: int, value: int) -> int:
-    if so_far == NONE or compare(key, at(so_far, 0)) * (1 if is_highest else -1) > 0:
-        return pair(key, value)
-    return so_far
-
-
-def sorted_in(pairs: int, key: int, value: int) -> int:
-    hole = length(pairs)
-    longer = copied(pairs, 1)
-    while hole and compare(at(at(pairs, hole - 1), 0), key) > 0:
-        set_at(longer, hole, at(pairs, hole - 1))
+def sorted_in(pairs: Value, key: Value, item: Value) -> Value:
+    longer, hole = copied(pairs, 1), len(pairs)
+    while hole and compare(pairs[hole - 1][0], key) > 0:
+        longer[hole] = pairs[hole - 1]
         hole -= 1
-    set_at(longer, hole, pair(key, value))
+    longer[hole] = [key, item]
     return longer
 
 
-def seconds(pairs: int) -> int:
-    items = allocate(length(pairs))
-    for index in range(length(pairs)):
-        set_at(items, index, at(at(pairs, index), 1))
-    return items
+def seconds(pairs: Value) -> Value:
+    return [item for _, item in pairs]
 
 
-def ordered(cards: int, rank_offset: int) -> int:
-    """Cards that are atoms have their rank at this offset."""
-    deck = copied(cards, 0)
-    for end in range(1, length(deck)):
-        card = at(deck, end)
-        hole = end
-        while hole and _rank(at(deck, hole - 1), rank_offset) > _rank(card, rank_offset):
-            set_at(deck, hole, at(deck, hole - 1))
-            hole -= 1
-        set_at(deck, hole, card)
-    return deck
+def ordered(cards: Value, rank_column: int) -> Value:
+    """Cards that are atoms have their rank in this column."""
+    ranks = [[card if card < NONE else (card + rank_column)[0], place] for place, card in enumerate(cards)]
+    return [cards[place] for _, place in ranked(ranks, RISING)]
 
 
-@inline
-def _rank(card: int, rank_offset: int) -> int:
-    return card if card < NONE else load(card + rank_offset)
+def keys(mapping: Value) -> Value:
+    return [key for key, _, _ in mapping]
 
 
-def _find(mapping: int, key: int) -> int:
-    for start in range(0, length(mapping), _MAP_STRIDE):
-        if at(mapping, start) == key:
-            return start
-    return _index(mapping, key, _MAP_STRIDE)
+def _find(mapping: Value, key: Value) -> int:
+    for place, entry in enumerate(mapping):
+        if entry[0] == key:
+            return place
+    return _index(keys(mapping), key)
 
 
-def item(mapping: int, key: int) -> int:
-    start = _find(mapping, key)
-    assert start >= 0
-    return at(mapping, start + 1)
+def item(mapping: Value, key: Value) -> Value:
+    place = _find(mapping, key)
+    assert place < len(mapping)
+    return mapping[place][1]
 
 
-def marks_at(mapping: int, key: int) -> int:
-    return at(mapping, _find(mapping, key) + 2) if mapping & TAGS == MAP else LIST
+def marks_at(mapping: Value, key: Value) -> Value:
+    return mapping[_find(mapping, key)][2] if mapping & TAGS == MAP else []
 
 
-def with_item(mapping: int, key: int, value: int) -> int:
-    start = _find(mapping, key)
-    changed = copied(mapping, _MAP_STRIDE * (start < 0))
-    assert length(changed) <= _MAP_STRIDE * limits.LIST_ITEMS
-    start = length(mapping) if start < 0 else start
-    set_at(changed, start, key)
-    set_at(changed, start + 1, value)
-    set_at(changed, start + 2, LIST)
+def with_item(mapping: Value, key: Value, value: Value) -> Value:
+    place = _find(mapping, key)
+    changed = short(copied(mapping, place == len(mapping)))
+    changed[place] = [key, value, []]
     return tagged(changed, MAP)
 
 
-def keys(mapping: int) -> int:
-    found = allocate(length(mapping) // _MAP_STRIDE)
-    for index in range(length(found)):
-        set_at(found, index, at(mapping, index * _MAP_STRIDE))
+def row(table: Value, roll: int) -> Value:
+    spans = not_empty(table.spans)
+    while len(spans) > 1:
+        middle = len(spans) // 2
+        spans = spans[middle:] if spans[middle][0] <= roll else spans[:middle]
+    low, high, found = spans[0]
+    assert low <= roll <= high
     return found
 
 
-def row(table: int, roll: int) -> int:
-    spans = get(table, ROWS)
-    low = 0
-    high = length(spans) // 3
-    while high - low > 1:
-        middle = (low + high) >> 1
-        if at(spans, middle * 3) <= roll:
-            low = middle
-        else:
-            high = middle
-    assert high > 0 and at(spans, low * 3) <= roll and roll <= at(spans, low * 3 + 1)
-    return at(spans, low * 3 + 2)
+def cell(table: Value, found: Value, heading: Value) -> Value:
+    return found.cells[first_option([place for low, high, place in table.headings if low <= heading <= high])]
 
 
-def cell(table: int, found: int, heading: int) -> int:
-    spans = get(table, HEADINGS)
-    start = 0
-    while heading < at(spans, start) or heading > at(spans, start + 1):
-        start += 3
-        assert start < length(spans)
-    return at(get(found, CELLS), at(spans, start + 2))
-
-
-def text(parts: int, site: int) -> int:
+def text(parts: Value, site: Value) -> Value:
     assert _letters(parts) <= limits.TEXT_LENGTH, READS_TEXT
-    return tagged(pair(site, parts), TEXT)
+    return tagged([site, parts], TEXT)
 
 
-def _letters(value: int) -> int:
+def _letters(value: Value) -> Value:
     """At least as many as it has in words."""
-    letters = _LONGEST_NUMBER + (get(value, LETTERS) if value & TAGS == ATOM else 0)
-    for index in range(length(value) * (value >= LIST)):
-        letters += _letters(at(value, index))
+    letters = _LONGEST_NUMBER + (value.letters if value & TAGS == ATOM else 0)
+    for item in value if value >= LIST else []:
+        letters += _letters(item)
         if letters > limits.TEXT_LENGTH:
             break
     return letters
 
 
-def first_unused(spares: int, held: int, links: int) -> int:
-    reached = _characters(held, LIST)
-    followed = 0
-    while followed < length(reached):
-        for index in range(length(links)):
-            if at(at(links, index), 0) == at(reached, followed):
-                reached = _characters(at(at(links, index), 1), reached)
+def first_unused(spares: Value, site: Value, held: Value, links: Value) -> Value:
+    reached, followed = _characters(held, []), 0
+    while followed < len(reached):
+        for who, value in links:
+            if who == reached[followed]:
+                reached = _characters(value, reached)
         followed += 1
     return first_option(difference(spares, reached))
 
 
-def _characters(value: int, found: int) -> int:
-    if value & TAGS == ATOM and get(value, IS_CHARACTER) and not among(value, found):
+def _characters(value: Value, found: Value) -> Value:
+    """Those that were found, and those that it holds."""
+    if value & TAGS == ATOM and value.is_character and not among(value, found):
         return appended(found, value)
-    stride = _MAP_STRIDE if value & TAGS == MAP else 1
-    for index in range(stride > 1, length(value) * (value & TAGS == LIST or stride > 1), stride):
-        found = _characters(at(value, index), found)
+    for item in seconds(value) if value & TAGS == MAP else value if value & TAGS == LIST else []:
+        found = _characters(item, found)
     return found

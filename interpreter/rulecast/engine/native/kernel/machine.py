@@ -1,4 +1,4 @@
-"""How values lie in memory, and the few operations that are instructions.
+"""How values lie in memory.
 
 A value is 64 bits. A whole number or a truth stands for itself. Anything else has a tag in its top byte, and an
 address in its low half. An atom is something that is made before play: a character, a word, an entry, a rule. Its
@@ -8,9 +8,9 @@ never change once they are made, so the last one in the arena can grow in place.
 A failed `assert` stops the module, and Python then plays that trial: it gives the error, or else the answer.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from rulecast.language.model.values import Value
 
 F = TypeVar("F")
 WORD = 8
@@ -22,28 +22,17 @@ NONE, MISSING, FAULT, REFUSED, ATOM, LIST, POOL, ROLLED, MAP, FRACTION, TEXT, PA
 TAGS, ADDRESS, ONE_WORD = 0xFF << 56, (1 << 32) - 1, 1 << 32
 # Why the module gave up, where the rules are not at fault.
 LONG_NUMBER, NO_MEMORY, MANY_STEPS, READS_TEXT = range(4)
+# Where things begin in memory, of which only the pages that are touched take up any. First come the columns of none and
+# of the empty list. The data is followed by the tally's store, and that by the arena.
+VARIABLES, INDEX, ENTRIES, LOG, DATA = (megabytes << 20 for megabytes in (1, 2, 3, 5, 6))
+STORE_SIZE, ARENA_SIZE = 8 << 20, 56 << 20
 
-
-@dataclass(frozen=True, eq=False)
-class Attribute:
-    """A word that every atom has. For those of this type, it starts as `read(atom, facts)`; for the rest, as 0."""
-
-    of: Any = ()
-    read: Callable[[Any, Any], Any] = lambda atom, facts: 0
-
-
-class Variables:
-    """Each attribute that the kernel names is a word at the start of memory, where the host can reach it too."""
-
-    def __getattr__(self, name: str) -> int:
-        raise NotImplementedError
-
-    def __setattr__(self, name: str, value: int) -> None:
-        raise NotImplementedError
-
-
-state = Variables()
+state: Any = None  # each of its attributes is a variable, which the host can reach too
 INLINE: set[object] = set()
+
+
+class Struct:
+    """An atom whose attributes the kernel can use as they are."""
 
 
 def inline(function: F) -> F:
@@ -52,30 +41,19 @@ def inline(function: F) -> F:
     return function
 
 
-def load(address: int) -> int:
-    raise NotImplementedError
-
-
-def store(address: int, value: int) -> None:
-    raise NotImplementedError
-
-
-def get(atom: int, column: Attribute) -> int:
-    raise NotImplementedError
-
-
-def put(atom: int, column: Attribute, value: int) -> None:
-    raise NotImplementedError
-
-
 def shifted(bits: int, places: int) -> int:
-    """To the right, with zeros coming in."""
+    """To the right, with zeros coming in. It is one instruction."""
     raise NotImplementedError
 
 
-def either(first: int, second: int, takes_first: int) -> int:
-    """Both are worked out, which is quicker than a branch that cannot be foreseen."""
-    raise NotImplementedError
+@inline
+def lesser(first: int, second: int) -> int:
+    return first if first < second else second
+
+
+@inline
+def greater(first: int, second: int) -> int:
+    return first if first > second else second
 
 
 @inline
@@ -84,93 +62,78 @@ def length(run: int) -> int:
 
 
 @inline
-def at(run: int, offset: int) -> int:
-    return load(run + offset * WORD)
-
-
-@inline
-def set_at(run: int, offset: int, value: int) -> None:
-    store(run + offset * WORD, value)
-
-
-@inline
-def part(run: int, start: int, words: int) -> int:
+def part(run: int, start: int, end: int) -> Value:
     """As a list that shares its memory."""
-    return LIST | words << 32 | (run & ADDRESS) + start * WORD
+    return LIST | end - start << 32 | (run & ADDRESS) + start * WORD
 
 
 @inline
-def tagged(run: int, tag: int) -> int:
+def tagged(run: Value, tag: int) -> Value:
     return run & ~TAGS | tag
 
 
-def allocate(words: int) -> int:
+def allocate(words: int) -> Value:
     """A list whose items are still to be set."""
     address = state.top
     state.top = address + words * WORD
-    assert state.top < state.arena_end, NO_MEMORY
+    assert state.top < state.arena + ARENA_SIZE, NO_MEMORY
     return LIST | words << 32 | address
 
 
-def extended(run: int, more: int) -> int:
-    """With so many items still to be set at its end. The words that it has are copied only if they must be."""
-    words = length(run)
-    if (run & ADDRESS) + words * WORD == state.top:
-        allocate(more)
-        return run + more * ONE_WORD
-    return tagged(copied(run, more), run & TAGS)
-
-
-def copied(run: int, more: int) -> int:
-    twin = allocate(length(run) + more)
-    for offset in range(length(run)):
-        set_at(twin, offset, at(run, offset))
+def copied(run: Value, more: int) -> Value:
+    """With so many items still to be set at its end."""
+    twin = allocate(len(run) + more)
+    for place, item in enumerate(run):
+        twin[place] = item
     return twin
 
 
 @inline
-def empty() -> int:
+def empty() -> Value:
     """A list that can grow where it is."""
     return LIST | state.top
 
 
 @inline
-def appended_if(run: int, value: int, is_wanted: int) -> int:
+def _growable(run: Value) -> Value:
+    return run if (run & ADDRESS) + len(run) * WORD == state.top else copied(run, 0)
+
+
+@inline
+def appended_if(run: Value, value: Value, is_wanted: int) -> Value:
     """The arena comes last in memory, so the host stops a list that grows far past its end."""
-    if (run & ADDRESS) + length(run) * WORD != state.top:
-        run = extended(run, 0)
+    run = _growable(run)
     top = state.top
-    store(top, value)
+    top[0] = value
     state.top = top + WORD * is_wanted
     return run + ONE_WORD * is_wanted
 
 
 @inline
-def appended(run: int, value: int) -> int:
+def appended(run: Value, value: Value) -> Value:
     return appended_if(run, value, True)
 
 
-def moved(value: int) -> int:
+def chained(first: Value, second: Value) -> Value:
+    first = _growable(first)
+    copied(second, 0)  # which lands just after it
+    return first[: len(first) + len(second)]
+
+
+def moved(value: Value) -> Value:
     """A copy of all that it holds, at the top of the arena. What was made before play stays where it is."""
-    if value < LIST or value & ADDRESS < state.data_end:
+    if value < LIST or value & ADDRESS < state.arena:
         return value
-    twin = allocate(length(value))
-    for offset in range(length(value)):
-        set_at(twin, offset, moved(at(value, offset)))
-    return tagged(twin, value & TAGS)
+    return tagged([moved(item) for item in value], value & TAGS)
 
 
-def remember(address: int) -> None:
-    """What a cell holds, in case the action is refused."""
-    note = allocate(3)
-    set_at(note, 0, state.undo)
-    set_at(note, 1, address)
-    set_at(note, 2, load(address))
-    state.undo = note
+def remember(cell: Value) -> None:
+    """What it holds, in case the action is refused."""
+    state.undo = [cell, cell[0], state.undo]
 
 
 def refuse() -> int:
     while state.undo:
-        store(at(state.undo, 1), at(state.undo, 2))
-        state.undo = at(state.undo, 0)
+        cell, value, state.undo = state.undo
+        cell[0] = value
     return REFUSED

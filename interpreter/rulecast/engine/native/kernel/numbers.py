@@ -1,4 +1,4 @@
-"""Arithmetic and comparison. A fraction is its numerator and denominator, in lowest terms. `//` rounds toward zero."""
+"""Arithmetic and comparison. A fraction is its numerator and denominator, in lowest terms."""
 
 from rulecast.engine.native.kernel.machine import (
     FRACTION,
@@ -7,18 +7,11 @@ from rulecast.engine.native.kernel.machine import (
     LIST,
     NONE,
     TAGS,
-    allocate,
-    at,
-    either,
     inline,
-    length,
-    set_at,
     shifted,
     tagged,
 )
-
-# A comparison is the set of outcomes that pass it.
-SIGNS = {"<": 1, "==": 2, "<=": 3, ">": 4, "!=": 5, ">=": 6}
+from rulecast.language.model.values import Value
 
 
 @inline
@@ -28,23 +21,13 @@ def bounded(number: int) -> int:
 
 
 @inline
-def magnitude(number: int) -> int:
-    return either(-number, number, number < 0)
-
-
-@inline
-def lesser(first: int, second: int) -> int:
-    return either(first, second, first < second)
-
-
-@inline
-def greater(first: int, second: int) -> int:
-    return either(first, second, first > second)
+def _magnitude(number: int) -> int:
+    return max(number, -number)
 
 
 def times(first: int, second: int) -> int:
-    if (magnitude(first) | magnitude(second)) >> LARGEST_BITS // 2:
-        assert second == 0 or magnitude(first) <= LARGEST // magnitude(second)
+    if (_magnitude(first) | _magnitude(second)) >> LARGEST_BITS // 2:
+        assert second == 0 or _magnitude(first) <= LARGEST // _magnitude(second)
     return first * second
 
 
@@ -59,109 +42,100 @@ def modulo(number: int, divisor: int) -> int:
     return number - floor_divide(number, divisor) * divisor
 
 
-def ratio(over: int, under: int) -> int:
+def ratio(over: int, under: int) -> Value:
     assert under != 0
-    factor = magnitude(over)
-    rest = magnitude(under)
+    factor, rest = _magnitude(over), _magnitude(under)
     while rest:
-        larger = rest
-        rest = factor % rest
-        factor = larger
-    factor = either(factor, -factor, under > 0)
-    if under == factor:
-        return bounded(over // factor)
-    fraction = allocate(2)
-    set_at(fraction, 0, bounded(over // factor))
-    set_at(fraction, 1, bounded(under // factor))
-    return tagged(fraction, FRACTION)
+        factor, rest = rest, factor % rest
+    factor = factor if under > 0 else -factor
+    over, under = bounded(over // factor), bounded(under // factor)
+    return over if under == 1 else tagged([over, under], FRACTION)
 
 
 @inline
-def numerator(number: int) -> int:
-    return number if number < NONE else at(number, 0)
+def _over(number: Value) -> Value:
+    return number if number < NONE else number[0]
 
 
 @inline
-def denominator(number: int) -> int:
-    return 1 if number < NONE else at(number, 1)
+def _under(number: Value) -> Value:
+    return 1 if number < NONE else number[1]
 
 
-def checked_add(first: int, second: int) -> int:
-    if greater(first, second) < NONE:
+def checked_add(first: Value, second: Value) -> Value:
+    if max(first, second) < NONE:
         return bounded(first + second)
-    over = times(numerator(first), denominator(second)) + times(numerator(second), denominator(first))
-    return ratio(over, times(denominator(first), denominator(second)))
+    over = times(_over(first), _under(second)) + times(_over(second), _under(first))
+    return ratio(over, times(_under(first), _under(second)))
 
 
-def checked_subtract(first: int, second: int) -> int:
+def checked_subtract(first: Value, second: Value) -> Value:
     return checked_add(first, checked_multiply(second, -1))
 
 
-def checked_multiply(first: int, second: int) -> int:
-    if greater(first, second) < NONE:
+def checked_multiply(first: Value, second: Value) -> Value:
+    if max(first, second) < NONE:
         return times(first, second)
-    return ratio(times(numerator(first), numerator(second)), times(denominator(first), denominator(second)))
+    return ratio(times(_over(first), _over(second)), times(_under(first), _under(second)))
 
 
-def checked_divide(first: int, second: int) -> int:
-    return ratio(times(numerator(first), denominator(second)), times(denominator(first), numerator(second)))
+def checked_divide(first: Value, second: Value) -> Value:
+    return ratio(times(_over(first), _under(second)), times(_under(first), _over(second)))
 
 
-def checked_remainder(first: int, second: int) -> int:
+def checked_remainder(first: Value, second: Value) -> Value:
     return checked_subtract(first, checked_multiply(down(checked_divide(first, second)), second))
 
 
-def down(number: int) -> int:
-    return number if number < NONE else floor_divide(at(number, 0), at(number, 1))
+def down(number: Value) -> Value:
+    return number if number < NONE else floor_divide(number[0], number[1])
 
 
-def up(number: int) -> int:
+def up(number: Value) -> Value:
     return down(number) + (number >= NONE)
 
 
-def nearest(number: int) -> int:
-    return floor_divide(2 * numerator(number) + denominator(number), 2 * denominator(number))
+def nearest(number: Value) -> int:
+    return floor_divide(2 * _over(number) + _under(number), 2 * _under(number))
 
 
-def absolute(number: int) -> int:
-    return number if numerator(number) >= 0 else checked_multiply(number, -1)
+def absolute(number: Value) -> Value:
+    return number if _over(number) >= 0 else checked_multiply(number, -1)
 
 
 @inline
-def compare(first: int, second: int) -> int:
+def compare(first: Value, second: Value) -> Value:
     """Below, at or above zero."""
-    return first - second if greater(first, second) < NONE else compare_tagged(first, second)
+    return first - second if max(first, second) < NONE else _compare_tagged(first, second)
 
 
-def compare_tagged(first: int, second: int) -> int:
+def _compare_tagged(first: Value, second: Value) -> Value:
     """Fractions, or lists in the order of their items."""
     if first & TAGS != LIST:
-        return times(numerator(first), denominator(second)) - times(numerator(second), denominator(first))
-    for offset in range(lesser(length(first), length(second))):
-        lead = compare(at(first, offset), at(second, offset))
+        return times(_over(first), _under(second)) - times(_over(second), _under(first))
+    for place in range(min(len(first), len(second))):
+        lead = compare(first[place], second[place])
         if lead:
             return lead
-    return length(first) - length(second)
+    return len(first) - len(second)
 
 
 @inline
-def passes(first: int, sign: int, second: int) -> int:
+def passes(first: Value, sign: Value, second: Value) -> Value:
     lead = compare(first, second)
-    return sign >> (lead > 0) + (lead >= 0) & 1
+    return sign.outcomes >> (lead > 0) + (lead >= 0) & 1
 
 
-def best(is_highest: int, so_far: int, number: int) -> int:
-    if so_far == NONE:
-        return number
-    return either(number, so_far, (compare(number, so_far) > 0) == is_highest)
+def best(is_highest: bool, so_far: Value, number: Value) -> Value:
+    return number if so_far is None or (compare(number, so_far) > 0) == is_highest else so_far
 
 
-def held(number: int, low: int, high: int) -> int:
-    return NONE if number == NONE else best(True, low, best(False, high, number))
+def held(number: Value, low: Value, high: Value) -> Value:
+    return None if number is None else best(True, low, best(False, high, number))
 
 
-def within(number: int, low: int, high: int) -> int:
-    assert held(number, low, high) == number or compare(held(number, low, high), number) == 0
+def within(number: Value, low: Value, high: Value) -> Value:
+    assert number is None or compare(held(number, low, high), number) == 0
     return number
 
 
@@ -172,5 +146,5 @@ def not_negative(number: int) -> int:
 
 
 @inline
-def marks_if_fraction(number: int, marks: int) -> int:
-    return either(marks, LIST, number >= NONE)
+def marks_if_fraction(number: int, marks: Value) -> Value:
+    return marks if number >= NONE else LIST

@@ -3,94 +3,88 @@
 An entry is a heading, a value and its count. Lists among the values are copied to a store that outlasts the trial.
 """
 
-from rulecast.engine.native.kernel.dice import mixed, start_stream
+from rulecast.engine.native.kernel.dice import mixed
 from rulecast.engine.native.kernel.machine import (
+    ENTRIES,
+    INDEX,
     LIST,
     NO_MEMORY,
     NONE,
+    STORE_SIZE,
     WORD,
-    at,
     inline,
-    length,
-    load,
     moved,
-    set_at,
     shifted,
     state,
-    store,
 )
 from rulecast.engine.runtime.streams import STEP
+from rulecast.language.model.values import Value
 
 ENTRY = 3 * WORD
+INDEX_BITS = 16
+_FULL = ENTRIES + ENTRY * 8_192  # the rest is for the trial under way
 
 
-def _hash(value: int) -> int:
+def _hash(value: Value) -> Value:
     if value < LIST:
         return value
     found = value >> 32
-    for index in range(length(value)):
-        found = mixed(found + _hash(at(value, index)) + STEP)
+    for item in value:
+        found = mixed(found + _hash(item) + STEP)
     return found
 
 
-def _identical(first: int, second: int) -> int:
+def _identical(first: Value, second: Value) -> Value:
     if first < LIST or first >> 32 != second >> 32:
         return first == second
     alike = 0
-    while alike < length(first) and _identical(at(first, alike), at(second, alike)):
+    while alike < len(first) and _identical(first[alike], second[alike]):
         alike += 1
-    return alike == length(first)
+    return alike == len(first)
 
 
-def count(heading: int, value: int) -> int:
+def count(heading: int, value: Value) -> Value:
     """Gives the address of its entry."""
-    place = shifted(((value if value < LIST else _hash(value)) + (heading << 20)) * STEP, state.index_shift)
+    place = ((value if value < LIST else _hash(value)) + (heading << 20)) * STEP
     while True:
-        entry = at(state.index, place)
-        if not entry:
-            return _enter(place, heading, value)
-        if load(entry) == heading and (at(entry, 1) == value or (value > NONE and _identical(at(entry, 1), value))):
-            set_at(entry, 2, at(entry, 2) + 1)
+        slot: Value = INDEX + WORD * shifted(place, 64 - INDEX_BITS)
+        entry = slot[0] if slot[0] else _enter(slot, heading, value)
+        if entry[0] == heading and (entry[1] == value or (value > NONE and _identical(entry[1], value))):
+            entry[2] += 1
             return entry
-        place = place + 1 & shifted(-1, state.index_shift)
+        place += 1 << 64 - INDEX_BITS
 
 
-def _enter(place: int, heading: int, value: int) -> int:
-    entry = state.next_entry
-    state.next_entry = entry + ENTRY
-    set_at(state.index, place, entry)
-    top = state.top
-    state.top = state.store_top
-    store(entry, heading)
-    set_at(entry, 1, moved(value))
-    set_at(entry, 2, 1)
-    assert state.top <= state.arena, NO_MEMORY
-    state.store_top = state.top
-    state.top = top
+def _enter(slot: Value, heading: int, value: Value) -> Value:
+    entry = slot[0] = state.next_entry
+    state.next_entry += ENTRY
+    top, state.top = state.top, state.store_top
+    entry[0], entry[1], entry[2] = heading, moved(value), 0
+    assert state.top <= state.arena and entry < ENTRIES + (ENTRY << INDEX_BITS) - ENTRY * 2, NO_MEMORY
+    state.top, state.store_top = top, state.top
     return entry
 
 
 @inline
-def goes_on() -> int:
+def goes_on() -> Value:
     """Whether another trial is wanted, and there is room to count it."""
-    has_room = (state.next_entry < state.entries_full) & (state.store_top < state.store_full)
+    has_room = (state.next_entry < _FULL) & (state.store_top < state.arena - STORE_SIZE * 3 // 4)
     return (state.trial < state.last) & (state.work > 0) & has_room
 
 
 @inline
 def begin_trial() -> None:
-    start_stream()
+    state.random = mixed(state.seed + state.trial * STEP)
     state.top = state.arena
 
 
 @inline
-def fill(cells: int) -> None:
-    """They are addresses, each with what it is to hold."""
-    for index in range(0, length(cells), 2):
-        store(at(cells, index), at(cells, index + 1))
+def fill(cells: Value) -> None:
+    for cell, value in cells:
+        cell[0] = value
 
 
-def action() -> int:
+def action() -> Value:
     """The routine that is sampled."""
     raise NotImplementedError
 
@@ -99,10 +93,10 @@ def sample_action() -> None:
     """Each run's entry is noted in the log, if there is one."""
     while goes_on():
         begin_trial()
-        fill(state.cells)
+        fill(state.start)
         entry = count(0, action())
         if state.log:
-            store(state.log, (entry - state.entries) // ENTRY)
+            state.log[0] = (entry - ENTRIES) // ENTRY
             state.log += WORD
         state.trial += 1
         state.work -= 1
