@@ -198,6 +198,40 @@ def test_the_odds_of_a_turn_begun_by_hand_have_its_closing_upkeep(play, data, ja
     assert (left["a"]["woke"], left["a"]["slept"], left["b"]["hp"]) == (2, 1, 0)
 
 
+POINTS = """
+    format: 1
+    sheet: {hp: 3, ap: 0}
+    characters: {stoat: {}}
+    actions:
+      wake: {inputs: {attacker: character}, steps: [set: {attacker.ap: 3}]}
+      jab:
+        inputs: {attacker: character, defender: character}
+        steps: [set: {attacker.ap: attacker.ap - 1, defender.hp: defender.hp - 1}]
+      shove: {inputs: {attacker: character, defender: character}, steps: [set: {defender.hp: defender.hp - 1}]}
+      turn:
+        inputs: {attacker: character, defender: character}
+        steps: [{repeat: 3, while: attacker.ap > 0, steps: [do: jab]}]
+    fight: {before_turn: [wake], round: [turn], out: hp <= 0}
+"""
+
+
+@pytest.mark.parametrize(
+    ("lines", "since", "winner"),
+    [("jab", "middle", "A"), ("b.hp = 4; jab; jab", "middle", "B"), ("shove", "end", "B")],
+)
+def test_the_odds_of_a_half_used_turn_count_the_points_that_are_left(play, data, write, lines, since, winner):
+    play(f"add a:stoat; add b:stoat; next; {lines}", write("points.yaml", POINTS))
+    assert re.search(rf"from the {since} of A's turn.*\n(.*\n)? +{winner} +100.00%", play("odds"))
+    assert data("fight points.yaml --state night.yaml --odds")["wins"]["AB".index(winner)] == 1
+    assert f"{winner} wins in round 1" in play("auto all")
+
+
+def test_auto_plays_the_rest_of_a_half_used_turn_and_refuses_a_spent_one(play):
+    play("add a:raider; add b:guard b.hp=500; initiative a=9 b=1; attack dice=99; auto", "fallout")
+    assert sheet("a")["ap"] == 0 and saved()["play"]["turn"] == "b"
+    assert "has taken this turn by hand" in play("turn; auto", status=1)
+
+
 @pytest.mark.parametrize(
     ("line", "said"),
     [

@@ -272,10 +272,15 @@ def test_an_edit_out_of_bounds_is_warned_of(run):
 def test_a_save_by_an_editor_meanwhile_is_not_lost(run, monkeypatch):
     run(STRIKE)
     append = StateDocument.append
-    monkeypatch.setattr(
-        StateDocument, "append", lambda *given: edited("hp: 8", "hp: 1", "table.yaml") and append(*given)
-    )
-    assert "another program" in run(STRIKE, 1).stderr and "hp: 1" in TABLE.read_text()
+
+    def append_as_an_editor_saves(*given):
+        monkeypatch.setattr(StateDocument, "append", append)
+        edited("staff\n    hp: 8", "staff\n    hp: 5", "table.yaml")
+        append(*given)
+
+    monkeypatch.setattr(StateDocument, "append", append_as_an_editor_saves)
+    assert "hp 5 -> 3" in run(STRIKE).stdout
+    assert (stored()["characters"]["ogre"]["hp"], len(stored()["log"])) == (3, 2)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from random import Random
 
@@ -19,7 +20,7 @@ from rulecast.fight.line_up import fight_rules
 from rulecast.fight.odds import fight_odds
 from rulecast.play import completion, views
 from rulecast.play.commands import play_line
-from rulecast.play.dice import Question, TableDice, Unanswered
+from rulecast.play.dice import Answered, Question, TableDice, Unanswered
 from rulecast.play.encounter import Encounter
 from rulecast.play.events import (
     Announcement,
@@ -35,7 +36,7 @@ from rulecast.play.events import (
 )
 from rulecast.play.lines import TypedLine, read_line
 from rulecast.play.referee import Referee
-from rulecast.play.state import State, changing
+from rulecast.play.state import State
 from rulecast.words.lines import Trace
 
 __all__ = [
@@ -89,7 +90,7 @@ class Session:
         self._news: list[Announcement] = []  # of the rules, for the next reply
         self._warned: set[str] = set()
         self._noticed: list[Announcement] = []  # edits from outside, told but not yet saved
-        self._waiting: tuple[TypedLine, Question, list[tuple[Question, str]], list[Announcement]] | None = None
+        self._waiting: tuple[TypedLine, Unanswered, list[Announcement]] | None = None
         found = State(state.storage, may_be_new=True)
         if not (rules := rules or found.find_ruleset()):
             hint = f"name the game: `--rules RULESET`, a file or one of {listed(bundled())}"
@@ -101,19 +102,25 @@ class Session:
             rules = self._version.rules
         self.rules = _has_fights(rules)
         self._warnings = found.warnings
-        if found.name_for(self.rules.program) != found.stored_ruleset:
-            with changing(state.storage, may_be_new=True) as found:
-                found.use_rules(self.rules.program)
-            self._warnings += found.warnings
+        if found.use_rules(self.rules.program):
+            found.save()  # if another has saved it meanwhile, the first line names the rules
         self._latest = self._encounter()
 
     def _encounter(self) -> Encounter:
         return Encounter(State(self.state.storage), self.rules.program)
 
+    def _referee(self, answers: Answered = ()) -> Referee:
+        """Its dice go on from the last line that was saved."""
+        encounter = self._encounter()
+        referee = Referee(encounter, TableDice(copy(self._random), encounter.fight.players, answers))
+        referee.notice_edits()
+        referee.said = [] if referee.said == self._noticed else referee.said
+        return referee
+
     def view(self) -> TableView:
         """As the state and the rules stand now."""
         self._follow_the_rules()
-        self._latest = self._referee([])[0].encounter
+        self._latest = self._referee().encounter
         return views.table_view(self._latest)
 
     def forecast(self, progress: Progress | None = None) -> Forecast:
@@ -143,16 +150,19 @@ class Session:
         self._follow_the_rules()
         if line.command == "undo":
             return self._reply(self._undo(line))
-        if line.command in ("show", "why", "odds", "help"):
-            return self._reply(self._look(line, progress))
-        return self._play(line, [], [])
+        if line.command not in ("show", "why", "odds", "help"):
+            return self._play(line, [], [])
+        line.refuse_more(2 if line.command in ("show", "help") else 1)
+        referee = self._referee()
+        self._latest, self._noticed = referee.encounter, referee.said or self._noticed
+        return self._reply([*referee.said, *self._look(line, progress)])
 
     def answer(self, text: str) -> Reply:
         """To the last reply's question. An empty answer leaves it to the dice, or to the usual choice."""
         if self._waiting is None:
             raise ValueError("no line is waiting for an answer")
-        (line, question, answers, told), self._waiting = self._waiting, None
-        return self._play(line, [*answers, (question, text)], told)
+        (line, asked, told), self._waiting = self._waiting, None
+        return self._play(line, asked.answered(text), told)
 
     def _reply(self, events: Sequence[TableEvent], question: Question | None = None) -> Reply:
         """Each warning is given once. A note is about the line at hand."""
@@ -171,76 +181,53 @@ class Session:
         news = "but cannot be used. The last good ones stay" if version.problems else "and the new ones are in use"
         self._news.append(Announcement("table", f"The rules have changed, {news}."))
 
-    def _referee(self, answers: Sequence[tuple[Question, str]]) -> tuple[Referee, Random]:
-        encounter, random = self._encounter(), Random()
-        random.setstate(self._random.getstate())
-        referee = Referee(encounter, TableDice(encounter.fight.players, answers, random))
-        referee.notice_edits()
-        referee.said = [] if referee.said == self._noticed else referee.said
-        return referee, random
-
-    def _play(self, line: TypedLine, answers: list[tuple[Question, str]], told: list[Announcement]) -> Reply:
-        """No lock is held while a player looks for dice. If the file is saved meanwhile, the line is played again."""
-        while True:
-            (referee, random), question = self._referee(answers), None
-            try:
-                entry = play_line(referee, line)
-            except Unanswered as unanswered:
-                question = unanswered.question
-                self._waiting = line, question, answers[: referee.dice.answered], referee.said
-                break
-            referee.encounter.log(entry)
-            with self.state.storage.locked():
-                self._before_saving()
-                if referee.encounter.state.save():
-                    self._latest, self._random, self._noticed = referee.encounter, random, []
-                    self._to_explain = referee.to_explain or self._to_explain
-                    break
+    def _play(self, line: TypedLine, answers: Answered, told: list[Announcement]) -> Reply:
+        """`told` was said before the last question. If the file is saved meanwhile, the line is played again."""
+        referee, question = self._referee(answers), None
+        try:
+            referee.encounter.log(play_line(referee, line))
+        except Unanswered as asked:
+            self._waiting, question = (line, asked, referee.said), asked.question
+        else:
+            if not referee.encounter.state.save(self._before_saving):
+                return self._play(line, answers, told)
+            self._latest, self._random, self._noticed = referee.encounter, referee.dice.random, []
+            self._to_explain = referee.to_explain or self._to_explain
         is_as_told = referee.said[: len(told)] == told
         return self._reply(referee.said[len(told) if is_as_told else 0 :], question)
 
-    def _look(self, line: TypedLine, progress: Progress | None) -> list[TableEvent]:
-        line.refuse_more(2 if line.command in ("show", "help") else 1)
-        referee, name = self._referee([])[0], line.words[1] if line.words[1:] else None
-        encounter = self._latest = referee.encounter
-        self._noticed = referee.said or self._noticed
-        events: list[TableEvent] = [*referee.said]
-        if line.command == "why":
-            return [
-                *events,
-                *(map(Explanation, self._to_explain) if self._to_explain else [_aside(_NOTHING_TO_EXPLAIN)]),
-            ]
-        if line.command == "odds":
-            outcome = views.outcome(encounter)
-            return [*events, _aside(f"The fight is over: {outcome}.") if outcome else self.forecast(progress)]
-        if name is None:
-            return [
-                *events,
-                *(completion.general_help(encounter) if line.command == "help" else [views.table_view(encounter)]),
-            ]
-        if line.command == "help":
-            action = named(encounter.program.actions, name.text, "action", name.place)
-            return [*events, completion.help_on(encounter, action)]
-        who = encounter.who(name)
-        scene = encounter.scene_of([[] if encounter.program.is_shared(who) else [who]])
-        return [*events, views.sheet_view(encounter.state, scene, who)]
+    def _look(self, line: TypedLine, progress: Progress | None) -> Sequence[TableEvent]:
+        encounter = self._latest
+        match line.command, line.words[1:]:
+            case "why", _:
+                return [*map(Explanation, self._to_explain)] or [Announcement("aside", _NOTHING_TO_EXPLAIN)]
+            case "odds", _ if encounter.is_over:
+                return [Announcement("aside", f"The fight is over: {views.outcome(encounter)}.")]
+            case "odds", _:
+                return [self.forecast(progress)]
+            case "help", [name]:
+                return [
+                    completion.help_on(encounter, named(encounter.program.actions, name.text, "action", name.place))
+                ]
+            case "help", _:
+                return completion.general_help(encounter)
+            case "show", [name]:
+                return [views.sheet_view(encounter.state, encounter.sheets, encounter.who(name))]
+        return [views.table_view(encounter)]
 
     def _undo(self, line: TypedLine) -> list[Undone]:
         line.refuse_more(2)
         times = line.words[1].text if line.words[1:] else "1"
         if not re.fullmatch(r"[1-9][0-9]{0,5}", times):
             raise line.words[1].place.error("bad-value", "this is not a count of lines", "write `undo` or `undo 3`")
-        with changing(self.state.storage) as state:
-            if 0 < (length := state.document.log_length) < int(times):
-                raise line.place.error("state", f"the log holds only {length}", f"give `undo {length}`")
-            undone = [Undone(state.undo()) for _ in range(int(times))]
-            self._before_saving()
+        state = State(self.state.storage)
+        if 0 < (length := state.document.log_length) < int(times):
+            raise line.place.error("state", f"the log holds only {length}", f"give `undo {length}`")
+        undone = [Undone(state.undo()) for _ in range(int(times))]
+        if not state.save(self._before_saving):
+            return self._undo(line)
         self._to_explain, self._latest = [], self._encounter()
         return undone
-
-
-def _aside(text: str) -> Announcement:
-    return Announcement("aside", text)
 
 
 def _has_fights(rules: Ruleset) -> Ruleset:

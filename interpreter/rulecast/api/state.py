@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from random import Random
 from typing import Any, Self
@@ -14,19 +14,18 @@ from rulecast.api.loading import load
 from rulecast.api.rules import Ruleset
 from rulecast.base.problems import Problem, RulesError, named
 from rulecast.engine.requests import Values, given_values
-from rulecast.engine.scene.builder import SceneBuilder
-from rulecast.engine.scene.given import Given, scalar
+from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.stored import StoredSheets
 from rulecast.fight.line_up import LineUp
 from rulecast.language.model.program import Program
 from rulecast.language.model.values import CharacterId
 from rulecast.play import views
-from rulecast.play.dice import TableDice
+from rulecast.play.dice import Answered, Answers, TableDice, Unanswered
 from rulecast.play.encounter import Encounter
 from rulecast.play.events import SheetView, TableView, Undone
 from rulecast.play.referee import Referee
 from rulecast.play.resolving import resolve_in
-from rulecast.play.state import State, changing
+from rulecast.play.state import State
 from rulecast.play.storage import InMemory, OnDisk, Storage
 from rulecast.source.nodes import as_written
 from rulecast.words.results import Result
@@ -97,27 +96,26 @@ class StateFile:
         No lock is held while a `prompt` waits. If the file is saved meanwhile, the action is played again on it.
         """
         chosen, given = named(rules.program.actions, action, "action"), given_values(values)
+        dice = dice if isinstance(dice, str) or not isinstance(dice, Iterable) else list(dice)
         choices = None if choices is None else list(choices)
-
-        def resolved(state: State, ask: Prompt | None) -> Result:
-            return resolve_in(state, rules.program, chosen, given, lambda task: play(task, seed, dice, choices, ask))
-
-        if prompt is None:
-            with changing(self.storage, may_be_new=True) as state:
-                return resolved(state, None)
-        answered: list[tuple[str, str]] = []
+        answered: Answered = ()
         while True:
-            with self.storage.locked():  # a file that cannot be saved is refused before anyone rolls
-                state = State(self.storage, may_be_new=True)
-            result = resolved(state, _remembering(prompt, answered))
-            with self.storage.locked():
+            state, ask = State(self.storage, may_be_new=True), Answers(answered).prompt if prompt else None
+            try:
+                run = partial(play, seed=seed, dice=dice, choices=choices, prompt=ask)
+                result = resolve_in(state, rules.program, chosen, given, run)
+            except Unanswered as asked:
+                with self.storage.locked():
+                    pass  # a file that cannot be saved is refused before anyone rolls
+                answered = asked.answered(prompt(asked.question.text) if prompt else "")
+            else:
                 if state.save():
                     return result
 
     def undo(self) -> Undone:
         """Take back the last entry of the log. It needs no ruleset."""
-        with changing(self.storage) as state:
-            return Undone(state.undo())
+        undone = Undone((state := State(self.storage)).undo())
+        return undone if state.save() else self.undo()
 
     def characters(self) -> dict[str, dict[str, Any]]:
         """Each one's stored fields."""
@@ -157,26 +155,9 @@ class StateFile:
         return Encounter(State(self.storage), program).from_here(given)
 
 
-def _remembering(prompt: Prompt, answered: list[tuple[str, str]]) -> Prompt:
-    """The answers of the last attempt stand for as long as the questions are the same."""
-    earlier = deque(answered)
-    answered.clear()
-
-    def ask(question: str) -> str:
-        if earlier and earlier[0][0] != question:
-            earlier.clear()
-        answered.append(earlier.popleft() if earlier else (question, prompt(question)))
-        return answered[-1][1]
-
-    return ask
-
-
 def _view(state: State, program: Program, name: str | None, hidden: bool) -> TableView | SheetView:
-    if not name:
-        encounter = Encounter(state, program)
-        Referee(encounter, TableDice((), (), Random(0))).notice_edits()
-        return views.table_view(encounter)
-    sheets = state.sheets(program)
-    who = sheets.find(name) or CharacterId(name)
-    scene = SceneBuilder(program, None, sheets).for_fight([[] if program.is_shared(who) else [scalar(who)]], [])[0]
-    return views.sheet_view(state, scene, who, hidden=hidden)
+    if name:
+        sheets = state.sheets(program)
+        return views.sheet_view(state, sheets, sheets.find(name) or CharacterId(name), hidden=hidden)
+    Referee(encounter := Encounter(state, program), TableDice(Random(0))).notice_edits()
+    return views.table_view(encounter)

@@ -13,9 +13,9 @@ from rulecast.language.model.program import SHARED
 from rulecast.language.model.values import CharacterId, characters_in
 from rulecast.play.acting import act, finish_dice, give_dice
 from rulecast.play.adjusting import adjust, store_given
-from rulecast.play.counts import Counts
 from rulecast.play.document import Data
 from rulecast.play.encounter import Encounter
+from rulecast.play.fight_state import Counts
 from rulecast.play.lines import COMMANDS, TypedLine
 from rulecast.play.referee import Referee
 from rulecast.play.views import outcome
@@ -150,12 +150,12 @@ def _order(referee: Referee, line: TypedLine) -> None:
 def _auto(referee: Referee, line: TypedLine) -> None:
     fight, plays_on = referee.fight, [fold(one.text) for one in line.words[1:2]] == ["all"]
     _need_a_fight(referee.encounter, line)
-    if fight.taken and not plays_on:
+    if (is_spent := referee.encounter.is_turn_spent) and not plays_on:
         hint = "go on by hand and give `next`, or `undo` what was done"
-        raise line.place.error("state", f"`{fight.turn}` has begun this turn by hand", hint)
+        raise line.place.error("state", f"`{fight.turn}` has taken this turn by hand", hint)
     if plays_on:
         line.refuse_more(2)
-        if fight.taken:
+        if is_spent:
             referee.end_turn()
         elif fight.turn:
             referee.auto()

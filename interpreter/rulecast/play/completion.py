@@ -69,15 +69,14 @@ def _offers(encounter: Encounter, before: str) -> dict[str, str]:
         targets = [who for who in fighters if who not in encounter.fight.out] if roles_of(action)[len(words) :] else []
         inputs = {f"{one.name}=": _about(encounter, one) for one in settings_of(action) if one.key not in given}
         return dict.fromkeys(targets, "") | inputs | {"dice=": "Real dice, in the order that they are rolled."}
-    joining = [*program.characters, *program.groups] + (
-        [] if before.endswith(":") else [who for who in stored if who not in fighters]
-    )
+    joining = [*program.characters, *program.groups, *([] if before.endswith(":") else encounter.on_no_side)]
+    uncounted = [f"{who}=" for who in fighters if f"{who}=" not in before]
     after = {
         "add": fighters if words[-1] == "to" else joining,
         "remove": fighters,
         "players": [*fighters, "none"],
-        "initiative": [f"{who}=" for who in fighters if f"{who}=" not in before],
-        "order": [f"{who}=" for who in fighters if f"{who}=" not in before],
+        "initiative": uncounted,
+        "order": uncounted,
         "auto": ["all"],
         "show": stored,
         "help": [*actions],
@@ -128,12 +127,11 @@ def _offer(encounter: Encounter, action: ActionRule) -> ActionOffer:
 
 
 def menu(encounter: Encounter) -> Menu:
-    program, seated = encounter.program, encounter.fight.fighters
-    idle = [who for who in encounter.sheets if who not in seated and not program.is_shared(who)]
+    program = encounter.program
     fields = [one for one in program.sheet.fields.values() if not (one.derived or one.effect or one.notes.hidden)]
     return Menu(
         actions=tuple(_offer(encounter, one) for one in shown_actions(encounter).values()),
-        characters={name: spoken(name) for name in (*program.characters, *program.groups, *idle)},
+        characters={name: spoken(name) for name in (*program.characters, *program.groups, *encounter.on_no_side)},
         fields={one.name: one.label for one in fields},
         effects={name: one.label for name, one in program.effects.items() if not (one.when or one.notes.hidden)},
         has_initiative=encounter.rules.initiative is not None,

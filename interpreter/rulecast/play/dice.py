@@ -26,11 +26,33 @@ class Question:
     complaint: str = ""
 
 
+Answered = Sequence[tuple[Question, str]]
+
+
 class Unanswered(Exception):
     """The line cannot go on. It is played again from its start once the answer is there."""
 
-    def __init__(self, question: Question) -> None:
-        self.question = question
+    def __init__(self, question: Question, earlier: Answered) -> None:
+        self.question, self._earlier = question, earlier
+
+    def answered(self, text: str) -> Answered:
+        return [*self._earlier, (self.question, text)]
+
+
+class Answers:
+    """They are used in order, for as long as they are to what is asked."""
+
+    def __init__(self, known: Answered) -> None:
+        self._known, self._used = known, 0
+
+    def to(self, question: Question) -> str:
+        if self._used == len(self._known) or self._known[self._used][0] != question:
+            raise Unanswered(question, self._known[: self._used])
+        self._used += 1
+        return self._known[self._used - 1][1]
+
+    def prompt(self, text: str) -> str:
+        return self.to(Question("", text))
 
 
 class _LeftToUs(Exception):
@@ -38,17 +60,16 @@ class _LeftToUs(Exception):
 
 
 class TableDice(AskedDice):
-    """`answers` are used in order, for as long as they are to what is asked. An empty one leaves it to `random`."""
+    """The `players` are asked, and an empty answer leaves it to `random`."""
 
-    def __init__(
-        self, players: Collection[CharacterId], answers: Sequence[tuple[Question, str]], random: Random
-    ) -> None:
+    def __init__(self, random: Random, players: Collection[CharacterId] = (), answers: Answered = ()) -> None:
         super().__init__(self._ask_player)
-        self.players, self.answers, self.answered = players, answers, 0
+        self.random, self.players, self._answers = random, players, Answers(answers)
+        self._asks_for_dice = self.asks_for_choices = True
         self.thrown: list[int] = []
         self._pick = dice.at_random(random.random)
         self._given = RealDice(())
-        self._gives_all = self._any_rolled = self._is_left_to_us = self._is_unasked = self._is_usual = False
+        self._gives_all = self._any_rolled = self._is_left_to_us = False
         self._actor: CharacterId | None = None  # rolls whatever no step gives to another
         self._roller: CharacterId | None = None
 
@@ -61,15 +82,9 @@ class TableDice(AskedDice):
 
     @contextmanager
     def unasked(self) -> Iterator[None]:
-        self._is_unasked = True
+        self._asks_for_dice = False
         yield
-        self._is_unasked = False
-
-    @contextmanager
-    def usual_choices(self) -> Iterator[None]:
-        self._is_usual = True
-        yield
-        self._is_usual = False
+        self._asks_for_dice = True
 
     def give(self, numbers: list[int], place: Place, by: CharacterId | None) -> None:
         """On a player's line they are the players' dice. On any other, they are all of them."""
@@ -85,7 +100,7 @@ class TableDice(AskedDice):
 
     def begin(self, handful: dice.Dice, draw: RollDice, roller: CharacterId | None) -> None:
         super().begin(handful, draw, roller)
-        self._roller, self._is_left_to_us = roller or self._actor, self._is_unasked
+        self._roller, self._is_left_to_us = roller or self._actor, not self._asks_for_dice
 
     def __call__(self, faces: Sequence[int], draw: RollDice) -> int:
         self.thrown.append(self._throw(faces, draw))
@@ -107,11 +122,7 @@ class TableDice(AskedDice):
         complaint, _, text = asked.removesuffix(": ").rpartition("\n")
         if who and not options:
             text = f"{in_words(who)}, {text.replace(f'for {possessive(who)} ', 'for ')}"
-        question = Question(str(who), text, tuple(map(in_words, options)), complaint.strip())
-        if self.answered == len(self.answers) or self.answers[self.answered][0] != question:
-            raise Unanswered(question)
-        self.answered += 1
-        return self.answers[self.answered - 1][1]
+        return self._answers.to(Question(str(who), text, tuple(map(in_words, options)), complaint.strip()))
 
     def _ask_player(self, question: str) -> str:
         if not (answer := self._answer(self._roller, question)).strip():
@@ -119,6 +130,6 @@ class TableDice(AskedDice):
         return answer
 
     def choose(self, step: Choose, options: Sequence[Value], chooser: CharacterId | None) -> int | None:
-        if self._is_usual or chooser not in self.players:
+        if not self.asks_for_choices or chooser not in self.players:
             return None
         return asked_choices(lambda question: self._answer(chooser, question, options) or "\n")(step, options, chooser)

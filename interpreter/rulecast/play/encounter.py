@@ -13,13 +13,14 @@ from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.scene.given import Given, from_values, scalar
 from rulecast.engine.task import Task
 from rulecast.fight.line_up import LineUp, fight_rules
-from rulecast.fight.stages import NEW_ROUND, Turns, stages_of
+from rulecast.fight.stages import NEW_ROUND, stages_of
 from rulecast.language.effects.hooks import with_steady_order
 from rulecast.language.model.program import SHARED, ActionRule, Program
-from rulecast.language.model.sheets import Scene
+from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.uses import rolls_dice
 from rulecast.language.model.values import CharacterId
 from rulecast.play.fight_state import FightState, People
+from rulecast.play.spending import is_paid_in_points
 from rulecast.play.state import State, stored_fields
 from rulecast.source.nodes import Node, Scalar, as_written
 
@@ -41,7 +42,7 @@ class Encounter:
         self.rules = fight_rules(program, program.tree.place)
         self.stages = stages_of(fight_rules(with_steady_order(program), state.place))
         self.sheets = state.sheets(program)
-        self.fight = FightState.read(state.play, self.sheets, self.stages)
+        self.fight = FightState(state.play, self.sheets, self.stages)
 
     def who(self, name: Scalar) -> CharacterId:
         if (who := self.sheets.find(name.text)) is None:
@@ -50,12 +51,25 @@ class Encounter:
         return who
 
     @property
-    def is_at_limit(self) -> bool:
-        return self.stages[self.fight.stage] is NEW_ROUND and self.fight.round >= (self.rules.limit or limits.ROUNDS)
+    def is_over(self) -> bool:
+        fight = self.fight
+        is_at_limit = self.stages[fight.stage] is NEW_ROUND and fight.round >= (self.rules.limit or limits.ROUNDS)
+        return len(fight.sides) > 1 and (fight.standing.winner is not None or is_at_limit)
 
     @property
-    def is_over(self) -> bool:
-        return len(self.fight.sides) > 1 and (self.fight.standing.winner is not None or self.is_at_limit)
+    def taken(self) -> list[ActionRule]:
+        """By hand, in this turn."""
+        return [*filter(None, map(self.program.actions.find, self.fight.taken))]
+
+    @property
+    def is_turn_spent(self) -> bool:
+        """Whether what was taken by hand leaves the rules nothing of this turn to play."""
+        turns = self.fight.turns
+        return bool(self.fight.taken) and not (turns and is_paid_in_points(self.rules, turns.action, self.taken))
+
+    @property
+    def on_no_side(self) -> People:
+        return [who for who in self.sheets if not self.fight.side_of(who) and not self.program.is_shared(who)]
 
     def need_two_sides(self, place: Place) -> None:
         if len(self.fight.sides) < 2:
@@ -65,6 +79,9 @@ class Encounter:
         """The allies and the enemies who are not out."""
         own, others = self.fight.side_of(who), [one for one in self.fight.fighters if one not in (who, *self.fight.out)]
         return [one for one in others if one in own], [one for one in others if one not in own]
+
+    def keep(self, sheets: Iterable[Sheet]) -> None:
+        self.sheets.put(sheet for sheet in sheets if sheet.named)
 
     def _builder(self) -> SceneBuilder:
         builder = SceneBuilder(self.program, Path(), self.sheets)
@@ -102,14 +119,14 @@ class Encounter:
 
     def line_up(self, given: Iterable[Given] = ()) -> LineUp:
         scene = self.scene_of(self.fight.sides, given)
-        return LineUp(scene, [[*side] for side in self.fight.sides], begins_at=self.fight.position(self.stages))
+        return LineUp(scene, [[*side] for side in self.fight.sides], begins_at=self.fight.position)
 
     def from_here(self, given: Sequence[Given] = ()) -> LineUp:
-        """For the rules to play on. An action that is due is still to come, unless a person has begun it."""
+        """For the rules to play on. An action that is due is still to come, unless a person has spent the turn."""
         self.need_two_sides(self.state.place)
         edited, fight = self.edited(), self.fight
         self.forget_early_upkeep()
-        fight.part += bool(fight.taken and not fight.part)
+        fight.part += self.is_turn_spent and not fight.part
         line_up = self.line_up(given)
         if given or edited is not None:
             changed = [*(edited or ()), *(who for who, _ in line_up.scene.adjusted)]
@@ -127,9 +144,9 @@ class Encounter:
 
     def to_retest(self, changed: Collection[CharacterId], *, from_outside: bool) -> int:
         """The seats to test afresh. A roll that put someone out stands, unless their own sheet has changed."""
-        fight, stage, by_dice = self.fight, self.stages[self.fight.stage], rolls_dice(self.rules.out)
+        fight, by_dice = self.fight, rolls_dice(self.rules.out)
         may_return = [who for who in fight.out if who in changed or (from_outside and not by_dice)]
-        comes_later = (isinstance(stage, Turns) and stage.together) or (by_dice and not fight.stage)
+        comes_later = (fight.turns and fight.turns.together) or (by_dice and not fight.stage)
         return fight.seats(may_return + [who for who in fight.fighters if not comes_later and who not in fight.out])
 
     def _digests(self) -> dict[CharacterId, str]:
@@ -147,5 +164,4 @@ class Encounter:
 
     def log(self, entry: dict[str, Any]) -> None:
         self.fight.tested = " ".join(self._digests().values()) if self.fight.fighters else ""
-        self.state.use_rules(self.program)
         self.state.log(entry, self.sheets, self.fight.as_data())

@@ -3,10 +3,7 @@
 It is the driver's position by names, so that fighters can come and go, and the rules can be edited.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 from rulecast.base.names import fold, suggest
@@ -14,87 +11,79 @@ from rulecast.engine.scene.stored import StoredSheets
 from rulecast.fight.bout import News
 from rulecast.fight.order import Position, Standing, mask
 from rulecast.fight.stages import NEW_ROUND, Stage, Turns
+from rulecast.language.check.literals import read_number
 from rulecast.language.model.printers import source_parts
-from rulecast.language.model.values import CharacterId
-from rulecast.source.nodes import Mapping, Node, Scalar, Sequence as ListNode, as_written
+from rulecast.language.model.values import CharacterId, Value
+from rulecast.source.nodes import Mapping, Node, Sequence as ListNode, as_written
 
 People = list[CharacterId]
-_LISTS = ("out", "down", "order", "done", "delayed", "by_hand", "had_turn")
+Count = tuple[Any, ...]  # of initiative: numbers, compared in order
+Counts = dict[CharacterId, Count]
 
 
-@dataclass
+def as_count(value: Value) -> Count:
+    return tuple(value) if isinstance(value, tuple | list) else (value,)
+
+
+def _people(names: Iterable[Node], sheets: StoredSheets, seen: Sequence[CharacterId] = ()) -> People:
+    found: People = []
+    for name in names:
+        if (who := sheets.find(text := as_written(name))) is None or sheets.program.is_shared(who):
+            hint = suggest(text, sheets, "take the name out of `play`")
+            raise name.place.error("state", f"`{text}` is not among the file's characters", hint)
+        if who in found or who in seen:
+            raise name.place.error("duplicate", f"`{who}` is here twice", "remove one")
+        found.append(who)
+    return found
+
+
 class FightState:
-    """The schema says what each key means."""
+    """Each public attribute is a key of the section, and the schema says what it means."""
 
-    sides: list[People] = field(default_factory=list)
-    players: People = field(default_factory=list)
-    out: People = field(default_factory=list)
-    down: People = field(default_factory=list)
-    given: dict[str, list[str]] = field(default_factory=dict)
-    round: int = 0
-    order: People = field(default_factory=list)
-    initiative: dict[str, Any] = field(default_factory=dict)
-    shift: dict[str, str] = field(default_factory=dict)
-    had_turn: People = field(default_factory=list)
-    stage: int = 0
-    action: str = ""
-    done: People = field(default_factory=list)
-    delayed: People = field(default_factory=list)
-    by_hand: People = field(default_factory=list)
-    turn: CharacterId | None = None
-    part: int = 0
-    taken: list[str] = field(default_factory=list)
-    upkeep: dict[str, dict[str, list[Any]]] = field(default_factory=dict)
-    tested: str = ""
+    def __init__(self, node: Mapping, sheets: StoredSheets, stages: Sequence[Stage]) -> None:
+        def seated(key: str) -> People:
+            return [who for who in _people(node.items(key), sheets) if self.side_of(who)]
 
-    @classmethod
-    def read(cls, node: Mapping, sheets: StoredSheets, stages: Sequence[Stage]) -> FightState:
-        def who(name: Node) -> CharacterId:
-            assert isinstance(name, Scalar)
-            if (found := sheets.find(name.text)) is None or sheets.program.is_shared(found):
-                hint = suggest(name.text, sheets, "take the name out of `play`")
-                raise name.place.error("state", f"`{name.text}` is not among the file's characters", hint)
-            return found
+        data, self._stages = as_written(node), stages
+        self.sides: list[People] = []
+        for side in node.items("sides"):
+            if isinstance(side, ListNode) and side.items:
+                self.sides.append(_people(side.items, sheets, self.fighters))
+        self.players = _people(node.items("players"), sheets)
+        self.out, self.down = seated("out"), seated("down")
+        self.given: dict[str, list[str]] = data.get("given", {})
+        self.round, self.order = int(data.get("round", 0)), seated("order")
+        counts = data.get("initiative", {}).items()
+        self.initiative: Counts = {who: tuple(read_number(one) or 0 for one in as_count(it)) for who, it in counts}
+        self.shift = {who: read_number(amount) or 0 for who, amount in data.get("shift", {}).items()}
+        self.had_turn = seated("had_turn")
+        self.stage, self.action = int(data.get("stage", 0)), data.get("action", "")
+        self.done, self.delayed, self.by_hand = seated("done"), seated("delayed"), seated("by_hand")
+        self.turn, self.part = next(iter(seated("turn")), None), int(data.get("part", 0))
+        self.taken: list[str] = data.get("taken", [])
+        self.upkeep: dict[str, dict[str, list[Any]]] = data.get("upkeep", {})
+        self.tested: str = data.get("tested", "")
+        if not self.tested:  # the first release counted who had gone, and ran `by_hand.before` as a turn began
+            self.done += (self.order or self.fighters)[: int(data.get("gone", 0))]
+            self.by_hand = seated("turn")
+        self._find_stage()
 
-        def once_each(names: Iterable[Node], seen: set[str]) -> People:
-            for name in names:
-                if who(name) in seen:
-                    raise name.place.error("duplicate", f"`{who(name)}` is here twice", "remove one")
-                seen.add(who(name))
-            return [*map(who, names)]
-
-        data, seated = as_written(node), set[str]()
-        sides = [once_each(side.items, seated) for side in node.items("sides") if isinstance(side, ListNode)]
-        fight = cls([side for side in sides if side], once_each(node.items("players"), set()))
-        for key in _LISTS:
-            setattr(fight, key, [one for one in once_each(node.items(key), set()) if one in seated])
-        for key in ("round", "stage", "part"):
-            setattr(fight, key, int(data.get(key, 0)))
-        for key in data.keys() & {"given", "initiative", "shift", "action", "taken", "upkeep", "tested"}:
-            setattr(fight, key, data[key])
-        fight.turn = who(turn) if (turn := node.get("turn")) and who(turn) in seated else None
-        if not fight.tested:  # the first release counted who had gone, and ran `by_hand.before` as a turn began
-            fight.done += (fight.order or fight.fighters)[: int(data.get("gone", 0))]
-            fight.by_hand = [fight.turn] if fight.turn else []
-        fight._fit_to(stages)
-        return fight
-
-    def _fit_to(self, stages: Sequence[Stage]) -> None:
-        """An edit of the rules may have moved the stage, or taken it away: then the round is over."""
-        new_round = stages.index(NEW_ROUND)
-        part = range(new_round, len(stages)) if self.round else range(new_round)
-        names = {at: fold(one.action.name) for at in part if isinstance(one := stages[at], Turns)}
-        same = [at for at, name in names.items() if name == fold(self.action)]
-        if same:
+    def _find_stage(self) -> None:
+        """An edit of the rules may have moved it, or taken it away: then the round is over."""
+        new_round = self._stages.index(NEW_ROUND)
+        part = range(new_round, len(self._stages)) if self.round else range(new_round)
+        names = {at: fold(one.action.name) for at in part if isinstance(one := self._stages[at], Turns)}
+        if same := [at for at, name in names.items() if name == fold(self.action)]:
             self.stage = min(same, key=lambda at: abs(at - self.stage))
         else:
-            self._enter(new_round if self.round else 0, "")
+            self._enter(new_round if self.round else 0)
 
     def as_data(self) -> dict[str, Any]:
-        return {key: source_parts(value) if value else [] for key, value in vars(self).items()} | {
-            "gone": [],
-            "upkeep_dice": [],
-        }
+        """What is empty is given too, so that it is taken out of the file."""
+        keys = {key: value for key, value in vars(self).items() if key != "_stages"} | {"gone": 0, "upkeep_dice": {}}
+        counts = {who: self.initiative[who] for who in self.in_order if self.initiative.get(who)}
+        keys["initiative"] = {who: count if count[1:] else count[0] for who, count in counts.items()}
+        return {key: source_parts(value) if value else [] for key, value in keys.items()}
 
     @property
     def fighters(self) -> People:
@@ -115,29 +104,34 @@ class FightState:
 
     @property
     def standing(self) -> Standing:
-        up = self.seats(self.fighters) & ~self.seats(self.out)
-        return Standing([at for at, side in enumerate(self.sides) for _ in side], up, self.seats(self.down))
+        position = self.position
+        return Standing([at for at, side in enumerate(self.sides) for _ in side], position.up, position.down)
 
-    def position(self, stages: Sequence[Stage]) -> Position:
-        stage, up = stages[self.stage], self.seats(self.fighters) & ~self.seats(self.out)
-        order = tuple(map(self.fighters.index, self.order))
+    @property
+    def turns(self) -> Turns | None:
+        """The stage, if the fighters go through it one after another."""
+        return stage if isinstance(stage := self._stages[self.stage], Turns) else None
+
+    @property
+    def position(self) -> Position:
+        up, order = self.seats(self.fighters) & ~self.seats(self.out), tuple(map(self.fighters.index, self.order))
         position = Position(up, self.seats(self.down) & up, order, self.stage, self.seats(self.done))
-        if self.turn and isinstance(stage, Turns):
-            part = max(0, len(stage.before) + self.part)
+        if self.turn and self.turns:
+            part = max(0, len(self.turns.before) + self.part)
             position = position._replace(acting=self.fighters.index(self.turn), part=part)
         return position._replace(begun=self.seats(self.delayed))
 
-    def move_to(self, position: Position, stages: Sequence[Stage]) -> None:
+    def move_to(self, position: Position) -> None:
         """Who is out or down comes by `take`."""
-        at = position.stage if position.stage < len(stages) else stages.index(NEW_ROUND)
-        stage, turn = stages[at], None if position.acting is None else self.fighters[position.acting]
-        if at != self.stage:
-            self._enter(at, stage.action.name if isinstance(stage, Turns) else "")
+        stage = position.stage if position.stage < len(self._stages) else self._stages.index(NEW_ROUND)
+        turn = None if position.acting is None else self.fighters[position.acting]
+        if stage != self.stage:
+            self._enter(stage)
         if turn != self.turn:
-            self.leave_turn()
+            self._leave_turn()
         self.order = [self.fighters[seat] for seat in position.order]
         self.done, self.delayed, self.turn = self._names(position.gone), self._names(position.begun), turn
-        self.part = position.part - len(stage.before) if turn and isinstance(stage, Turns) else 0
+        self.part = position.part - len(self.turns.before) if turn and self.turns else 0
 
     def take(self, news: News) -> None:
         self.out = [who for who in self.out if who not in (*news.up_again, *news.down, *news.out)] + news.out
@@ -145,19 +139,28 @@ class FightState:
         if (standing := self.standing).winner is None:
             self.out, self.down = self._names(~standing.up), self._names(standing.down)
 
-    def _enter(self, stage: int, action: str) -> None:
-        self.leave_turn()
-        self.stage, self.action, self.done, self.delayed, self.by_hand = stage, action, [], [], []
+    def _enter(self, stage: int) -> None:
+        self._leave_turn()
+        self.stage, self.done, self.delayed, self.by_hand = stage, [], [], []
+        self.action = self.turns.action.name if self.turns else ""
 
-    def leave_turn(self) -> None:
+    def _leave_turn(self) -> None:
         self.turn, self.part, self.taken, self.upkeep = None, 0, [], {}
 
     def keep_given(self, who: CharacterId, name: str) -> None:
         self.given[who] = [*dict.fromkeys([*self.given.get(who, ()), name])]
 
     def start_again(self) -> None:
-        self._enter(0, "")
+        self._enter(0)
         self.round, self.order, self.initiative, self.shift, self.had_turn = 0, [], {}, {}, []
+
+    def slot_in(self, counts: Counts) -> None:
+        """Only these move, each after all who have as much. Without initiative, the fighters count down."""
+        known = self.initiative or {who: (len(self.fighters) - at,) for at, who in enumerate(self.in_order)}
+        self.initiative, self.order = known | counts, [who for who in self.in_order if who not in counts]
+        for who, count in counts.items():
+            lower = (at for at, other in enumerate(self.order) if self.initiative.get(other, ()) < count)
+            self.order.insert(next(lower, len(self.order)), who)
 
     def seat(self, names: People, side: People | None) -> None:
         """Those who join a round under way go last in it."""
@@ -168,10 +171,19 @@ class FightState:
             side += names
 
     def unseat(self, who: CharacterId) -> None:
-        for names in (*self.sides, *(getattr(self, key) for key in _LISTS)):
+        for names in (
+            *self.sides,
+            self.out,
+            self.down,
+            self.order,
+            self.done,
+            self.delayed,
+            self.by_hand,
+            self.had_turn,
+        ):
             names[:] = [one for one in names if one != who]
         self.sides = [side for side in self.sides if side]
         for by_name in (self.initiative, self.shift, self.given):
             by_name.pop(who, None)
         if who == self.turn:
-            self.leave_turn()
+            self._leave_turn()

@@ -15,17 +15,16 @@ from rulecast.engine.task import Task
 from rulecast.fight.bout import Acted, Bout, Event, News, Ordered, RoundBegins, Tested, TurnBegins
 from rulecast.fight.order import DueOrder, DueTarget, DueTurn
 from rulecast.fight.stages import Turns
-from rulecast.language.check.literals import read_number
-from rulecast.language.model.printers import possessive, source_parts
+from rulecast.language.model.printers import possessive
 from rulecast.language.model.program import ActionRule
 from rulecast.language.model.uses import actions_run_by, reachable
-from rulecast.language.model.values import Change, CharacterId, Value
-from rulecast.play import counts
-from rulecast.play.counts import Counts, InitiativeRule, as_count
+from rulecast.language.model.values import Change, CharacterId
 from rulecast.play.dice import TableDice
 from rulecast.play.encounter import Encounter
 from rulecast.play.events import Announcement, Kind
-from rulecast.play.fight_state import People
+from rulecast.play.fight_state import Count, Counts, People, as_count
+from rulecast.play.initiative import Initiative
+from rulecast.play.spending import fields_set_by
 from rulecast.play.views import outcome
 from rulecast.words.lines import Trace, count_in_words
 from rulecast.words.story import is_moot
@@ -39,10 +38,9 @@ class Referee:
 
     def __init__(self, encounter: Encounter, dice: TableDice) -> None:
         self.encounter, self.fight, self.rules, self.dice = encounter, encounter.fight, encounter.rules, dice
-        self.initiative = InitiativeRule(self.rules)
+        self.initiative = Initiative(self.rules, self.fight, self._count_of)
         self.said: list[Announcement] = []
         self.to_explain: list[Trace] = []
-        self._typed: Counts = {}  # for the round that is about to begin
         self._bout: Bout | None = None
 
     def say(self, kind: Kind, text: str, who: str | None = None, trace: Trace | None = None) -> None:
@@ -61,7 +59,7 @@ class Referee:
         return self._bout
 
     def _take(self, news: News) -> None:
-        self.encounter.sheets.put(sheet for sheet in self.bout.sheets().values() if sheet.named)
+        self.encounter.keep(self.bout.sheets().values())
         self.fight.take(news)
 
     def retest(self, changed: Collection[CharacterId], *, from_outside: bool = True) -> Tested:
@@ -95,39 +93,39 @@ class Referee:
                 self.say("result", result)
 
     def _step(self) -> None:
-        bout, due = self.bout, self.bout.driver.moment.due
-        stage = self.encounter.stages[bout.position.stage] if due else None
-        if isinstance(due, DueTarget | DueTurn) and isinstance(stage, Turns) and not stage.is_turn:
-            who = self.fight.fighters[due.attacker]
-            if self._is_needless(stage.action, who):
+        bout, fight, due = self.bout, self.fight, self.bout.driver.moment.due
+        if isinstance(due, DueTarget | DueTurn) and isinstance(
+            stage := self.encounter.stages[bout.position.stage], Turns
+        ):
+            if not stage.is_turn and self._is_needless(stage.action, fight.fighters[due.attacker]):
                 return self._skip()
-        if due is None and self.rules.rolled_once and self._typed:  # these counts are to stand from this round on
-            counts.slot_in(self.fight, self._note_typed(self._typed))
-            bout.move_to(self.fight.position(self.encounter.stages))
-        if isinstance(due, DueOrder):
-            bout.given, self._typed = self._stand_ins(), {}
+        elif isinstance(due, DueOrder):
+            bout.given = self.initiative.stand_ins()
+        elif due is None and self.rules.rolled_once and self.initiative.typed:  # they stand from this round on
+            fight.slot_in(self.initiative.settled(self.initiative.typed))
+            bout.move_to(fight.position)
         events = bout.step()
         self._take(events[0].news if events and isinstance(events[0], Acted | Tested) else _NO_NEWS)
-        self.fight.round = bout.round
-        self.fight.move_to(bout.position, self.encounter.stages)
+        fight.round = bout.round
+        fight.move_to(bout.position)
         for event in events:
             self._announce(event)
         return None
 
     def _skip(self) -> None:
         self.bout.skip()
-        self.fight.move_to(self.bout.position, self.encounter.stages)
+        self.fight.move_to(self.bout.position)
 
     def _announce(self, event: Event) -> None:
         match event:
             case RoundBegins():
                 self.fight.given, self.fight.had_turn = {}, []
                 self.say("round", f"Round {event.number}")
-                if self.rules.rolled_once and (self._typed or event.number == 1):
-                    self._typed = {}
+                if self.rules.rolled_once and (self.initiative.typed or event.number == 1):
+                    self.initiative.typed = {}
                     self._tell_order()
             case Ordered():
-                counts.store(self.fight, event.rolls)
+                self.fight.initiative = {who: as_count(roll) for who, roll in event.rolls.items()}
                 if not self.rules.rolled_once:
                     self._tell_order()
             case TurnBegins():
@@ -142,9 +140,8 @@ class Referee:
                 assert_never(event)
 
     def _tell_order(self) -> None:
-        known = counts.stored_counts(self.fight)
-        going = [who for who in self.fight.in_order if who in known and who not in self.fight.out]
-        told = (count_in_words(who, known[who]) for who in going)
+        fight, counts = self.fight, self.fight.initiative
+        told = (count_in_words(who, counts[who]) for who in fight.in_order if who in counts and who not in fight.out)
         self.say("initiative", f"initiative: {', '.join(told)}")
 
     def _tell_action(self, acted: Acted) -> None:
@@ -169,63 +166,45 @@ class Referee:
 
     def _is_needless(self, action: ActionRule, who: CharacterId) -> bool:
         """Whether all that it would roll has been typed."""
-        sets, given = counts.fields_set_by(action), self.fight.given.get(who, ())
+        sets, given = fields_set_by(action), self.fight.given.get(who, ())
         is_given = bool(sets) and all(one.name in given for one in sets)
-        return is_given or (who in self._typed and self.initiative.only_rolls_it(action))
+        return is_given or self.initiative.is_all_that_is_rolled(action, who)
 
-    def _worked_out(self, who: CharacterId) -> Value:
+    def _count_of(self, who: CharacterId) -> Count:
         with self.dice.unasked():
-            return self.bout.initiative(who) if self.rules.initiative else 0
-
-    def _note_typed(self, typed: Counts) -> dict[CharacterId, Value]:
-        """Where `start` has drawn part of initiative for good, a typed count takes the place of that draw."""
-        values = {}
-        for who, count in typed.items():
-            values[who] = self.initiative.completed(count, lambda who=who: self._worked_out(who))  # type: ignore[misc]
-            if self.initiative.is_drawn_once and not self.initiative.field:
-                self.fight.shift[who] = source_parts(count[0] - as_count(self._worked_out(who))[0])
-        return values
-
-    def _stand_ins(self) -> dict[CharacterId, Value]:
-        values = {}
-        for who in self.fight.fighters if self.initiative.is_drawn_once else ():
-            if who in self.fight.shift:
-                first, *rest = as_count(self._worked_out(who))
-                first += read_number(self.fight.shift[who]) or 0
-                values[who] = (first, *rest) if self.initiative.is_list else first
-        return values | self._note_typed(self._typed)
+            return as_count(self.bout.initiative(who))
 
     def _write_counts(self, typed: Counts) -> None:
+        """On the sheets, if that is where the game keeps them."""
         if (field := self.initiative.field) and not self.initiative.is_list:
             for who in () if self.fight.round else typed:
                 self.fight.keep_given(who, field.name)
             given = from_values({f"{who}.{field.name}": count[0] for who, count in typed.items()})
-            self.encounter.sheets.put(
-                one for one in self.encounter.scene_of([[*typed]], given).cast.values() if one.named
-            )
+            self.encounter.keep(self.encounter.scene_of([[*typed]], given).cast.values())
             self._bout = None
 
     def reorder(self, typed: Counts) -> None:
         """Within the running round. A turn in which nothing was done yet is put off, if another now comes first."""
         self._write_counts(typed)
-        counts.slot_in(self.fight, self._note_typed(typed))
+        self.fight.slot_in(self.initiative.settled(typed))
         fight, self._bout = self.fight, None
         self._tell_order()
         first = next((who for who in fight.in_order if who not in (*fight.done, *fight.out)), None)
         if fight.turn and first != fight.turn and not fight.taken and self.bout.turn == fight.turn:
-            fight.move_to(self.bout.position.delayed(), self.encounter.stages)
+            fight.move_to(self.bout.position.delayed())
             self._bout = None
             self.advance()
 
     def start_round(self, typed: Counts) -> None:
         """Given before anyone has acted, the counts put this round in a new order."""
         fight, stages = self.fight, self.encounter.stages
-        typed = dict(counts.with_their_sides(fight, typed, by_side=self.rules.by_side))
+        if self.rules.by_side:
+            typed = {one: count for who, count in typed.items() for one in fight.side_of(who)}
         is_first = not any(isinstance(one, Turns) and one.is_turn for one in stages[: fight.stage])
         if fight.turn and is_first and not fight.done and not fight.taken:
             return self.reorder(typed)
         self._write_counts(typed)
-        self._typed, last_round = typed, fight.round
+        self.initiative.typed, last_round = typed, fight.round
         self.end_turn()
         while self.advance() and fight.round == last_round:
             self.say("table", f"{titled(str(fight.turn))} passes.")
@@ -239,7 +218,7 @@ class Referee:
             if self.bout.driver.moment.due is None and self.fight.round > last_round:
                 break
             self._step()
-        self.fight.move_to(self.bout.position, self.encounter.stages)
+        self.fight.move_to(self.bout.position)
         return bool(self.bout.turn)
 
     def auto(self) -> None:
@@ -248,8 +227,9 @@ class Referee:
             self.encounter.forget_early_upkeep()
             self._bout = None
         if self.bout.turn == self.fight.turn:
-            with self.dice.usual_choices():
-                self._step()
+            self.dice.asks_for_choices = False
+            self._step()
+            self.dice.asks_for_choices = True
 
     def auto_all(self) -> None:
         """To a player's turn or to the end, unless there is none in sight."""
@@ -275,23 +255,22 @@ class Referee:
 
     def join(self, newcomers: People) -> None:
         """Those who come to a fight under way still run what starts it, and roll an initiative that is to stand."""
-        fight, rule = self.fight, self.initiative
+        fight = self.fight
         self.tell_changes(*self.retest(newcomers))
         if not fight.round:
             return
         for who in newcomers:
             self._run(self.rules.start, who)
-        values = {}
+        counts: Counts = {}
         for who in newcomers:
-            mates = [one for one in fight.side_of(who) if self.rules.by_side and one in fight.initiative]
-            if mates:
-                values[who] = counts.stored_counts(fight)[mates[0]]
-            elif self.rules.rolled_once or any(one.name in fight.given.get(who, ()) for one in rule.rolls):
-                first = fight.side_of(who)[0] if self.rules.by_side else who
-                values[who] = values[first] if first in values else self.bout.initiative(who)
+            mates = fight.side_of(who) if self.rules.by_side else []
+            if known := [count for one in mates if (count := (fight.initiative | counts).get(one))]:
+                counts[who] = known[0]
+            elif self.rules.rolled_once or any(one.name in fight.given.get(who, ()) for one in self.initiative.rolls):
+                counts[who] = as_count(self.bout.initiative(who))
         fight.given = {}
-        if values:
-            counts.slot_in(fight, values)
+        if counts:
+            fight.slot_in(counts)
             self._tell_order()
 
     def _begin_by_hand(self, who: CharacterId, first: Sequence[ActionRule]) -> None:
@@ -302,9 +281,8 @@ class Referee:
     def end_turn(self) -> None:
         """A person took it, or lets it go."""
         if (who := self.fight.turn) and not self.fight.part:
-            taken = [*filter(None, map(self.encounter.program.actions.find, self.fight.taken))]
-            self._begin_by_hand(who, taken)
-            self._run(_not_run_by(taken, self.rules.by_hand_after), who)
+            self._begin_by_hand(who, self.encounter.taken)
+            self._run(_not_run_by(self.encounter.taken, self.rules.by_hand_after), who)
             if self.bout.turn == who:
                 self._skip()
 

@@ -13,6 +13,9 @@ from rulecast.engine.scene.given import Given
 from rulecast.engine.task import Task
 from rulecast.language.model.printers import source_parts
 from rulecast.language.model.program import ActionRule, Program
+from rulecast.play.dice import TableDice
+from rulecast.play.encounter import Encounter
+from rulecast.play.referee import Referee
 from rulecast.play.state import State
 from rulecast.source.nodes import as_written
 from rulecast.words.results import Result, result_of
@@ -23,13 +26,8 @@ def resolve_in(
     state: State, program: Program, action: ActionRule, given: list[Given], play: Callable[[Task], Played]
 ) -> Result:
     """It is logged, and those in the fight are tested afresh."""
-    place, encounter = argument_place(action.name), None
-    if program.fight and "sides" in state.play:
-        from rulecast.play.dice import TableDice  # most files hold no fight, and these are slow to import
-        from rulecast.play.encounter import Encounter
-        from rulecast.play.referee import Referee
-
-        encounter = Encounter(state, program)
+    place = argument_place(action.name)
+    encounter = Encounter(state, program) if program.fight and "sides" in state.play else None
     sheets = encounter.sheets if encounter else state.sheets(program)
     played = play(Task(scene := SceneBuilder(program, Path(), sheets).for_action(action, given, place), action))
     sheets.put((lasting := played.lasting()).values())
@@ -39,11 +37,9 @@ def resolve_in(
     values = {key.text: as_written(value) for key, value in given}
     entry = {"action": action.name, "with": values, "dice": played.dice, "results": source_parts(played.results)}
     if encounter is None:
-        state.use_rules(program)
         state.log(entry, sheets)
         return result_of(played, state.warnings)
-    referee = Referee(encounter, TableDice((), (), Random(played.seed or 0)))
-    changes, news = referee.retest(encounter.edited() or ())
+    changes, news = Referee(encounter, TableDice(Random(played.seed or 0))).retest(encounter.edited() or ())
     encounter.log(entry)
     tell = partial(explain, program, played.evaluator, played.changes() + changes, *news)
     return replace(result_of(played, state.warnings), tell=tell)

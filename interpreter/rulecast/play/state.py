@@ -4,8 +4,8 @@ Whatever this version does not understand in a state file is written back.
 """
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping as AnyMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from rulecast.language.effects.counters import as_stored
 from rulecast.language.model.program import SHARED, Program
 from rulecast.language.model.sheets import Sheet
 from rulecast.play.document import Data, StateDocument
-from rulecast.play.storage import Storage, too_large
+from rulecast.play.storage import Storage
 from rulecast.source.locate import find, is_bundled
 from rulecast.source.nodes import Mapping, as_written
 
@@ -32,13 +32,16 @@ class State:
         self.warnings: list[Problem] = []
         self._folder = Path(os.path.realpath(storage.path)).parent
 
-    def save(self) -> bool:
-        """Under the storage's lock. It gives way to whatever was saved since this was read, and says if it saved."""
+    def save(self, before_writing: Callable[[], object] = lambda: None) -> bool:
+        """It gives way to whatever was saved since this was read, and says if it saved."""
         text, source = self.document.text(), self.document.source
         if len(text.encode()) > max(limits.STATE_BYTES, len(source.text.encode())):
-            raise too_large(self.storage.path)
-        if is_current := self.storage.still_holds(source):
-            self.storage.write(text)
+            message = f"{source.name} would be past the limit of {limits.STATE_BYTES:,} bytes"
+            raise self.place.error("limit", message, "move the oldest part of its `log` elsewhere")
+        with self.storage.locked():
+            before_writing()
+            if is_current := self.storage.still_holds(source):
+                self.storage.write(text)
         return is_current
 
     @property
@@ -64,19 +67,18 @@ class State:
             self.warn_of_ruleset(f"`{name}` is not beside this file, so {path} is used", "give `--rules` for another")
         return path if name else ""
 
-    def name_for(self, program: Program) -> str:
-        """A bundled ruleset's name, or the path from this file. A link stays a link."""
-        source = program.tree.source
+    def use_rules(self, program: Program) -> bool:
+        """Names them as a bundled ruleset, or by their path from this file; a link stays a link. Says if it is new."""
+        source, was = program.tree.source, self.stored_ruleset
         if is_bundled(real := Path(source.path or source.name)):
-            return real.relative_to(RULESETS).with_suffix("").as_posix()
-        return _relative(Path(source.name) if os.path.realpath(source.name) == str(real) else real, self._folder)
-
-    def use_rules(self, program: Program) -> None:
-        if (name := self.name_for(program)) == (was := self.stored_ruleset):
-            return
-        if was and os.path.realpath(self._ruleset_file() or was) != program.tree.source.path:
-            self.warn_of_ruleset(f"this file was last used with `{was}`", "all of it is kept")
-        self.document.sections.put("ruleset", name)
+            name = real.relative_to(RULESETS).with_suffix("").as_posix()
+        else:
+            name = _relative(Path(source.name) if os.path.realpath(source.name) == str(real) else real, self._folder)
+        if name != was:
+            if was and os.path.realpath(self._ruleset_file() or was) != source.path:
+                self.warn_of_ruleset(f"this file was last used with `{was}`", "all of it is kept")
+            self.document.sections.put("ruleset", name)
+        return name != was
 
     def sheets(self, program: Program) -> StoredSheets:
         return StoredSheets(program, self.document.characters.names, self.document.character, self.warnings)
@@ -97,12 +99,13 @@ class State:
         node = self.document.sections.get("play")
         return node if isinstance(node, Mapping) else Mapping(self.place.source, 1, 1)
 
-    def first_values(self, who: str) -> Data:
-        """The fields that have changed in this fight, as they first were, by folded name."""
-        return {fold(key.text): as_written(node) for key, node in self.play.mapping("first").mapping(fold(who))}
+    def first_value(self, who: str, name: str) -> Any:
+        """As a field was stored before this fight changed it, if it did."""
+        return as_written(self.play.mapping("first").mapping(fold(who)).get(fold(name)))
 
     def log(self, entry: Data, sheets: StoredSheets, play: Data | None = None) -> None:
         """Store the sheets, and the keys of `play`. The entry keeps what they replace."""
+        self.use_rules(sheets.program)
         for who, sheet in sheets.in_use.items():
             self._record(sheets.program, sheet, sheets.as_read.get(who), entry)
         old = as_written(self.play)
@@ -151,40 +154,31 @@ class State:
         if not self.document.log_length:
             raise self.place.error("state", "there is nothing to undo", "the log is empty")
         entry = self.document.pop()
-        for name in entry.get("changes", {}) | entry.get("added", {}):
-            fields = self.fields(name)
-            for field, (before, after) in entry.get("changes", {}).get(name, {}).items():
-                self._refuse_edit(name, field, after)
-                fields[field] = before
-            for field, value in entry.get("added", {}).get(name, {}).items():
-                self._refuse_edit(name, field, value)
-                del fields[field]
-            self._put_character(name, fields)
+        for name, changes in changes_in(entry).items():
+            self._refuse_edits(name, {field: after for field, (_, after) in changes.items()})
+            fields = self.fields(name) | {field: before for field, (before, _) in changes.items()}
+            self._put_character(name, {field: value for field, value in fields.items() if value is not None})
         for name, joined in entry.get("joined", {}).items():
-            for field in self.fields(name):
-                self._refuse_edit(name, field, joined.get(field))
+            self._refuse_edits(name, {field: joined.get(field) for field in self.fields(name)})
             self._put_character(name, None)
         self._put_play(as_written(self.play) | entry.get("play_was", {}))
         return entry
 
-    def _refuse_edit(self, name: str, field: str, logged: Any) -> None:
-        if self.fields(name).get(field) != logged:
-            sheet = self.document.character(name)
-            node = sheet.get(fold(field)) if sheet else None
-            hint = "remove it first" if logged is None else f"undoing would lose that; put it back to `{logged}` first"
-            place = node.place if node else self.place
-            raise place.error("state", f"`{name}.{field}` was edited after the last action", hint)
+    def _refuse_edits(self, name: str, logged: Data) -> None:
+        sheet, fields = self.document.character(name), self.fields(name)
+        for field in (field for field in logged if fields.get(field) != logged[field]):
+            hint = f"undoing would lose that; put it back to `{logged[field]}` first"
+            place = node.place if sheet and (node := sheet.get(fold(field))) else self.place
+            message = f"`{name}.{field}` was edited after the last action"
+            raise place.error("state", message, "remove it first" if logged[field] is None else hint)
 
 
-@contextmanager
-def changing(storage: Storage, *, may_be_new: bool = False) -> Iterator[State]:
-    """Under the lock. It is saved if the block ends well."""
-    with storage.locked():
-        state = State(storage, may_be_new=may_be_new)
-        yield state
-        if not state.save():
-            hint = "nothing was changed; give the command again"
-            raise state.place.error("state", f"{storage.path} was saved by another program meanwhile", hint)
+def changes_in(entry: AnyMapping[str, Any]) -> dict[str, Data]:
+    """For each character of an entry in the log, its fields before and after. One that it gained was None."""
+    changes = dict(entry.get("changes", {}))
+    for name, added in entry.get("added", {}).items():
+        changes[name] = changes.get(name, {}) | {field: (None, value) for field, value in added.items()}
+    return changes
 
 
 def stored_fields(program: Program, sheet: Sheet) -> Data:

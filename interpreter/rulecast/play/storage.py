@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from rulecast.base import limits
 from rulecast.base.files import (
     fingerprint,
     plain_lines,
@@ -16,14 +15,9 @@ from rulecast.base.files import (
     refuse_read_only,
     write_atomically,
 )
-from rulecast.base.problems import RulesError, Source, whole_file
+from rulecast.base.problems import Source, whole_file
 
 _WAIT_SECONDS = 60
-
-
-def too_large(path: Path) -> RulesError:
-    message = f"{path} would be past the limit of {limits.STATE_BYTES:,} bytes"
-    return whole_file(str(path)).error("limit", message, "move the oldest part of its `log` elsewhere")
 
 
 class InMemory:

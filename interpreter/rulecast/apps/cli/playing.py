@@ -4,9 +4,9 @@ import io
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -17,20 +17,14 @@ from rulecast.apps.cli import options, output
 from rulecast.render.play import event_lines, summary_lines
 
 
+def _on_interrupt(handler: Any) -> None:
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, handler)
+
+
 def _hold_interrupts() -> None:
     """Ctrl-C must not come between saving a line and saying so."""
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-@contextmanager
-def _interrupts_let_go() -> Iterator[None]:
-    handler = signal.getsignal(signal.SIGINT)
-    try:
-        yield
-    finally:
-        if signal.getsignal(signal.SIGINT) is not handler:
-            signal.signal(signal.SIGINT, handler)
+    _on_interrupt(signal.SIG_IGN)
 
 
 def _print(reply: Reply) -> None:
@@ -40,23 +34,24 @@ def _print(reply: Reply) -> None:
 
 def _run(session: Session, line: str, ask: Callable[[Question], str]) -> bool:
     """Whether another line is to follow."""
-    with _interrupts_let_go():
+    handler = signal.getsignal(signal.SIGINT)
+    try:
         with output.progress_bar("Working out the odds") as progress:  # it must be gone before anything is shown
             reply = session.run(line, progress)
         _print(reply)
         while reply.question:
             _print(reply := session.answer(ask(reply.question)))
+    finally:
+        _on_interrupt(handler)
     return not reply.is_goodbye
 
 
 def _from_a_script(question: Question) -> str:
     """The next line is the answer. There is nobody to ask again."""
     if question.complaint or not (answer := sys.stdin.readline()):
-        message = (
-            f"{'that is no answer' if question.complaint else 'the input ended with no answer'} to “{question.text}”"
-        )
+        trouble = "that is no answer" if question.complaint else "the input ended with no answer"
         hint = question.complaint or "give it on the next line; an empty one leaves it to Rulecast"
-        raise argument_place("").error("dice-given", message, hint)
+        raise argument_place("").error("dice-given", f"{trouble} to “{question.text}”", hint)
     return answer
 
 

@@ -71,8 +71,7 @@ class Server(LanguageServer):
     def __init__(self) -> None:
         super().__init__("rulecast", version("rulecast"), text_document_sync_kind=lsp.TextDocumentSyncKind.Full)
         self.buffers: dict[str, Buffer] = {}  # a file that was once a ruleset stays one while it is half typed
-        self.was_shut_down = False
-        self.exit_status: int = 0
+        self.was_shut_down, self.exit_status = False, 0
         self._checks: set[asyncio.Task[None]] = set()
         self._quick_work, self._slow_work = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 
@@ -137,7 +136,7 @@ def serve() -> int:
 
 
 def _units(text: str) -> int:
-    return server.workspace.position_codec.client_num_units(text)
+    return int(server.workspace.position_codec.client_num_units(text))
 
 
 def _answers(method: str, options: object = None) -> Callable[[Callable[[Buffer, Any], object]], object]:
