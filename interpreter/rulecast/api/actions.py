@@ -19,6 +19,7 @@ from rulecast.engine.runtime.deciders import asked_choices
 from rulecast.engine.runtime.sources import AskedDice, DiceSource, RealDice, new_seed, read_dice
 from rulecast.engine.task import Task
 from rulecast.language.model.printers import as_data
+from rulecast.language.semantics.dice import Pick, at_random
 from rulecast.words.lines import Trace
 from rulecast.words.results import Result, result_of
 
@@ -143,18 +144,18 @@ class Formula:
         return Formula, (self._task,)
 
     @cached_property
-    def _quick(self) -> tuple[Callable[..., Any], Callable[[], float]]:
+    def _quick(self) -> tuple[Callable[..., Any], Pick]:
         from rulecast.engine.runtime.compile import compile_roll
 
-        return compile_roll(self._task.lower(Watch.NOTHING, (), results=True)), Random().random
+        return compile_roll(self._task.lower(Watch.NOTHING, (), results=True)), at_random(Random().random)
 
     def roll(self, seed: int | None = None, dice: Iterable[int] | None = None) -> Roll:
         if dice is not None:
             result = self.action.resolve(seed, dice)
             return Roll(result.results["value"], result.dice, None, self.action)
-        run, random = self._quick
+        run, pick = self._quick
         rolled: list[int] = []
-        value = run(random if seed is None else Random(seed).random, rolled)
+        value = run(pick if seed is None else at_random(Random(seed).random), rolled)
         return Roll(value if self._is_whole else as_data(value), rolled, seed, self.action)
 
     def odds(self, *, effort: float = 1) -> Distribution:

@@ -1,18 +1,17 @@
 """What a handful of dice is, and how it is rolled."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from math import floor
 from typing import NamedTuple
 
 from rulecast.base import limits
 from rulecast.base.names import spoken
+from rulecast.base.problems import RulesError
 from rulecast.language.model.values import NamedDie, Rolled, Value
 from rulecast.language.semantics.operators import COMPARISONS, Site
 
 Rule = tuple[str, str, int]
 Pick = Callable[[Sequence[int]], int]
-Random = Callable[[], float]
 FEW = 20  # rolling up to this many dice counts as one step
 
 
@@ -57,26 +56,18 @@ def one_card(deck: tuple[Value, ...]) -> Dice:
     return Dice(1, faces)
 
 
-class _Impossible(Exception):
-    pass
-
-
 def make_dice(size: int, die: int | tuple[int, ...], rules: tuple[Rule, ...], site: Site) -> Dice:
     if size > limits.DICE or (isinstance(die, int) and die > limits.SIDES):
         limit = f"{limits.DICE:,} dice" if size > limits.DICE else f"{limits.SIDES:,} sides"
         raise site.error("limit", f"`{site.text}` is past the limit of {limit}", "use fewer")
-    try:
-        return _dice(size, die, rules)
-    except _Impossible as error:
-        raise site.error("bad-dice", f"`{site.text}` {error.args[0]}", error.args[1]) from None
 
+    def impossible(why: str, hint: str) -> RulesError:
+        return site.error("bad-dice", f"`{site.text}` {why}", hint)
 
-@lru_cache(maxsize=1024)
-def _dice(size: int, die: int | tuple[int, ...], rules: tuple[Rule, ...]) -> Dice:
     if size < 0:
-        raise _Impossible(f"asks for {size} dice", "keep the count at 0 or more: `(max(0, n))d6`")
+        raise impossible(f"asks for {size} dice", "keep the count at 0 or more: `(max(0, n))d6`")
     if isinstance(die, int) and die < 1:
-        raise _Impossible(f"asks for a die with {die} sides", "a die has at least 1 side")
+        raise impossible(f"asks for a die with {die} sides", "a die has at least 1 side")
     dice = Dice(size, range(1, die + 1) if isinstance(die, int) else die)
     if not rules:
         return dice
@@ -89,14 +80,14 @@ def _dice(size: int, die: int | tuple[int, ...], rules: tuple[Rule, ...]) -> Dic
         elif kind in ("!", "!!", "e"):
             dice = dice._replace(explode=Test(comparison, amount if kind == "e" else max(faces)), compound=kind == "!!")
         elif amount < 0:
-            raise _Impossible(f"keeps or drops {amount} dice", "keep the number at 0 or more")
+            raise impossible(f"keeps or drops {amount} dice", "keep the number at 0 or more")
         else:
             dice = dice._replace(keeps=(*dice.keeps, (kind, amount)))
     standing = [face for face in faces if dice.reroll_once or not dice.reroll or not dice.reroll(face)]
     if not standing:
-        raise _Impossible("would reroll for ever", "leave at least one face that stands")
+        raise impossible("would reroll for ever", "leave at least one face that stands")
     if dice.explode and all(dice.explode(face) for face in standing):
-        raise _Impossible("would explode for ever", "leave at least one face that does not explode")
+        raise impossible("would explode for ever", "leave at least one face that does not explode")
     return dice
 
 
@@ -105,6 +96,20 @@ def roll(dice: Dice, pick: Pick, rolled: list[int], site: Site) -> Sequence[int]
     if dice.each:
         rolled += map(pick, dice.each)
         return Rolled(zip(rolled[-dice.size :], dice.each, strict=True))
+    if dice.reroll or dice.explode:
+        pool = _with_rerolls(dice, pick, rolled, site)
+    else:
+        rolled += (pool := [*map(pick, [dice.faces] * dice.size)])
+    if not dice.keeps and not dice.remembered:
+        return pool
+    low, high = dice.dropped(len(pool))
+    if dice.remembered:
+        kept = sorted(range(len(pool)), key=pool.__getitem__)[low : len(pool) - high]
+        return Rolled((pool[at], dice.faces) for at in sorted(kept))
+    return sorted(pool)[low : len(pool) - high]
+
+
+def _with_rerolls(dice: Dice, pick: Pick, rolled: list[int], site: Site) -> list[int]:
     most = len(rolled) + limits.DICE_THROWN
 
     def throw() -> int:
@@ -128,29 +133,12 @@ def roll(dice: Dice, pick: Pick, rolled: list[int], site: Site) -> Sequence[int]
         while dice.explode and dice.explode(chain[-1]):
             chain.append(standing())
         pool += [sum(chain)] if dice.compound else chain
-    low, high = dice.dropped(len(pool))
-    if dice.remembered:
-        kept = sorted(range(len(pool)), key=pool.__getitem__)[low : len(pool) - high]
-        return Rolled((pool[at], dice.faces) for at in sorted(kept))
-    return sorted(pool)[low : len(pool) - high] if dice.keeps else pool
+    return pool
 
 
-def at_random(random: Random) -> Pick:
+def at_random(random: Callable[[], float]) -> Pick:
     # Of Python's generator, only `random()` is promised to give the same numbers in every version.
     return lambda faces: faces[floor(random() * len(faces))]
-
-
-def roll_quickly(dice: Dice, random: Random, record: list[int], site: Site) -> tuple[Sequence[int], int]:
-    """The pool, and the steps that it cost."""
-    pool: Sequence[int]
-    if dice.reroll or dice.explode or dice.keeps or dice.remembered:
-        rolled: list[int] = []
-        pool = roll(dice, at_random(random), rolled, site)
-    else:
-        faces, sides = dice.faces, float(len(dice.faces))
-        pool = rolled = [faces[floor(random() * sides)] for _ in range(dice.size)]
-    record += rolled
-    return pool, len(rolled) if len(rolled) > FEW else 0
 
 
 def describe(faces: Sequence[int]) -> str:
