@@ -35,6 +35,18 @@ def test_inputs_constants_started_fields_and_keys_are_adjusted(rules, data):
     assert found["results"] == {"seen": [101, 7, 11, 3]}
 
 
+def test_a_given_key_leaves_the_others_as_they_start(rules, data):
+    rules("""
+        sheet: {level: 3, slots: {type: map of int to int, start: {1: level, 2: level - 1}}}
+        actions:
+          act:
+            inputs: {who: character}
+            results: {seen: list of int}
+            steps: [set: {seen: '[who.slots[1], who.slots[2]]'}]
+    """)
+    assert data("resolve rules.yaml act who.slots.1=9 who.level=5")["results"] == {"seen": [9, 4]}
+
+
 @pytest.mark.parametrize(("given", "says"), [("attacker.guard+=1", "only a number"), ("attacker.hp+=lots", "digits")])
 def test_only_numbers_are_added(run, given, says):
     assert says in run(f"resolve skirmish.yaml strike {given}", 1).stderr

@@ -60,6 +60,13 @@ def test_a_given_value_moves_a_bound(rules, given):
     assert [list(one) for one in action.odds(["a.hp", "a.guard"]).values()] == [[11], [6]]
 
 
+def test_a_given_value_moves_a_bound_that_starts_from_it(rules):
+    action = rules(RULES.replace("{is: base", "{start: base").replace("STEPS", "[]")).action(
+        "act", {"a": "knight", "a.boost": 1}
+    )
+    assert [list(one) for one in action.odds(["a.hp", "a.guard"]).values()] == [[11], [6]]
+
+
 def test_a_value_that_is_given_past_its_bound_is_still_a_slip(rules):
     with pytest.raises(rulecast.RulesError, match="cannot be 15"):
         rules(RULES.replace("STEPS", "[]")).action("act", {"a.boost": 1, "a.hp": 15})

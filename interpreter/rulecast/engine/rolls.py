@@ -72,21 +72,18 @@ def formula_task(text: str, given: list[Given], rounding: str) -> Task:
     return Task(scene, action)
 
 
-def usual_roll_task(program: Program, table: Table) -> Task:
-    """Its one result is `value`."""
-    assert table.roll
-    return Task(Scene(program), with_result(ActionRule(table.name, table.place), "value", table.roll.body))
-
-
 def row_chances(program: Program, table: Table, effort: float = 1) -> dict[int, Fraction]:
     """By each row's id. There are none without a usual roll, or if its odds are out of reach."""
     from rulecast.engine.action_odds import exact_odds
 
+    if not table.roll:
+        return {}
+    action = with_result(ActionRule(table.name, table.place), "value", table.roll.body)
     try:
-        rolls = exact_odds(usual_roll_task(program, table), effort=effort)["value"] if table.roll else {}
+        rolls = exact_odds(Task(Scene(program), action), effort=effort)["value"]
     except RulesError:
         return {}
-    found = dict.fromkeys(map(id, table.rows), Fraction(0)) if rolls else {}
+    found = dict.fromkeys(map(id, table.rows), Fraction(0))
     for roll, chance in rolls.items():
         if row := table.row_for(roll):
             found[id(row)] += chance

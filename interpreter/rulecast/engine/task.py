@@ -7,6 +7,7 @@ from functools import cached_property
 
 from rulecast.base.problems import Problems
 from rulecast.engine.lower.builder import FALSE, NOTHING, TRUE, Watch
+from rulecast.engine.lower.facts import Facts, given_input
 from rulecast.engine.lower.ir import Const, Operand, Routine
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.lower.steps import run_action
@@ -54,10 +55,9 @@ class Task:
     def _begin(self, lowering: Lowering) -> dict[str, Operand]:
         """Gives the inputs."""
         lowering.needs_kinds |= self.action.needs_kinds
-        lowering.admit(self.scene.cast.values())
-        return {
-            one.key: lowering.given_input(one) for one in self.action.inputs.values() if one.key in self.scene.inputs
-        }
+        lowering.cast.admit(self.scene.cast.values())
+        inputs = self.action.inputs.values()
+        return {one.key: lowering.builder.hold(lowering.cast.fact(given_input(one))) for one in inputs}
 
     def lower(
         self,
@@ -71,41 +71,42 @@ class Task:
         by: Lowering | None = None,
     ) -> Routine:
         """Its outputs are the results, then the answers, then with `sheets` the scene's changing fields."""
-        inputs = self._begin(lowering := by or Lowering(self.scene, watch, questions, for_odds=for_odds))
+        lowering = by or Lowering(Facts(self.scene, questions=questions), watch, for_odds=for_odds)
+        b, inputs = lowering.builder, self._begin(lowering)
         if decides:
             first = (self.scene.inputs[one.key] for one in self.action.characters)
             lowering.deciders, lowering.may_defer = ([*first][:1] if for_odds else []) or "all", not for_odds
-        fields = [*lowering.fields.values()] if sheets else []
+        fields = [*lowering.cast.fields.values()] if sheets else []
 
         def build() -> list[Operand]:
-            lowering.rests_on(self.scene.input_marks)
+            b.rests_on(self.scene.input_marks)
             lowering.given_inputs = {value: key for key, value in inputs.items()}
             lowering.locals = {_REFUSED: FALSE} | run_action(lowering, self.action, inputs, self.action.place)
             outputs = [lowering.locals[one.key] for one in self.action.results.values()] if results else []
-            lowering.watch, lowering.purpose = Watch.NOTHING if sheets else watch, "the question"
-            return [*outputs, *(lowering.hold(lowering.code(code)) for code in questions), *fields]
+            b.watch, b.purpose = Watch.NOTHING if sheets else watch, "the question"
+            return [*outputs, *(b.hold(lowering.code(code)) for code in questions), *fields]
 
-        return lowering.routine(build, self.action.place)
+        return b.routine(build, self.action.place)
 
     def lower_refused(self, questions: Sequence[Code], given: Code | None, by: Lowering | None = None) -> Routine:
         """For an attempt that did nothing: the answers, or else the results; then whether `given` holds.
 
         The questions are asked only if it does, since they may make no sense for such an attempt.
         """
-        lowering = by or Lowering(self.scene, Watch.NOTHING, [*questions, *filter(None, [given])])
-        inputs = self._begin(lowering)
+        lowering = by or Lowering(Facts(self.scene, questions=[*questions, *filter(None, [given])]), Watch.NOTHING)
+        b, inputs = lowering.builder, self._begin(lowering)
 
         def build() -> list[Operand]:
             results: dict[str, Operand] = {one.key: Const(unworked(one)) for one in self.action.results.values()}
-            lowering.locals, lowering.purpose = {_REFUSED: TRUE} | inputs | results, "the question"
-            holds = lowering.hold(lowering.code(given)) if given else TRUE
+            lowering.locals, b.purpose = {_REFUSED: TRUE} | inputs | results, "the question"
+            holds = b.hold(lowering.code(given)) if given else TRUE
 
             def answer(code: Code) -> Operand:
-                return lowering.choose(holds, lambda: lowering.code(code), lambda: NOTHING)
+                return b.choose(holds, lambda: lowering.code(code), lambda: NOTHING)
 
             return [*([*map(answer, questions)] or results.values()), *([holds] if given else [])]
 
-        return lowering.routine(build, self.action.place)
+        return b.routine(build, self.action.place)
 
     @cached_property
     def _traced(self) -> Routine:

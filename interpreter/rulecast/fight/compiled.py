@@ -6,7 +6,6 @@ from functools import partial
 
 from rulecast.engine.lower.builder import ONE, ZERO, Watch
 from rulecast.engine.lower.facts import FIGHTERS, ROUND, SCENE, SIDE, Assumptions, Facts, value_of
-from rulecast.engine.lower.general import GeneralLowering
 from rulecast.engine.lower.ir import Const, Operand, Reg
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.native import binary as w
@@ -41,18 +40,18 @@ def _compile(line_up: LineUp, facts: Facts, assumptions: Assumptions) -> Module:
     on_set = {value_of(field): k.touch for field in moves.vital}
 
     def routine(build: Build, *given: str) -> Callable[..., bytes]:
-        roles, lowering = {role: Reg() for role in given}, GeneralLowering(facts, assumptions, Watch.MARKS)
-        lowered = lowering.routine(
-            lambda: [moves.built(lowering, dict(roles), build), lowering.register], line_up.place
+        roles, lowering = {role: Reg() for role in given}, Lowering(facts, Watch.MARKS, assumptions)
+        lowered = lowering.builder.routine(
+            lambda: [moves.built(lowering, dict(roles), build), lowering.cast.register], line_up.place
         )
         del lowered.outputs[1:]  # the facts are changed where they lie
         people, lists = ([roles[role] for role in some if role in roles] for some in (ROLES[:2], ROLES[2:]))
         return calls_of(assembly, lowered, people, lists, on_set)
 
     def verdict(lowering: Lowering, roles: Roles) -> Operand:
-        found = moves.tests(lowering, roles["attacker"])
-        status = lowering.apply(P.ADD, ONE, lowering.apply(P.MULTIPLY, found.get("down", ZERO), Const(k.DOWN)))
-        return lowering.apply(P.MULTIPLY, lowering.apply(P.NOT, found["out"]), status)
+        b, found = lowering.builder, moves.tests(lowering, roles["attacker"])
+        status = b.apply(P.ADD, ONE, b.apply(P.MULTIPLY, found.get("down", ZERO), Const(k.DOWN)))
+        return b.apply(P.MULTIPLY, b.apply(P.NOT, found["out"]), status)
 
     def dispatch(function: Function, move: bytes, *roles: bytes) -> bytes:
         code = calls[0](function, *roles)

@@ -8,12 +8,12 @@ from typing import NamedTuple, assert_never
 
 from rulecast.base.names import fold, listed
 from rulecast.engine.lower.builder import TRUE, ZERO, Watch
-from rulecast.engine.lower.facts import Assumptions, Facts
-from rulecast.engine.lower.general import GeneralLowering
+from rulecast.engine.lower.cast import EveryoneNeeded
+from rulecast.engine.lower.facts import FIGHTERS, Assumptions, Facts
 from rulecast.engine.lower.ir import Assign, Const, Operand, Reg, Routine, instructions
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.lower.reuse import Latest, meaning_of
-from rulecast.engine.lower.steps import call_action, run_action
+from rulecast.engine.lower.steps import run_action
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DueTarget, DueTurn, Seats, verdict
 from rulecast.fight.stages import Testing
@@ -23,7 +23,6 @@ from rulecast.language.model.operations import Op
 from rulecast.language.model.program import SHARED, ActionRule, Field, FightRules
 from rulecast.language.model.uses import fields_used, reachable, rolls_dice, uses_any
 from rulecast.language.model.values import CharacterId, Value
-from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P
 
 MOST_APART = 4  # fighters who each get routines of their own when dice are rolled; more share general ones
@@ -55,14 +54,6 @@ def is_large(rules: FightRules) -> bool:
 
 def needs_general_moves(line_up: LineUp) -> bool:
     return len(line_up.fighters) > MOST_APART or is_large(line_up.rules)
-
-
-class _EveryoneNeeded(Exception):
-    """A move that was lowered for its own characters alone reads `fight.fighters`."""
-
-    @classmethod
-    def signal(cls) -> None:
-        raise cls
 
 
 class Moves:
@@ -146,8 +137,8 @@ class Moves:
 
     def _general(self, what: object, build: Build) -> Move:
         def lowered(assumptions: Assumptions) -> Move:
-            lowering, registers = GeneralLowering(self._facts, assumptions, self.watch), [Reg() for _ in ROLES]
-            slots = {lowering.register: 0} | {one: at for at, one in enumerate(registers, self.round_slot + 1)}
+            lowering, registers = Lowering(self._facts, self.watch, assumptions), [Reg() for _ in ROLES]
+            slots = {lowering.cast.register: 0} | {one: at for at, one in enumerate(registers, self.round_slot + 1)}
             return self._lowered(lowering, dict(zip(ROLES, registers, strict=True)), slots, build)
 
         key = what, self.watch, self.fighters, {*self.deciders}, bool(self.line_up.interlude), self.key
@@ -157,12 +148,12 @@ class Moves:
     def _particular(self, given: tuple[Value, ...], build: Build) -> Move:
         def lowered(*, everyone: bool) -> Move:
             lowering = self._for_these(given, everyone=everyone)
-            slots = {register: self._slots[key] for key, register in lowering.fields.items()}
+            slots = {register: self._slots[key] for key, register in lowering.cast.fields.items()}
             return self._lowered(lowering, dict(zip(ROLES, map(Const, given), strict=False)), slots, build)
 
         try:
             return lowered(everyone=self._reaches_all or not given)
-        except _EveryoneNeeded:
+        except EveryoneNeeded:
             return lowered(everyone=True)
 
     def _lowered(self, lowering: Lowering, roles: Roles, slots: dict[Reg, int], build: Build) -> Move:
@@ -170,21 +161,19 @@ class Moves:
         slots[round] = self.round_slot
 
         def outputs() -> list[Operand]:
-            answer = lowering.variable(self.built(lowering, roles, build))
-            written = {one.target for one in instructions(lowering.block) if isinstance(one, Assign)}
+            answer = lowering.builder.variable(self.built(lowering, roles, build))
+            written = {one.target for one in instructions(lowering.builder.block) if isinstance(one, Assign)}
             return [answer, *(register for register in slots if register in written)]
 
-        return Move(lowering.routine(outputs, self.line_up.place), slots)
+        return Move(lowering.builder.routine(outputs, self.line_up.place), slots)
 
     def _for_these(self, given: tuple[Value, ...], *, everyone: bool) -> Lowering:
         """A lowering in which only those whom a move can reach have registers."""
-        lowering = Lowering(self.scene, self.watch, self.line_up.questions, for_odds=self.for_solving)
-        lowering.sides, cast = self.scene.sides_of(self.line_up.sides), self.scene.cast
-        lowering.on_fighters = None if everyone else _EveryoneNeeded.signal
+        lowering, cast = Lowering(self._facts, self.watch, for_odds=self.for_solving), self.scene.cast
         present = cast if everyone else dict.fromkeys([*given[:2], *given[2], *given[3]])
         if self.scene.program.shared.fields:
-            lowering.admit([cast[SHARED]], known=False)
-        lowering.admit([cast[who] for who in present if not self.scene.program.is_shared(who)], known=False)
+            lowering.cast.admit([cast[SHARED]], known=False)
+        lowering.cast.admit([cast[who] for who in present if not self.scene.program.is_shared(who)], known=False)
         return lowering
 
     # The parts of which moves are built. A compiled fight builds its own from the same.
@@ -193,7 +182,7 @@ class Moves:
         lowering.repeats, lowering.deciders, lowering.may_defer = True, self.deciders, not self.for_solving
         lowering.tactics = partial(chosen_by, self.line_up.tactics, lowering) if self.line_up.tactics else None
         lowering.shows_key_order |= not self.for_solving
-        lowering.rests_on(self.rules.notes.marks)
+        lowering.builder.rests_on(self.rules.notes.marks)
         return build(lowering, roles)
 
     def roll_initiative(self, lowering: Lowering, roles: Roles) -> Operand:
@@ -210,15 +199,14 @@ class Moves:
         _untraced(lowering, "the question")
         names = self.scene.inputs | {fold(who): who for who in self.scene.cast}
         lowering.locals = {name: Const(value) for name, value in names.items()}
-        return lowering.apply(P.LISTING, *[lowering.hold(lowering.code(one)) for one in self.line_up.questions])
+        return lowering.builder.listing(*[lowering.builder.hold(lowering.code(one)) for one in self.line_up.questions])
 
     def act(self, action: ActionRule, together: bool, in_interlude: bool, lowering: Lowering, roles: Roles) -> Operand:
         inputs = {one.key: roles[one.key] for one in action.inputs.values() if one.key in ROLES[:2] or one.is_party}
         if in_interlude:  # whatever it calls its character
             people = [one.key for one in action.inputs.values() if one.type is t.CHARACTER]
             inputs |= dict.fromkeys(people[:1], roles["attacker"])
-        site = Site(self.rules.out.body, self.rules.out.body.root)
-        call_action(lowering, action, inputs, action.place, site, tests_effects=not together)
+        run_action(lowering, action, inputs, action.place, tests_effects=not together)
         return ZERO
 
     def lapse(self, lowering: Lowering, _: Roles) -> Operand:
@@ -243,19 +231,20 @@ class Moves:
             return self.seats[who]
 
         given = [roles[role] for role in ("attacker", "allies", "enemies")]
-        return lowering.attempt(P.CALL, Const(seat), self.target(lowering, roles), *given)
+        return lowering.builder.attempt(P.CALL, Const(seat), self.target(lowering, roles), *given)
 
     def _turn(self, due: DueTurn, lowering: Lowering, roles: Roles) -> Operand:
         """Only those whose vital fields it may set are tested afterwards."""
         known: dict[CharacterId, None] = {}
-        others = lowering.variable(Const(()))
+        b = lowering.builder
+        others = b.variable(Const(()))
 
         def note(who: Operand, field: Field) -> None:
             if field in self.vital and self.is_general:
-                with_them = lowering.apply(P.DIFFERENCE, lowering.read(others), lowering.apply(P.LISTING, who))
-                lowering.assign(others, lowering.apply(P.ADD, with_them, lowering.apply(P.LISTING, who)))
+                with_them = b.apply(P.DIFFERENCE, b.read(others), b.listing(who))
+                b.assign(others, b.apply(P.ADD, with_them, b.listing(who)))
             elif field in self.vital:
-                known.update(dict.fromkeys([who.value] if isinstance(who, Const) else lowering.may_be(who)))
+                known.update(dict.fromkeys(lowering.cast.may_be(who)))
 
         lowering.on_set = note
         self.act(due.action, due.together, bool(self.line_up.interlude), lowering, roles)
@@ -263,7 +252,7 @@ class Moves:
             return ZERO
         if self.tests_all:
             return self._verdict_on_all(lowering)
-        return self._verdict(lowering, known, lowering.read(others) if self.is_general else Const(()))
+        return self._verdict(lowering, known, b.read(others) if self.is_general else Const(()))
 
     def _test(self, lowering: Lowering, roles: Roles) -> Operand:
         self.lapse(lowering, roles)
@@ -271,29 +260,30 @@ class Moves:
 
     def _verdict_on_all(self, lowering: Lowering) -> Operand:
         if self.is_general:
-            return self._verdict(lowering, (), lowering.fighters())
+            return self._verdict(lowering, (), lowering.cast.fact(FIGHTERS))
         return self._verdict(lowering, self.fighters)
 
     def _verdict(self, lowering: Lowering, known: Iterable[CharacterId], others: Operand | None = None) -> Operand:
-        found = lowering.variable(ZERO)
+        b = lowering.builder
+        found = b.variable(ZERO)
 
         def test(who: Operand) -> None:
             for name, answer in self.tests(lowering, who).items():
                 among = {who.value: self.seats[who.value]} if isinstance(who, Const) else self.seats
                 bits = {one: verdict(len(self.seats), **{name: 1 << seat}) for one, seat in among.items()}
-                bit = lowering.apply(P.MULTIPLY, answer, lowering.apply(P.AT, Const(bits), who))
-                so_far = lowering.read(found)
-                lowering.assign(found, bit if so_far is ZERO else lowering.apply(P.OR, so_far, bit))
+                bit = b.apply(P.MULTIPLY, answer, b.apply(P.AT, Const(bits), who))
+                so_far = b.read(found)
+                b.assign(found, bit if so_far is ZERO else b.apply(P.OR, so_far, bit))
 
         def test_a_fighter(who: Operand) -> None:
-            lowering.branch(lowering.apply(P.CONTAINS, Const(self.seats), who), partial(test, who))
+            b.branch(b.apply(P.CONTAINS, Const(self.seats), who), partial(test, who))
 
         for who in known:
             test_a_fighter(Const(who))
         if others:
-            lowering.each(others, "", lambda: test_a_fighter(lowering.locals[""]), lambda: TRUE, self.line_up.place)
-        return lowering.read(found)
+            b.each(others, test_a_fighter, self.line_up.place)
+        return b.read(found)
 
 
 def _untraced(lowering: Lowering, purpose: str) -> None:
-    lowering.watch, lowering.purpose = min(lowering.watch, Watch.MARKS), purpose
+    lowering.builder.watch, lowering.builder.purpose = min(lowering.builder.watch, Watch.MARKS), purpose

@@ -7,10 +7,11 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from rulecast.engine.lower.builder import FALSE, ONE, TRUE, ZERO
+from rulecast.engine.lower.facts import given_constant
 from rulecast.engine.lower.ir import Const, Operand
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.program import Constant, Field
+from rulecast.language.model.program import Field
 from rulecast.language.model.values import CharacterId, Entry, Value
 from rulecast.language.semantics.primitives import P
 
@@ -92,14 +93,14 @@ def conditions_on(subject: Subject, values: Sequence[Value], most: int) -> Itera
 
 def chosen_by(
     tactics: Sequence[Tactic],
-    b: Lowering,
+    lowering: Lowering,
     step: typed.Choose,
     chooser: Operand,
     options: Operand,
     usual: Callable[[], Operand],
 ) -> Operand:
     """Lowers the option that is taken. Whoever has no tactic for the step takes the usual one."""
-
+    b = lowering.builder
     if not (own := [one for one in tactics if one.step is step]):
         return usual()
     taken, is_taken = b.variable(b.apply(P.AT, options, ZERO)), b.variable(FALSE)
@@ -112,50 +113,60 @@ def chosen_by(
         if isinstance(pick, Take):
             b.branch(b.apply(P.AMONG, Const(pick.option), options), partial(take, Const(pick.option)))
         elif pick:
-            take(_extreme(b, pick, step, options))
+            take(_extreme(lowering, pick, step, options))
 
     def follow(cases: Sequence[tuple[Condition, Pick]], otherwise: Pick) -> None:
         if not cases:
             return act_on(otherwise)
-        return b.branch(_holds(b, cases[0][0]), partial(act_on, cases[0][1]), partial(follow, cases[1:], otherwise))
+        return b.branch(
+            _holds(lowering, cases[0][0]), partial(act_on, cases[0][1]), partial(follow, cases[1:], otherwise)
+        )
 
     for tactic in own:
-        b.branch(_applies(b, tactic, chooser), partial(follow, tactic.cases, tactic.otherwise))
+        b.branch(_applies(lowering, tactic, chooser), partial(follow, tactic.cases, tactic.otherwise))
     return b.choose(b.read(is_taken), lambda: b.read(taken), usual)
 
 
-def _applies(b: Lowering, tactic: Tactic, chooser: Operand) -> Operand:
+def _applies(lowering: Lowering, tactic: Tactic, chooser: Operand) -> Operand:
+    b = lowering.builder
     is_theirs = b.apply(P.EQUAL, chooser, Const(tactic.by))
     if not tactic.switch:
         return is_theirs
-    switches = b.given_constant(Constant(SWITCHES, t.INT, 0, tactic.step.notes, tactic.step.place))
+    switches = lowering.cast.fact(given_constant(SWITCHES, t.INT))
     bit = b.apply(P.MODULO, b.apply(P.FLOOR_DIVIDE, switches, Const(tactic.switch)), Const(2))
     return b.apply(P.AND, is_theirs, b.apply(P.EQUAL, bit, ONE))
 
 
-def _holds(b: Lowering, condition: Condition) -> Operand:
-    subject = condition.subject
-    if isinstance(subject, InTheAction) and subject.key not in b.locals:
+def _holds(lowering: Lowering, condition: Condition) -> Operand:
+    b, subject = lowering.builder, condition.subject
+    if isinstance(subject, InTheAction) and subject.key not in lowering.locals:
         return FALSE
-    value = b.field(*subject) if isinstance(subject, OnASheet) else b.local(subject.key)
+    value = (
+        lowering.field(Const(subject.who), subject.field)
+        if isinstance(subject, OnASheet)
+        else lowering.local(subject.key)
+    )
     return b.apply(P.EQUAL if condition.test == "==" else P.AT_MOST, value, Const(condition.value))
 
 
-def _extreme(b: Lowering, pick: Extreme, step: typed.Choose, options: Operand) -> Operand:
-    each = typed.Local(0, 0, t.CHARACTER, "the option")
-    amount = partial(b.code, step.over, typed.FieldRead(0, 0, pick.field.type, each, pick.field))
-    best = b.variable(b.apply(P.AT, options, ZERO))
-    b.locals[each.key] = b.hold(b.read(best))
-    so_far = b.variable(amount())
+def _extreme(lowering: Lowering, pick: Extreme, step: typed.Choose, options: Operand) -> Operand:
+    b, each = lowering.builder, typed.Local(0, 0, t.CHARACTER, "the option")
 
-    def compare() -> None:
-        found = b.hold(amount())
+    def amount(who: Operand) -> Operand:
+        lowering.locals[each.key] = who
+        return lowering.code(step.over, typed.FieldRead(0, 0, pick.field.type, each, pick.field))
+
+    best = b.variable(b.apply(P.AT, options, ZERO))
+    so_far = b.variable(amount(b.read(best)))
+
+    def compare(option: Operand) -> None:
+        found = b.hold(amount(option))
 
         def keep() -> None:
             b.assign(so_far, found)
-            b.assign(best, b.locals[each.key])
+            b.assign(best, option)
 
         b.branch(b.apply(P.ABOVE if pick.most else P.BELOW, found, b.read(so_far)), keep)
 
-    b.each(options, each.key, compare, lambda: TRUE, step.place)
+    b.each(options, compare, step.place)
     return b.hold(b.read(best))

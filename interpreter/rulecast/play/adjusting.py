@@ -2,19 +2,16 @@
 
 from rulecast.base.names import fold, titled
 from rulecast.base.problems import Problems, RulesError
-from rulecast.engine.lower.builder import Watch
-from rulecast.engine.lower.ir import Const, Operand
-from rulecast.engine.lower.lowering import Lowering
-from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.scene.effects import work_out_lasts
 from rulecast.engine.scene.given import Given
+from rulecast.engine.scene.sheet_formulas import evaluate
 from rulecast.language.check.formulas import Formulas
 from rulecast.language.check.literals import read_number
 from rulecast.language.check.scope import Scope
 from rulecast.language.effects.counters import borne_in_words, effects_borne
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source
-from rulecast.language.model.program import SHARED, Field
+from rulecast.language.model.program import SHARED, Field, FormulaRule
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.values import Change, CharacterId, Value
 from rulecast.play.encounter import Encounter
@@ -98,14 +95,11 @@ def _plain(referee: Referee, node: Node, field: Field | None, path: list[str]) -
 def _worked_out(referee: Referee, node: Scalar, type: t.Type) -> Value:
     """A formula in which each fighter goes by name."""
     encounter, problems, fighters = referee.encounter, Problems(), referee.fight.fighters
-    scope = Scope().add_fields([Field(who, t.CHARACTER, node.place) for who in fighters], "input")
-    code = Formulas(encounter.program, problems).question(node, scope, type)
+    takes = tuple(Field(who, t.CHARACTER, node.place) for who in fighters)
+    code = Formulas(encounter.program, problems).question(node, Scope().add_fields(takes, "input"), type)
     problems.raise_errors()
-    lowering = Lowering(encounter.scene_of(encounter.fight.sides, strict=False), Watch.NOTHING)
-    lowering.purpose = "the amount"
-
-    def build() -> list[Operand]:
-        lowering.locals = {fold(who): Const(who) for who in fighters}
-        return [lowering.hold(lowering.code(code))]
-
-    return Evaluator(referee.dice.of(None)).play(lowering.routine(build, node.place))[0]
+    scene, formula = (
+        encounter.scene_of(encounter.fight.sides, strict=False),
+        FormulaRule("the amount", node, takes, type, body=code),
+    )
+    return evaluate(scene, formula, *fighters, dice=referee.dice.of(None))[0]

@@ -5,10 +5,8 @@ from collections.abc import Iterable
 
 from rulecast.base.names import shortened
 from rulecast.base.problems import Place, Problems, RulesError, Source
-from rulecast.engine.lower.builder import Watch
-from rulecast.engine.lower.lowering import Lowering
-from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.scene.given import scalar
+from rulecast.engine.scene.sheet_formulas import evaluate
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.program import Field, FormulaRule, Program
 from rulecast.language.model.sheets import Scene
@@ -68,13 +66,12 @@ def _figure(program: Program, text: str) -> Phrase | None:
         names_a_rule or any(isinstance(one, typed.ConstantRead | typed.Member) for one in parts)
     ):
         return None
-    lowering, evaluator = Lowering(Scene(program), Watch.MARKS), Evaluator(None)
     try:
-        (value,) = evaluator.play(lowering.routine(lambda: [lowering.code(code)], code.scalar.place))
+        value, marks = evaluate(Scene(program), FormulaRule(text, code.scalar, (), code.root.type, body=code))
     except RulesError:
         return None
     is_named = isinstance(code.root, typed.Literal)
-    return (value_in_words(value) if is_named else held_value(program, value)) + Marked(tuple(evaluator.marks))
+    return (value_in_words(value) if is_named else held_value(program, value)) + Marked(marks)
 
 
 def filled(program: Program, about: str | None) -> Phrase:

@@ -1,19 +1,23 @@
 """Emits instructions, working out on the spot whatever does not depend on dice."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from enum import IntEnum
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from rulecast.base import limits
 from rulecast.base.problems import Place, RulesError
-from rulecast.engine.lower import ir
+from rulecast.engine.lower import ir, liveness
 from rulecast.engine.lower.ir import Apply, Block, Const, Event, Instruction, Operand, Reg, digits
 from rulecast.language.model import types as t
 from rulecast.language.model.values import Marks, Value
-from rulecast.language.semantics.operators import Site
+from rulecast.language.semantics.operators import WRITTEN_OUT, Site
 from rulecast.language.semantics.primitives import P, Primitive
 
+T = TypeVar("T")
 TRUE, FALSE, NOTHING, ZERO, ONE = Const(True), Const(False), Const(None), Const(0), Const(1)
+_SMALL_PROGRAM = 2_000  # operations; past this, loops inside loops that were written out would multiply it
 
 
 class Watch(IntEnum):
@@ -29,23 +33,36 @@ class Unreachable(Exception):
 
 
 class Builder:
-    def __init__(self, watch: int) -> None:
+    def __init__(self, watch: int, *, for_odds: bool = False) -> None:
         self.watch = watch
+        self.for_odds = for_odds  # nobody sees the order of dice, and what spares work may take their place
         self.block: Block = []
-        self.steps = 0
-        self.size = 0  # operations lowered so far
-        self._known: dict[Reg, Const] = {}
-        self._marks: Marks = ()
-        self._loops = 0
-        self.has_loops = False
-        self.depth = 0
-        self.for_odds = False  # nobody sees the order of dice, and what spares work may take their place
+        self.steps = 0  # lowered so far
+        self.loops = 0  # that are open
+        self.depth = 0  # of the actions, steps and terms that are open
         self.purpose = ""  # what the dice being rolled are for
         self.narrating = False  # no result rests on what narration reads
+        self._size = 0  # operations lowered so far
+        self._known: dict[Reg, Const] = {}
+        self._marks: Marks = ()
 
-    @property
-    def in_loop(self) -> bool:
-        return self._loops > 0
+    def routine(self, build: Callable[[], Iterable[Operand]], place: Place) -> ir.Routine:
+        """The routine whose outputs `build` gives. It has none if it cannot end."""
+        outputs: list[Reg] = []
+        try:
+            with suppress(Unreachable):
+                outputs = [one if isinstance(one, Reg) else self.variable(one) for one in list(build())]
+            self.flush()
+            return liveness.finish(self.block, outputs)
+        except RecursionError:
+            hint = "use fewer steps in one another"
+            raise place.error("limit", "these rules are past the limit of nesting", hint) from None
+
+    def grow(self, at: Place | Site) -> None:
+        self._size += 1
+        if self._size > limits.PROGRAM_SIZE:
+            message = f"with every call written out, this is past the limit of {limits.PROGRAM_SIZE:,} operations"
+            raise at.error("limit", message, "call fewer rules from one another, or use `repeat`")
 
     def emit(self, instruction: Instruction) -> None:
         self.block.append(instruction)
@@ -58,6 +75,9 @@ class Builder:
                 return Apply(primitive, operands)
             values.append(operand.value)
         return Const(primitive.function(*values))
+
+    def listing(self, *items: Operand) -> Operand:
+        return self.apply(P.LISTING, *items)
 
     def attempt(self, primitive: Primitive, *operands: Operand) -> Operand:
         """An operation that can fail. It fails when play gets here, even if its value goes unused."""
@@ -117,6 +137,14 @@ class Builder:
     def read(self, operand: Operand) -> Operand:
         return self._known.get(operand, operand) if isinstance(operand, Reg) else operand
 
+    def at_most(self, watch: int, build: Callable[..., T], *arguments: Any) -> T:
+        """Build something that tells no more than this."""
+        outer, self.watch = self.watch, min(self.watch, watch)
+        try:
+            return build(*arguments)
+        finally:
+            self.watch = outer
+
     def observe(self, event: Event, about: Any = None, *operands: Operand) -> None:
         if self.watch == Watch.TRACE:
             self.emit(ir.Observe(event, self.depth, about, operands))
@@ -138,15 +166,15 @@ class Builder:
     def nested(self, build: Callable[[], object]) -> tuple[Block, bool]:
         """The block that `build` emits, and whether play can reach its end."""
         self.flush()
-        outer, self.block = self.block, []
-        inner = self.block
+        outer = self.block, self.depth
+        inner = self.block = []
         try:
             build()
         except Unreachable:
             return inner, False
         finally:
             self.flush()
-            self.block = outer
+            self.block, self.depth = outer
         return inner, True
 
     def branch(self, test: Operand, then: Callable[[], object], otherwise: Callable[[], object] = lambda: None) -> None:
@@ -181,15 +209,18 @@ class Builder:
         which: Operand,
         options: Callable[[], Sequence[Value]],
         each: Callable[[Value], Operand],
-        site: Site,
+        site: Site | None = None,
         *,
         pool: bool = False,
     ) -> Operand:
-        """Lower `each` for the option that `which` is; for every option, if that depends on play."""
+        """Lower `each` for the option that `which` is; for every option, if that depends on play.
+
+        `site` is at fault if it is none of them.
+        """
         if isinstance(which, Const):
             return each(which.value)
         choices = options()
-        at = self.attempt(P.POSITION, Const({one: at for at, one in enumerate(choices)}), which, Const(site))
+        position = self.attempt(P.POSITION, Const({one: at for at, one in enumerate(choices)}), which, Const(site))
         if not choices:
             raise Unreachable
 
@@ -197,23 +228,56 @@ class Builder:
             if high - low == 1:
                 return each(choices[low])
             middle = (low + high) // 2
-            test = self.apply(P.BELOW, at, Const(middle))
+            test = self.apply(P.BELOW, position, Const(middle))
             return self.choose(test, lambda: among(low, middle), lambda: among(middle, high), pool=pool)
 
         return among(0, len(choices))
 
     def loop(self, test: Callable[[], Operand], body: Callable[[], object], place: Place) -> ir.Loop:
-        if self._loops >= limits.LOOP_DEPTH:
-            raise place.error(
-                "limit", f"this is past the limit of {limits.LOOP_DEPTH} loops in one another", "use fewer"
-            )
-        self._loops += 1
-        self.has_loops = True
+        if self.loops >= limits.LOOP_DEPTH:
+            message = f"this is past the limit of {limits.LOOP_DEPTH} loops in one another"
+            raise place.error("limit", message, "use fewer")
+        self.loops += 1
         self._known, steps = {}, self.steps
         tests: list[Operand] = []
         head, _ = self.nested(lambda: tests.append(test()))
         block, _ = self.nested(body)
-        self._loops -= 1
+        self.loops -= 1
         self._known = {}
         self.emit(loop := ir.Loop(head, tests[0] if tests else FALSE, block, max(1, self.steps - steps), place))
         return loop
+
+    def each(
+        self,
+        over: Operand,
+        body: Callable[[Operand], object],
+        place: Place,
+        go_on: Callable[[], Operand] = lambda: TRUE,
+    ) -> None:
+        """Run `body` on each item of a list, for as long as `go_on` holds."""
+        if isinstance(over, Const) and len(over.value) <= (WRITTEN_OUT if self._size < _SMALL_PROGRAM else 1):
+            for item in over.value:
+                self.branch(go_on(), partial(body, Const(item)))
+            return
+        if over.faces_of:  # each die is forgotten as soon as it is used
+            self.assign(rest := Reg(mutable=True, pool=True), over.faces_of)
+
+            def one_pass() -> None:
+                item = self.look(P.NTH, rest, ZERO)
+                self.assign(rest, self.apply(P.WITHOUT_HIGHEST, rest))
+                body(item)
+
+            def any_left() -> Operand:
+                return self.apply(P.ABOVE, self.look(P.POOL_SIZE, rest), ZERO)
+        else:
+            over, at = self.hold(over), self.variable(ZERO)
+
+            def one_pass() -> None:
+                item = self.hold(self.apply(P.AT, over, at))
+                self.assign(at, self.apply(P.ADD, at, ONE))
+                body(item)
+
+            def any_left() -> Operand:
+                return self.apply(P.BELOW, at, self.apply(P.LENGTH, over))
+
+        self.loop(lambda: self.choose(go_on(), any_left, lambda: FALSE), one_pass, place)

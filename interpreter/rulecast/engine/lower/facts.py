@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Any
 
+from rulecast.base.graphs import closure
 from rulecast.base.problems import RulesError
 from rulecast.language.model import types as t
-from rulecast.language.model.program import ActionRule, Field, FormulaRule, Program, Row, Table
+from rulecast.language.model.program import Field, Program, Row, Table
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.typed import Code
 from rulecast.language.model.uses import codes_in, held_by, named_in, sheet_formulas
@@ -39,8 +40,11 @@ class Fact:
 class Facts:
     """Those of one scene. `sides` has each fighter's, and `values` the fields that are no longer as they began."""
 
-    def __init__(self, scene: Scene, sides: Mapping[CharacterId, int], questions: Iterable[Code] = ()) -> None:
-        self.scene, self.sides, self.questions = scene, sides, questions
+    def __init__(
+        self, scene: Scene, sides: Mapping[CharacterId, int] | None = None, questions: Sequence[Code] = ()
+    ) -> None:
+        self.scene, self.questions = scene, questions
+        self.sides = scene.sides_of() if sides is None else sides
         self.values: dict[tuple[CharacterId, str], Value] = {}
         extras = (one[1] for one in scene.extras.values() if not isinstance(one, RulesError))
         self.sheets: dict[CharacterId, Sheet] = scene.cast | {one.who: one for sheets in extras for one in sheets}
@@ -67,33 +71,24 @@ class Facts:
         scene, held = self.scene, [sheet.values.values() for sheet in self.sheets.values()]
         given = [*scene.inputs.values(), *scene.constants.values(), *scene.changed.values(), *self.questions]
         given += [one[0] for one in scene.extras.values() if not isinstance(one, RulesError)]
-        return _reached([*given, *(value for values in held for value in values)], _named_by(scene.program))
+        named = _named_by(scene.program)
+        starts = [*given, *(value for values in held for value in values)]
+        return named.union(closure(starts, lambda value: () if value in named else _leads_to(value)))
 
 
 @lru_cache(maxsize=4)
 def _named_by(program: Program) -> set[Value]:
     fields = [*program.sheet.fields.values(), *program.shared.fields.values()]
     named = [*program.all_actions, *program.formulas.values(), program.fight, program.lapses]
-    return _reached([*named, *(formula for one in fields for formula in sheet_formulas(one))], set())
+    return set(closure([*named, *(formula for one in fields for formula in sheet_formulas(one))], _leads_to))
 
 
-def _reached(waiting: list[Value], known: set[Value]) -> set[Value]:
-    """The rules and records that are known, with those that these values hold, name, or lead to."""
-    found = set(known)
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, FormulaRule | ActionRule | Table | Record):
-            if value in found:
-                continue
-            found.add(value)
-        if isinstance(value, Code):
-            waiting += named_in(value.root)
-        elif isinstance(value, Field):
-            waiting += [one.derived for one in (value, *value.adds)]
-        else:
-            waiting += held_by(value)
-            waiting += [value.roll] if isinstance(value, Table) else codes_in(value)
-    return found
+def _leads_to(value: Value) -> Sequence[Value]:
+    if isinstance(value, Code):
+        return named_in(value.root)
+    if isinstance(value, Field):
+        return [one.derived for one in (value, *value.adds)]
+    return [*held_by(value), *([value.roll] if isinstance(value, Table) else codes_in(value))]
 
 
 def _value(facts: Facts, who: CharacterId, name: str) -> Value:
@@ -148,6 +143,7 @@ ROUND = Fact(lambda facts, *_: facts.scene.round, None, t.INT)
 OUTLINE = Fact(_outline)  # which things are given, which decides how the rules are lowered
 CAST = Fact(_cast)  # who is there, and how those are who come and go
 RULES = Fact(lambda facts, *_: facts.rules_in_reach, None, t.UNKNOWN)
+_CHANGE_IN_PLAY = {SIDE, FIGHTERS, ROUND}
 
 
 class Assumptions:
@@ -159,7 +155,7 @@ class Assumptions:
         self._made: dict[tuple[Fact, Value], Value] = {}
 
     def varies(self, fact: Fact) -> bool:
-        return fact.type is not None and (self.all_vary or fact in self.varying)
+        return fact.type is not None and (self.all_vary or fact in self.varying or fact in _CHANGE_IN_PLAY)
 
     def assume(self, facts: Facts, fact: Fact, subject: Value | None = SCENE) -> tuple[Value, ...]:
         """The value that it is taken to have for this subject, or else for everyone; or nothing."""

@@ -1,23 +1,20 @@
-"""Lowers loops over lists and pools."""
+"""Lowers a loop in a formula, such as `sum(x for x in xs)`."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import assert_never
 
-from rulecast.base.problems import Place
 from rulecast.engine.lower import arithmetic
-from rulecast.engine.lower.builder import FALSE, NOTHING, ONE, TRUE, ZERO, Builder
+from rulecast.engine.lower.builder import FALSE, NOTHING, ONE, TRUE, ZERO
 from rulecast.engine.lower.ir import Apply, Assign, Block, Const, If, Loop, Operand, Reg, RestOn, instructions
 from rulecast.engine.lower.operations import Operations
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import FoldKind, Op
 from rulecast.language.model.typed import Expr
 from rulecast.language.model.values import Value
-from rulecast.language.semantics.operators import WRITTEN_OUT, Site
+from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import LOOKS, P
 
 _EMPTY = Const(())
-_SMALL_PROGRAM = 2_000  # operations; past this, loops inside loops that were written out would multiply it
 _BESTS = (FoldKind.MIN, FoldKind.MAX)
 _STARTS = {"sum": ZERO, "count": ZERO, "any": FALSE, "all": TRUE, "list": _EMPTY, "pool": _EMPTY}
 
@@ -32,133 +29,90 @@ class PerDie:
         return self, others
 
 
-def each(
-    b: Builder,
-    over: Operand,
-    ranked: dict[Operand, Reg],
-    body: Callable[[Operand], object],
-    go_on: Callable[[], Operand],
-    place: Place,
-) -> None:
-    """Run `body` on each item, for as long as `go_on` holds. `ranked` gives the pools behind lists of faces."""
-    if isinstance(over, Const) and len(over.value) <= (WRITTEN_OUT if b.size < _SMALL_PROGRAM else 1):
-        for item in over.value:
-            b.branch(go_on(), partial(body, Const(item)))
-        return
-    if over in ranked:  # each die is forgotten as soon as it is used
-        b.assign(rest := Reg(mutable=True, pool=True), ranked[over])
-
-        def one_pass() -> None:
-            item = b.look(P.NTH, rest, ZERO)
-            b.assign(rest, b.apply(P.WITHOUT_HIGHEST, rest))
-            body(item)
-
-        def any_left() -> Operand:
-            return b.apply(P.ABOVE, b.look(P.POOL_SIZE, rest), ZERO)
-    else:
-        over, at = b.hold(over), b.variable(ZERO)
-
-        def one_pass() -> None:
-            item = b.hold(b.apply(P.AT, over, at))
-            b.assign(at, b.apply(P.ADD, at, ONE))
-            body(item)
-
-        def any_left() -> Operand:
-            return b.apply(P.BELOW, at, b.apply(P.LENGTH, over))
-
-    b.loop(lambda: b.choose(go_on(), any_left, lambda: FALSE), one_pass, place)
-
-
 class FoldLowering:
-    """Lowers the one fold at `site`. `value` lowers a part of it, with the names in `locals`."""
+    """`value` lowers a part of the fold, with the names in `locals`."""
 
     def __init__(
         self,
-        b: Builder,
         operations: Operations,
         value: Callable[[Expr], Operand],
         locals: dict[str, Operand],
+        fold: typed.Fold,
         site: Site,
     ) -> None:
-        self._b = b
-        self._operations = operations
-        self._value = value
-        self._locals = locals
-        self._site = site
+        self._b, self._operations = operations.builder, operations
+        self._value, self._locals = value, locals
+        self._fold, self._site = fold, site
 
-    def lowered(self, expr: typed.Fold) -> Operand:
-        b = self._b
-        over, site, kind = self._value(expr.over), self._site, expr.kind
-        if not expr.by and (
-            scored := self._scored(expr, over) if over in self._operations.ranked else self._paired(expr, over)
-        ):
-            return scored
+    def lowered(self) -> Operand:
+        b, fold, kind = self._b, self._fold, self._fold.kind
+        over = self._value(fold.over)
+        if not fold.by and (looked := self._scored(over.faces_of) if over.faces_of else self._paired(over)):
+            return looked
         b.assign(result := Reg(mutable=True, pool=kind is FoldKind.POOL), _STARTS.get(kind, NOTHING))
 
         def add() -> None:
             b.steps += 1
-            item = self._value(expr.item)
-            if expr.by:
-                item, key = b.hold(b.storable(item, expr.item.type)), self._value(expr.by)
-                how = (P.SORTED_IN,) if kind is FoldKind.LIST else (P.BEST_BY, Const(kind is FoldKind.MAX))
-                return b.assign(result, b.apply(*how, b.read(result), key, item))
-            so_far = b.read(result)
-            match kind:
-                case FoldKind.SUM:
-                    whole = expr.type is t.INT
-                    item = arithmetic.calculate(b, Op.ADD, (so_far, whole), (item, whole), site)
-                case FoldKind.COUNT:
-                    item = b.apply(P.ADD, so_far, item)
-                case FoldKind.LIST:
-                    item = b.apply(P.LISTING, b.storable(item, expr.item.type))
-                    item = b.attempt(P.JOIN, so_far, item, Const(site))
-                case FoldKind.POOL:
-                    item = b.apply(P.POOL, so_far, item if expr.item.type is t.POOL else b.apply(P.LISTING, item))
-                case FoldKind.ANY | FoldKind.ALL:
-                    item = b.apply(P.OR if kind is FoldKind.ANY else P.AND, so_far, item)
-                case FoldKind.MIN | FoldKind.MAX:
-                    item = b.apply(P.BEST, Const(kind is FoldKind.MAX), so_far, item)
-                case _:
-                    assert_never(kind)
-            b.assign(result, item)
+            item = self._value(fold.item)
+            b.assign(result, self._with_item(b.read(result), item))
             if kind is FoldKind.POOL:
-                b.attempt(P.FEW_ENOUGH, b.look(P.POOL_SIZE, b.read(result)), Const(site))
-            return None
-
-        only, place = expr.only, site.code.scalar.place
+                b.attempt(P.FEW_ENOUGH, b.look(P.POOL_SIZE, b.read(result)), Const(self._site))
 
         def one_pass(item: Operand) -> None:
-            self._locals[expr.key] = item
-            b.branch(self._value(only) if only else TRUE, add)
+            b.branch(self._is_taken(item), add)
 
-        each(b, over, self._operations.ranked, one_pass, lambda: TRUE, place)
+        b.each(over, one_pass, self._site.code.scalar.place)
         found = b.read(result)
         if kind in _BESTS:
-            found = b.attempt(P.OF_SOMETHING, found, Const(site))
-        if expr.by:
+            found = b.attempt(P.OF_SOMETHING, found, Const(self._site))
+        if fold.by:
             found = b.apply(P.SECONDS, found) if kind is FoldKind.LIST else b.apply(P.AT, found, ONE)
         return b.hold(found, pool=kind is FoldKind.POOL)
 
-    def _score(self, expr: typed.Fold, face: Reg) -> Operand | None:
+    def _is_taken(self, item: Operand) -> Operand:
+        self._locals[self._fold.key] = item
+        return self._value(self._fold.only) if self._fold.only else TRUE
+
+    def _with_item(self, so_far: Operand, item: Operand) -> Operand:
+        b, fold, kind = self._b, self._fold, self._fold.kind
+        if fold.by:
+            item, key = b.hold(b.storable(item, fold.item.type)), self._value(fold.by)
+            if kind is FoldKind.LIST:
+                return b.apply(P.SORTED_IN, so_far, key, item)
+            return b.apply(P.BEST_BY, Const(kind is FoldKind.MAX), so_far, key, item)
+        match kind:
+            case FoldKind.SUM:
+                is_whole = fold.type is t.INT
+                return arithmetic.calculate(b, Op.ADD, (so_far, is_whole), (item, is_whole), self._site)
+            case FoldKind.COUNT:
+                return b.apply(P.ADD, so_far, item)
+            case FoldKind.LIST:
+                return b.attempt(P.JOIN, so_far, b.listing(b.storable(item, fold.item.type)), Const(self._site))
+            case FoldKind.POOL:
+                return b.apply(P.POOL, so_far, item if fold.item.type is t.POOL else b.listing(item))
+            case FoldKind.ANY | FoldKind.ALL:
+                return b.apply(P.OR if kind is FoldKind.ANY else P.AND, so_far, item)
+            case FoldKind.MIN | FoldKind.MAX:
+                return b.apply(P.BEST, Const(kind is FoldKind.MAX), so_far, item)
+        assert_never(kind)
+
+    def _score(self, face: Reg) -> Operand | None:
         """What each item is worth, if that owes nothing to chance but `face`."""
-        b = self._b
-        kind, only, worth = expr.kind, expr.only, Reg()
-        if kind in (FoldKind.LIST, FoldKind.POOL) or (kind is FoldKind.SUM and expr.type is not t.INT):
+        b, fold, kind, worth = self._b, self._fold, self._fold.kind, Reg()
+        if kind in (FoldKind.LIST, FoldKind.POOL) or (kind is FoldKind.SUM and fold.type is not t.INT):
             return None
 
         def item() -> Operand:
-            found = self._value(expr.item)
+            found = self._value(fold.item)
             return b.apply(P.NOT, found) if kind is FoldKind.ALL else found
 
         def build() -> None:
             passed_over = NOTHING if kind in _BESTS else ZERO
-            b.emit(Assign(worth, b.choose(self._value(only) if only else TRUE, item, lambda: passed_over)))
+            b.emit(Assign(worth, b.choose(self._is_taken(face), item, lambda: passed_over)))
 
-        self._locals[expr.key] = face
         block, ends = b.nested(build)
-        looks = _lift_looks(block, {one.target for one in instructions(block) if isinstance(one, Assign)} | {face})
-        inside = list(instructions(block))
-        written = {one.target for one in inside if isinstance(one, Assign)} | {face}
+        looks = _lift_looks(block, _written(block) | {face})
+        inside, written = list(instructions(block)), _written(block) | {face}
         others = list(dict.fromkeys(register for one in inside for register in one.reads if register not in written))
         is_pure = all(isinstance(one, Assign | If | Loop | RestOn) for one in inside)
         if not ends or not is_pure or any(one.pool for one in (*written, *others)):
@@ -166,29 +120,27 @@ class FoldLowering:
         b.block += looks
         return b.apply(P.CALL, Const(PerDie(block, [face, *others], worth)), *others)
 
-    def _scored(self, expr: typed.Fold, faces: Operand) -> Operand | None:
+    def _scored(self, pool: Reg) -> Operand | None:
         """A loop over a pool's dice, as one look at it."""
-        b = self._b
-        if (score := self._score(expr, Reg())) is None:
+        b, kind = self._b, self._fold.kind
+        if (score := self._score(Reg())) is None:
             return None
-        if expr.kind in _BESTS:
-            best = b.look(P.BEST_SCORE, self._operations.ranked[faces], score, Const(expr.kind is FoldKind.MAX))
+        if kind in _BESTS:
+            best = b.look(P.BEST_SCORE, pool, score, Const(kind is FoldKind.MAX))
             return b.attempt(P.OF_SOMETHING, best, Const(self._site))
-        return self._from_total(expr, b.look(P.SCORE, self._operations.ranked[faces], score))
+        return self._from_total(b.look(P.SCORE, pool, score))
 
-    def _from_total(self, expr: typed.Fold, total: Operand) -> Operand:
-        b = self._b
-        if expr.kind in (FoldKind.ANY, FoldKind.ALL):
-            return b.apply(P.ABOVE if expr.kind is FoldKind.ANY else P.EQUAL, total, ZERO)
-        return total
+    def _from_total(self, total: Operand) -> Operand:
+        test = {FoldKind.ANY: P.ABOVE, FoldKind.ALL: P.EQUAL}.get(self._fold.kind)
+        return self._b.apply(test, total, ZERO) if test else total
 
-    def _paired(self, expr: typed.Fold, over: Operand) -> Operand | None:
+    def _paired(self, over: Operand) -> Operand | None:
         """A loop that tests `ours[i]` against `theirs[i]` from the top, as one look at both."""
-        b = self._b
-        if not self._operations.read_once or not isinstance(over, Const) or expr.item.type is not t.BOOL:
+        fold, operations = self._fold, self._operations
+        if not operations.read_once or not isinstance(over, Const) or fold.item.type is not t.BOOL:
             return None
-        parts = [part for root in (expr.item, expr.only) if root for part in typed.walk(root)]
-        counters = {part for part in parts if isinstance(part, typed.Local) and part.key == expr.key}
+        parts = [part for root in (fold.item, fold.only) if root for part in typed.walk(root)]
+        counters = {part for part in parts if isinstance(part, typed.Local) and part.key == fold.key}
         lists = {
             part: self._locals.get(part.operands[0].key)
             for part in parts
@@ -198,17 +150,19 @@ class FoldLowering:
             and part.operands[1] in counters
         }
         both, pairs, pair = list(dict.fromkeys(lists.values())), len(over.value), Reg()
-        pools = [
-            self._operations.ranked[one]
-            for one in both
-            if one in self._operations.read_once and one in self._operations.ranked
-        ]
-        if len(lists) < len(counters) or len(both) != 2 or [(one.size or 0) >= pairs for one in pools] != [True, True]:
+        if len(lists) < len(counters) or len(both) != 2 or over.value != tuple(range(1, pairs + 1)):
             return None
-        self._operations.stand_ins = {part: Apply(P.AT, (pair, Const(both.index(one)))) for part, one in lists.items()}
-        score = self._score(expr, pair) if over.value == tuple(range(1, pairs + 1)) else None
-        self._operations.stand_ins = {}
-        return score and self._from_total(expr, b.look(P.PAIRED, pools[0], score, Const(pairs), pools[1]))
+        pools = [one.faces_of for one in both if one and one in operations.read_once and one.faces_of]
+        if len(pools) < 2 or any((one.size or 0) < pairs for one in pools):
+            return None
+        operations.stand_ins = {part: Apply(P.AT, (pair, Const(both.index(one)))) for part, one in lists.items()}
+        score = self._score(pair)
+        operations.stand_ins = {}
+        return score and self._from_total(self._b.look(P.PAIRED, pools[0], score, Const(pairs), pools[1]))
+
+
+def _written(block: Block) -> set[Reg]:
+    return {one.target for one in instructions(block) if isinstance(one, Assign)}
 
 
 def _lift_looks(block: Block, written: set[Reg]) -> Block:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
-from typing import Any, assert_never
+from typing import Any
 
 from rulecast.base.problems import Place
 from rulecast.language.model.typed import Choose
@@ -16,41 +17,50 @@ from rulecast.language.semantics.primitives import P, Primitive
 _ORDINARY_DIGITS = 10
 
 
-class Const:
-    __slots__ = ("value",)
+class _Operand:
+    """With what is known of its value. Only a register says."""
+
+    __slots__ = ()
     reads: tuple[Reg, ...] = ()
+    pool = False  # it may hold dice that have not been looked at
+    size: int | None = None  # of a pool, if it is fixed
+    among: tuple[Value, ...] | None = None  # the values that it can have
+    faces_of: Reg | None = None  # the pool whose faces it lists, which exact odds can turn over one by one
+    counted: tuple[Reg, list[WeightedTest]] | None = None  # the pool that it is a count of, and what was counted
+
+
+class Const(_Operand):
+    __slots__ = ("value",)
 
     def __init__(self, value: Value) -> None:
         self.value = value
 
 
-class Reg:
+class Reg(_Operand):
     """A register. One that is not `mutable` keeps its value for as long as it is in scope."""
 
-    __slots__ = ("among", "digits", "mutable", "name", "pool", "reads", "size")
+    name = ""  # what the rules call its value
+    digits = 0  # that it may have, if it comes from a long number or a product
 
     def __init__(self, *, mutable: bool = False, pool: bool = False) -> None:
         self.mutable = mutable
         self.pool = pool
-        self.size: int | None = None  # of a pool, if it is fixed
-        self.among: tuple[Value, ...] | None = None  # the values that it can have, if they are known
-        self.name = ""  # what the rules call its value
-        self.digits = 0  # that it may have, if it comes from a long number or a product
-        self.reads: tuple[Reg, ...] = (self,)
+        self.reads = (self,)
 
 
-class Apply:
+class Apply(_Operand):
     __slots__ = ("operands", "primitive", "reads")
 
     def __init__(self, primitive: Primitive, operands: tuple[Operand, ...]) -> None:
         self.primitive = primitive
         self.operands = operands
-        self.reads: tuple[Reg, ...] = ()
+        self.reads = ()
         for operand in operands:
             self.reads += operand.reads
 
 
 Operand = Const | Reg | Apply
+WeightedTest = tuple[int, str, Operand]  # what a die is worth if it compares so with that number
 
 
 def digits(operand: Operand) -> int:
@@ -59,13 +69,15 @@ def digits(operand: Operand) -> int:
         number = operand.value
         return len(str(abs(number.numerator))) if type(number) is int or type(number) is Fraction else 0
     if isinstance(operand, Reg):
-        return operand.digits if operand.digits > _ORDINARY_DIGITS else _ORDINARY_DIGITS
+        return max(operand.digits, _ORDINARY_DIGITS)
     if operand.primitive is P.MULTIPLY:
         return sum(map(digits, operand.operands))
     return max([_ORDINARY_DIGITS, *map(digits, operand.operands)])
 
 
 class _Instruction:
+    """Each works out one operand, and some hold blocks."""
+
     reads: tuple[Reg, ...] = ()
     dies: tuple[Reg, ...] = ()  # registers that nothing reads after this
 
@@ -159,8 +171,8 @@ class Observe(_Instruction):
         self.event = event
         self.depth = depth
         self.about = about
-        self.operands = operands
-        self.reads = sum([operand.reads for operand in operands], ())
+        self.value = Apply(P.LISTING, operands)
+        self.reads = self.value.reads
 
 
 class RestOn(_Instruction):
@@ -187,38 +199,23 @@ def instructions(block: Block) -> Iterator[Instruction]:
 
 
 def rebuilt(step: Instruction, operand: Callable[[Operand], Operand], block: Callable[[Block], Block]) -> Instruction:
-    """A copy, with each of its operands and blocks put through these."""
+    """A copy, with its operand and its blocks put through these, in the order in which they are run."""
     twin = object.__new__(type(step))
-    twin.__dict__ |= vars(step)
-    used: Sequence[Operand]
-    match twin:
-        case Assign():
-            used = (twin.value,) = [operand(twin.value)]
-        case RollDice():
-            used = (twin.dice,) = [operand(twin.dice)]
-        case If():
-            used = (twin.test,) = [operand(twin.test)]
-            twin.then, twin.otherwise = block(twin.then), block(twin.otherwise)
-        case Loop():
-            twin.head = block(twin.head)
-            used = (twin.test,) = [operand(twin.test)]
-            twin.body = block(twin.body)
-        case Refuse():
-            used = (twin.message,) = [operand(twin.message)]
-        case RestOn():
-            used = (twin.marks,) = [operand(twin.marks)]
-        case Observe():
-            used = twin.operands = tuple(map(operand, twin.operands))
-        case _:
-            assert_never(twin)
-    twin.reads = tuple([register for one in used for register in one.reads])
+    parts = vars(twin)
+    parts |= vars(step)
+    for name, part in vars(step).items():
+        if isinstance(part, list):
+            parts[name] = block(part)
+        elif name in ("value", "dice", "test", "message", "marks"):
+            parts[name] = operand(part)
+            twin.reads = parts[name].reads
     return twin
 
 
+@dataclass(eq=False)
 class Routine:
     """A block, the registers that it needs filled, and those that it leaves."""
 
-    def __init__(self, body: Block, inputs: set[Reg], outputs: list[Reg]) -> None:
-        self.body = body
-        self.inputs = inputs
-        self.outputs = outputs
+    body: Block
+    inputs: set[Reg]
+    outputs: list[Reg]

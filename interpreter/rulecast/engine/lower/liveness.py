@@ -1,11 +1,12 @@
 """Drops what no output depends on, and notes where each register is last used."""
 
 from rulecast.base.graphs import closure
-from rulecast.engine.lower.ir import Assign, Block, If, Instruction, Loop, Refuse, Reg, RollDice, Routine, instructions
+from rulecast.engine.lower.ir import Assign, Block, If, Loop, Refuse, Reg, RollDice, Routine, instructions
 
 
-def finish(body: Block, outputs: list[Reg], *, has_loops: bool = True) -> Routine:
+def finish(body: Block, outputs: list[Reg]) -> Routine:
     live = set(outputs)
+    has_loops = any(isinstance(one, Loop) for one in instructions(body))
     return Routine(_prune(body, live, _needed(body, outputs) if has_loops else set()), live, outputs)
 
 
@@ -68,22 +69,16 @@ def _prune_loop(loop: Loop, live: set[Reg], needed: set[Reg]) -> None:
     loop.unused_by_head = tuple(live - head)
 
 
-def _read_first(block: list[Instruction], written: set[Reg]) -> set[Reg]:
-    """The registers that a block may read before it writes them. `written` gains those that it surely writes."""
-    found: set[Reg] = set()
-    for instruction in block:
+def _read_first(block: Block, later: set[Reg]) -> set[Reg]:
+    """The registers that may be read before they are written, by a block and by what reads `later` after it."""
+    found = set(later)
+    for instruction in reversed(block):
         if isinstance(instruction, Loop):
-            inner = set(written)
-            found |= _read_first(instruction.head, inner)
-            found |= set(instruction.reads) - inner
-            found |= _read_first(instruction.body, inner)
+            found |= _read_first(instruction.head, _read_first(instruction.body, set()).union(instruction.reads))
             continue
-        found |= set(instruction.reads) - written
         if isinstance(instruction, If):
-            ways = [(set(written), one) for one in (instruction.then, instruction.otherwise)]
-            for after, one in ways:
-                found |= _read_first(one, after)
-            written |= ways[0][0] & ways[1][0]
+            found = _read_first(instruction.then, found) | _read_first(instruction.otherwise, found)
         elif isinstance(instruction, Assign | RollDice):
-            written.add(instruction.target)
+            found.discard(instruction.target)
+        found.update(instruction.reads)
     return found

@@ -1,10 +1,8 @@
 """Lowers operators, built-in functions and looks at pools, once their operands are worked out."""
 
-from typing import Any
-
 from rulecast.engine.lower import arithmetic
 from rulecast.engine.lower.builder import ONE, ZERO, Builder
-from rulecast.engine.lower.ir import Const, Operand, Reg, RollDice
+from rulecast.engine.lower.ir import Const, Operand, Reg, RollDice, WeightedTest
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import AT_MOST_DICE, MIRRORED, OF_SYMBOL, ROUNDING_FUNCTIONS, Op
 from rulecast.language.model.program import Program
@@ -43,36 +41,33 @@ def _term(expr: typed.Operation, operands: list[Operand], at: int) -> arithmetic
 
 
 class Operations:
-    """It remembers where lists and counts came from, so that exact odds can look at a pool no more than they must."""
+    """It notes where lists and counts came from, so that exact odds can look at a pool no more than they must."""
 
     def __init__(self, builder: Builder, program: Program) -> None:
-        self._b = builder
+        self.builder = builder
         self._program = program
-        self.counts: dict[Operand, tuple[Operand, list[Any]]] = {}
-        self.ranked: dict[Operand, Reg] = {}  # lists that are a pool's faces, which can be turned over one by one
-        self.read_once: set[Operand] = set()  # those of them that only one formula reads
+        self.read_once: set[Operand] = set()  # lists of a pool's faces that only one formula reads
         self.stand_ins: dict[Expr, Operand] = {}  # for positions in them
         self.unordered: set[Expr] = set()  # draws whose order nothing reads
 
     def lowered(self, expr: typed.Operation, operands: list[Operand], site: Site) -> Operand:
         """`operands` are the values of `operands_needed`."""
-        b, name = self._b, expr.operator
+        b, name = self.builder, expr.operator
         if name in _ON_NUMBERS:
             self._of_numbers(operands[0], Site(site.code, expr.operands[0]))
         match name:
             case Op.ADD | Op.SUBTRACT | Op.MULTIPLY | Op.DIVIDE | Op.REMAINDER:
-                if operands[0] in self.counts and operands[1] in self.counts and name in (Op.ADD, Op.SUBTRACT):
-                    (pool, tests), (other, more) = self.counts[operands[0]], self.counts[operands[1]]
-                    if pool is other:
-                        sign = 1 if name is Op.ADD else -1
-                        return self._count(pool, tests + [(sign * weight, *test) for weight, *test in more])
+                ours, theirs = operands[0].counted, operands[1].counted
+                if ours and theirs and ours[0] is theirs[0] and name in (Op.ADD, Op.SUBTRACT):
+                    sign = 1 if name is Op.ADD else -1
+                    return self._count(ours[0], ours[1] + [(sign * weight, how, to) for weight, how, to in theirs[1]])
                 return arithmetic.calculate(b, name, _term(expr, operands, 0), _term(expr, operands, 1), site)
             case Op.EQUAL | Op.UNEQUAL | Op.BELOW | Op.AT_MOST | Op.ABOVE | Op.AT_LEAST:
                 return self._comparison(expr, operands, site)
             case Op.NEGATE:
                 return arithmetic.calculate(b, Op.MULTIPLY, _term(expr, operands, 0), (Const(-1), True), site)
             case Op.TO_INT | Op.FLOOR | Op.CEIL | Op.ROUND:
-                if name is Op.TO_INT and b.watch and self._program.rounding_marks:
+                if name is Op.TO_INT and self._program.rounding_marks:
                     b.rests_on(b.apply(P.MARKS_IF_FRACTION, operands[0], Const(self._program.rounding_marks)))
                 rounding = ROUNDING_FUNCTIONS.get(name, self._program.rounding)
                 return arithmetic.rounded(b, rounding, _term(expr, operands, 0))
@@ -83,16 +78,14 @@ class Operations:
             case Op.DICE | Op.RANKED:
                 faces = b.hold(b.apply(P.FACES, *operands))
                 if b.for_odds and isinstance(pool := operands[0], Reg) and pool.pool:
-                    self.ranked[faces] = pool
+                    faces.faces_of = pool
                 return faces
             case Op.POSITION if expr in self.stand_ins:
                 return self.stand_ins[expr]
             case Op.POSITION:
                 items = b.hold(operands[0])
                 offset = b.attempt(P.OFFSET, self._size(items), operands[1], Const(site))
-                if items in self.ranked:
-                    return b.look(P.NTH, self.ranked[items], offset)
-                return b.apply(P.AT, items, offset)
+                return b.look(P.NTH, items.faces_of, offset) if items.faces_of else b.apply(P.AT, items, offset)
             case Op.WITHOUT | Op.DISCARD:
                 is_many = name is Op.DISCARD and isinstance(expr.operands[1].type, t.ListType)
                 unwanted = b.storable(operands[1], expr.operands[1].type)
@@ -119,24 +112,24 @@ class Operations:
             case Op.ITEM:
                 mapping, key = map(b.hold, operands)
                 value = b.attempt(P.ITEM, mapping, key, Const(site))
-                b.rests_on(b.apply(P.MARKS_AT, mapping, key) if b.watch else ())
+                b.rests_on(b.apply(P.MARKS_AT, mapping, key))
                 return value
             case Op.LIST:
-                return b.apply(P.LISTING, *map(b.storable, operands, [one.type for one in expr.operands]))
+                return b.listing(*map(b.storable, operands, [one.type for one in expr.operands]))
             case Op.MAP:
                 made: Operand = Const(Map())
                 for key, value, item in zip(operands[::2], operands[1::2], expr.operands[1::2], strict=True):
                     made = b.attempt(P.WITH_ITEM, made, key, b.storable(value, item.type), Const(site))
                 return made
             case Op.TEMPLATE:
-                return b.attempt(P.TEXT, b.apply(P.LISTING, *operands), Const(site))
+                return b.attempt(P.TEXT, b.listing(*operands), Const(site))
             case Op.COUNT | Op.KEEP | Op.REROLL:
                 return self._tested(expr, dict(zip(operands_needed(expr), operands, strict=True)), site)
             case Op.HIGHEST | Op.LOWEST:
                 return b.look(primitive_of(name), operands[0], b.attempt(P.NOT_NEGATIVE, operands[1], Const(site)))
             case Op.POOL_OF:
                 joined = b.look(P.POOL, *operands, pool=True)
-                sizes = [one.size if isinstance(one, Reg) else None for one in operands]
+                sizes = [one.size for one in operands]
                 if isinstance(joined, Reg) and None not in sizes:
                     joined.size = sum(filter(None, sizes))
                 b.attempt(P.FEW_ENOUGH, self._pool_size(joined), Const(site))
@@ -149,38 +142,38 @@ class Operations:
         if not isinstance(means, Primitive):
             means, operands = P.CALL, [Const(means), *operands]
         if DEFINITIONS[name].may_fail:
-            return self._b.attempt(means, *operands, Const(site))
-        return self._b.look(means, *operands) if means in LOOKS else self._b.apply(means, *operands)
+            return self.builder.attempt(means, *operands, Const(site))
+        return self.builder.look(means, *operands) if means in LOOKS else self.builder.apply(means, *operands)
 
     def _size(self, items: Operand) -> Operand:
-        return self._pool_size(self.ranked[items]) if items in self.ranked else self._b.apply(P.LENGTH, items)
+        return self._pool_size(items.faces_of) if items.faces_of else self.builder.apply(P.LENGTH, items)
 
     def _pool_size(self, pool: Operand) -> Operand:
-        return Const(pool.size) if isinstance(pool, Reg) and pool.size is not None else self._b.look(P.POOL_SIZE, pool)
+        return self.builder.look(P.POOL_SIZE, pool) if pool.size is None else Const(pool.size)
 
     def _of_numbers(self, pool: Operand, site: Site) -> None:
         expr, program = site.expr, self._program
         if program.dice and not (isinstance(expr, typed.DiceRoll) and expr.die.type is not program.die_type):
-            self._b.attempt(P.OF_NUMBERS, self._b.look(P.KINDS, pool), Const(site))
+            self.builder.attempt(P.OF_NUMBERS, self.builder.look(P.KINDS, pool), Const(site))
 
-    def _count(self, pool: Operand, tests: list[Any]) -> Operand:
+    def _count(self, pool: Operand, tests: list[WeightedTest]) -> Operand:
         """Counts that are added up become one, and the unused parts are dropped later."""
-        each = [self._b.apply(P.LISTING, Const(weight), Const(sign), number) for weight, sign, number in tests]
-        counted = self._b.look(P.COUNT, pool, *each)
+        each = [self.builder.listing(Const(weight), Const(sign), number) for weight, sign, number in tests]
+        total = self.builder.look(P.COUNT, pool, *each)
         if isinstance(pool, Reg) and pool.pool:
-            self.counts[counted] = (pool, tests)
-        return counted
+            total.counted = pool, tests
+        return total
 
     def _any_offset(self, dice: Operand, site: Site) -> Operand:
-        b = self._b
+        b = self.builder
         return b.hold(b.apply(P.SUBTRACT, b.look(P.TOTAL, b.roll(dice, site)), ONE))
 
     def _hand(self, deck: Operand, size: Operand, site: Site) -> Reg:
-        self._b.emit(RollDice(hand := Reg(), self._b.apply(P.HAND, deck, size), site, self._b.purpose))
+        self.builder.emit(RollDice(hand := Reg(), self.builder.apply(P.HAND, deck, size), site, self.builder.purpose))
         return hand
 
     def _draw(self, site: Site, deck: Operand, count: Operand | None = None) -> Operand:
-        b = self._b
+        b = self.builder
         wanted = b.attempt(P.ENOUGH_CARDS, b.apply(P.LENGTH, deck), count or ONE, Const(site))
         if site.expr in self.unordered and count:
             return self._hand(deck, wanted, site)
@@ -199,14 +192,14 @@ class Operations:
 
         def draw_one() -> None:
             card, left = one_of(rest)
-            b.assign(hand, b.apply(P.ADD, hand, b.apply(P.LISTING, card)))
+            b.assign(hand, b.apply(P.ADD, hand, b.listing(card)))
             b.assign(rest, left)
 
         b.loop(lambda: b.apply(P.BELOW, b.apply(P.LENGTH, hand), wanted), draw_one, site.code.place(site.expr))
         return b.hold(hand)
 
     def _tested(self, expr: typed.Operation, found: dict[Expr, Operand], site: Site) -> Operand:
-        b = self._b
+        b = self.builder
         pool, tests = found[expr.operands[0]], [(sign, b.hold(found[one])) for sign, one in typed.die_tests(expr)]
         if tests[0][0] != OF_SYMBOL:
             self._of_numbers(pool, Site(site.code, expr.operands[0]))
@@ -223,7 +216,7 @@ class Operations:
         return b.look(P.REROLLED, pool, test, b.roll(b.look(P.TO_REROLL, pool, test), site), pool=True)
 
     def _comparison(self, expr: typed.Operation, operands: list[Operand], site: Site) -> Operand:
-        b, name, sides = self._b, expr.operator, expr.operands
+        b, name, sides = self.builder, expr.operator, expr.operands
         if (at := _compared_sum(expr)) is not None:
             self._of_numbers(operands[at], Site(site.code, sides[at].children[0]))
             return b.look(P.TOTAL_IS, operands[at], Const(MIRRORED[name] if at else name), b.hold(operands[1 - at]))

@@ -10,7 +10,6 @@ from rulecast.base.problems import Refused
 from rulecast.engine.exact.odds import Assumption, assumptions
 from rulecast.engine.lower.builder import Watch
 from rulecast.engine.lower.facts import Assumptions, Facts, value_of
-from rulecast.engine.lower.general import GeneralLowering
 from rulecast.engine.lower.ir import Routine
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.lower.reuse import meaning_of
@@ -52,7 +51,7 @@ class Sampler:
         self.fell_back: str | None = None  # why Python played some of the trials
         self.met_a_refusal = False
         self._types = types[0] if len(types) == 1 else tuple(types)
-        lowering = Lowering(scene, Watch.MARKS, questions)
+        lowering = Lowering(Facts(scene, questions=questions), Watch.MARKS)
         lowering.shows_key_order = True
         self._routine = lower(lowering)  # which also notes in the scene what the rules may read
         self._facts = Facts(copy(scene), scene.sides_of(), questions)
@@ -61,7 +60,7 @@ class Sampler:
 
     def _compile(self, assumptions: Assumptions) -> Module:
         assembly = Assembly()
-        routine = self._lower(GeneralLowering(self._facts, assumptions, Watch.MARKS))
+        routine = self._lower(Lowering(self._facts, Watch.MARKS, assumptions))
         assembly.supplied[tally.action] = calls_of(assembly, routine)
         return Module(assembly, tally.sample_action)
 

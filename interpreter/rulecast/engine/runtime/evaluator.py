@@ -75,7 +75,7 @@ class Evaluator:
                     assert_never(step)
 
     def _observe(self, step: ir.Observe) -> None:
-        values = [*map(self._value, step.operands)]
+        values = self._value(step.value)
         self.events.append((step.event, step.depth, step.about, values))
         for value in values:
             if type(value) in _SIZED and (step.event is not Event.TERM or id(value) not in self._sizes):

@@ -8,10 +8,10 @@ from rulecast.base.names import closest, fold, shortened, spelled_in, suggest
 from rulecast.base.problems import Place, RulesError
 from rulecast.engine.scene.effects import leave_out_dormant
 from rulecast.engine.scene.extras import left_out
-from rulecast.engine.scene.filling import SheetFiller, amount_of, plus
+from rulecast.engine.scene.filling import SheetFiller
 from rulecast.engine.scene.given import Given, scalar
 from rulecast.engine.scene.mention import mention
-from rulecast.engine.scene.paths import Paths, parts_of, path_hint, take
+from rulecast.engine.scene.paths import Paths, amount_of, parts_of, path_hint, plus, take
 from rulecast.engine.scene.roster import Roster
 from rulecast.engine.scene.sheet_formulas import evaluate
 from rulecast.engine.scene.stored import StoredSheets
@@ -69,7 +69,7 @@ class SceneBuilder:
             field_of = action.inputs.find(owner) if rest else None
             if field_of and not field_of.holds_characters and not self._names_an_entry(one):
                 old = scene.inputs[field_of.key]
-                scene.inputs[field_of.key] = self._paths.change(old, field_of, self._rest(one, 1), one)
+                scene.inputs[field_of.key] = self._paths.change(old, field_of, self._rest(one), one)
                 continue
             if field_of is None or not field_of.holds_characters:
                 people = [name for name, field in action.inputs.items() if field.holds_characters]
@@ -80,7 +80,7 @@ class SceneBuilder:
                 scene.inputs[key] = self.roster.blank(field_of.name, place).who
                 scene.roles[scene.inputs[key]] = field_of.name
             for who in characters_in(scene.inputs[key]):
-                self.sheets.change(scene.cast[who], one, rest)
+                self.sheets.change(scene.cast[who], one)
         self._add_spares(action, None)
         return self.finish()
 
@@ -155,7 +155,7 @@ class SceneBuilder:
             if not rest or fold(owner) not in called:
                 self._give_by_name(one, [], sorted(called, key=lambda name: name not in names))
             for sheet in called.get(fold(owner), []) if rest else []:
-                self.sheets.change(sheet, one, rest)
+                self.sheets.change(sheet, one)
         for action in [*self.program.fight.actions, *between] if self.program.fight else ():
             self._add_spares(action, ("attacker", "defender"))
         for action in self.program.all_actions[len(self.program.actions) :]:
@@ -164,9 +164,9 @@ class SceneBuilder:
         self.scene.sides = [[sheet.who for sheet in side] for side in fighters]
         return self.finish(), self.scene.sides
 
-    def _rest(self, given: Given, used: int) -> list[Scalar]:
+    def _rest(self, given: Given) -> list[Scalar]:
         self.problems.raise_errors()  # the path may lead through what could not be read
-        return parts_of(given.key)[used:]
+        return parts_of(given.key)[1:]
 
     def _names_an_entry(self, given: Given) -> bool:
         owner, *rest = parts_of(given.key)
@@ -187,18 +187,18 @@ class SceneBuilder:
             return None
         program, (owner, _, rest) = self.program, name.partition(".")
         if rest and program.is_shared(fold(owner)):
-            return self.sheets.change(self.scene.cast[SHARED], given, rest)
+            return self.sheets.change(self.scene.cast[SHARED], given)
         if rest and (catalog := program.catalogs.find(owner)):
-            return self._paths.change_catalog(catalog, self._rest(given, 1), given)
+            return self._paths.change_catalog(catalog, self._rest(given), given)
         if rest and (table := program.tables.find(owner)):
-            return self._paths.change_table(table, self._rest(given, 1), given)
+            return self._paths.change_table(table, self._rest(given), given)
         if constant := program.constants.find(owner):
             old, home = self.scene.constants.get(constant.name, constant.value), ("constants", constant.name, "value")
             declared = Field(constant.name, constant.type, constant.place)
-            self.scene.constants[constant.name] = self._paths.change(old, declared, self._rest(given, 1), given, home)
+            self.scene.constants[constant.name] = self._paths.change(old, declared, self._rest(given), given, home)
             return None
         if rest and (who := spelled_in(self.scene.cast, owner)):
-            return self.sheets.change(self.scene.cast[who], given, rest)
+            return self.sheets.change(self.scene.cast[who], given)
         if rest:
             message = f"there is no character, catalog or table `{shortened(owner)}` here"
             hint = path_hint(program, owner, rest, owners)
@@ -230,9 +230,6 @@ class SceneBuilder:
             leave_out_dormant(scene, actions, steady=self.roster.stored is not None)
         if file and self.is_strict:
             file.refuse_faults(scene, self.roster.given)
-        if file:
-            for who, field in self.sheets.outside_bounds:
-                file.outside_bounds(scene, who, field)
         return scene
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 from rulecast.base.names import fold, listed, shortened, suggest
-from rulecast.base.problems import RulesError
+from rulecast.base.problems import Problems, RulesError
 from rulecast.engine.scene.given import Given
 from rulecast.language.check.literals import Literals, read_number
 from rulecast.language.model import types as t
@@ -30,7 +30,7 @@ class _Leaf(NamedTuple):
 
 
 def parts_of(key: Scalar) -> Path:
-    names = re.finditer(r"(?:^|(?<=\.))[^.]*", key.text.rstrip("+-"))
+    names = re.finditer(r"(?:^|(?<=\.))[^.]*", Given(key, key).name)
     return [Scalar.at(key.place_of(*name.span()), name[0]) for name in names]
 
 
@@ -57,6 +57,23 @@ def path_hint(program: Program, owner: str, rest: str, characters: list[str]) ->
     if fold(owner) in ("catalogs", "tables"):
         return f"write `{rest.replace('.entries.', '.').replace('.rows.', '.')}`"
     return suggest(owner, [*characters, *program.catalogs, *program.tables], "remove it")
+
+
+def amount_of(literals: Literals, given: Given, type: t.Type) -> Value:
+    """What a `+=` or a `-=` adds."""
+    if t.required(type) not in (t.INT, t.NUMBER):
+        message = f"`{given.name}` is {t.described(type)}, and only a number can be added to"
+        return literals.error(given.key, "type", message, f"give it whole: `{given.name}=...`")
+    amount = literals.read(given.value, t.required(type), "the amount")
+    return amount if amount is BROKEN else given.sign * amount
+
+
+def plus(problems: Problems, old: Value, amount: Value, given: Given) -> Value:
+    """It is None if there is a problem."""
+    if amount is not BROKEN and (old is None or old is MISSING):
+        message = f"`{given.name}` has no value to add to"
+        problems.error(given.key.place, "none-value", message, f"give it whole: `{given.name}=...`")
+    return None if amount is BROKEN or old is None or old is MISSING else old + amount
 
 
 def _put(holder: Value, keys: Keys, value: Value) -> Value:
@@ -102,7 +119,7 @@ class Paths:
             self.literals.problems.raise_errors()
         return key, Field(as_source(key), type.item, field.place), rest
 
-    def _leaves(self, at: _Leaf, field: Field, path: Path, node: Node, sign: int) -> Iterator[_Leaf]:
+    def _leaves(self, at: _Leaf, field: Field, path: Path, node: Node, given: Given) -> Iterator[_Leaf]:
         """Each value that is given. As in a house rule, keys and values are laid over those that are there."""
         entry, keys, old = at
         if path and isinstance(old, Entry):
@@ -115,26 +132,20 @@ class Paths:
                 absent = inner.name if isinstance(old, Map) else field.name
                 message = f"{f'`{entry.name}` has' if entry else 'there is'} no `{absent}` to change"
                 raise path[0].place.error("none-value", message, f"give `{absent}` whole, or choose one that has it")
-            yield from self._leaves(_Leaf(entry, (*keys, key), below), inner, rest, node, sign)
-        elif isinstance(node, Mapping) and not is_wrapped(node) and isinstance(old, Map) and not sign:
+            yield from self._leaves(_Leaf(entry, (*keys, key), below), inner, rest, node, given)
+        elif isinstance(node, Mapping) and not is_wrapped(node) and isinstance(old, Map) and not given.sign:
             for name, item in node:
-                yield from self._leaves(at, field, [name], item, 0)
+                yield from self._leaves(at, field, [name], item, given)
         else:
-            yield _Leaf(entry, keys, self._read(old, field, node, sign))
-
-    def _read(self, old: Value, field: Field, node: Node, sign: int) -> Value:
-        if sign:
-            if t.required(field.type) not in (t.INT, t.NUMBER) or old in (None, MISSING):
-                raise node.place.error("type", f"`{field.name}` holds no number to add to", "give it whole, with `=`")
-            amount = self.literals.read(node, t.required(field.type), "the amount")
-            if amount is BROKEN:
-                return amount
-            node = Scalar.at(node.place, str(old + sign * amount))
-        return self.literals.field_value(node, field, f"`{field.name}`")[0]
+            if given.sign:
+                total = plus(self.literals.problems, old, amount_of(self.literals, given, field.type), given)
+                self.literals.problems.raise_errors()
+                node = Scalar.at(node.place, str(total))
+            yield _Leaf(entry, keys, self.literals.field_value(node, field, f"`{field.name}`")[0])
 
     def change(self, old: Value, field: Field, path: Path, given: Given, home: tuple[str, ...] = ()) -> Value:
         """`old`, with what is given at that path in it. `home` is where a house rule would write `old`."""
-        for entry, keys, value in list(self._leaves(_Leaf(None, (), old), field, path, given.value, given.sign)):
+        for entry, keys, value in list(self._leaves(_Leaf(None, (), old), field, path, given.value, given)):
             where = ("catalogs", entry.type.name, "entries", entry.title) if entry else home
             if where:
                 self.scene.homes[given.key] = (*where, *map(as_source, keys)), source_parts(value)

@@ -1,11 +1,12 @@
 """Who is there: ready-made characters, those in files, and those stored by earlier actions."""
 
+import os
 from collections.abc import Mapping as AnyMapping
 from itertools import count
 from pathlib import Path
 
 from rulecast.base import limits
-from rulecast.base.files import in_folder
+from rulecast.base.files import in_folder, read_source
 from rulecast.base.names import fold, listed, shortened, spelled_in, suggest
 from rulecast.base.problems import Place, Problems, RulesError
 from rulecast.engine.scene.mention import mention
@@ -17,6 +18,24 @@ from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.values import MISSING, CharacterId, Value, characters_in
 from rulecast.source.commas import items_in
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence, unwrapped
+
+
+def _read_character(path: Path, place: Place, program: Program, problems: Problems) -> Mapping:
+    from rulecast.source.kinds import top_level_keys  # few commands need the YAML parser
+    from rulecast.source.yaml_tree import read_tree
+
+    source = read_source(path, os.path.normpath(path), place)
+    fields = program.sheet.fields
+    # Nothing is quoted from a file that does not look like a character.
+    keys = top_level_keys(source.text)
+    tree = read_tree(source, problems) if any(key == "like" or fields.declared(key) for key in keys) else None
+    if not isinstance(tree, Mapping) or not any(name == "like" or fields.declared(name) for name in tree.pairs):
+        hint = f"write one `field: value` on each line; the fields are {listed(fields)}"
+        raise place.error("file", f"{source.name} is not a character of this game", hint)
+    for label in ("format", "name"):
+        if not fields.declared(label):
+            tree.pairs.pop(label, None)
+    return tree
 
 
 class Roster:
@@ -137,15 +156,13 @@ class Roster:
         self.given |= {(sheet.who, field): character.place for field in character.given.values}
 
     def _fill_from_file(self, sheet: Sheet, name: Scalar) -> None:
-        from rulecast.engine.scene.character_file import read_character  # it imports the YAML parser
-
         if self.folder is None:
             self.problems.error(name.place, "file", "a character's file cannot be read here", "give a character's name")
             return
         outer = self.problems
         self.problems = self.literals.problems = found = Problems()
         try:
-            self._fill(sheet, read_character(in_folder(self.folder, name.text), name.place, self.program, found))
+            self._fill(sheet, _read_character(in_folder(self.folder, name.text), name.place, self.program, found))
         except RulesError as error:
             found.add(*error.problems)
         self.problems = self.literals.problems = outer

@@ -1,42 +1,39 @@
-"""Works out the formulas on a sheet, outside any action."""
+"""Works out a formula outside any action."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rulecast.engine.lower.builder import Watch
+from rulecast.engine.lower.facts import Facts
 from rulecast.engine.lower.ir import Const
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.runtime.sources import DiceSource
-from rulecast.language.model import typed
 from rulecast.language.model.program import Field, FormulaRule
 from rulecast.language.model.sheets import Scene, Subject
 from rulecast.language.model.values import CharacterId, Marks, Value
 
 
 def evaluate(
-    scene: Scene, formula: FormulaRule, who: CharacterId, *others: CharacterId, dice: DiceSource | None = None
+    scene: Scene, formula: FormulaRule, *people: CharacterId, dice: DiceSource | None = None
 ) -> tuple[Value, Marks]:
-    """A formula on one character as it stands. Without `dice`, it may roll none."""
-    root = formula.body.root
-    if (
-        isinstance(root, typed.FieldRead)
-        and isinstance(root.of, typed.Local)
-        and not (root.field.derived or root.field.adds or others)
-    ):
-        sheet, name = scene.cast[who], root.field.name  # the usual case, `start: max_hp`, needs no lowering
-        scene.read.add((who, name))
-        return sheet.values[name], formula.notes.marks + root.field.notes.marks + sheet.marks.get(name, ())
-    lowering, evaluator = Lowering(scene, Watch.MARKS), Evaluator(dice)
-    (value,) = evaluator.play(
-        lowering.routine(lambda: [lowering.call(formula, [*map(Const, (who, *others))])], formula.scalar.place)
-    )
-    return value, tuple(evaluator.marks)
+    """A formula on these characters as they stand, and what it rests on. Without `dice`, it may roll none."""
+    lowering, evaluator = Lowering(Facts(scene), Watch.MARKS), Evaluator(dice)
+    lowering.builder.purpose = formula.name
+    routine = lowering.builder.routine(lambda: [lowering.call(formula, [*map(Const, people)])], formula.scalar.place)
+    return evaluator.play(routine)[0], tuple(evaluator.marks)
 
 
 def bounds(scene: Scene, who: CharacterId, field: Field) -> list[Value]:
     return [evaluate(scene, one, who)[0] if isinstance(one, FormulaRule) else one for one in (field.low, field.high)]
 
 
-def read_by_bounds(scene: Scene, who: CharacterId, field: Field) -> set[Subject]:
+@contextmanager
+def noting_reads(scene: Scene) -> Iterator[set[Subject]]:
+    """Gives what is read of the scene meanwhile."""
     earlier, scene.read = scene.read, set()
-    bounds(scene, who, field)
-    found, scene.read = scene.read, earlier | scene.read
-    return found
+    try:
+        yield scene.read
+    finally:
+        earlier.update(scene.read)
+        scene.read = earlier

@@ -5,13 +5,11 @@ from dataclasses import replace
 
 from rulecast.base.names import canonical, fold, listed
 from rulecast.base.problems import Problem, Problems, RulesError
-from rulecast.engine.scene.sheet_formulas import bounds, read_by_bounds
-from rulecast.language.check.literals import Literals, range_hint
+from rulecast.language.check.literals import Literals
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import Field, Program
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.values import CharacterId, characters_in
-from rulecast.language.semantics.operators import held
 from rulecast.source.nodes import Mapping, Node
 
 
@@ -89,18 +87,13 @@ class StoredSheets(AnyMapping[CharacterId, Sheet]):
         if blocking := [key for key in self.faults if key[0] in scene.cast and key not in given]:
             raise RulesError(one for key in blocking for one in self.faults[key])
 
-    def outside_bounds(self, scene: Scene, who: CharacterId, field: Field) -> None:
-        """If an edit of another field has moved the bound, the value follows it, as in play. Any other is warned of."""
-        if any(name in self.program.changing for _, name in read_by_bounds(scene, who, field)):
-            values = scene.cast[who].values
-            scene.adjusted[who, field.name] = values[field.name]
-            values[field.name] = held(values[field.name], *bounds(scene, who, field))
-            return
+    def warn_of_bounds(self, who: CharacterId, field: Field, hint: str) -> None:
         fields = self._fields_of(who)
         place = (fields.get(fold(field.name)) or fields).place if fields else field.place
-        message = f"`{who}.{field.name}` is {in_words(scene.cast[who].values[field.name])}, which is outside its bounds"
-        hint = range_hint(*bounds(scene, who, field)) + "; until then it is used as it is"
-        self.warnings.append(place.problem("out-of-range", message, hint, "warning"))
+        message = f"`{who}.{field.name}` is {in_words(self[who].values[field.name])}, which is outside its bounds"
+        self.warnings.append(
+            place.problem("out-of-range", message, f"{hint}; until then it is used as it is", "warning")
+        )
 
 
 def _passed_over(problem: Problem) -> Problem:

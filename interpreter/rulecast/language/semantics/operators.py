@@ -8,15 +8,16 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from itertools import repeat
 from typing import Any, NamedTuple
 
 from rulecast.base import limits
 from rulecast.base.graphs import closure
-from rulecast.base.names import shortened
+from rulecast.base.names import listed, shortened
 from rulecast.base.problems import Place, ProblemCode, RulesError
 from rulecast.language.check.literals import range_hint
 from rulecast.language.model import types as t
-from rulecast.language.model.printers import as_data, in_words
+from rulecast.language.model.printers import as_data, as_source, in_words
 from rulecast.language.model.program import Field, Row, Table
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.model.values import MISSING, CharacterId, Entry, Map, Record, Value, Word, characters_in, equal
@@ -222,13 +223,13 @@ def cell(table: Table, found: Row, heading: Value, site: Site) -> Record:
 
 
 def first_unused(
-    spares: tuple[CharacterId, ...], site: Site, held: Value, links: tuple[tuple[CharacterId, Value], ...]
+    spares: tuple[CharacterId, ...], place: Place, held: Value, links: tuple[tuple[CharacterId, Value], ...]
 ) -> CharacterId:
     """The first spare character whom nothing leads to. `links` holds the spares' own fields."""
     reached = closure(characters_in(held), lambda who: characters_in(tuple(one for at, one in links if at == who)))
     if (free := next((who for who in spares if who not in reached), None)) is None:
         message = f"this is past the limit of {limits.SPARES} kept characters that come from one default"
-        raise site.error("limit", message, "give the characters as inputs")
+        raise place.error("limit", message, "give the characters as inputs")
     return free
 
 
@@ -244,13 +245,7 @@ def count(dice: Sequence[int], *tests: tuple[int, str, Number]) -> int:
     """Each test has a weight, so that successes less ones is one look at the pool."""
     points = 0
     for weight, comparison, number in tests:
-        if comparison == "==":
-            points += weight * dice.count(number)
-            continue
-        compare = COMPARISONS[comparison]
-        for die in dice:
-            if compare(die, number):
-                points += weight
+        points += weight * sum(map(COMPARISONS[comparison], dice, repeat(number)))
     return points
 
 
@@ -263,3 +258,23 @@ def not_negative(number: int, site: Site) -> int:
     if number < 0:
         raise site.error("bad-dice", f"`{site.text}` asks for {number} dice", "keep it at 0 or more with `max(0, ...)`")
     return number
+
+
+def first_option(options: tuple[Value, ...], site: Site) -> Value:
+    if not options:
+        hint = "put the step under an `if` that there is an option, or add one that is always there"
+        raise site.error("bad-value", f"there is nothing to choose from: `{site.text}` is empty", hint)
+    return options[0]
+
+
+def an_option(value: Value, options: tuple[Value, ...], site: Site) -> None:
+    if value in options or any(equal(value, option) for option in options):
+        return
+    message = f"`usually` gives `{as_source(value)}`, which is not among the options"
+    raise site.error("bad-value", message, f"make it give one of {listed(map(as_source, options))}")
+
+
+def choice_in_words(label: str, chooser: CharacterId | None, value: Value) -> str:
+    return (
+        f"{in_words(chooser)} chooses {label}: {in_words(value)}." if chooser else f"Chosen {label}: {in_words(value)}."
+    )

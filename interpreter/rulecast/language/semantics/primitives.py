@@ -8,7 +8,7 @@ from typing import Any
 
 from rulecast.language.model.operations import ROUNDINGS
 from rulecast.language.model.values import equal
-from rulecast.language.semantics import choices, operators as ops, pools
+from rulecast.language.semantics import operators as ops, pools
 from rulecast.language.semantics.dice import Hand, make_dice, one_card
 
 
@@ -54,7 +54,6 @@ class Primitive(Enum):
     WITHIN = (ops.within,)
     HELD = (ops.held,)
     MEMBER = (lambda record, name: record.values[name],)
-    AS_GIVEN = (lambda original, changed: changed.get(original, original),)
     FACT = (lambda facts, subject, fact: facts.read(subject, fact),)
     WITH_FACT = (lambda facts, who, fact, value: facts.with_values({(who, fact.about): value}),)
     MARKS_AT = (lambda holder, key: holder.marks.get(key, ()),)
@@ -110,9 +109,9 @@ class Primitive(Enum):
     WITHOUT = (ops.without,)
     WITHOUT_EACH = (lambda items, unwanted: ops.without(items, *unwanted),)
     WITHOUT_AT = (lambda items, offset: items[:offset] + items[offset + 1 :],)
-    FIRST_OPTION = (choices.first_option,)
-    AN_OPTION = (choices.an_option,)
-    CHOICE_IN_WORDS = (choices.in_a_sentence,)
+    FIRST_OPTION = (ops.first_option,)
+    AN_OPTION = (ops.an_option,)
+    CHOICE_IN_WORDS = (ops.choice_in_words,)
     BEST_BY = (ops.best_by,)
     SORTED_IN = (ops.sorted_in,)
     SECONDS = (lambda pairs: tuple([item for _, item in pairs]),)
