@@ -372,3 +372,29 @@ def test_diff_shows_how_the_fights_of_a_changed_character_move(game, house, run)
     house("constants: {needed: 5}\nbalance: {easy: {fight: [heroes, pack], keep: {wins: over 0}}}")
     assert "Heroes against Pack (easy)" in run("diff rules.yaml house.yaml").stdout
     assert "fight heroes pack,rounds," in run("diff rules.yaml house.yaml --csv").stdout
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "fight rules.yaml knight rat",
+        "compare rules.yaml attack --vary attacker.weapon",
+        "compare rules.yaml attack --nudge",
+        "rate rules.yaml rat --against knight",
+    ],
+)
+def test_a_csv_has_the_seed_that_repeats_it(game, run, line):
+    first = run(f"{line} --trials 40 --csv").stdout
+    seed = next(csv.DictReader(io.StringIO(first)))["conditions"].rpartition("seed ")[2]
+    assert run(f"{line} --trials 40 --csv --seed {seed}").stdout == first
+
+
+def test_a_sampled_chain_is_repeated_as_it_says(game, run):
+    line = "fight rules.yaml heroes rat --then rat"
+    first = run(f"{line} --effort 0.000001").stdout
+    assert run(f"{line} {first.partition('repeat with ')[2].splitlines()[0]}").stdout == first
+
+
+def test_a_single_fight_leads_with_its_sentence(game, run, data):
+    line = "fight rules.yaml knight rat --odds"
+    assert run(line).stdout.splitlines()[0] == data(line)["sentence"]

@@ -140,7 +140,7 @@ def imported_by(line):
 
 def test_a_repeated_resolve_imports_no_parser():
     heavy = {"yaml", "lark", "chardet", "jsonschema", "jinja2", "flask"}
-    assert imported_by("resolve fallout attack") & heavy == {"yaml", "lark", "chardet"}
+    assert imported_by("resolve fallout attack") & heavy == {"yaml", "lark"}
     assert imported_by("resolve fallout attack") & heavy == set()
 
 

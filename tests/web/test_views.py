@@ -9,8 +9,8 @@ import pytest
 import rulecast
 from helpers import BUNDLED, edited
 from rulecast.api.questions import Conditions
-from rulecast.apps.web import charts
 from rulecast.apps.web.workbench import Workbench
+from rulecast.render import charts
 from web.driving import Answer
 
 GAMES = [name for name in BUNDLED if "/" not in name and name != "srd5-encounters"]

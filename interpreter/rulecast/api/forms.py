@@ -7,7 +7,8 @@ from functools import lru_cache
 from string import ascii_uppercase
 
 from rulecast.api.rules import Ruleset
-from rulecast.base.names import canonical, fold, spoken, titled
+from rulecast.base.figures import decimal
+from rulecast.base.names import canonical, fold, spelled_in, spoken, titled
 from rulecast.base.problems import RulesError
 from rulecast.engine.requests import ActionRequest, task_for
 from rulecast.engine.scene.options import every_value
@@ -21,7 +22,7 @@ from rulecast.language.model.uses import Rule, codes_in, fields_read, reachable
 from rulecast.language.model.values import MISSING
 from rulecast.words.notes import filled
 
-__all__ = ["ActionForm", "FormField", "canonical", "fold", "spoken", "titled"]
+__all__ = ["ActionForm", "FormField", "canonical", "decimal", "fold", "spelled_in", "spoken", "titled"]
 
 _MOST_OPTIONS, _MOST_HINTED, _MOST_TRIED = 500, 20, 5
 
@@ -188,19 +189,13 @@ def constants(rules: Ruleset) -> list[FormField]:
     return [*shared, *_givable(program, fields)]
 
 
-def title_of(rules: Ruleset) -> str:
-    """For a heading, so never a path."""
-    return rules.program.title
-
-
-def has_fights(rules: Ruleset) -> bool:
-    return rules.program.fight is not None
-
-
 def fighters(rules: Ruleset) -> dict[str, list[str]]:
     """Each character and each group, with the characters that it stands for."""
-    program = rules.program
-    return {name: characters_of(program, name) for name in (*program.characters, *program.groups)}
+    return {name: [name] for name in rules.program.characters} | groups(rules)
+
+
+def groups(rules: Ruleset) -> dict[str, list[str]]:
+    return {name: characters_of(rules.program, name) for name in rules.program.groups}
 
 
 def rests(rules: Ruleset) -> list[str]:
@@ -219,14 +214,10 @@ def fighter_names(rules: Ruleset, picks: Sequence[str]) -> list[str]:
     members, taken = fighters(rules), set(map(fold, rules.program.constants))
     names: list[str] = []
     for at, pick in enumerate(picks):
-        others = {who for other in (*picks[:at], *picks[at + 1 :]) for who in members.get(other, ())}
-        is_shared = (
-            picks.count(pick) > 1
-            or pick in others
-            or any(pick in rules.program.groups and who in others for who in members.get(pick, ()))
-        )
+        others = [*picks[:at], *picks[at + 1 :]]
+        reached = {who for other in others for who in (other, *members.get(other, ()))}
         stem = pick if pick.replace("_", "").isalnum() and not pick[0].isdigit() else "fighter"
-        if stem == pick and not is_shared and fold(pick) not in taken:
+        if stem == pick and reached.isdisjoint([pick, *members.get(pick, ())]) and fold(pick) not in taken:
             names.append(pick)
             continue
         known = {*taken, *map(fold, (*members, *names))}

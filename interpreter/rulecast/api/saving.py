@@ -18,8 +18,6 @@ from rulecast.source.nodes import as_written
 from rulecast.source.splice import KeyPath, data_of, path_at, spliced, value_at
 from rulecast.source.write import to_yaml
 
-__all__ = ["Change", "WorkingFile", "bundled_names", "files_of", "kind_of", "texts_extended", "working_file"]
-
 Change = tuple[KeyPath, Any]  # text, or lists and dicts of it; None takes the key out
 
 
@@ -58,9 +56,8 @@ class WorkingFile:
             if rules and value_at(as_written(rules.program.tree), path) is not None:
                 source = Source(str(self.path), text)
                 removed = value_at(data_of(source), ["remove"]) or []
-                text = spliced(
-                    source, ("remove",), [*(removed if isinstance(removed, list) else [removed]), ".".join(path)]
-                )
+                removed = removed if isinstance(removed, list) else [removed]
+                text = spliced(source, ("remove",), [*removed, ".".join(path)])
         return text
 
     def appended(self, text: str, path: KeyPath, item: str) -> Change:
@@ -83,15 +80,18 @@ def _base_of(path: Path) -> str:
 _decoded = lru_cache(maxsize=32)(files.decode)
 
 
+def free_path(stem: str) -> Path:
+    """For a new ruleset in the current folder."""
+    paths = (Path(f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml") for number in count(1))
+    return next(path for path in paths if not path.exists())
+
+
 def working_file(ruleset: str) -> WorkingFile:
     path = find(ruleset, Path()) or Path(ruleset)
     if is_bundled(path.resolve()):
         game = path.resolve().relative_to(files.RULESETS).with_suffix("").as_posix()
-        names = (f"my-{path.stem}{f'-{number}' * (number > 1)}.yaml" for number in count(1))
-        path = next(one for one in map(Path, names) if not one.exists())
-        return WorkingFile(
-            path, to_yaml({"format": 1, "extends": game, "name": f"My {titled(fold(Path(game).name))}"}), ""
-        )
+        text = to_yaml({"format": 1, "extends": game, "name": f"My {titled(fold(Path(game).name))}"})
+        return WorkingFile(free_path(f"my-{path.stem}"), text, "")
     if not path.exists():
         return WorkingFile(path, "", "")
     data = files.read_bytes(path)

@@ -28,7 +28,7 @@ class Conditions:
     undecided: float = 0.0  # the chance that a fight has no end, and so counts as a draw
     limit: int | None = None  # on its rounds, if the rules or the question set one
 
-    def _told(self) -> Iterator[tuple[str, str, str]]:
+    def _told(self, repeat: str = "", margins: str = "") -> Iterator[tuple[str, str, str]]:
         """A heading, a sentence, and a few words that can stand beside the figure."""
         if self.given is not None:
             chance = "" if self.given_chance is None else f", which has a chance of {percent(self.given_chance)}"
@@ -52,12 +52,12 @@ class Conditions:
             yield "Cut off", left, f"{self.cut_off:.0e} cut off"
         if self.trials:
             count = f"{self.trials:,} trials{' or more' if self.trials_vary else ''}"
-            margin = f"each chance within {within(self.margin)}" if self.margin else "margins as shown"
-            yield "Sampled", f"{count}, {margin} (95%); repeat with --seed {self.seed}", f"sampled from {count}"
+            margin = f"each chance within {within(self.margin)}" if self.margin else margins
+            yield "Sampled", f"{count}, {margin} (95%); {repeat} {self.seed}", f"sampled from {count}"
 
-    def notes(self) -> list[tuple[str, str]]:
-        """Each condition that holds, as a heading and a sentence."""
-        return [(heading, sentence) for heading, sentence, _ in self._told()]
+    def notes(self, repeat: str = "repeat with --seed", margins: str = "margins as shown") -> list[tuple[str, str]]:
+        """Each condition that holds, as a heading and a sentence. `repeat` leads up to the seed."""
+        return [(heading, sentence) for heading, sentence, _ in self._told(repeat, margins)]
 
     def apart_from(self, whole: "Conditions") -> "Conditions":
         """Without what is said of the whole table that this is a row of."""

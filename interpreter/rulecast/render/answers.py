@@ -1,9 +1,9 @@
-"""Comparisons, ratings and differences as JSON. The keys are a promise: add to them, but never rename or remove one."""
+"""The answer to each question as JSON. The keys are a promise: add to them, but never rename or remove one."""
 
 import json
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from rulecast.analysis.compare import Comparison
 from rulecast.analysis.diff import Difference
@@ -11,17 +11,70 @@ from rulecast.analysis.nudges import Nudges
 from rulecast.analysis.prices import Price
 from rulecast.analysis.rating import Rating
 from rulecast.analysis.subjects import Measurement
-from rulecast.engine.conditions import Conditions
-from rulecast.render import verdicts
-from rulecast.render.data import Data, assumed, conditions
+from rulecast.engine.exact.odds import Chosen, Odds
+from rulecast.fight.tally import FightOdds
+from rulecast.render import fights, verdicts
+from rulecast.render.data import Data, attributes, if_any, plain
+from rulecast.words.advice import tactic_in_words
+from rulecast.words.story import Story
+
+
+def _listed(shares: Mapping[Any, float], key: str = "p") -> list[Data]:
+    """A value need not be text, so it cannot be a key."""
+    return [{"value": value, key: share} for value, share in shares.items()]
+
+
+def _choices(found: Iterable[Chosen]) -> list[Data]:
+    return [one._asdict() | {"options": _listed(one.options, "share")} for one in found]
+
+
+def odds(found: Odds) -> Data:
+    data: Data = {
+        "odds": {
+            name: [{"value": value, "exact": chance, "p": float(chance)} for value, chance in one.items()]
+            for name, one in found.items()
+        },
+        "mean": {name: mean for name, one in found.items() if (mean := one.mean) is not None},
+        "spread": {name: spread for name, one in found.items() if (spread := one.spread) is not None},
+    }
+    data |= attributes(found, "cut_off", "refused", "conditions", "assumed")
+    if found.usual is not None:
+        data |= {"usual": {"mean": found.usual}, "choices": _choices(found.choices)}
+    data |= if_any(given=found.given)
+    if found.trials:
+        data |= attributes(found, "trials", "seed", "margin")
+        data["mean_margin"] = {name: found.mean_margin(name) for name in data["mean"]}
+    return data
+
+
+def fight_odds(found: FightOdds) -> Data:
+    data = attributes(found, "sides", "wins", "draw", "rounds", "refused", "lengths", "cut_off")
+    if found.trials:
+        data |= attributes(found, "trials", "seed", "margin", "margins", "rounds_margin")
+    if found.odds:
+        data |= {"odds": {name: _listed(one) for name, one in found.odds.items()}, "mean": found.mean}
+    if usual := found.usual:
+        data["usual"] = attributes(usual, "wins", "draw") | ({"mean": usual.mean} if usual.odds else {})
+        data["choices"] = _choices(found.choices)
+    if advice := found.advice:
+        rules = [{"step": one.name, "by": one.by, "rule": tactic_in_words(one, found.falls)} for one in advice.tactics]
+        data["advice"] = advice._asdict() | {"opening": _choices(advice.opening), "tactics": rules}
+    data |= if_any(sentence=fights.sentence(found), stages=found.stages, unfollowed=found.unfollowed)
+    data |= attributes(found, "undecided", "lost", "conditions", "falls")
+    data["left"] = {
+        who: {"standing": one.standing, "fields": {name: _listed(chances) for name, chances in one.fields.items()}}
+        for who, one in found.left.items()
+    }
+    return data | {"assumed": found.assumed}
+
+
+def story(told: Story) -> Data:
+    data = attributes(told, "sides", "winner", "rounds", "refused", "standing", "left", "seed", "undecided")
+    return data | if_any(earlier=[*map(story, told.earlier)], start=told.start) | attributes(told, "log", "assumed")
 
 
 def _as_number(text: str) -> object:
     return json.loads(text) if re.fullmatch(r"-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?", text) else text
-
-
-def _method(found: Conditions) -> Data:
-    return {"trials": found.trials, "seed": found.seed, "conditions": conditions(found)}
 
 
 def refusals(row: Measurement) -> float:
@@ -33,24 +86,30 @@ def _price(price: Price | None) -> Data:
     if price is None:
         return {}
     listed = price.listed if isinstance(price.listed, int) else float(price.listed)
-    return {"price": listed, "fair": price.fair, "verdict": price.verdict, "beaten_by": list(price.beaten_by)}
+    return {"price": listed} | attributes(price, "fair", "verdict", "beaten_by")
 
 
-def comparison(table: Comparison, *, ranked: bool = True) -> Data:
-    rows, is_sampled = [], bool(table.conditions.trials)
-    for row in table.ranked() if ranked else table.rows:
+def _method(found: Comparison | Nudges | Rating) -> Data:
+    whole = found.base if isinstance(found, Nudges) else found
+    return attributes(found.conditions, "trials", "seed") | attributes(whole, "conditions", "assumed")
+
+
+def comparison(found: Comparison, *, layout: str = "ranked") -> Data:
+    rows, is_sampled = [], bool(found.conditions.trials)
+    for row in found.ranked() if layout == "ranked" else found.rows:
         data: Data = {"setting": row.setting, "mean": row.means, "approx": {k: float(v) for k, v in row.means.items()}}
         data |= {"margin": row.margins} if is_sampled else {}
-        data |= {"refused": refusals(row), "reason": row.reason, "conditions": conditions(row.conditions)}
-        rows.append(data | ({"best": row.best} if table.within else {}) | _price(table.price_of(row)))
-    data = {"sentence": verdicts.of_comparison(table), "vary": {axis.name: list(axis.values) for axis in table.axes}}
-    data |= {"of": list(table.measures), "rows": rows}
-    data |= {"priced_by": list(table.priced_by), "less_is_better": table.less_is_better} if table.prices else {}
+        data |= {"refused": refusals(row)} | attributes(row, "reason", "conditions")
+        rows.append(data | ({"best": row.best} if found.within else {}) | _price(found.price_of(row)))
+    data = {"sentence": verdicts.of_comparison(found), "vary": {axis.name: list(axis.values) for axis in found.axes}}
+    data |= {"of": list(found.measures), "rows": rows}
+    if found.prices:
+        data |= attributes(found, "priced_by", "less_is_better")
     if is_sampled:
-        data["too_close"] = [[row.setting for row in run] for run in table.too_close()]
-    if match := table.match:
+        data["too_close"] = [[row.setting for row in run] for run in found.too_close()]
+    if match := found.match:
         # A number of copies is part of how a side is written, and so stays text.
-        is_a_value = {axis.name: axis.holds is not None for axis in table.axes}
+        is_a_value = {axis.name: axis.holds is not None for axis in found.axes}
         settings = [
             {name: _as_number(text) if is_a_value[name] else text for name, text in row.setting.items()}
             for row in match.nearest
@@ -58,7 +117,7 @@ def comparison(table: Comparison, *, ranked: bool = True) -> Data:
         data["match"] = {"target": float(match.target), "setting": settings[0] if settings else None}
         data["match"] |= {"ties": settings[1:], "near": match.is_near, "matters": match.matters}
         data["match"]["yaml"] = match.house_rule
-    return data | _method(table.conditions) | {"assumed": assumed(table.assumed)}
+    return plain(data | _method(found))
 
 
 def nudges(found: Nudges) -> Data:
@@ -70,38 +129,18 @@ def nudges(found: Nudges) -> Data:
         for one in found.nudges
     ]
     data: Data = {"sentence": verdicts.of_nudges(found), "of": [found.first], "base": figure(found.base)}
-    data |= {"margin": found.base.margins[found.first], "nudges": rows} | _method(found.conditions)
-    return data | {"conditions": conditions(found.base.conditions), "assumed": assumed(found.base.assumed)}
+    return plain(data | {"margin": found.base.margins[found.first], "nudges": rows} | _method(found))
 
 
 def rating(found: Rating) -> Data:
-    rows = [
-        {"name": row.name, "worth": row.worth, "margin": row.margin, "reason": row.reason}
-        | {"conditions": conditions(row.conditions)}
-        | _price(found.prices.get(row.name))
-        for row in found.rows
-    ]
-    data: Data = {"sentence": verdicts.of_rating(found), "against": list(found.against), "rows": rows}
+    keys = ("name", "worth", "margin", "reason", "conditions")
+    rows = [attributes(row, *keys) | _price(found.prices.get(row.name)) for row in found.rows]
+    data: Data = {"sentence": verdicts.of_rating(found), "against": found.against, "rows": rows}
     data["too_close"] = [[row.name for row in run] for run in found.too_close()]
-    return data | _method(found.conditions) | {"assumed": assumed(found.assumed)}
-
-
-def _records(records: Sequence[NamedTuple]) -> list[Data]:
-    def plain(value: object) -> object:
-        if isinstance(value, Conditions):
-            return conditions(value)
-        return _records(value) if isinstance(value, list) and value and isinstance(value[0], tuple) else value
-
-    return [{key: plain(value) for key, value in one._asdict().items()} for one in records]
+    return plain(data | _method(found))
 
 
 def differences(found: Difference) -> Data:
-    return {
-        "sentence": verdicts.of_difference(found),
-        "changes": [change._asdict() | {"what": change.what} for change in found.changes],
-        "odds": _records(found.impacts),
-        "unmoved": list(found.unmoved),
-        "untried": list(found.untried),
-        "fights": _records(found.fights),
-        "balance": _records(found.balance),
-    }
+    changes = [change._asdict() | {"what": change.what} for change in found.changes]
+    data = {"sentence": verdicts.of_difference(found), "changes": changes, "odds": found.impacts}
+    return plain(data | attributes(found, "unmoved", "untried", "fights", "balance"))

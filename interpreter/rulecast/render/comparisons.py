@@ -1,6 +1,7 @@
 """`compare` and `rate` on a terminal."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
+from itertools import compress
 
 from rich.text import Text
 
@@ -10,23 +11,16 @@ from rulecast.analysis.prices import Price
 from rulecast.analysis.rating import Rating
 from rulecast.analysis.subjects import Measurement
 from rulecast.base.english import series
-from rulecast.base.figures import figure, significant
+from rulecast.base.figures import significant
 from rulecast.base.names import spoken, titled
 from rulecast.engine.conditions import Conditions
 from rulecast.render import verdicts
-from rulecast.render.charts import Parts, closing_notes
-from rulecast.render.terminal import bar, table, text
+from rulecast.render.narration import side_name
+from rulecast.render.odds import closing_notes
+from rulecast.render.terminal import Note, Parts, bar, section, table, text
+from rulecast.render.verdicts import estimate
 
 _MOST_NUDGES, _MOST_BETTER, _MOST_RUNS = 20, 4, 8
-
-
-def _cell(row: Measurement, measure: str) -> str:
-    if not row.means:
-        return "-"
-    is_chance, margin = measure in row.chances, row.margins[measure]
-    return figure(row.means[measure], is_chance, row.conditions.cut_off) + (
-        f" ± {figure(margin, is_chance)}" if margin else ""
-    )
 
 
 def _remark(conditions: Conditions, whole: Conditions) -> str:
@@ -35,39 +29,33 @@ def _remark(conditions: Conditions, whole: Conditions) -> str:
     return f"exact{said and '; '}{said}" if whole.trials and not conditions.trials else said
 
 
-def _too_close(runs: Sequence[Sequence[str]]) -> tuple[str, list[str]]:
-    lines = [f"sampling cannot tell each from the next: {series(list(run))}" for run in runs[:_MOST_RUNS]]
-    return "Too close", lines + [f"and {len(runs) - _MOST_RUNS} more runs; --json has them all"] * (
-        len(runs) > _MOST_RUNS
-    )
-
-
-def _slow(reasons: Iterable[str | None], verbose: bool) -> tuple[str, list[str]]:
-    return "Slow", [f"sampled in Python, more slowly: {why}" for why in dict.fromkeys(reasons) if why and verbose]
+def _too_close(runs: Sequence[Sequence[str]]) -> Note:
+    lines = [f"sampling cannot tell each from the next: {series(run)}" for run in runs[:_MOST_RUNS]]
+    if more := len(runs[_MOST_RUNS:]):
+        lines.append(f"and {more} more runs; --json has them all")
+    return "Too close", lines
 
 
 def _price_cells(price: Price | None, name_of: Callable[[str], str] | None) -> list[Text]:
     """With a way to name them, it says which beat it."""
     if price is None:
         return [text("-"), text("-"), text("")]
-    better = [*map(name_of, price.beaten_by[:_MOST_BETTER])] if name_of else []
-    better += [f"{more} more"] if better and (more := len(price.beaten_by[_MOST_BETTER:])) else []
-    marks = [
-        {"cheap": "too low", "dear": "too high"}.get(price.verdict),
-        f"beaten by {series(better)}" if better else None,
-    ]
+    marks = {"cheap": ["too low"], "fair": [], "dear": ["too high"]}[price.verdict]
+    if name_of and price.beaten_by:
+        marks.append(f"beaten by {verdicts.some([*map(name_of, price.beaten_by)], _MOST_BETTER)}")
     style = "" if price.verdict == "fair" else "yellow"
-    return [text(significant(price.listed)), text(significant(price.fair)), text("; ".join(filter(None, marks)), style)]
+    return [text(significant(price.listed)), text(significant(price.fair)), text("; ".join(marks), style)]
 
 
 def _setting(found: Comparison, row: Measurement) -> list[str]:
     return [axis.as_written(row.setting[axis.name]) for axis in found.axes]
 
 
-def comparison_report(whole: Comparison, *, grid: bool, ranked: bool, verbose: bool) -> Parts:
-    found = whole if verbose else whole.as_asked()
-    yield from (text(verdicts.of_comparison(found), "bold"), "")
-    yield from _grid(found) if grid and found.axes else _table(found, ranked=ranked)
+def comparison_report(whole: Comparison, *, verbose: bool, layout: str) -> Parts:
+    """The `layout` is ranked, unranked or grid."""
+    found, grid = whole if verbose else whole.as_asked(), layout == "grid"
+    yield text(verdicts.of_comparison(found), "bold")
+    yield from _grid(found) if grid and found.axes else _table(found, ranked=layout == "ranked")
     if found.match and found.match.house_rule:
         yield from ("", text("To make it so, set this in your ruleset or in a house rule:"))
         yield from (text(line, "cyan") for line in found.match.house_rule.splitlines())
@@ -76,22 +64,21 @@ def comparison_report(whole: Comparison, *, grid: bool, ranked: bool, verbose: b
         for axis in found.axes
         if any(row.means and row.setting[axis.name] not in axis.values for row in whole.rows)
     ]
-    better = "less" if found.less_is_better else "more"
+    better, conditions = "less" if found.less_is_better else "more", found.conditions
     in_a_grid = [
         f"{' '.join(_setting(found, row))}: {remark}"
         for row in found.rows
-        if grid and row.means and (remark := _remark(row.conditions, found.conditions))
+        if grid and row.means and (remark := _remark(row.conditions, conditions))
     ]
     yield from closing_notes(
-        found.conditions,
-        found.assumed,
         ("Best", [f"{name}: the one with the highest {aim}" for name, aim in found.aims.items()]),
         ("Fair", [f"read off the others by {first}, of which {better} is better" for first in found.priced_by[:1]]),
         ("Refused", dict.fromkeys(row.reason for row in found.rows if row.reason and grid)),
         ("Note", in_a_grid),
         ("Left out", left_out),
-        _slow((row.fell_back for row in found.rows), verbose),
         _too_close([[verdicts.value_of(found, row) for row in run] for run in found.too_close()]),
+        conditions=conditions.notes(),
+        assumed=found.assumed,
         verbose=verbose,
     )
 
@@ -100,69 +87,58 @@ def _table(found: Comparison, *, ranked: bool) -> Parts:
     measures, whole, rows = found.measures, found.conditions, []
     longest = max((abs(float(row.first)) for row in found.rows if row.means), default=0) or 1
     for row in found.ranked() if ranked else found.rows:
+        *prices, last = _price_cells(found.price_of(row), found.axes[0].as_written) if found.prices else [text("")]
         if not row.means:
-            last = [*[text("-")] * 2 * bool(found.prices), text(row.reason, "yellow")]
-        elif found.prices:
-            last = _price_cells(found.price_of(row), found.axes[0].as_written)
-        else:
-            last = [bar(abs(float(row.first)) / longest, "cyan" if row.first >= 0 else "red")]
+            last = text(row.reason, "yellow")
+        elif not found.prices:
+            last = bar(abs(float(row.first)) / longest, "cyan" if row.first >= 0 else "red")
         if row.means and (remark := _remark(row.conditions, whole)):
-            last[-1] = Text.assemble(last[-1], text(f" ({remark})", "yellow"))
+            last = Text.assemble(last, text(f" ({remark})", "yellow"))
         best = [axis.as_written(row.best[axis.name]) if row.best else "-" for axis in found.within]
-        rows.append([*_setting(found, row), *best, *(_cell(row, measure) for measure in measures), *last])
+        rows.append([*_setting(found, row), *best, *(estimate(row, measure) for measure in measures), *prices, last])
     names = [*(axis.name for axis in found.axes), *(f"best {axis.name}" for axis in found.within)]
     headers = [*names, *measures, *([found.price_field or "", "fair"] if found.prices else []), ""]
-    yield table(headers, rows, right=range(len(names), len(headers) - 1), indent=0)
+    yield from ("", table(headers, rows, right=range(len(names), len(headers) - 1), indent=0))
 
 
 def _grid(found: Comparison) -> Parts:
     """The last axis goes across, and the best of each line is named."""
     *down, across = found.axes
-    width = len(across.values)
+    values = [*map(across.as_written, across.values)]
     for measure in found.measures:
         lines = []
-        for start in range(0, len(found.rows), width):
-            rows = found.rows[start : start + width]
+        for start in range(0, len(found.rows), len(values)):
+            rows = found.rows[start : start + len(values)]
             best = max((row for row in rows if row.means), key=lambda row: row.means[measure], default=None)
             is_best = [bool(best and row.means and not row.differs_from(best, measure)) for row in rows]
-            cells = [text(_cell(row, measure), "bold cyan" * top) for row, top in zip(rows, is_best, strict=True)]
-            highest = [across.as_written(value) for value, top in zip(across.values, is_best, strict=True) if top]
-            lines.append([*_setting(found, rows[0])[:-1], *cells, ", ".join(highest)])
-        yield text(f"{measure}, by {across.name}", "bold")
-        headers = [*(axis.name for axis in down), *map(across.as_written, across.values), "highest"]
-        yield table(headers, lines, right=range(len(down), len(down) + width))
+            cells = [text(estimate(row, measure), "bold cyan" * top) for row, top in zip(rows, is_best, strict=True)]
+            lines.append([*_setting(found, rows[0])[:-1], *cells, ", ".join(compress(values, is_best))])
+        headers = [*(axis.name for axis in down), *values, "highest"]
+        yield section(f"{measure}, by {across.name}", table(headers, lines, right=range(len(down), len(headers) - 1)))
 
 
 def nudges_report(found: Nudges, *, verbose: bool) -> Parts:
     base, first = found.base, found.first
     moving = [one for one in found.nudges if found.matters(one)]
-    shown = found.nudges if verbose else moving[:_MOST_NUDGES]
     yield text(verdicts.of_nudges(found), "bold")
 
     def moved(row: Measurement) -> str:
-        change = float(row.first - base.first) if row.means else None
-        return "-" if change is None else f"{'-' if change < 0 else '+'}{figure(abs(change), first in base.chances)}"
+        return verdicts.change(base.first, row.first, first in base.chances) if row.means else "-"
 
-    if shown:
+    if shown := found.nudges if verbose else moving[:_MOST_NUDGES]:
         rows = [[one.path, one.value, moved(one.lower), moved(one.higher)] for one in shown]
-        yield from (
-            "",
-            table(
-                [f"{first}, now {_cell(base, first)}", "is", "one lower", "one higher"], rows, right=[1, 2, 3], indent=0
-            ),
-        )
-    smaller, still = len(moving[_MOST_NUDGES:]), len(found.nudges) - len(moving)
+        headers = [f"{first}, now {estimate(base, first)}", "is", "one lower", "one higher"]
+        yield from ("", table(headers, rows, right=[1, 2, 3], indent=0))
     unseen = "no effect that sampling can tell" if found.conditions.trials else "no effect"
-    rest = [f"{smaller} with a smaller effect"] * bool(smaller) + [f"{still} with {unseen}"] * bool(still)
-    left_out = [f"{series(rest)}; -v shows them"] if rest and not verbose else []
+    counts = {"a smaller effect": len(moving[_MOST_NUDGES:]), unseen: len(found.nudges) - len(moving)}
+    rest = [f"{count} with {effect}" for effect, count in counts.items() if count and not verbose]
+    left_out = ("Left out", [f"{series(rest)}; -v shows them"] if rest else [])
     conditions = base.conditions if base.conditions.trials or not found.conditions.trials else found.conditions
-    yield from closing_notes(
-        conditions, base.assumed, ("Left out", left_out), _slow([base.fell_back], verbose), verbose=verbose
-    )
+    yield from closing_notes(left_out, conditions=conditions.notes(), assumed=base.assumed, verbose=verbose)
 
 
 def rating_report(found: Rating, *, verbose: bool) -> Parts:
-    against, whole, rows = series([*map(titled, found.against)]), found.conditions, []
+    whole, rows = found.conditions, []
     for row in found.rows:
         worth = "-" if row.worth is None else significant(row.worth)
         margin = f"± {significant(row.margin, 2)}" if row.margin else ""
@@ -173,10 +149,9 @@ def rating_report(found: Rating, *, verbose: bool) -> Parts:
     yield from (text(verdicts.of_rating(found), "bold"), "")
     yield table(headers, rows, right=[1, 3, 4] if found.prices else [1], indent=0)
     yield from closing_notes(
-        whole,
-        found.assumed,
-        ("Worth", [f"how many copies of {against} make an even fight with one; a draw counts half"]),
-        _slow((row.fell_back for row in found.rows), verbose),
+        ("Worth", [f"how many copies of {side_name(found.against)} make an even fight with one; a draw counts half"]),
         _too_close([[titled(row.name) for row in run] for run in found.too_close()]),
+        conditions=whole.notes(),
+        assumed=found.assumed,
         verbose=verbose,
     )

@@ -1,104 +1,89 @@
 """`diff` on a terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from rich.text import Text
-
-from rulecast.analysis.changes import Change
-from rulecast.analysis.diff import BoundMovement, Difference
+from rulecast.analysis.diff import BoundMovement, Difference, Movement
 from rulecast.analysis.fight_impact import FightImpact
 from rulecast.analysis.impact import Impact, Shift
-from rulecast.base.figures import Figure, decimal, figure
+from rulecast.base.figures import decimal, figure
 from rulecast.base.names import listed
 from rulecast.render import verdicts
-from rulecast.render.charts import Parts
-from rulecast.render.terminal import footnotes, table, text
+from rulecast.render.terminal import Parts, footnotes, section, table, text
 
 _MOST_ROWS = 25
+_SIGNS = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}
 _COLUMNS = ["", "before", "after", "change"]
 
 
-def _change(change: Change) -> list[Text]:
-    sign, style = {"added": ("+", "green"), "removed": ("-", "red"), "changed": ("~", "yellow")}[change.kind]
-    words = f"{change.old}  ->  {change.new}" if change.kind == "changed" else change.new or change.old or ""
-    return [text(sign, style), text(change.what, style), text(words)]
+def with_setting(name: str, setting: Mapping[str, str]) -> str:
+    return " ".join([name, *map("=".join, setting.items())])
 
 
-def _moved(old: Figure | None, new: Figure | None, is_chance: bool, margin: float) -> list[str]:
-    doubt = f" ± {figure(margin, is_chance)}" if margin else ""
-    ends = ["-" if one is None else figure(one, is_chance) + doubt for one in (old, new)]
-    if old is None or new is None:
+def _moved(one: Shift | Movement) -> list[str]:
+    doubt = f" ± {figure(one.margin, one.is_chance)}" if one.margin else ""
+    ends = ["-" if end is None else figure(end, one.is_chance) + doubt for end in (one.old, one.new)]
+    if one.old is None or one.new is None:
         return [*ends, ""]
-    return [*ends, ("+" if new > old else "-") + figure(abs(float(new - old)), is_chance)]
+    if isinstance(one, Shift) and one.old == one.new:
+        return [*ends, f"spread {decimal(one.old_spread or 0)} -> {decimal(one.new_spread or 0)}"]
+    return [*ends, verdicts.change(one.old, one.new, one.is_chance)]
 
 
-def _rows(headers: Sequence[str], rows: Sequence[Sequence[object]]) -> Parts:
+def _figures(
+    of: Impact | FightImpact | BoundMovement, headers: Sequence[str], rows: Sequence[Sequence[object]], if_still: str
+) -> Parts:
+    what = "figures" if isinstance(of, BoundMovement) else "odds"
+    reasons = {"before": of.old_reason, "after": of.new_reason}
+    yield from (text(f"  no {what} {when}: {reason}", "yellow") for when, reason in reasons.items() if reason)
     if rows:
         yield table(headers, rows[:_MOST_ROWS], right=[1, 2, 3])
+    elif not any(reasons.values()):
+        yield text(f"  {if_still}")
     if rows[_MOST_ROWS:]:
         yield text(f"  and {len(rows) - _MOST_ROWS:,} more; --json has them all", "dim")
 
 
-def _shifts(shifts: Sequence[Shift]) -> Parts:
-    rows = []
-    for shift in shifts:
-        old, new, moved = _moved(shift.old, shift.new, shift.is_chance, shift.margin)
-        if moved and shift.old == shift.new:
-            moved = f"spread {decimal(shift.old_spread or 0)} -> {decimal(shift.new_spread or 0)}"
-        rows.append([shift.measure if shift.is_chance else f"mean {shift.measure}", old, new, moved])
-    return _rows(_COLUMNS, rows)
-
-
-def _impact(heading: str, impact: Impact | FightImpact, if_still: str) -> Parts:
-    yield from ("", text(heading, "bold"))
-    reasons = {"before": impact.old_reason, "after": impact.new_reason}
-    yield from (text(f"  no odds {when}: {reason}", "yellow") for when, reason in reasons.items() if reason)
+def _impact(impact: Impact | FightImpact, if_still: str) -> Parts:
     if isinstance(impact, Impact) and impact.old_without:
         yield text(f"  before is with the default for {' and '.join(impact.old_without)}", "dim")
-    yield from _shifts(impact.shifts)
-    if not impact.shifts and not any(reasons.values()):
-        yield text(f"  {if_still}{', as far as sampling can tell' if impact.new_conditions.trials else ''}")
+    rows = [[one.measure if one.is_chance else f"mean {one.measure}", *_moved(one)] for one in impact.shifts]
+    yield from _figures(impact, _COLUMNS, rows, if_still + verdicts.as_far_as_told(impact.new_conditions.trials))
     before, after = str(impact.old_conditions), str(impact.new_conditions)
     conditions = {"both": after} if before == after else {"before": before, "after": after}
     yield from (text(f"  {when}: {said}", "dim") for when, said in conditions.items() if said)
 
 
 def _balance(moved: BoundMovement) -> Parts:
-    yield from ("", text(f"balance {moved.bound}", "bold"))
-    reasons = {"before": moved.old_reason, "after": moved.new_reason}
-    yield from (text(f"  no figures {when}: {reason}", "yellow") for when, reason in reasons.items() if reason)
     rows = []
     for one in sorted(moved.figures, key=lambda one: one.holds):
-        what = " ".join([one.measure, *map("=".join, one.setting.items())])
         verdict = text(one.keep) if one.holds else text(f"not {one.keep}", "red")
-        rows.append([what, *_moved(one.old, one.new, one.is_chance, one.margin), verdict, text(one.conditions, "dim")])
-    yield from _rows([*_COLUMNS, "bound", ""], rows)
-    if not rows and not any(reasons.values()):
-        yield text(f"  no figure moves{', as far as sampling can tell' if moved.is_sampled else ''}")
+        rows.append([with_setting(one.measure, one.setting), *_moved(one), verdict, text(one.conditions, "dim")])
+    if_still = f"no figure moves{verdicts.as_far_as_told(moved.is_sampled)}"
+    return _figures(moved, [*_COLUMNS, "bound", ""], rows, if_still)
 
 
-def differences(found: Difference) -> Parts:
+def differences_report(found: Difference, *, verbose: bool) -> Parts:
     yield text(verdicts.of_difference(found), "bold")
-    if not found.changes:
-        return
-    yield from ("", text("Changes", "bold"), table([""] * 3, map(_change, found.changes)))
+    changes = []
+    for one in found.changes:
+        sign, style = _SIGNS[one.kind]
+        words = f"{one.old}  ->  {one.new}" if one.kind == "changed" else one.new or one.old or ""
+        changes.append([text(sign, style), text(one.what, style), words])
+    if changes:
+        yield section("Changes", table([""] * 3, changes))
     for impact in found.impacts:
-        heading = " ".join([impact.action, *map("=".join, impact.setting.items())])
-        tried = (
-            "with default characters"
-            if impact.tried == 1
-            else f"in {impact.tried:,} settings, each one step from the defaults"
-        )
-        yield from _impact(heading, impact, f"no movement was found {tried}; `compare` can try others")
+        tried = f"in {impact.tried:,} settings, each one step from the defaults"
+        if_still = f"no movement was found {tried if impact.tried > 1 else 'with default characters'}"
+        heading = with_setting(impact.action, impact.setting)
+        yield section(heading, *_impact(impact, f"{if_still}; `compare` can try others"))
     for fight in found.fights:
         heading = verdicts.fight_in_words(fight.sides) + (f" ({fight.bound})" if fight.bound else "")
-        yield from _impact(heading, fight, "neither who wins nor the number of rounds moves")
+        yield section(heading, *_impact(fight, "neither who wins nor the number of rounds moves"))
     for movement in found.balance:
-        yield from _balance(movement)
-    unmoved = (
-        f"no action's odds were seen to move for {listed(found.unmoved)}, with the other characters at their defaults"
-    )
-    untried = f"the odds of {len(found.untried):,} more that changed: {listed(found.untried)}; `compare` can give them"
+        yield section(f"balance {movement.bound}", *_balance(movement))
+    unmoved = f"no action's odds were seen to move for {listed(found.unmoved)}"
+    untried = f"the odds of {len(found.untried):,} more that changed: {listed(found.untried)}"
     yield from footnotes(
-        ("Unmoved", [unmoved] if found.unmoved else []), ("Not tried", [untried] if found.untried else [])
+        ("Unmoved", [f"{unmoved}, with the other characters at their defaults"] if found.unmoved else []),
+        ("Not tried", [f"{untried}; `compare` can give them"] if found.untried else []),
     )

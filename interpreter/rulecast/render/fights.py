@@ -1,39 +1,44 @@
 """A fight's odds in sentences and rows, for the terminal and the page alike."""
 
-from __future__ import annotations
-
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
+from rulecast.base import limits
 from rulecast.base.english import series
 from rulecast.base.figures import decimal, percent
 from rulecast.base.names import spoken, titled
 from rulecast.engine.exact.odds import Chosen
 from rulecast.fight.tally import FightOdds
 from rulecast.render.figures import is_numbers, typical
+from rulecast.render.narration import side_name
 from rulecast.words.advice import option_in_words, tactic_in_words
 
 _ALWAYS = 0.995  # a share that would print as 100%
 
 
-def _who_wins(odds: FightOdds) -> str:
-    side = odds.sides[odds.best_side]
-    return f"{series([*map(titled, side)])} {'win' if len(side) > 1 else 'wins'}"
+def _wins(side: Sequence[str]) -> str:
+    return "win" if side[1:] else "wins"
 
 
-def _named(odds: FightOdds, at: int) -> str:
-    return titled(group) if (group := odds.groups[at]) else series([*map(titled, odds.sides[at])])
+def first_side_wins(odds: FightOdds, name: str) -> str:
+    fights = {0: "", 1: " the fight", 2: " both fights"}.get(len(odds.stages), f" all {len(odds.stages)} fights")
+    return f"{name} {_wins(odds.sides[0])}{fights}"
 
 
-def all_fights(odds: FightOdds) -> str:
-    return {0: "", 1: "the fight", 2: "both fights"}.get(len(odds.stages), f"all {len(odds.stages)} fights")
+def _both_play_well(odds: FightOdds) -> bool:
+    return any(one.by not in (None, *odds.sides[odds.best_side]) for one in odds.choices)
 
 
 def sentence(odds: FightOdds) -> str:
     """How often the first side wins, and how it is then left in what puts a fighter out."""
     first, chance = odds.sides[0], percent(odds.wins[0], 1, cut_off=odds.cut_off)
-    wins = " ".join(filter(None, ["win" if first[1:] else "wins", all_fights(odds)]))
-    said = f"{_named(odds, 0)} {wins} {chance} of the time{f' (±{percent(odds.margins[0], 1)})' if odds.trials else ''}"
+    said = f"{first_side_wins(odds, titled(odds.groups[0] or '') or side_name(first))} {chance} of the time"
+    if odds.trials:
+        said += f" (±{percent(odds.margins[0], 1)})"
+    if odds.usual and not _both_play_well(odds):
+        said += " against good play" if odds.best_side else " by playing well"
+    elif odds.usual:
+        said += " when both sides play well"
     left = [odds.left[who] for who in first if who in odds.left]
     if not left or not first[1:]:
         fields = [(name, one) for survivor in left for name, one in survivor.fields.items() if name in odds.vital]
@@ -45,7 +50,7 @@ def sentence(odds: FightOdds) -> str:
     return f"{said}, and {standing} of the {len(first)} are then still standing, on average."
 
 
-def _choice(step: str, by: str | None) -> str:
+def choice_name(step: str, by: str | None) -> str:
     return spoken(step) + (f" ({titled(by)})" if by else "")
 
 
@@ -62,27 +67,59 @@ def best_play_sentences(odds: FightOdds) -> Iterator[str]:
     assert odds.usual
     side, advice, people = odds.best_side, odds.advice, odds.falls
     usual, best = (percent(one.wins[side], cut_off=one.cut_off) for one in (odds.usual, odds))
-    by_both = any(one.by not in (None, *odds.sides[side]) for one in odds.choices)
+    by_both, wins = _both_play_well(odds), f"{side_name(odds.sides[side])} {_wins(odds.sides[side])}"
     how = "played well by both sides" if by_both else "played well"
     if advice and advice.tried == 0:
         yield "No choice came up in the fights that were watched. The step `choose` offers options."
         return
     if advice and advice.tried:
         how = f"by the best of {advice.tried} simple rules that were sampled"
-    yield f"{_who_wins(odds)} {usual} of {'chains' if odds.stages else 'fights'} played as usual, and {best} {how}."
+    yield f"{wins} {usual} of {'chains' if odds.stages else 'fights'} played as usual, and {best} {how}."
     if not advice:
         return
-    yield from (f"Opening for {_choice(one.step, one.by)}: {_opening(one, people)}." for one in advice.opening)
+    yield from (f"Opening for {choice_name(one.step, one.by)}: {_opening(one, people)}." for one in advice.opening)
     for tactic in advice.tactics:
-        yield f"Rule for {_choice(tactic.name, tactic.by)}: {tactic_in_words(tactic, people)}."
+        yield f"Rule for {choice_name(tactic.name, tactic.by)}: {tactic_in_words(tactic, people)}."
     if advice.tried is not None:
         found = "" if advice.tactics else "None clearly beats usual play. "
         yield f"{found}Best play itself was not solved, and may win more."
     elif advice.tactics:
         rules = "that rule" if len(advice.tactics) == 1 else "those rules"
-        yield f"By {rules}, {_who_wins(odds)} {percent(advice.wins)}{' against best play' if by_both else ''}."
+        yield f"By {rules}, {wins} {percent(advice.wins)}{' against best play' if by_both else ''}."
     else:
         yield "No short rule was found that beats usual play."
+
+
+def stages(odds: FightOdds) -> list[list[str]]:
+    """Each fight of a chain, under a row of headings."""
+    rows = [["Against", "Reached", "Then won", "Rounds"]]
+    for one in odds.stages:
+        figures = [percent(one.wins[0]), decimal(one.rounds)] if one.reached else ["", ""]
+        rows.append([" and ".join(map(side_name, one.sides[1:])), percent(one.reached), *figures])
+    return rows
+
+
+def rounds(odds: FightOdds) -> tuple[str, dict[int, float], str]:
+    """A title, each length's chance, and the mean. A fight with no end would swamp the rest, so it is left out."""
+    if odds.limit is not None or limits.ROUNDS not in odds.lengths:
+        return "Rounds", odds.lengths, mean_in_words(odds.rounds, odds.rounds_margin if odds.trials else None)
+    ended = {length: chance for length, chance in odds.lengths.items() if length < limits.ROUNDS}
+    total = sum(ended.values())
+    shares = {length: chance / total for length, chance in ended.items()}
+    return "Rounds of the fights that end", shares, mean_in_words(sum(n * share for n, share in shares.items()), None)
+
+
+def mean_in_words(mean: float, margin: float | None) -> str:
+    return f"mean {decimal(mean)}" + ("" if margin is None else f" ± {decimal(margin)}")
+
+
+def followed(odds: FightOdds) -> list[str]:
+    """Those of whom the costs are told. A chain follows its first side only."""
+    return odds.sides[0] if odds.stages else list(odds.falls)
+
+
+def anyone_gets_up(odds: FightOdds) -> bool:
+    return any(percent(odds.falls[who]) != percent(odds.lost[who]) for who in odds.falls)
 
 
 def _amounts(chances: Mapping[Any, float]) -> str:
@@ -96,14 +133,27 @@ def _amounts(chances: Mapping[Any, float]) -> str:
     )
 
 
-def left_with(odds: FightOdds, who: str, *, verbose: bool = False) -> list[str]:
+def left_with(odds: FightOdds, who: str, *, verbose: bool = False) -> str:
     """How a winner is left: first in what puts a fighter out, and then in all else that changed."""
     survivor = odds.left[who]
     names = sorted(
         (one for one in survivor.fields if verbose or one in odds.labels), key=lambda one: one not in odds.vital
     )
     told = [f"{odds.labels.get(name, spoken(name))} {_amounts(survivor.fields[name])}" for name in names]
-    return [f"standing {percent(survivor.standing, 0)}", *told] if survivor.standing < 1 else told
+    return ", ".join([f"standing {percent(survivor.standing, 0)}", *told] if survivor.standing < 1 else told)
+
+
+def costs(odds: FightOdds) -> list[list[str]]:
+    """How often each falls and how they are left, under a row of headings."""
+    figures = {"Falls": odds.falls} | ({"Ends down or out": odds.lost} if anyone_gets_up(odds) else {})
+    rows = [["Fighter", *figures, "After a win"]]
+    for who in followed(odds):
+        if who in odds.left:
+            left = left_with(odds, who) or "no change was seen"
+        else:
+            left = "no win was seen" if odds.trials or odds.cut_off else "never wins"
+        rows.append([titled(who), *(percent(chances[who], 1) for chances in figures.values()), left])
+    return rows
 
 
 def left_out(odds: FightOdds, *, verbose: bool = False) -> Iterator[str]:

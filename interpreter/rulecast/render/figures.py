@@ -1,20 +1,17 @@
-"""Numbers as people like to read them."""
-
-from __future__ import annotations
+"""The chances of many values, in few enough rows or words to read."""
 
 import sys
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from rulecast.base.figures import decimal as decimal, figure as figure, percent as percent, within as within
-from rulecast.base.names import spoken, titled
-from rulecast.engine.exact.odds import ALMOST_CERTAIN, Chosen
+from rulecast.base.figures import Figure, decimal, percent as percent, within as within
+from rulecast.base.names import spoken
+from rulecast.engine.exact.odds import ALMOST_CERTAIN
 from rulecast.language.model.printers import in_words
 
-Chance = Fraction | float
-_TAIL = 5e-5  # less than this prints as 0.00%
+TAIL = 5e-5  # less than this prints as 0.00%
 
 
 class Bar(NamedTuple):
@@ -23,16 +20,16 @@ class Bar(NamedTuple):
     at_least: float | None
 
 
-def is_numbers(chances: Mapping[Any, Chance]) -> bool:
+def is_numbers(chances: Mapping[Any, Figure]) -> bool:
     return all(isinstance(value, int | Fraction) and not isinstance(value, bool) for value in chances)
 
 
-def _rough(chance: Chance) -> float:
+def _rough(chance: Figure) -> float:
     """A float that is 0 or 1 only if the chance is."""
     return float(chance) if chance in (0, 1) else min(max(float(chance), sys.float_info.min), ALMOST_CERTAIN)
 
 
-def bars(chances: Mapping[Any, Chance], most: int) -> list[Bar]:
+def bars(chances: Mapping[Any, Figure], most: int) -> list[Bar]:
     """One for each value, in order. If those are over `most`, thin tails and then neighbours are joined."""
     items = [(value, _rough(chance)) for value, chance in chances.items()]
     if not is_numbers(chances):
@@ -42,8 +39,8 @@ def bars(chances: Mapping[Any, Chance], most: int) -> list[Bar]:
         return shown + ([Bar(f"{len(rest)} others", sum(chance for _, chance in rest), None)] if rest else [])
     start, end = 0, len(items)
     if len(items) > most:
-        start = sum(total < _TAIL for total in accumulate(chance for _, chance in items))
-        end -= sum(total < _TAIL for total in accumulate(chance for _, chance in reversed(items)))
+        start = sum(total < TAIL for total in accumulate(chance for _, chance in items))
+        end -= sum(total < TAIL for total in accumulate(chance for _, chance in reversed(items)))
     size = -(-(end - start) // most) or 1
     groups = [items[:start], *(items[at : min(at + size, end)] for at in range(start, end, size)), items[end:]]
     groups = [group for group in groups if group]
@@ -54,21 +51,12 @@ def bars(chances: Mapping[Any, Chance], most: int) -> list[Bar]:
     return [Bar(*parts) for parts in zip(labels, totals, at_least, strict=True)]
 
 
-def typical(chances: Mapping[Any, float], places: int = 0) -> str:
+def typical(chances: Mapping[Any, float]) -> str:
     """A field's mean, or its likeliest values."""
     if is_numbers(chances):
         return f"{decimal(round(sum(value * chance for value, chance in chances.items()), 2))} on average"
     if all(isinstance(value, bool) for value in chances):
-        return percent(chances.get(True, 0.0), places)
-    told = [f"{spoken(in_words(value))} {percent(chance, places)}" for value, chance in list(chances.items())[:3]]
+        return percent(chances.get(True, 0.0), 0)
+    told = [f"{spoken(in_words(value))} {percent(chance, 0)}" for value, chance in list(chances.items())[:3]]
     rest = list(chances.values())[3:]
-    return " / ".join([*told, f"others {percent(sum(rest), places)}"] if rest else told)
-
-
-def choice_in_words(choice: Chosen, people: Container[str] = ()) -> tuple[str, str, str]:
-    """Which choice it is, the options that best play takes, and those that it never does."""
-    shares = sorted(choice.options.items(), key=lambda pair: -pair[1])
-    names = {value: titled(value) if value in people else spoken(in_words(value)) for value, _ in shares}
-    taken = ", ".join(f"{names[value]} {percent(share, 0)}" for value, share in shares if share)
-    never = ", ".join(names[value] for value, share in shares if not share)
-    return spoken(choice.step) + (f" ({titled(choice.by)})" if choice.by else ""), taken, never
+    return " / ".join([*told, f"others {percent(sum(rest), 0)}"] if rest else told)

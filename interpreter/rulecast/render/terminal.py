@@ -1,16 +1,18 @@
 """Rich, set up so that the user's text stays text."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from click import echo
-from rich.console import Console, JustifyMethod, RenderableType
+from rich.console import Console, Group, JustifyMethod, RenderableType
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
 from rulecast.base.problems import inert
 
+Parts = Iterator[RenderableType]
+Note = tuple[str, Iterable[object]]  # a heading and its lines
 _PIPED_WIDTH = 200
 UNWRAPPED = 1_000_000  # for lines that a pipe gets whole
 _BAR_WIDTH = 30
@@ -19,21 +21,18 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 def lines_of(parts: Iterable[RenderableType], piped_width: int = _PIPED_WIDTH) -> list[str]:
     """They have colours, and are as wide as the window, only on a terminal."""
-    console = _console(sys.stdout.isatty(), piped_width)
+    is_terminal = sys.stdout.isatty()
+    width = None if is_terminal else piped_width
+    console = Console(markup=False, emoji=False, highlight=False, force_terminal=is_terminal, width=width)
     with console.capture() as captured:
         for part in parts:
             console.print(part)
     return [line.rstrip() for line in captured.get().splitlines()]
 
 
-def _console(is_terminal: bool, piped_width: int) -> Console:
-    width = None if is_terminal else piped_width
-    return Console(markup=False, emoji=False, highlight=False, force_terminal=is_terminal, width=width)
-
-
 def print_all(parts: Iterable[RenderableType]) -> None:
     # Click knows how to show colour on the classic Windows console.
-    echo("".join(f"{line}\n" for line in lines_of(parts)), nl=False)
+    echo("".join(f"{line}\n" for line in lines_of(parts)).lstrip("\n"), nl=False)
 
 
 def text(words: object, style: str = "") -> Text:
@@ -55,18 +54,24 @@ def table(
     indent: int = 2,
     least: Sequence[int] = (),
 ) -> RenderableType:
-    """Columns with no lines between them. Those in `right` hold figures, and the first are at `least` so wide."""
+    """Those in `right` hold figures, and the first are at `least` so wide. A heading over nothing is left out."""
+    cells = [[cell if isinstance(cell, Text) else text(cell) for cell in row] for row in rows]
+    shown = [at for at, header in enumerate(headers) if not header or any(row[at] for row in cells)]
     grid = Table(box=None, pad_edge=False, show_header=any(headers), header_style="dim")
     figures = set(right)
-    for at, header in enumerate(headers):
+    for at in shown:
         justify: JustifyMethod = "right" if at in figures else "left"
         width = least[at] if at < len(least) else None
-        grid.add_column(text(header), justify=justify, no_wrap=at in figures, overflow="fold", min_width=width)
-    for row in rows:
-        grid.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in row))
+        grid.add_column(text(headers[at]), justify=justify, no_wrap=at in figures, overflow="fold", min_width=width)
+    for row in cells:
+        grid.add_row(*(row[at] for at in shown))
     return Padding(grid, (0, 0, 0, indent), expand=False)
 
 
-def footnotes(*notes: tuple[str, Iterable[object]]) -> list[RenderableType]:
+def section(heading: str, *parts: RenderableType, aside: str = "") -> RenderableType:
+    return Group("", Text.assemble(text(heading, "bold"), text(aside and f"   {aside}")), *parts)
+
+
+def footnotes(*notes: Note) -> list[RenderableType]:
     rows = [(text("" if at else label, "bold"), line) for label, lines in notes for at, line in enumerate(lines)]
     return ["", table(["", ""], rows, indent=0)] if rows else []

@@ -1,7 +1,7 @@
 """The sentence that each answer leads with, in the designer's words."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rulecast.analysis.compare import Comparison
@@ -11,18 +11,34 @@ from rulecast.analysis.prices import Price
 from rulecast.analysis.rating import Rating, Worth
 from rulecast.analysis.subjects import Measurement
 from rulecast.base.english import series
-from rulecast.base.figures import figure, significant
+from rulecast.base.figures import Figure, figure, percent, significant
 from rulecast.base.names import spoken, titled
-
-_MOST_NAMED = 6
+from rulecast.render.narration import side_name
 
 
 def _sentence(words: str) -> str:
     return f"{words[:1].upper()}{words[1:]}."
 
 
-def _some(names: list[str]) -> str:
-    return series([*names[:_MOST_NAMED], *([f"{len(names) - _MOST_NAMED} more"] if names[_MOST_NAMED:] else [])])
+def some(names: Sequence[str], most: int = 6) -> str:
+    return series([*names[:most], f"{len(names) - most} more"] if names[most:] else names)
+
+
+def estimate(row: Measurement, measure: str) -> str:
+    """With its margin, if it has one."""
+    if not row.means:
+        return "-"
+    is_chance, margin = measure in row.chances, row.margins[measure]
+    told = figure(row.means[measure], is_chance, row.conditions.cut_off)
+    return f"{told} ± {figure(margin, is_chance)}" if margin else told
+
+
+def change(old: Figure, new: Figure, is_chance: bool) -> str:
+    return ("-" if new < old else "+") + figure(abs(float(new - old)), is_chance)
+
+
+def as_far_as_told(is_sampled: object) -> str:
+    return ", as far as sampling can tell" if is_sampled else ""
 
 
 def measure_in_words(measure: str, *, is_side: bool = False) -> str:
@@ -32,7 +48,7 @@ def measure_in_words(measure: str, *, is_side: bool = False) -> str:
         return spoken(measure.replace(".", "’s ")) if is_plain else f"“{measure}”"
     if measure == "stopped":
         return "the chance that the first side is stopped"
-    side = series([*map(titled, measure.removesuffix(" wins").split("+"))])
+    side = side_name(measure.removesuffix(" wins").split("+"))
     return f"{side}’{'' if side.endswith('s') else 's'} chance of winning"
 
 
@@ -50,9 +66,7 @@ def _measure(row: Measurement) -> str:
 
 def _figure(row: Measurement, *, is_aside: bool = False) -> str:
     """Its first, with its margin, and with what it would be misread without. An aside is in brackets already."""
-    first = next(iter(row.means))
-    is_chance, margin = first in row.chances, row.margins[first]
-    told = figure(row.first, is_chance, row.conditions.cut_off) + (f" ± {figure(margin, is_chance)}" if margin else "")
+    told = estimate(row, next(iter(row.means)))
     said = str(replace(row.conditions, trials=None, cut_off=0, lost_actions=0))
     return told if not said else f"{told}, {said}" if is_aside else f"{told} ({said})"
 
@@ -76,20 +90,18 @@ def _ranking(found: Comparison) -> str:
     if len(rows) == 1:
         return f"With {_setting(found, top)}, {_measure(top)} is {_figure(top)}."
     if not top.differs_from(bottom, found.first):
-        return _sentence(f"{_measure(top)} is {_figure(top)} at every setting" + _as_far_as_told(found))
+        return _sentence(
+            f"{_measure(top)} is {_figure(top)} at every setting" + as_far_as_told(found.conditions.trials)
+        )
 
     def with_equals(end: Measurement, far_end: Measurement) -> str:
         level = (row for row in rows if row is not end and not row.differs_from(end, found.first))
         equals = [value_of(found, row) for row in level if end is top or row.differs_from(far_end, found.first)]
-        return _figure(end, is_aside=True) + (f", level with {_some(equals)}" if equals else "")
+        return _figure(end, is_aside=True) + (f", level with {some(equals)}" if equals else "")
 
     lowest = f"lowest with {value_of(found, bottom)} ({with_equals(bottom, top)})"
     ends = f"{_setting(found, top)} ({with_equals(top, bottom)}), and {lowest}"
     return _sentence(f"{_measure(top)} is highest with {ends}")
-
-
-def _as_far_as_told(found: Comparison | Nudges) -> str:
-    return ", as far as sampling can tell" if found.conditions.trials else ""
 
 
 def _match(found: Comparison) -> str:
@@ -103,16 +115,16 @@ def _match(found: Comparison) -> str:
     goal = f"the {target} of {rival}" if rival else target
     if not match.matters:
         same = f"{_measure(best)} is {_figure(best)} at every setting, against {goal}"
-        return _sentence(f"{same}: what is varied makes no difference here{_as_far_as_told(found)}")
+        return _sentence(f"{same}: what is varied makes no difference here{as_far_as_told(found.conditions.trials)}")
+    lead = f"With {_setting(found, best)}, {_measure(best)} is"
     if not match.is_near:
-        nearest = f"With {_setting(found, best)}, {_measure(best)} is {_figure(best)}"
-        sentence = f"Nothing in this range comes near {goal}. {nearest}, and that is the nearest."
+        sentence = f"Nothing in this range comes near {goal}. {lead} {_figure(best)}, and that is the nearest."
     elif best.first == match.target and not best.conditions.trials:
-        sentence = f"With {_setting(found, best)}, {_measure(best)} is exactly {goal}."
+        sentence = f"{lead} exactly {goal}."
     else:
-        sentence = f"With {_setting(found, best)}, {_measure(best)} is {_figure(best)}: the nearest to {goal}."
+        sentence = f"{lead} {_figure(best)}: the nearest to {goal}."
     if tied:
-        named = _some([f"{value_of(found, row)} ({_figure(row, is_aside=True)})" for row in tied])
+        named = some([f"{value_of(found, row)} ({_figure(row, is_aside=True)})" for row in tied])
         sentence += f" It ties with {named}{', within the margin' if found.conditions.trials else ''}."
     if (other := match.other_side) and other not in match.nearest:
         sentence += f" On the other side, {value_of(found, other)} gives {_figure(other)}."
@@ -127,7 +139,7 @@ def _prices(prices: Mapping[str, Price], names: Mapping[str, str], field: str) -
     what, sentences = spoken(field.replace(".", " ")), []
     for verdict, word in (("dear", "high"), ("cheap", "low")):
         if far := [told(name) for name in furthest if prices[name].verdict == verdict]:
-            sentences.append(f"The {what} is too {word} for {_some(far)}.")
+            sentences.append(f"The {what} is too {word} for {some(far)}.")
     if 2 * sum(one.verdict != "fair" for one in prices.values()) > len(prices):
         sentences.insert(0, "Most are out of line with the rest, so it is not clear which to trust.")
     return " ".join(sentences) or f"Every {what} is in line with the others."
@@ -140,13 +152,11 @@ def of_comparison(found: Comparison) -> str:
         return _ranking(found)
     names = {name: found.axes[0].value_in_words(name) for name in found.prices}
     sentences = [_prices(found.prices, names, found.price_field or "")]
-    if beaten := sorted(
-        (name for name in names if found.prices[name].beaten_by), key=lambda name: -len(found.prices[name].beaten_by)
-    ):
-        others = [names[name] for name in beaten[1:]]
-        better = [names[name] for name in found.prices[beaten[0]].beaten_by]
-        sentences.append(_sentence(f"{names[beaten[0]]} is simply worse than {_some(better)}"))
-        sentences += [_sentence(f"{_some(others)} {_is(others)} beaten too")] if others else []
+    beaten = {names[name]: one.beaten_by for name, one in found.prices.items() if one.beaten_by}
+    if beaten:
+        worst, *others = sorted(beaten, key=lambda name: -len(beaten[name]))
+        sentences.append(_sentence(f"{worst} is simply worse than {some([names[one] for one in beaten[worst]])}"))
+        sentences += [_sentence(f"{some(others)} {_is(others)} beaten too")] if others else []
     return " ".join(sentences)
 
 
@@ -157,7 +167,9 @@ def _is(things: list[str]) -> str:
 def of_nudges(found: Nudges) -> str:
     base = found.base
     if not found.nudges or not found.matters(top := found.nudges[0]):
-        return _sentence(f"no number moves {_measure(base)} from {_figure(base)}{_as_far_as_told(found)}")
+        return _sentence(
+            f"no number moves {_measure(base)} from {_figure(base)}{as_far_as_told(found.conditions.trials)}"
+        )
     ends = [f"{_figure(row)} at one {way}" for row, way in ((top.lower, "less"), (top.higher, "more")) if row.means]
     return _sentence(
         f"{top.label} matters most: it moves {_measure(base)} from {_figure(base)} to {series(ends, 'or')}"
@@ -173,7 +185,7 @@ def even_fight(row: Worth) -> str:
 
 
 def of_rating(found: Rating) -> str:
-    against, rated = series([*map(titled, found.against)]), [row for row in found.rows if row.worth is not None]
+    against, rated = side_name(found.against), [row for row in found.rows if row.worth is not None]
     if len(found.rows) == 1:
         return f"{titled(found.rows[0].name)} against {against}: {even_fight(found.rows[0])}."
     sentences = []
@@ -184,11 +196,11 @@ def of_rating(found: Rating) -> str:
     elif rated:
         top, bottom = rated[0], rated[-1]
         ends = f"the strongest ({even_fight(top)}), and {titled(bottom.name)} the weakest ({even_fight(bottom)})"
-        some = " of those that can be rated," if len(rated) < len(found.rows) else ""
-        sentences.append(f"Against {against},{some} {titled(top.name)} is {ends}.")
+        among = " of those that can be rated," if len(rated) < len(found.rows) else ""
+        sentences.append(f"Against {against},{among} {titled(top.name)} is {ends}.")
     for is_unbeaten, what in ((True, "too strong"), (False, "too weak")):
         if names := [titled(row.name) for row in found.rows if row.worth is None and row.is_unbeaten == is_unbeaten]:
-            sentences.append(f"{_some(names)} {_is(names)} {what} to rate against {against}.")
+            sentences.append(f"{some(names)} {_is(names)} {what} to rate against {against}.")
     return " ".join(sentences)
 
 
@@ -199,20 +211,20 @@ def of_difference(found: Difference) -> str:
     broken = [spoken(one.bound) for one in found.balance if not all(moved.holds for moved in one.figures)]
     if broken:
         return f"{changes}, and the bound{'s' if broken[1:] else ''} “{'”, “'.join(broken)}” {_is(broken)} broken."
-    wins = [shift for one in found.fights for shift in one.shifts if shift.measure.endswith(" wins")]
-    wins = [shift for shift in wins if shift.old is not None and shift.new is not None]
+    wins = [
+        (shift.old, shift.new, shift.measure, fight.sides)
+        for fight in found.fights
+        for shift in fight.shifts
+        if shift.measure.endswith(" wins") and shift.old is not None and shift.new is not None
+    ]
     if wins:
-        most = max(wins, key=lambda shift: round(abs(float((shift.new or 0) - (shift.old or 0))), 6))
-        sides = next(one.sides for one in found.fights if most in one.shifts)
-        ends = f"from {figure(most.old or 0, True)} to {figure(most.new or 0, True)}"
-        return f"{changes}. In {fight_in_words(sides)}, {measure_in_words(most.measure, is_side=True)} goes {ends}."
-    moved = [spoken(name) for name in dict.fromkeys(one.action for one in found.impacts if one.shifts)]
-    return (
-        f"{changes}, and {'that moves' if len(found.changes) == 1 else 'they move'} the odds of {_some(moved)}."
-        if moved
-        else f"{changes}."
-    )
+        old, new, measure, sides = max(wins, key=lambda win: round(abs(float(win[1] - win[0])), 6))
+        ends = f"from {percent(old)} to {percent(new)}"
+        return f"{changes}. In {fight_in_words(sides)}, {measure_in_words(measure, is_side=True)} goes {ends}."
+    if moved := [spoken(name) for name in dict.fromkeys(one.action for one in found.impacts if one.shifts)]:
+        return f"{changes}, and {'they move' if found.changes[1:] else 'that moves'} the odds of {some(moved)}."
+    return f"{changes}."
 
 
 def fight_in_words(sides: list[str]) -> str:
-    return " against ".join(series([titled(part.rstrip(":")) for part in side.split(",")]) for side in sides)
+    return " against ".join(side_name(part.rstrip(":") for part in side.split(",")) for side in sides)

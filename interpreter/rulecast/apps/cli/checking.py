@@ -4,7 +4,10 @@ import gc
 
 import click
 
+from rulecast.api.checking import check, is_checkable
 from rulecast.apps.cli import options, output
+from rulecast.apps.cli.hook import files_covered, tracked_files
+from rulecast.render import data, findings
 
 
 @click.command("check")
@@ -23,15 +26,10 @@ def check_command(paths: tuple[str, ...], strict: bool, hook: bool, style: str, 
       rulecast check fallout
       rulecast check boot-hill vampire --strict --format github
     """
-    from rulecast.api.checking import check, is_checkable
-    from rulecast.render import data, findings
-
     if not paths and not hook:
         raise click.UsageError("Give a file, a folder or a bundled name.")
     tracked = None
     if hook:
-        from rulecast.apps.cli.hook import files_covered, tracked_files
-
         paths = tuple(filter(is_checkable, files_covered(paths, strict=strict)))
         tracked = tracked_files("--recurse-submodules")
     with output.progress_bar("Checking") as progress:

@@ -12,28 +12,17 @@ import click
 from rulecast.api.errors import RulesError, closest, inert
 from rulecast.apps.cli.output import complain
 
-# Each command, and the module that it is in.
-_COMMANDS = {
-    "resolve": "resolving",
-    "roll": "resolving",
-    "table": "resolving",
-    "fight": "fights",
-    "play": "playing",
-    "undo": "playing",
-    "odds": "balance",
-    "compare": "balance",
-    "rate": "balance",
-    "diff": "balance",
-    "show": "inspect",
-    "check": "checking",
-    "new": "authoring",
-    "schema": "authoring",
-    "import": "authoring",
-    "export": "authoring",
-    "book": "pages",
-    "serve": "pages",
-    "lsp": "checking",
+# The commands of each module, which is imported only when one of them is named.
+_MODULES = {
+    "resolving": ["resolve", "roll", "table"],
+    "fights": ["fight"],
+    "playing": ["play", "undo"],
+    "balance": ["odds", "compare", "rate", "diff"],
+    "pages": ["show", "book", "serve"],
+    "checking": ["check", "lsp"],
+    "authoring": ["new", "schema", "import", "export"],
 }
+_COMMANDS = {command: module for module, commands in _MODULES.items() for command in commands}
 _INTERRUPTED = 130
 
 
@@ -47,9 +36,8 @@ class _Commands(click.Group):
                 return None
             meant = closest(cmd_name, _COMMANDS)
             ctx.fail(f"No such command '{inert(cmd_name)}'." + (f" Did you mean '{meant}'?" if meant else ""))
-        command: click.Command = getattr(
-            import_module(f"rulecast.apps.cli.{_COMMANDS[cmd_name]}"), f"{cmd_name}_command"
-        )
+        module = import_module(f"rulecast.apps.cli.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -1,23 +1,41 @@
 """Options that several commands share."""
 
-import re
+from collections.abc import Callable
 from math import isnan
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:  # few commands should pay for importing it
-    from rulecast.api.state import StateFile
+Texts = tuple[str, ...]
+Decorator = Callable[[Any], Any]
 
 
-class _Effort(click.FloatRange):
-    def __init__(self) -> None:
-        super().__init__(0, 10**6, min_open=True)
+def together(*decorators: Decorator) -> Decorator:
+    def decorate(command: Any) -> Any:
+        for one in reversed(decorators):
+            command = one(command)
+        return command
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        number = super().convert(value, param, ctx)
-        return self.fail("give a number above 0.", param, ctx) if isnan(number) else number
+    return decorate
+
+
+def _a_number(context: click.Context, option: click.Parameter, number: float) -> float:
+    if isnan(number):
+        raise click.BadParameter("give a number above 0.")
+    return number
+
+
+def _state_file(context: click.Context, option: click.Parameter, path: Path | None) -> object:
+    if path is None:
+        return None
+    from rulecast.api.state import StateFile  # a plain `resolve` starts without the YAML reader
+
+    return StateFile(path)
+
+
+def state(help: str) -> Decorator:
+    return click.option("--state", type=click.Path(path_type=Path), callback=_state_file, metavar="FILE", help=help)
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -26,7 +44,12 @@ trials = click.option(
     "--trials", type=click.IntRange(1, 10**12), metavar="N", help="Sample N times, and state the margin."
 )
 effort = click.option(
-    "--effort", type=_Effort(), default=1, metavar="N", help="Allow exact odds N times the usual work and memory."
+    "--effort",
+    type=click.FloatRange(0, 10**6, min_open=True),
+    callback=_a_number,
+    default=1,
+    metavar="N",
+    help="Allow exact odds N times the usual work and memory.",
 )
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 rounds = click.option("--rounds", type=int, metavar="N", help="End a fight after this many rounds.")
@@ -46,21 +69,13 @@ workers = click.option(
 out = click.option(
     "-o", "--output", "out", type=click.Path(path_type=Path), metavar="FILE", help="Write here instead of printing."
 )
-from_state = click.option(
-    "--state", type=click.Path(path_type=Path), metavar="FILE", help="Start from the characters of this state file."
-)
+from_state = state("Start from the characters of this state file.")
 values = click.argument("values", nargs=-1, metavar="[NAME=VALUE]...")
+method = together(trials, effort, seed)
+long_job = together(method, from_state, workers, verbose, as_csv, as_json)
 
 
-def state_file(path: Path | None) -> "StateFile | None":
-    if path is None:
-        return None
-    from rulecast.api.state import StateFile
-
-    return StateFile(path)
-
-
-def sides_and_values(arguments: tuple[str, ...]) -> tuple[list[str], list[str]]:
+def sides_and_values(arguments: Texts) -> tuple[list[str], list[str]]:
     """A space beside a comma does not start a new side."""
     sides: list[str] = []
     for word in (one for one in arguments if "=" not in one):
@@ -69,15 +84,6 @@ def sides_and_values(arguments: tuple[str, ...]) -> tuple[list[str], list[str]]:
 
 
 def at_most_one(**options: object) -> None:
-    given = [f"--{name}" for name, value in options.items() if value is not None and value is not False]
+    given = [f"--{name}" for name, value in options.items() if value not in (None, ()) and value is not False]
     if len(given) > 1:
-        raise click.UsageError(f"{' and '.join(given)} cannot be used together.")
-
-
-class TakesNegatives(click.Command):
-    """Its arguments may start with a minus, as in `-1d4` or `-3`."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        flags = {name for parameter in self.get_params(ctx) for name in parameter.opts}
-        spaced = [f" {arg}" if re.match("-[^-]", arg) and arg not in flags else arg for arg in args]
-        return super().parse_args(ctx, spaced)
+        raise click.UsageError(f"{' and '.join(given).replace('_', '-')} cannot be used together.")

@@ -1,7 +1,5 @@
 """Printing, writing files and showing progress."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -12,10 +10,9 @@ from typing import Any
 
 import click
 
-from rulecast.api.actions import Odds, Progress
+from rulecast.api.actions import Progress
 from rulecast.api.errors import Problem, inert
 from rulecast.api.files import write_file
-from rulecast.render import data
 from rulecast.render.data import to_json
 from rulecast.render.findings import coloured
 
@@ -42,7 +39,7 @@ def deliver(text: str | bytes, output: Path | None, force: bool, read_from: Iter
     """A whole file: written, or else printed."""
     if output is None:
         assert isinstance(text, str)
-        click.echo(inert(text), nl=False)
+        echo_inert(text)
     else:
         write_file(output, text, force=force, read_from=read_from)
         click.echo(inert(f"Wrote {output}"))
@@ -50,23 +47,6 @@ def deliver(text: str | bytes, output: Path | None, force: bool, read_from: Iter
 
 def complain(problems: Iterable[Problem]) -> None:
     echo(map(coloured, problems), err=True)
-
-
-def tell_of_fallback(reason: str | None) -> None:
-    if reason:
-        click.echo(f"note: some trials were played in Python, more slowly but with the same dice: {reason}", err=True)
-
-
-def print_odds(odds: Odds, in_json: bool, *, verbose: bool) -> None:
-    complain(odds.notes)
-    tell_of_fallback(odds.fell_back if verbose else None)
-    if in_json:
-        return echo_json(data.odds(odds))
-
-    from rulecast.render.charts import odds_chart  # it imports Rich
-    from rulecast.render.terminal import print_all
-
-    return print_all(odds_chart(odds, verbose=verbose))
 
 
 @contextmanager

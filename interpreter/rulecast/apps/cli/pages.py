@@ -1,15 +1,55 @@
-"""Commands that make pages: book and serve."""
-
-from __future__ import annotations
+"""Commands that present the rules: show, book and serve."""
 
 from pathlib import Path
 
 import click
 
+from rulecast.api import book
+from rulecast.api.checking import is_state_file
 from rulecast.api.errors import argument_place, inert
+from rulecast.api.loading import load
 from rulecast.apps.cli import options, output
+from rulecast.render.listing import games_listing, ruleset_listing
+from rulecast.render.terminal import print_all
 
 _ENDINGS = ("", ".html", ".htm", ".md", ".markdown")
+
+
+@click.command("show")
+@click.argument("ruleset", required=False)
+@click.argument("name", required=False)
+@click.option("--merged", is_flag=True, help="Print the rules as one YAML file, with all that they extend.")
+@options.hidden
+@options.as_json
+def show_command(ruleset: str | None, name: str | None, merged: bool, hidden: bool, as_json: bool) -> None:
+    """List the games, or what to type in one. Also prints a state file.
+
+    NAME is an action, a catalog, an entry, a table, a character, a formula or a section; in a state file,
+    a character.
+
+    \b
+    Examples:
+      rulecast show
+      rulecast show fallout
+      rulecast show fallout machete
+      rulecast show house/fallout-armour --merged
+    """
+    if merged and (ruleset is None or name is not None):
+        raise click.UsageError("--merged takes one RULESET and no NAME.")
+    if ruleset is None:
+        games = book.bundled_games()
+        return output.echo_json({"rulesets": games}) if as_json else print_all(games_listing(games))
+    if is_state_file(ruleset):
+        from rulecast.apps.cli.playing import show_state
+
+        return show_state(ruleset, name, hidden=hidden, as_json=as_json)
+    rules = load(ruleset, cached=True)
+    if merged:
+        return output.echo_json(book.merged(rules)) if as_json else output.echo_inert(book.merged_yaml(rules))
+    found = book.describe(rules, name, hidden=hidden or as_json)
+    if as_json:
+        return output.echo_json(found)
+    return print_all(ruleset_listing(found, ruleset, in_full=name is not None, titles=rules.program.entry_titles))
 
 
 @click.command("book")
@@ -34,16 +74,13 @@ def book_command(
       rulecast book fallout --only weapons,hit_zones -o handout.html
       rulecast book fallout --only raider -o raider.html
     """
-    from rulecast.api.book import book
-    from rulecast.api.loading import load
-
     if out is not None and out.suffix.lower() not in _ENDINGS and (out.suffix.lower() == ".pdf" or not style):
         hint = f"write `-o {out.stem}.html` or `.md`; for paper or a PDF, open the HTML in a browser and print it"
         raise argument_place(str(out)).error("bad-value", f"a book is not written as `{out.suffix}`", hint)
     as_markdown = style == "markdown" if style else out is not None and out.suffix.lower() in (".md", ".markdown")
     rules = load(ruleset, cached=True)
     names = [name.strip() for text in only for name in text.split(",") if name.strip()]
-    text = book(rules, format="markdown" if as_markdown else "html", only=names, exact=exact, hidden=hidden)
+    text = book.book(rules, format="markdown" if as_markdown else "html", only=names, exact=exact, hidden=hidden)
     output.deliver(text, out, force, rules.program.paths)
 
 

@@ -4,14 +4,12 @@ import json
 import re
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 from rulecast.api.errors import RulesError
 from rulecast.api.exchange import ImportRequest, import_files
-from rulecast.api.forms import title_of
 from rulecast.api.loading import load
-from rulecast.api.saving import files_of, kind_of
+from rulecast.api.saving import files_of, free_path, kind_of
 from rulecast.apps.web.project import YAML_ENDINGS, OpenRules, Outcome
 
 
@@ -38,10 +36,9 @@ def _import(files: list[Path], game: str) -> tuple[Path, str]:
     mark = f"# Imported from {json.dumps(files[0].name)} into "
     first_line = Path(game).read_bytes().partition(b"\n")[0].decode(errors="replace") if Path(game).is_file() else ""
     game = first_line.removeprefix(mark).strip() if first_line.startswith(mark) else game
-    names = (Path(f"{files[0].stem}{f'-{number}' * (number > 1)}.yaml") for number in count(1))
-    out = next(name for name in names if not name.exists())
+    out = free_path(files[0].stem)
     imported = import_files(ImportRequest(files, out=out, extends=game))
-    title = f"name: {json.dumps(title_of(load(game)), ensure_ascii=False)}"
+    title = f"name: {json.dumps(load(game).program.title, ensure_ascii=False)}"
     text = f"{mark}{game}\n" + re.sub(r"(?m)^name: .*(\n .*)*", lambda _: title, imported.text, count=1)
     if same := next((one for one in Path().glob("*.yaml") if one.read_bytes() == text.encode()), None):
         return same, f"That is imported already, as {same}."

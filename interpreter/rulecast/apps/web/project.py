@@ -10,13 +10,16 @@ from typing import Any
 
 from rulecast.api.editing import Document
 from rulecast.api.errors import Problem, RulesError
-from rulecast.api.forms import title_of
 from rulecast.api.loading import Follower, Version
 from rulecast.api.rules import Ruleset
 from rulecast.api.saving import Change, WorkingFile, bundled_names, files_of, kind_of, working_file
 
 Outcome = dict[str, Any]  # of a command: what to say, and perhaps a new address or how to undo it
 YAML_ENDINGS = (".yaml", ".yml")
+
+
+def failure(reason: str) -> Outcome:
+    return {"failed": True, "said": reason}
 
 
 @dataclass(frozen=True)
@@ -36,11 +39,14 @@ class OpenRules:
 
     @property
     def title(self) -> str:
-        return title_of(self.rules) if self.rules else self.name
+        return self.rules.program.title if self.rules else self.name
 
-    @property
-    def needs(self) -> list[str]:
-        return [path.name for path in files_of(self.rules)] if self.rules else []
+    def about_the_file(self) -> dict[str, Any]:
+        """For the page's bar, and its editor."""
+        label, needs = str(self.file.path), [path.name for path in files_of(self.rules)] if self.rules else []
+        about = f"A change starts your own house rule, {label}." if self.is_bundled else f"Saving writes to {label}."
+        found = {"name": self.name, "label": label, "base": self.file.base, "text": self.file.text}
+        return found | {"needs": needs, "about": about}
 
 
 class Project:

@@ -1,12 +1,13 @@
 """What every view is."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, ClassVar, Literal, TypeVar
 
 from rulecast.api import forms
 from rulecast.api.errors import RulesError
-from rulecast.api.questions import Method, Progress
+from rulecast.api.questions import ActionRequest, FightRequest, Method, Progress
 from rulecast.api.rules import Ruleset
 from rulecast.apps.web.form import Form
 from rulecast.apps.web.project import OpenRules, Outcome, Project
@@ -23,9 +24,8 @@ class View:
     layout: ClassVar[Literal["split", "whole", "editor"]] = "split"
 
     def __init__(self, project: Project, opened: OpenRules, form: Form, progress: Progress) -> None:
-        self.project, self.opened, self.form, self.progress = project, opened, form, progress
+        self.project, self.opened, self.form = project, opened, form
         self.method = Method(progress=progress)  # `progress` raises once nobody waits for the answer
-        self.aliases: dict[str, str] = {}  # for a control, the name under which the API is given its value
 
     @property
     def rules(self) -> Ruleset:
@@ -40,7 +40,7 @@ class View:
         pass
 
     def results(self) -> Iterator[Context]:
-        """What the template shows. Slow work yields what it has so far, with `unfinished` set, and then more."""
+        """What the template shows. Slow work yields a part at a time, and names what is still `unfinished`."""
         yield {}
 
     def act(self, command: Mapping[str, str]) -> Outcome:
@@ -51,6 +51,15 @@ class View:
         fields = forms.constants(self.rules)
         self.form.group("Constants", is_folded=not any(self.form.peek(one.name) for one in fields))
         self.form.add_fields(fields)
+
+    def show_starting_values(
+        self, request: ActionRequest | FightRequest, owners: Collection[str], values: Mapping[str, str]
+    ) -> None:
+        """The sheets of `owners` as the request has them with these values; or without, if one of those is bad."""
+        for given in (request.values, values):
+            with suppress(RulesError):
+                found = forms.starting_values(self.rules, replace(request, values=given), owners)
+                self.form.show_defaults({name: value for name, value in found.items() if name not in given})
 
     def earlier(self, ask: Callable[[Ruleset], T]) -> T | None:
         """The same of the rules before the last change, if they can answer."""

@@ -3,25 +3,24 @@
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import lru_cache
 from os.path import basename
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from rulecast.api.errors import Problem, Refused, RulesError
-from rulecast.api.forms import spoken, titled
+from rulecast.api.errors import Refused, RulesError
+from rulecast.api.forms import decimal, spoken, titled
 from rulecast.api.rules import Ruleset
 from rulecast.api.saving import bundled_names
 from rulecast.apps.web import opening
 from rulecast.apps.web.form import Control, Form, as_sentence
-from rulecast.apps.web.project import OpenRules, Outcome, Project
+from rulecast.apps.web.project import Outcome, Project, failure
 from rulecast.apps.web.view import Context, View
 from rulecast.apps.web.views import VIEWS
 from rulecast.apps.web.views.editor import EditorView, looked_up
-from rulecast.render import figures, narration
-from rulecast.render.figures import percent
+from rulecast.render import narration
 
 Request = Mapping[str, Any]
 Answer = dict[str, Any]
@@ -32,14 +31,18 @@ class _Abandoned(BaseException):
     """Nobody waits for the answer. It passes through every `except Exception` on its way out."""
 
 
-@cache
-def _templates() -> Environment:
-    loader = FileSystemLoader([Path(__file__).with_name("templates"), SHARED_TEMPLATES])
-    found = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    found.filters |= {"spoken": spoken, "titled": titled, "percent": percent, "file_name": basename}
-    found.tests |= {"control": lambda item: isinstance(item, Control)}
-    found.globals |= {"narration": narration, "figures": figures}
-    return found
+class _Absent(StrictUndefined):
+    """A template may test for a part that the view has not given, but not show it."""
+
+    def __bool__(self) -> bool:  # type: ignore[override]
+        return False
+
+
+_LOADER = FileSystemLoader([Path(__file__).with_name("templates"), SHARED_TEMPLATES])
+_TEMPLATES = Environment(loader=_LOADER, autoescape=True, undefined=_Absent, trim_blocks=True, lstrip_blocks=True)
+_TEMPLATES.filters |= {"spoken": spoken, "titled": titled, "decimal": decimal, "file_name": basename}
+_TEMPLATES.tests["control"] = lambda item: isinstance(item, Control)
+_TEMPLATES.globals["narration"] = narration
 
 
 @lru_cache(maxsize=2)
@@ -63,11 +66,8 @@ class Workbench:
         name = form.settle("_rules", "Rules", {one: one for one in names})
         opened = self.project.open(name, request.get("drafts", {}).get(name))
         if look := request.get("look"):
-            yield (
-                {"stamp": self.project.stamp(opened)}
-                if look["for"] == "stamp"
-                else looked_up(self.project, opened, look)
-            )
+            is_watching = look["for"] == "stamp"
+            yield {"stamp": self.project.stamp(opened)} if is_watching else looked_up(self.project, opened, look)
             return
         rules = opened.rules
         offered = _views_of(rules) if rules else {EditorView.name: EditorView}
@@ -93,63 +93,46 @@ class Workbench:
                 case "open" if self._incoming:
                     return opening.take_in(self._incoming, opened)
                 case "change" if seen != opened.file.base:
-                    return {
-                        "failed": True,
-                        "said": f"{opened.name} was changed elsewhere just now, so nothing was saved.",
-                    }
+                    return failure(f"{opened.name} was changed elsewhere just now, so nothing was saved.")
                 case "change" if "changes" in command:  # a button applies what it showed
-                    return self.project.change(
-                        opened, [(tuple(keys), new) for keys, new in json.loads(command["changes"])]
-                    )
+                    changes = [(tuple(keys), new) for keys, new in json.loads(command["changes"])]
+                    return self.project.change(opened, changes)
             return view.act(command)
         except RulesError as error:
-            return {"failed": True, "said": titled(as_sentence(error.problems[0]))}
+            return failure(titled(as_sentence(error.problems[0])))
 
     def _drawings(self, view: View, frame: Context) -> Iterator[Answer]:
         stamp = self.project.stamp(view.opened)
-        yield _drawn(view, frame, stamp, None)
-        problems: list[Problem] = []
-        notice = "Mend the marked value."
+        yield _drawn(view, frame, stamp, None, is_whole=False)
+        found: Context = {"notice": "Mend the marked value.", "problems": []}
         try:
             if not any(control.error for control in view.form.controls.values()):
-                for found in view.results():
-                    panel = _templates().get_template(f"{view.name}.html").render(frame | found)
-                    yield _drawn(view, frame, stamp, panel, found)
+                for more in view.results():
+                    found |= {"unfinished": ""} | more
+                    panel = _TEMPLATES.get_template(f"{view.name}.html").render(frame | found)
+                    yield _drawn(view, frame, stamp, panel, is_whole=not found["unfinished"])
                 return
         except Refused as refusal:
-            notice = f"The rules refuse this: {refusal.problems[0].message}"
+            found = {"notice": f"The rules refuse this: {refusal.problems[0].message}", "problems": []}
         except RulesError as error:
-            if problems := view.form.blame(error.problems, view.aliases):
-                notice = "This cannot be worked out."
-        panel = _templates().get_template("notice.html").render(frame, notice=notice, problems=problems)
-        yield _drawn(view, frame, stamp, panel)
+            found["problems"] = view.form.blame(error.problems)
+            if found["problems"]:
+                found["notice"] = "This cannot be worked out."
+        yield _drawn(view, frame, stamp, _TEMPLATES.get_template("notice.html").render(frame | found), is_whole=True)
 
 
-def _drawn(view: View, frame: Context, stamp: str, panel: str | None, found: Context | None = None) -> Answer:
-    opened, macros = view.opened, _templates().get_template("frame.html").make_module(frame)
+def _drawn(view: View, frame: Context, stamp: str, panel: str | None, *, is_whole: bool) -> Answer:
+    macros = _TEMPLATES.get_template("frame.html").make_module(frame)
     parts = {part: str(getattr(macros, f"{part}_part")()) for part in ("header", "picker", "notices", "form")}
     return {
         "view": view.name,
         "layout": view.layout,
-        "title": opened.title,
+        "title": view.opened.title,
         "address": view.form.address,
         "controls": list(view.form.controls),
         "parts": parts if panel is None else parts | {"panel": panel},
-        "more": panel is None or bool(found and found.get("unfinished")),
+        "more": not is_whole,
         "editor": {"marks": view.marks, "other": view.other_file} if isinstance(view, EditorView) else None,
         "stamp": stamp,
-        "file": _about_the_file(opened),
-    }
-
-
-def _about_the_file(opened: OpenRules) -> dict[str, Any]:
-    label = str(opened.file.path)
-    about = f"A change starts your own house rule, {label}." if opened.is_bundled else f"Saving writes to {label}."
-    return {
-        "name": opened.name,
-        "label": label,
-        "base": opened.file.base,
-        "text": opened.file.text,
-        "needs": opened.needs,
-        "about": about,
+        "file": view.opened.about_the_file(),
     }

@@ -99,7 +99,7 @@ const KINDS = {
     const { points } = chart, named = points.filter((point) => point.is_marked || points.length <= 12).sort((a, b) => b.is_marked - a.is_marked);
     return {
       height: width < 480 ? 220 : 300,
-      x: { label: chart.across, inset: 30, nice: true, tickFormat: "~f", ticks: width / 90 },
+      x: { label: chart.scale, inset: 30, nice: true, tickFormat: "~f", ticks: width / 90 },
       y: valueAxis(chart),
       marks: [
         Plot.gridY({ ticks: 4 }),

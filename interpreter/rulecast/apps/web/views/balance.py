@@ -1,22 +1,16 @@
 """The Balance view: what one number of an entry should be, for the entry to be as good as another."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 
 from rulecast.api import forms
-from rulecast.api.entries import Tunable, entry_lists
-from rulecast.api.errors import RulesError
+from rulecast.api.entries import entry_lists
 from rulecast.api.forms import FormField, in_a_sentence, titled
 from rulecast.api.questions import ActionRequest, CompareRequest, FightRequest, ask
 from rulecast.api.rules import Ruleset
-from rulecast.apps.web import charts
 from rulecast.apps.web.view import Context
 from rulecast.apps.web.views.acting import OF_THE_HOLDER, ViewOfAnAction, holders
-from rulecast.render import verdicts
-
-_MOST_TRIED = 6
+from rulecast.render import charts, verdicts
 
 
 def _tunable(rules: Ruleset, action: str) -> dict[str, FormField]:
@@ -42,51 +36,40 @@ class BalanceView(ViewOfAnAction):
         form.group("Judge it")
         others = {name: words for name, words in self.entries.entries.items() if name != self.entry}
         self.rival = form.choose("_rival", "As good as", others | {"-": "a figure"})
-        self.target = form.ask("_target", "The figure", "", "Such as 1.2 or 50%.") if self.rival == "-" else ""
-        if self.rival == "-" and not self.target:
-            form.controls["_target"].error = "give a number or a chance, such as 1.2 or 50%"
+        needed = "give a number or a chance, such as 1.2 or 50%"
+        self.target = form.ask("_target", "The figure", "", "Such as 1.2 or 50%.", needed) if self.rival == "-" else ""
         self.fighter, people = self.holder.rpartition(".")[0], [who.name for who in self.action.people]
-        can_duel = forms.has_fights(self.rules) and self.fighter and len(people) == 2
+        can_duel = self.rules.program.fight and self.fighter and len(people) == 2
         ways = {"action": f"one {in_a_sentence(titled(self.action.name))}", "duel": "a duel"}
         self.foe = ""
         if can_duel and form.choose("_judge", "In", ways, resets="_best") == "duel":
             self.foe = next(who for who in people if who != self.fighter)
             self._add_the_duel()
         else:
-            self.best = self.choose_best(self.inputs_but(self.holder), self.number.under)
-            self.measure = self.ask_measure(self._usual_measure(self.path))
-            self.ask_given()
+            self.ask_how_to_judge(self.holder, self.number.under, self._usual_measure(self.path))
             self.add_action([self.holder, *self.best])
-        self.aliases["_try"] = self._full_path(self.entry, self.path)
+        form.aliases["_try"] = self._full_path(self.entry, self.path)
 
     def _choose_the_number(self) -> None:
         form, action = self.form, self.action.name
         entries = {name: words for name, words in self.entries.entries.items() if self.entries.numbers(name, action)}
-        usual = (form.peek("_entry"), None) if form.peek("_entry") in entries else self._usual_number([*entries][::-1])
-        self.entry = form.choose("_entry", "Change", entries, usual[0], resets="_number _try _rival _best")
+        newest = [*entries][::-1]
+
+        def usual_entry() -> str:
+            trials = ((entry, request) for entry in newest for _, request in self._trials(entry))
+            return self.first_that_matters(trials) or newest[0]
+
+        self.entry = form.choose("_entry", "Change", entries, usual_entry, resets="_number _try _rival _best")
         numbers = self.entries.numbers(self.entry, action)
-        path = form.peek("_number") if form.peek("_number") in numbers else usual[1]
-        labels = {path: one.label for path, one in numbers.items()}
-        self.path = form.choose(
-            "_number", "Its", labels, path or self._usual_number([self.entry])[1], resets="_try _best"
-        )
+        labels, trials = {path: one.label for path, one in numbers.items()}, self._trials(self.entry)
+        self.path = form.choose("_number", "Its", labels, lambda: self.first_that_matters(trials), "_try _best")
         self.number = numbers[self.path]
 
-    def _usual_number(self, entries: Sequence[str]) -> tuple[str, str]:
-        """The view opens on a number that moves the main result, for the starting sheets."""
-        pairs = ((entry, pair) for entry in entries for pair in self.entries.numbers(entry, self.action.name).items())
-        tried = list(islice(pairs, _MOST_TRIED))
-        for entry, (path, number) in tried:
-            with suppress(RulesError):
-                if self._matters(entry, path, number):
-                    return entry, path
-        return tried[0][0], tried[0][1][0]
-
-    def _matters(self, entry: str, path: str, number: Tunable) -> bool:
-        about = ActionRequest(self.action.name, {self.holder: entry}, [self._usual_measure(path)], folder=None)
-        best = [name for name, one in self.inputs_but(self.holder).items() if one.holds in number.under]
-        request = CompareRequest(about, [f"{self._full_path(entry, path)}={number.worth_trying}"], best[:1])
-        return len({row.first for row in ask(self.rules, request, self.method).rows if row.means}) > 1
+    def _trials(self, entry: str) -> Iterator[tuple[str, CompareRequest]]:
+        for path, number in self.entries.numbers(entry, self.action.name).items():
+            about = ActionRequest(self.action.name, {self.holder: entry}, [self._usual_measure(path)], folder=None)
+            best = [name for name, one in self.inputs_but(self.holder).items() if one.holds in number.under]
+            yield path, CompareRequest(about, [f"{self._full_path(entry, path)}={number.worth_trying}"], best[:1])
 
     def _full_path(self, entry: str, path: str) -> str:
         return f"{self.entries.name}.{entry}.{path}"
@@ -133,10 +116,10 @@ class BalanceView(ViewOfAnAction):
         chart = replace(chart, conditions=[self._opponent(), *chart.conditions]) if self.foe else chart
 
         def standing(rules: Ruleset) -> str:
-            lists = entry_lists(rules)
-            if self.entry not in (lists[self.entries.name].entries if self.entries.name in lists else ()):
+            known = entry_lists(rules).get(self.entries.name)
+            if not known or self.entry not in known.entries:
                 return ""
-            value = lists[self.entries.name].values(self.entry).get(self.path, self.number.value)
+            value = known.values(self.entry).get(self.path, self.number.value)
             now = charts.compared("bars", ask(rules, replace(as_it_is, vary=[f"{path}={value}"]), self.method))
             return f"{value}, which gives {now.points[0].text}"
 

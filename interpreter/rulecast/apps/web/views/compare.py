@@ -5,16 +5,14 @@ from collections.abc import Iterator, Sequence
 from rulecast.api import forms
 from rulecast.api.entries import entry_lists
 from rulecast.api.forms import in_a_sentence
-from rulecast.api.questions import CompareRequest, Comparison, Price, ask
+from rulecast.api.questions import Comparison, Price
 from rulecast.api.rules import Ruleset
 from rulecast.api.saving import Change
-from rulecast.apps.web import charts
 from rulecast.apps.web.view import Context
 from rulecast.apps.web.views.acting import OF_THE_HOLDER, ViewOfAnAction, holders
-from rulecast.render import verdicts
+from rulecast.render import charts, verdicts
 
-MOST_COMPARED = 200
-_MOST_CURVES = 12
+_MOST_COMPARED, _MOST_CURVES = 200, 12
 
 
 class CompareView(ViewOfAnAction):
@@ -32,45 +30,38 @@ class CompareView(ViewOfAnAction):
         fields = self.action.every_field
         lists = {name: one for name, one in (holders(self.rules, self.action.name) | fields).items() if one.choices}
         self.each = self.choose_field("_each", "Each", lists, resets="_best")
-        self.best = self.choose_best(self.inputs_but(self.each.name))
-        self.measure = self.ask_measure()
-        self.ask_given()
-        spans = {name: one.span for name, one in fields.items() if one.span}
+        self.ask_how_to_judge(self.each.name)
         self.over = ""
-        if spans:
+        if numbers := {name: one for name, one in fields.items() if one.span}:
             form.group("Curves")
-            usual = None if form.peek("_over") in ("-", *spans) else self.first_that_matters(self.action, spans)
-            options = {"-": "nothing"} | {name: in_a_sentence(fields[name].label) for name in spans}
-            self.over = form.choose("_over", "Over", options, usual, resets="_from _to")
-        self.steps = form.steps("_from", "_to", spans[self.over]) if self.over in spans else ""
+            options = {"-": "nothing"} | {name: in_a_sentence(one.label) for name, one in numbers.items()}
+            over = form.choose("_over", "Over", options, lambda: self.usual_field(self.action, numbers), "_from _to")
+            if over in numbers and (span := numbers[over].span):
+                self.over = f"{over}={form.steps('_from', '_to', span)}"
         self.add_action([self.each.name, *self.best])
 
     def _compared(self, values: Sequence[str], *more: str) -> tuple[Comparison, Comparison | None]:
-        def request(values: Sequence[str]) -> CompareRequest:
-            return CompareRequest(
-                self.request(self.measure), [f"{self.each.name}={','.join(values)}", *more], self.best
-            )
+        """Now, and before the last change."""
+        name, action = self.each.name, self.action.name
 
-        def earlier(rules: Ruleset) -> Comparison | None:
-            if self.action.name not in forms.action_names(rules):
-                return None
-            known = forms.action_form(rules, self.action.name).every_field.get(self.each.name)
-            return ask(rules, request([one for one in values if one in known.choices]), self.method) if known else None
+        def of_those_known(rules: Ruleset) -> Comparison | None:
+            known = action in forms.action_names(rules) and forms.action_form(rules, action).every_field.get(name)
+            shared = [one for one in values if known and one in known.choices]
+            return self.compare(rules, f"{name}={','.join(shared)}", *more) if shared else None
 
-        return ask(self.rules, request(values), self.method), self.earlier(earlier)
+        return self.compare(self.rules, f"{name}={','.join(values)}", *more), self.earlier(of_those_known)
 
     def results(self) -> Iterator[Context]:
-        values, label = self.each.choices, self.label_of(self.measure)
-        found, old = self._compared(values[:MOST_COMPARED])
-        context: Context = {"found": found, "sentence": verdicts.of_comparison(found), "curves": None}
-        context |= {"bars": charts.compared("bars", found, old, label).of_only(len(values), "first")}
+        values = self.each.choices
+        found, old = self._compared(values[:_MOST_COMPARED])
+        bars = charts.compared("bars", found, old, self.label).of_only(len(values), "first")
         best = [row.setting[self.each.name] for row in found.ranked() if row.means]
-        if self.steps and best:
-            yield context | {"unfinished": True}
+        unfinished = "the curves" if self.over and best else ""
+        yield {"found": found, "sentence": verdicts.of_comparison(found), "bars": bars, "unfinished": unfinished}
+        if unfinished:
             drawn = [value for value in values if value in best[:_MOST_CURVES]]
-            curves = charts.compared("curves", *self._compared(drawn, f"{self.over}={self.steps}"), label)
-            context["curves"] = charts.with_like_curves_joined(curves.of_only(len(best), "best", len(drawn)))
-        yield context | {"unfinished": False}
+            curves = charts.compared("curves", *self._compared(drawn, self.over), self.label)
+            yield {"curves": charts.with_like_curves_joined(curves.of_only(len(best), "best", len(drawn)))}
 
 
 class PricesView(ViewOfAnAction):
@@ -92,16 +83,13 @@ class PricesView(ViewOfAnAction):
         self.each = self.choose_field("_holder", "Each", self._priced(self.rules, self.action.name), OF_THE_HOLDER)
         self.entries = entry_lists(self.rules)[self.each.holds or ""]
         self.price = form.choose("_price", "Priced by", self.entries.price_fields())
-        self.best = self.choose_best(self.inputs_but(self.each.name), self.entries.keyed_by())
-        self.measure = self.ask_measure()
-        self.ask_given()
+        self.ask_how_to_judge(self.each.name, self.entries.keyed_by())
         self.add_action([self.each.name, *self.best])
 
     def results(self) -> Iterator[Context]:
         vary = f"{self.each.name}={','.join(one for one in self.each.choices if one != 'none')}"
-        request = CompareRequest(self.request(self.measure), [vary], self.best, price=self.price)
-        found = ask(self.rules, request, self.method)
-        bars = charts.compared("bars", found, label=self.label_of(self.measure))
+        found = self.compare(self.rules, vary, price=self.price)
+        bars = charts.compared("bars", found, label=self.label)
         prices = [found.price_of(row) for row in found.ranked()]
         chart = charts.against_prices(bars, prices, self.entries.price_fields()[self.price])
         names = [row.setting[self.each.name] for row in found.ranked()]

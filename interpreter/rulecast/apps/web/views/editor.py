@@ -1,17 +1,17 @@
-"""The YAML view: the editor, beside the odds of the unsaved text."""
+"""The YAML view: the editor, beside the odds of the unsaved text. The Rulebook view."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from rulecast.api.book import book
 from rulecast.api.editing import Finding
-from rulecast.api.errors import RulesError
+from rulecast.api.errors import Problem, RulesError
 from rulecast.api.rules import Ruleset
 from rulecast.api.saving import texts_extended
 from rulecast.apps.web.form import as_sentence
 from rulecast.apps.web.project import OpenRules, Project
-from rulecast.apps.web.view import Context
+from rulecast.apps.web.view import Context, View
 from rulecast.apps.web.views.acting import ViewOfAnAction
-from rulecast.apps.web.views.action import odds_charts
 
 
 class EditorView(ViewOfAnAction):
@@ -39,16 +39,15 @@ class EditorView(ViewOfAnAction):
         document = self.project.document(opened.name, opened.file.path, opened.text)
         found: Context = {"odds": None, "trouble": [], "problems": self._marked(document.findings()) or opened.problems}
         try:
-            found |= odds_charts(self, self.request(), self.rules, opened.previous) if self.has_odds else {}
+            found |= self.odds_charts(self.request(), self.rules, opened.previous) if self.has_odds else {}
         except RulesError as error:  # the text is still to be checked
-            self.form.blame(error.problems, {})
+            self.form.blame(error.problems)
             found["trouble"] = [*map(as_sentence, error.problems)]
+        yield found | {"unfinished": "" if opened.problems else "the examples and the bounds"}
         if not opened.problems:
-            yield found | {"unfinished": True}
-            found["problems"] = self._marked(document.findings(in_full=True, progress=self.progress))
-        yield found | {"unfinished": False}
+            yield {"problems": self._marked(document.findings(in_full=True, progress=self.method.progress))}
 
-    def _marked(self, findings: list[Finding]) -> list[Any]:
+    def _marked(self, findings: list[Finding]) -> list[Problem]:
         self.marks = [
             {
                 "start": one.span[0],
@@ -67,10 +66,14 @@ def looked_up(project: Project, opened: OpenRules, look: Mapping[str, Any]) -> d
     if look["for"] == "completion":
         start, offers = document.completions(look["at"])
         return {"start": start, "offers": [one._asdict() for one in offers]}
-    from markdown_it import MarkdownIt
+    from markdown_it import MarkdownIt  # the single page would be slower to open
 
-    return {
-        "html": MarkdownIt("zero")
-        .enable(["emphasis", "backticks", "fence", "escape", "entity"])
-        .render(document.hover(look["at"]))
-    }
+    markdown = MarkdownIt("zero").enable(["emphasis", "backticks", "fence", "escape", "entity"])
+    return {"html": markdown.render(document.hover(look["at"]))}
+
+
+class BookView(View):
+    name, title, layout = "book", "Rulebook", "whole"
+
+    def results(self) -> Iterator[Context]:
+        yield {"book": book(self.rules)}

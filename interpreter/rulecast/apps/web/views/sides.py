@@ -1,11 +1,9 @@
 """The controls that build sides: rows of a character or a group, a count and a sheet."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rulecast.api import forms
-from rulecast.api.errors import RulesError
 from rulecast.api.forms import titled
 from rulecast.api.questions import FightRequest
 from rulecast.api.rules import Ruleset
@@ -28,19 +26,22 @@ class SideRow:
         named = self.pick if self.name in ("", self.pick) else f"{self.name}:{self.pick.strip(_BLANK)}"
         return f"{self.count}x{named}" if self.count > 1 else named
 
+    def in_words(self) -> str:
+        return f"{self.count} × {titled(self.name)}" if self.count > 1 else titled(self.name)
+
 
 class ViewOfSides(View):
     @classmethod
     def suits(cls, rules: Ruleset) -> bool:
-        return forms.has_fights(rules)
+        return rules.program.fight is not None
 
     def add_controls(self) -> None:
-        self.members = forms.fighters(self.rules)
+        self.members, self.groups = forms.fighters(self.rules), forms.groups(self.rules)
         self.sheet = forms.sheet_fields(self.rules)
         self.rows: list[SideRow] = []  # of fighters, on whatever side
 
     def options(self) -> dict[str, str]:
-        groups = {name: f"{titled(name)} (group)" for name, members in self.members.items() if members != [name]}
+        groups = {name: f"{titled(name)} (group)" for name in self.groups}
         return {name: titled(name) for name in self.members} | groups | {_BLANK: "a blank sheet"}
 
     def add_side(self, key: str, title: str, usual: str | None, actions: Sequence[str] = ()) -> list[SideRow]:
@@ -55,7 +56,7 @@ class ViewOfSides(View):
             way_out = {_NOBODY: "nobody: remove"} if numbers[1:] or not usual else {}
             label = "Who" if usual else "Then"
             pick = form.choose(f"_{name}", label, options | way_out, usual or _NOBODY, resets=f"{name}.*")
-            form.controls[f"_{name}"].is_long = True
+            form.controls[f"_{name}"].size = "long"
             if pick == _NOBODY:
                 continue
             rows.append(row := SideRow(name, pick))
@@ -66,7 +67,7 @@ class ViewOfSides(View):
                 form.resume(side)
                 self.rows.append(row)
         name, label = f"_{key}{max(numbers, default=0) + 1}", "Add to this side" if usual else "Add a fight or a rest"
-        form.put(Control(name, label, _NOBODY, {_NOBODY: "…", **options}, is_wide=True))
+        form.put(Control(name, label, _NOBODY, {_NOBODY: "…", **options}, size="wide"))
         return rows
 
     def name_the_rows(self, apart_from: Sequence[str] = ()) -> None:
@@ -75,15 +76,7 @@ class ViewOfSides(View):
         names = forms.fighter_names(self.rules, [*(row.pick for row in self.rows), *apart_from])
         for row, name in zip(self.rows, names, strict=False):
             row.name = name
-            self.aliases |= {f"{row.key}.{one.name}": f"{name}.{one.name}" for one in self.sheet}
-            alone = [[f"{name}:{row.pick.strip(_BLANK)}"], ["-:"]]
-            own = {key: value for key, value in self.values().items() if key.startswith(f"{name}.") or "." not in key}
-            for given in ({}, own):  # the character shows even if a value is bad
-                with suppress(RulesError):
-                    found = forms.starting_values(self.rules, FightRequest(alone, given, folder=None), [name])
-                    form.show_defaults(
-                        {row.key + key[len(name) :]: one for key, one in found.items() if key not in given}
-                    )
-
-    def values(self) -> Mapping[str, str]:
-        return {self.aliases.get(name, name): value for name, value in self.form.values().items()}
+            form.aliases |= {f"{row.key}.{one.name}": f"{name}.{one.name}" for one in self.sheet}
+            alone = FightRequest([[f"{name}:{row.pick.strip(_BLANK)}"], ["-:"]], folder=None)
+            own = {key: value for key, value in form.values().items() if key.startswith(f"{name}.") or "." not in key}
+            self.show_starting_values(alone, [name], own)

@@ -9,7 +9,7 @@ from threading import Lock
 from rulecast.api.play import Announcement, Explanation, Question, Reply, Session, TableEvent, Undone
 from rulecast.api.rules import Ruleset
 from rulecast.api.state import StateFile
-from rulecast.apps.web.project import Outcome
+from rulecast.apps.web.project import Outcome, failure
 from rulecast.apps.web.view import Context, View
 from rulecast.render import play as wording
 
@@ -26,7 +26,8 @@ class _Sitting:
     question: Question | None = None
 
     def run(self, line: str) -> None:
-        self._drop_what_waits()
+        if self.question:  # a line that does not go on never happened
+            self.question, self.latest = None, []
         reply = self.session.run(line)
         if line.strip():
             self.told += self.latest
@@ -34,17 +35,10 @@ class _Sitting:
         self._take(reply)
 
     def answer(self, text: str) -> None:
-        so_far = self._drop_what_waits()
+        so_far, self.question, self.latest = self.latest, None, []  # if it fails, the line is dropped
         reply = self.session.answer(text)
         self.latest = so_far
         self._take(reply)
-
-    def _drop_what_waits(self) -> list[TableEvent]:
-        """Unless it goes on, it never happened."""
-        so_far = self.latest
-        if self.question:
-            self.question, self.latest = None, []
-        return so_far
 
     def _take(self, reply: Reply) -> None:
         self.latest += [*(Announcement("aside", one.message) for one in reply.warnings), *reply.events]
@@ -110,7 +104,7 @@ class TablePage(View):
             elif sitting.question:
                 sitting.answer(command.get("pressed", command["answer"]))
             else:
-                return {"failed": True, "said": "Nothing is waiting for an answer any more."}
+                return failure("Nothing is waiting for an answer any more.")
         return {"said": "", "address": {"_by": None}}
 
     def results(self) -> Iterator[Context]:
@@ -134,11 +128,10 @@ class TablePage(View):
             "targets": targets,
             "sides": {side: [name for name in sides if sides[name] == side] for side in sorted({*sides.values()})},
             "own_side": sides.get(actor or ""),
-            "forecast": None,
         }
         if self.shows_odds and len({*sides.values()}) > 1 and not table.outcome:
             yield found | {"unfinished": True}
-            found["forecast"] = wording.forecast_parts(sitting.session.forecast(self.progress))
+            found["forecast"] = wording.forecast_parts(sitting.session.forecast(self.method.progress))
         yield found
 
 

@@ -8,12 +8,10 @@ from rulecast.api.errors import RulesError
 from rulecast.api.forms import fighters, titled
 from rulecast.api.questions import RateRequest, ask
 from rulecast.api.rules import Ruleset
-from rulecast.apps.web import charts
 from rulecast.apps.web.form import as_sentence
 from rulecast.apps.web.view import Context
 from rulecast.apps.web.views.sides import ViewOfSides
-from rulecast.render import verdicts
-from rulecast.render.figures import decimal
+from rulecast.render import charts, verdicts
 
 _EVERYONE, _NOTHING = "+", "-"
 
@@ -27,8 +25,7 @@ class WorthView(ViewOfSides):
 
     def add_controls(self) -> None:
         super().add_controls()
-        form = self.form
-        groups = {name: members for name, members in self.members.items() if members != [name]}
+        form, groups = self.form, self.groups
         largest = max(groups, key=lambda name: len(groups[name]), default=_EVERYONE)
         form.group("Rate")
         options = {name: titled(name) for name in groups} | {_EVERYONE: "every other character"}
@@ -47,7 +44,7 @@ class WorthView(ViewOfSides):
 
     def results(self) -> Iterator[Context]:
         price, trouble = None if self.price == _NOTHING else self.price, ""
-        request = RateRequest(self.rated, [*map(str, self.against)], self.values(), folder=None)
+        request = RateRequest(self.rated, [*map(str, self.against)], self.form.values(), folder=None)
         yield {"unfinished": "what each is worth"}
         try:
             found = ask(self.rules, replace(request, price=price), self.method)
@@ -55,27 +52,7 @@ class WorthView(ViewOfSides):
             if not price or error.problems[0].excerpt != price:
                 raise
             found, trouble = ask(self.rules, request, self.method), as_sentence(error.problems[0]).partition(":")[0]
-        against = ", ".join(map(titled, found.against))
-        points = [
-            charts.Datum(
-                label=titled(row.name),
-                value=row.worth,
-                text="off the scale" if row.worth is None else decimal(round(row.worth, 2)),
-                note="; ".join(filter(None, [verdicts.even_fight(row), f"±{decimal(row.margin)}" * bool(row.margin)])),
-            )
-            for row in found.rows
-        ]
-        conditions = charts.sentences(found.conditions, decimal(max(row.margin or 0 for row in found.rows)))
-        conditions += [f"{titled(row.name)}: {row.reason}." for row in found.rows if row.reason]
-        conditions += charts.too_close([titled(row.name) for row in run] for run in found.too_close())
-        bars = charts.Chart("bars", f"Worth, in copies of {against}", "Character", "Worth", points, False, conditions)
-        prices = [found.prices.get(row.name) for row in found.rows]
+        bars, prices = charts.rated(found), [found.prices.get(row.name) for row in found.rows]
         scatter = charts.against_prices(bars, prices, self.price_label) if found.prices else None
-        yield {
-            "found": found,
-            "sentence": verdicts.of_rating(found),
-            "bars": bars,
-            "scatter": scatter,
-            "trouble": trouble,
-            "unfinished": "",
-        }
+        sentence = verdicts.of_rating(found)
+        yield {"found": found, "sentence": sentence, "bars": bars, "scatter": scatter, "trouble": trouble}
