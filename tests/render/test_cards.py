@@ -221,3 +221,21 @@ def test_a_card_has_each_number_that_it_needs_once(rules, run):
 
 def test_a_caster_has_the_steps_of_casting(run):
     assert "### Cast\n" in read(run, "srd5-encounters --only wizard")
+
+
+@pytest.mark.parametrize(
+    ("formula", "cell"),
+    [
+        ("floor(7 / d4)", "7 ÷ d4, rounded down"),
+        ("floor(d4 + 3 / 2)", "d4 + 1"),
+        ("clamp(2d6, 3, attacker.hp)", "2d6, kept between 3 and 9"),
+        ("4dFkh2", "4dF, keeping the highest 2"),
+    ],
+)
+def test_a_line_is_rounded_and_worded_as_its_rule_is(rules, run, formula, cell):
+    rules(f"""
+        sheet: {{hp: 9}}
+        characters: {{bravo: {{}}}}
+        actions: {{poke: {{inputs: {{attacker: character}}, steps: [], card: {{Harm: "{{{formula}}}"}}}}}}
+    """)
+    assert rows(read(run, "rules.yaml --only bravo")) == {"Poke": {"Harm": cell}}

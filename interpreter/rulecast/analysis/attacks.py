@@ -20,13 +20,13 @@ from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import ActionRule, Field, Program
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import NO_NOTES, Value
+from rulecast.prose.inlining import may_roll
+from rulecast.prose.phrase import Marked, Phrase, joined, phrase
+from rulecast.prose.vocabulary import title_of
 from rulecast.words.fields import label
-from rulecast.words.history import ActionRun, StepRun, Term, Work, history
-from rulecast.words.inlining import Part
+from rulecast.words.history import ActionRun, Term, history, works_in
 from rulecast.words.notes import from_house_rule
-from rulecast.words.phrase import Marked, Phrase, joined, phrase
 from rulecast.words.sums import NoSum, Sums, dice_in_words
-from rulecast.words.vocabulary import title_of
 
 _RUNS, _MOST_TRIES, _MOST_EVENTS = 7, 150, 5_000
 _MOST_WAYS = 16
@@ -50,7 +50,7 @@ def is_an_attack(action: ActionRule) -> bool:
 
 
 def rolls_dice(action: ActionRule) -> bool:
-    return any(Part.whole(code, {}).rolls for step in action.all_steps() for code in step.codes)
+    return any(map(may_roll, action.steps + action.end))
 
 
 def _options(field: Field, sheet: dict[Field, Value]) -> Sequence[Value]:
@@ -124,7 +124,7 @@ def _line(task: Task, title: str) -> AttackLine:
     runs = [history(first.events)]
     runs += [history(one.events) for one in others] if not action.card or _may_vary(runs[0]) else []
     who = next(scene.inputs[one.key] for one in action.inputs.values() if one.type is t.CHARACTER)
-    sums = {run: Sums(scene, who, list(_works(run.items))) for run in runs}
+    sums = {run: Sums(scene, who, list(works_in(run, inner_actions=True))) for run in runs}
     terms = {
         key: [(sums[run], run.sources[_CELL + key].term) for run in runs if _CELL + key in run.sources]
         for key in columns
@@ -146,7 +146,7 @@ def _dice_and_test(runs: list[Sums]) -> dict[str, Phrase]:
     dice = [
         joined((dice_in_words(one) for one in some if isinstance(one.expr, typed.DiceRoll)), "; ") for some in parts
     ]
-    test = _commonest([(one, one.test.term) for one in runs if one.test])
+    test = _commonest([(one, one.test) for one in runs if one.test])
     return {"Dice": _most_often(dice)[0] or phrase("usually none"), "Test": test}
 
 
@@ -191,14 +191,6 @@ def _commonest(terms: list[tuple[Sums, Term]]) -> Phrase:
             phrases.append(sums.words(term) + Marked(sums.house_rules(term)))
     usual = _most_often(phrases)
     return usual[0] if phrases and 2 * len(usual) > len(terms) else phrase(_VARIES)
-
-
-def _works(items: Sequence[object]) -> Iterator[Work]:
-    for item in items:
-        if isinstance(item, Work):
-            yield item
-        elif isinstance(item, StepRun | ActionRun):
-            yield from _works(item.items)
 
 
 def _odds(task: Task) -> str:

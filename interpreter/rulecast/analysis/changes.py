@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
-from rulecast.base.names import fold
-from rulecast.language.model import typed
+from rulecast.base.names import NOTE_KEYS, fold
+from rulecast.language.model import typed, types as t
 from rulecast.language.model.printers import as_source, face_in_words, in_words
 from rulecast.language.model.program import (
     ActionRule,
@@ -14,24 +14,23 @@ from rulecast.language.model.program import (
     Constant,
     Effect,
     Field,
-    FightRules,
     FormulaRule,
     Program,
     SymbolDie,
     Table,
 )
 from rulecast.language.model.typed import Code
-from rulecast.language.model.types import Catalog, Choice, ListType, RecordType, RuleType, innermost
 from rulecast.language.model.values import MISSING, Entry, Map, Notes, Record, Value, Word
+from rulecast.prose.formulas import flattened
 from rulecast.source.nodes import as_written
 from rulecast.words.describe import Describer, Thing
-from rulecast.words.formulas import flattened
 from rulecast.words.outline import Item
 
 Outline = dict[str, Any]  # nested by name, down to text; steps are a list of lines
 _SINGULAR = {"types": "type", "dice": "die", "constants": "constant", "sheet": "sheet field", "characters": "character"}
 _SINGULAR |= {"catalogs": "catalog", "tables": "table", "formulas": "formula", "actions": "action"}
 _SINGULAR |= {"shared": "shared field", "effects": "effect", "groups": "group"}
+_SAID_ELSEWHERE = {Effect: "text", Field: "choices", Table: "across", Constant: "type"}
 
 
 class Change(NamedTuple):
@@ -53,23 +52,26 @@ class Change(NamedTuple):
 
 
 class _Text(str):
-    """Text that holds formulas. It means what their trees and its `other` parts say, however they are spelled."""
+    """Text that holds formulas or steps. It means what the trees of its `parts` say, however they are spelled."""
 
-    codes: Sequence[Code | FormulaRule] = ()
-    other: object = None
+    parts: tuple[object, ...] = ()
+
+    @classmethod
+    def of(cls, text: str, *parts: object) -> Self:
+        written = cls(text)
+        written.parts = parts
+        return written
 
 
-def _written(text: str, *codes: Code | FormulaRule, other: object = None) -> _Text:
-    written = _Text(text)
-    written.codes, written.other = codes, other
-    return written
+class _Steps(list[tuple[str, str]]):
+    """Each step's name, and its line of the outline."""
 
 
 def _tree(part: object) -> object:
     match part:
         case typed.Literal(value=FormulaRule() | ActionRule() | Table() | Entry() as named):
             return "name", fold(named.name)
-        case typed.Literal(type=ListType(item=Catalog() as catalog)):
+        case typed.Literal(type=t.ListType(item=t.Catalog() as catalog)):
             return "name", fold(catalog.name)
         case typed.Literal(value=value):
             return type(value), fold(value) if isinstance(value, Word) else in_words(value)
@@ -79,21 +81,25 @@ def _tree(part: object) -> object:
             return part.kind, *map(_tree, (part.over, part.item, part.only, part.by)), part.key.partition("#")[0]
         case _ if isinstance(part, typed.Expr):
             return type(part), *(_tree(one) for name, one in vars(part).items() if name not in ("start", "end", "type"))
+        case typed.Give() | typed.Lift():
+            return type(part), part.once, _tree((part.which, part.who, part.lasts, part.wording.reads))
+        case _ if isinstance(part, typed.Step):
+            name, given = getattr(part, "key", "").partition("#")[0], getattr(part, "given", ())
+            return type(part), part.once, name, *given, _tree((*part.codes, part.wording.reads))
         case Field() | Constant():
             return fold(part.name)
+        case FormulaRule(body=Code(root=root)) | Code(root=root):
+            return _tree(root)
         case tuple():
             return tuple(map(_tree, part))
     return part
 
 
 def _meaning(text: object) -> object:
-    if not isinstance(text, _Text):
-        return text
-    return text.other, *(_tree((code.body if isinstance(code, FormulaRule) else code).root) for code in text.codes)
+    return _tree(text.parts) if isinstance(text, _Text) else text
 
 
 def _lines(items: Sequence[Item], depth: int = 0, name: str = "") -> Iterator[tuple[str, str]]:
-    """Each step's name, and its line of the outline."""
     for item in items:
         name = item.name or (name if item is items[0] else "")
         noted: dict[str, object] = {}
@@ -102,22 +108,9 @@ def _lines(items: Sequence[Item], depth: int = 0, name: str = "") -> Iterator[tu
         noted |= [("by", step.wording.by.text) for step in item.steps if step.wording.by]
         remarks = "".join(f" ({key})" if one is True else f" ({key}: {one})" for key, one in noted.items())
         text = str(flattened(item.rule))
-        codes = [code for step in item.steps for code in _codes(step)]
-        shape = [(type(step), step.once, *_names(step)) for step in item.steps] or text
         if text or remarks:
-            yield name, _written("› " * depth + (text + remarks).strip(), *codes, other=(depth, str(shape), remarks))
+            yield name, _Text.of("› " * depth + (text + remarks).strip(), depth, item.steps or text, remarks)
         yield from _lines(item.inside, depth + 1) if text else _lines(item.inside, depth, name)
-
-
-def _codes(step: typed.Step) -> list[Code]:
-    codes = (step.which, step.who, step.lasts) if isinstance(step, typed.Give | typed.Lift) else step.codes
-    return list(filter(None, (*codes, step.wording.reads)))
-
-
-def _names(step: typed.Step) -> list[str]:
-    if isinstance(step, typed.Let | typed.ForEach | typed.Choose):
-        return [step.key.partition("#")[0]]
-    return list(step.given) if isinstance(step, typed.Do) else []
 
 
 class _Comparable(Describer):
@@ -128,32 +121,19 @@ class _Comparable(Describer):
 
     def value(self, value: Value) -> Any:
         if isinstance(value, FormulaRule):
-            return _written(value.text, value)
+            return _Text.of(value.text, value)
         if isinstance(value, Map) and not isinstance(value, Entry):
             return {key if type(key) is str else in_words(key): self.value(item) for key, item in value.values.items()}
         return as_source(value) if isinstance(value, bool) else in_words(value)
 
     def text(self, code: Code) -> str:
-        return _written(code.text, code)
+        return _Text.of(code.text, code)
 
     def steps(self, items: Sequence[Item]) -> list[Any]:
-        return list(_lines(items))
-
-    def action(self, action: ActionRule) -> Outline:
-        title = {"title": self.text(action.title)} if action.title else {}
-        return super().action(action) | title | ({"main_result": action.main_result} if action.main_result else {})
-
-    def effect(self, effect: Effect) -> Outline:
-        return {key: part for key, part in super().effect(effect).items() if key != "text"}
+        return _Steps(_lines(items))
 
     def values(self, record: Record) -> Outline:
         return {name: self.value(one) for name, one in record.values.items()} | record.notes.as_written()
-
-    def field(self, field: Field) -> Outline:
-        outline = {key: part for key, part in super().field(field).items() if key != "choices"}
-        if isinstance(rule := innermost(field.type), RuleType) and rule.kind == "formula":
-            outline |= {"takes": ", ".join(str(one.type) for one in rule.takes), "returns": str(rule.returns)}
-        return outline
 
     def rows(self, table: Table) -> Outline:
         cells = {row.name: list(map(self.values, row.cells)) for row in table.rows}
@@ -163,50 +143,39 @@ class _Comparable(Describer):
 
     def thing(self, thing: Thing) -> Any:
         outline = super().thing(thing)
-        if isinstance(thing, CharacterGroup):
-            return ", ".join(outline["members"])
-        if isinstance(thing, SymbolDie):
-            return outline | {"faces": ", ".join(map(face_in_words, thing.die.symbols))}
-        if isinstance(thing, Choice | RecordType) and not isinstance(thing, Catalog):
-            return ", ".join(outline["choices"]) if isinstance(thing, Choice) else outline["fields"]
-        unsaid = {"across"} if isinstance(thing, Table) else {"type"} if isinstance(thing, Constant) else set()
-        return {key: part for key, part in outline.items() if key not in unsaid and part is not None}
-
-    def fight(self, fight: FightRules) -> Outline:
-        outline = super().fight(fight)
-        outline |= {f"by_hand.{key}": part for key, part in outline.pop("by_hand", {}).items()}
-        if isinstance(how := outline["initiative"], dict):
-            outline |= {"initiative": how["is"], "initiative.rolled": how["rolled"], "initiative.by": how["by"]}
-        return {
-            key: ", ".join(part) if type(part) is list else part for key, part in outline.items() if part is not None
-        }
+        outline.pop(_SAID_ELSEWHERE.get(type(thing)), None)
+        match thing:
+            case ActionRule():
+                outline |= {"title": thing.title and self.text(thing.title), "main_result": thing.main_result}
+            case Field() if isinstance(rule := t.innermost(thing.type), t.RuleType) and rule.kind == "formula":
+                outline |= {"takes": [str(one.type) for one in rule.takes], "returns": str(rule.returns)}
+            case SymbolDie():
+                outline["faces"] = list(map(face_in_words, thing.die.symbols))
+            case CharacterGroup() | t.Choice() | t.RecordType() if not isinstance(thing, t.Catalog):
+                (outline,) = outline.values()
+        return outline
 
     def whole(self) -> Outline:
         outline: Outline = {key: {} for key in _SINGULAR} | super().whole()
-        rules = {key: outline[key] for key in ("rounding", *_SINGULAR, "fight") if key in outline}
-        return rules | {"balance": _as_outline(as_written(self.program.tree.mapping("balance")))}
-
-
-def _as_outline(written: Any) -> Any:
-    return (
-        {key: _as_outline(item) for key, item in written.items()} if isinstance(written, dict) else as_source(written)
-    )
+        rules = {key: outline.get(key) for key in ("rounding", *_SINGULAR, "fight")}
+        return rules | {"balance": as_written(self.program.tree.mapping("balance"))}
 
 
 def _summary(part: Any) -> str:
     if isinstance(part, dict):
-        inner = {
-            key: _summary(item) for key, item in part.items() if item and key not in ("about", "source", "assumed")
-        }
+        told = {key: item for key, item in part.items() if item and key not in NOTE_KEYS}
         return ", ".join(
-            f"{key}: {{{text}}}" if isinstance(part[key], dict) else f"{key}: {text}" for key, text in inner.items()
+            f"{key}: {{{_summary(item)}}}" if isinstance(item, dict) else f"{key}: {_summary(item)}"
+            for key, item in told.items()
         )
-    return " ".join(text for _, text in part) if isinstance(part, list) else "true" if part is True else str(part)
+    if isinstance(part, _Steps):
+        return " ".join(text for _, text in part)
+    return as_source(part, brackets=False)
 
 
 def _differences(old: Any, new: Any, path: tuple[str, ...]) -> Iterator[Change]:
     if isinstance(old, dict) and isinstance(new, dict):
-        before, after = ({fold(key): key for key in side} for side in (old, new))
+        before, after = ({fold(key): key for key in side if side[key] is not None} for side in (old, new))
         for folded in before | after:
             if folded not in after:
                 yield Change("removed", (*path, before[folded]), _summary(old[before[folded]]), None)
@@ -214,18 +183,15 @@ def _differences(old: Any, new: Any, path: tuple[str, ...]) -> Iterator[Change]:
                 yield Change("added", (*path, after[folded]), None, _summary(new[after[folded]]))
             else:
                 yield from _differences(old[before[folded]], new[after[folded]], (*path, after[folded]))
-    elif isinstance(old, list) and isinstance(new, list):
+    elif isinstance(old, _Steps) and isinstance(new, _Steps):
         yield from _step_differences(old, new, path)
     elif _summary(old) != _summary(new) and _meaning(old) != _meaning(new):
         yield Change("changed", path, _summary(old), _summary(new))
 
 
-def _step_differences(
-    old: list[tuple[str, str]], new: list[tuple[str, str]], path: tuple[str, ...]
-) -> Iterator[Change]:
-    matcher = SequenceMatcher(
-        None, [_meaning(text) for _, text in old], [_meaning(text) for _, text in new], autojunk=False
-    )
+def _step_differences(old: _Steps, new: _Steps, path: tuple[str, ...]) -> Iterator[Change]:
+    meanings = ([_meaning(text) for _, text in side] for side in (old, new))
+    matcher = SequenceMatcher(None, next(meanings), next(meanings), autojunk=False)
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         gone, come = (old[old_start:old_end], new[new_start:new_end]) if tag != "equal" else ([], [])
         while gone and come and (len(gone) == len(come) or gone[0][0] == come[0][0]):

@@ -8,12 +8,12 @@ from markupsafe import Markup, escape
 
 from rulecast.base.problems import inert
 from rulecast.language.model.program import Program
+from rulecast.prose.phrase import Anchor, Marked, Phrase, Reference, phrase, sentence
 from rulecast.render import markdown
 from rulecast.render.book.chapters import Book
-from rulecast.render.book.parts import BookTable, anchor_of, spans_in
+from rulecast.render.book.parts import BookTable, anchor_of, anchors_in, spans_in
 from rulecast.render.book.procedures import Voice
 from rulecast.words.notes import filled
-from rulecast.words.phrase import Anchor, Marked, Phrase, Reference, phrase, sentence
 
 TEMPLATES = Path(__file__).with_name("templates")
 _HTML = {
@@ -35,10 +35,9 @@ class _Printer:
     """Resolves the spans of phrases. It numbers the guesses as it meets them, unless there is no room for any."""
 
     def __init__(self, pages: object, forms: dict[str, str], escaped: Callable[[str], str], *, guesses: bool) -> None:
-        self.forms, self.escaped, self.with_guesses = forms, escaped, guesses
-        spans = list(spans_in(pages))
-        self.anchors = {anchor_of(span.thing) for span in spans if isinstance(span, Anchor)}
-        marks = [mark for span in spans if isinstance(span, Marked) for mark in span.marks]
+        self.forms, self.escaped = forms, escaped
+        self.anchors = anchors_in(pages)
+        marks = [mark for span in spans_in(pages) if isinstance(span, Marked) for mark in span.marks]
         self.has_changes = any(mark.kind == "house rule" for mark in marks)
         texts = dict.fromkeys(mark.text for mark in marks if mark.kind == "assumed" and guesses)
         self.guesses = {text: number for number, text in enumerate(texts, 1)}
@@ -72,8 +71,8 @@ def render_book(
     program: Program, *, as_markdown: bool, hidden: bool = False, exact: bool = False, only: Sequence[str] = ()
 ) -> str:
     """On a screen, the exact rule is there in any case, folded away."""
-    book = Book(Voice(program, hidden, exact or not as_markdown))
-    pages = book.only(only) if only else [book.whole()]
+    book = Book(Voice(program, hidden=hidden, exact=exact or not as_markdown))
+    pages = list(book.only(only)) if only else [book.whole()]
     forms, escaped = (_MARKDOWN, _in_markdown) if as_markdown else (_HTML, lambda text: str(escape(text)))
     printer = _Printer(pages, forms, escaped, guesses=any(one.style != "card" for one in pages))
 

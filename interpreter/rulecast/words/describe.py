@@ -23,11 +23,11 @@ from rulecast.language.model.program import (
 )
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import MISSING, Borne, Notes, Record, Value
+from rulecast.prose.formulas import flattened
 from rulecast.source.nodes import as_written
-from rulecast.words.effects import effect_outline
-from rulecast.words.formulas import flattened
 from rulecast.words.notes import filled
 from rulecast.words.outline import Item, Outliner
+from rulecast.words.terms import effect_outline
 
 _ONLY_IF_ANY = ("groups", "shared", "effects", "dice")
 Data = dict[str, Any]

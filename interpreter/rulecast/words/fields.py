@@ -7,8 +7,7 @@ from rulecast.base.names import spoken, titled
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import Field, FormulaRule
-from rulecast.words.formulas import Prose
-from rulecast.words.inlining import Part
+from rulecast.prose.formulas import on_one_line
 
 
 def label(field: Field) -> str:
@@ -21,8 +20,7 @@ def kind_of(field: Field) -> str:
     if isinstance(type, t.Choice) or type is t.BOOL:
         return series([*(map(spoken, type.members) if isinstance(type, t.Choice) else ("yes", "no")), *none], "or")
     low, high = (
-        Prose().on_one_line(Part.whole(one.body, {})) if isinstance(one, FormulaRule) else in_words(one)
-        for one in (field.low, field.high)
+        on_one_line(one.body) if isinstance(one, FormulaRule) else in_words(one) for one in (field.low, field.high)
     )
     if field.low is None and field.high is None:
         kind = spoken(t.described(type).replace("`", "").replace("one of", "one of the"))

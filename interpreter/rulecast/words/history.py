@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple, assert_never
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, assert_never
 
-from rulecast.base.names import fold
+from rulecast.base.names import fold, spoken, titled
 from rulecast.engine.lower.ir import Event
 from rulecast.engine.runtime.evaluator import Told
-from rulecast.language.model import typed
-from rulecast.language.model.operations import Op
+from rulecast.language.model import typed, types as t
+from rulecast.language.model.operations import CONVERSIONS, Op
+from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import ActionRule, Field, FormulaRule, Row
 from rulecast.language.model.typed import Code, Expr
-from rulecast.language.model.values import CharacterId, Entry, Value
+from rulecast.language.model.values import CharacterId, Entry, Rolled, Value
 
 
 class Call(NamedTuple):
@@ -21,54 +23,72 @@ class Call(NamedTuple):
     reads: Term | None
 
 
+@dataclass(eq=False)
 class Term:
     """A part of a formula, with its value. `parts` are those of its own parts that were worked out, in order."""
 
-    def __init__(self, code: Code, expr: Expr, value: Value, depth: int, parts: list[Term]) -> None:
-        self.code = code
-        self.expr = expr
-        self.value = value
-        self.depth = depth
-        self.parts = parts
-        self.source: Term | Work | None = None  # of a name: the argument or the step that gave its value
-        self.call: Call | None = None
-        self.thrown: list[int] = []  # of a roll: every die, kept or not
-        self.row: Row | None = None
-        self.added: list[tuple[Field, Value]] = []  # of a field: what effects add to it, which its value includes
-        self.columns: set[str] = set()  # of a look-up: those that were read
-        self.holder: Term | None = None  # the entry or the look-up that it is, or is a part of
-        self.rolled = False  # dice were rolled in it
-        self.chancy = False  # it depends on dice
+    code: Code
+    expr: Expr
+    value: Value
+    depth: int
+    parts: list[Term]
+    source: Term | Work | None = None  # of a name: the argument or the step that gave its value
+    call: Call | None = None
+    thrown: Sequence[int] = ()  # of a roll: every die, kept or not
+    row: Row | None = None
+    added: Sequence[tuple[Field, Value]] = ()  # of a field: what effects add to it, which its value includes
+    columns: frozenset[str] = frozenset()  # of a look-up: those that were read
+    holder: Term | None = None  # the entry or the look-up that it is, or is a part of
+    rolled: bool = False  # dice were rolled in it
+    chancy: bool = False  # it depends on dice
 
     @property
     def bare(self) -> Term:
         """Without the conversions that the checker put around it."""
-        term, inner = self, typed.unconverted(self.expr)
-        while term.expr is not inner:
-            term = term.parts[0]
-        return term
+        return self.parts[0].bare if self.operator in CONVERSIONS else self
 
     @property
     def operator(self) -> Op | None:
         return typed.operator_of(self.expr)
 
+    @property
+    def is_literal(self) -> bool:
+        return isinstance(self.expr, typed.Literal)
+
+    @property
+    def written(self) -> str:
+        return self.code.text[self.expr.start : self.expr.end]
+
+    @property
+    def amount(self) -> Value:
+        """Its value; for a pool of numbers, their sum."""
+        is_sum = t.required(self.expr.type) is t.POOL and not (
+            isinstance(self.value, Rolled) and self.value.has_symbols
+        )
+        return sum(self.value) if is_sum and self.value is not None else self.value
+
+    @property
+    def origin(self) -> Term | None:
+        """Of a name: the term that gave its value."""
+        return self.source.term if isinstance(self.source, Work) else self.source
+
     def walk(self) -> Iterator[Term]:
         """Each term in it, in the order in which they were finished."""
-        for part in (*self.parts, *([self.call.body] if self.call else ())):
+        for part in (*self.parts, self.call.body) if self.call else self.parts:
             yield from part.walk()
         yield self
 
 
+@dataclass(eq=False)
 class Work:
-    """One formula of a step. `target` holds the terms that found what a `set` changes."""
+    """One formula of a step."""
 
-    def __init__(self, step: StepRun, name: str, term: Term, target: list[Term]) -> None:
-        self.step = step
-        self.name = name
-        self.term = term
-        self.target = target
-        self.readers = 0  # the later formulas that use its value
-        self.overrides = False  # it gives a result that an earlier step had given
+    step: typed.Step
+    name: str
+    term: Term
+    target: list[Term]  # the terms that found what a `set` changes
+    readers: int = 0  # the later formulas that use its value
+    overrides: bool = False  # it gives a result that an earlier step had given
 
 
 class Bounded(NamedTuple):
@@ -78,27 +98,49 @@ class Bounded(NamedTuple):
     whose: CharacterId | None
 
 
+@dataclass(eq=False)
 class StepRun:
-    def __init__(self, step: typed.Step, roller: CharacterId | None, depth: int) -> None:
-        self.step = step
-        self.roller = roller
-        self.depth = depth
-        self.reads: Term | None = None
-        self.items: list[Work | StepRun | ActionRun | Bounded | str] = []
-        self.rolled = False
+    step: typed.Step
+    roller: CharacterId | None
+    depth: int
+    reads: Term | None = None
+    items: list[Work | StepRun | ActionRun | Bounded | str] = field(default_factory=list)
+    rolled: bool = False
 
 
+@dataclass(eq=False)
 class ActionRun:
-    def __init__(self, action: ActionRule, title: str | None, characters: list[CharacterId], depth: int) -> None:
-        self.action = action
-        self.title = title
-        self.characters = characters
-        self.depth = depth
-        self.items: list[StepRun] = []
-        self.results: dict[str, Value] = {}
-        self.sources: dict[str, Work] = {}  # what gave each local its value, by key
-        self.chosen: list[Value] = []
-        self.last_words: str | None = None  # the message that it stopped with
+    action: ActionRule
+    title: str | None  # the author's
+    characters: list[CharacterId]
+    depth: int
+    items: list[StepRun] = field(default_factory=list)
+    results: dict[str, Value] = field(default_factory=dict)
+    sources: dict[str, Work] = field(default_factory=dict)  # what gave each local its value, by key
+    chosen: tuple[Value, ...] = ()
+    last_words: str = ""  # the message that it stopped with
+
+    @property
+    def heading(self) -> str:
+        if self.title is not None:
+            return self.title
+        if not self.characters:
+            return titled(self.action.name)
+        actor, *others = map(in_words, self.characters)
+        return f"{actor}: {spoken(self.action.name)}" + (f" against {' and '.join(others)}" if others else "")
+
+    @property
+    def stands_alone(self) -> bool:
+        """A helper with no title and no dice reads as a part of the action that calls it."""
+        return self.title is not None or any(step.rolled for step in self.items)
+
+
+def works_in(run: ActionRun | StepRun, *, inner_actions: bool) -> Iterator[Work]:
+    for item in run.items:
+        if isinstance(item, Work):
+            yield item
+        elif isinstance(item, StepRun) or (inner_actions and isinstance(item, ActionRun)):
+            yield from works_in(item, inner_actions=inner_actions)
 
 
 class _Historian:
@@ -109,10 +151,7 @@ class _Historian:
         self.arguments: list[dict[str, Term]] = []  # of each call that is open
         self.chancy_fields: set[tuple[CharacterId, str]] = set()
         self.reads: Term | None = None
-        self.call: Call | None = None
-        self.thrown: list[int] = []
-        self.row: Row | None = None
-        self.added: list[tuple[Field, Value]] = []
+        self.ahead: dict[str, Any] = {}  # what has been told of the term that comes next
 
     def step_at(self, depth: int) -> StepRun | None:
         while self.steps and self.steps[-1].depth >= depth:
@@ -125,17 +164,18 @@ class _Historian:
             case Event.TERM:
                 self._term(depth, *about, *values)
             case Event.DICE:
-                self.thrown = values[0]
+                self.ahead["thrown"] = values[0]
             case Event.ROW:
-                self.row = values[0]
+                self.ahead["row"] = values[0]
             case Event.ADDED:
-                self.added += [(about, values[0])] if values[0] else []
+                if values[0]:
+                    self.ahead.setdefault("added", []).append((about, values[0]))
             case Event.CALL:
                 given = self.terms[len(self.terms) - len(about.takes) :]
-                self.arguments.append({field.key: term for field, term in zip(about.takes, given, strict=True)})
+                self.arguments.append({one.key: term for one, term in zip(about.takes, given, strict=True)})
             case Event.RETURN:
                 self.arguments.pop()
-                self.call, self.reads = Call(about, self.terms.pop(), self.reads), None
+                self.ahead["call"], self.reads = Call(about, self.terms.pop(), self.reads), None
             case Event.READS if self.arguments:
                 self.reads = self.terms.pop()
             case Event.READS:
@@ -149,10 +189,10 @@ class _Historian:
                 (outer if outer and outer.depth > action.depth else action).items.append(run)
                 self.steps.append(run)
             case Event.WORKED_OUT:
-                self._worked_out(depth, *about)
+                self._worked_out(depth, about[1])
             case Event.SAY:
                 self.steps[-1].items.append(values[0])
-                self.actions[-1].chosen += values[1:]
+                self.actions[-1].chosen += tuple(values[1:])
                 if isinstance(self.steps[-1].step, typed.StopIf):
                     self.actions[-1].last_words = values[0]
             case Event.BOUNDED:
@@ -164,9 +204,9 @@ class _Historian:
     def _begin(self, run: ActionRun) -> None:
         if caller := self.step_at(run.depth):
             outer = self.actions[-1]
-            run.sources = {key: work for key, work in outer.sources.items() if outer.action.inputs.find(key)}
-            run.sources |= {fold(work.name): work for work in caller.items if isinstance(work, Work) and work.name}
-            run.sources = {key: work for key, work in run.sources.items() if run.action.inputs.find(key)}
+            known = {key: work for key, work in outer.sources.items() if outer.action.inputs.find(key)}
+            known |= {fold(work.name): work for work in caller.items if isinstance(work, Work) and work.name}
+            run.sources = {key: work for key, work in known.items() if run.action.inputs.find(key)}
             caller.items.append(run)
         self.actions.append(run)
 
@@ -180,59 +220,53 @@ class _Historian:
                 if name in run.sources:
                     self.actions[-1].sources[key] = run.sources[name]
 
-    def _worked_out(self, depth: int, code: Code, name: str) -> None:
-        run = self.step_at(depth)
+    def _worked_out(self, depth: int, name: str) -> None:
+        run, sources = self.step_at(depth), self.actions[-1].sources
         assert run
-        work, step = Work(run, name, self.terms.pop(), self.terms), run.step
-        self.terms = []
+        work, self.terms = Work(run.step, name, self.terms.pop(), self.terms), []
         run.items.append(work)
         for source in {one.source for one in work.term.walk() if isinstance(one.source, Work)}:
             source.readers += 1
         if work.term.rolled or any(term.rolled for term in work.target):
             for one in self.steps:
                 one.rolled = True
-        if isinstance(step, typed.Let):
-            self.actions[-1].sources[step.key] = work
-        elif isinstance(step, typed.Set) and isinstance(step.target.root, typed.Local):
-            earlier = self.actions[-1].sources.get(step.target.root.key)
-            work.overrides = earlier is not None and earlier.term.value != work.term.value
-            self.actions[-1].sources[step.target.root.key] = work
-        elif isinstance(step, typed.Set) and work.term.chancy and isinstance(step.target.root, typed.FieldRead):
-            self.chancy_fields.add((work.target[0].value, step.field.name))
+        match run.step:
+            case typed.Let(key=key):
+                sources[key] = work
+            case typed.Set(target=Code(root=typed.Local(key=key))):
+                work.overrides = key in sources and sources[key].term.value != work.term.value
+                sources[key] = work
+            case typed.Set(target=Code(root=typed.FieldRead(field=changed))) if work.term.chancy:
+                self.chancy_fields.add((work.target[0].value, changed.name))
 
     def _term(self, depth: int, code: Code, expr: Expr, value: Value) -> None:
         start = len(self.terms)
         while start and self.terms[start - 1].depth > depth:
             start -= 1
-        term = Term(code, expr, value, depth, self.terms[start:])
-        self.terms[start:] = [term]
-        term.call, term.added, self.call, self.added = self.call, self.added, None, []
-        inside = [*term.parts, *([term.call.body] if term.call else ())]
+        term = Term(code, expr, value, depth, self.terms[start:], **self.ahead)
+        self.terms[start:], self.ahead = [term], {}
+        inside = [*term.parts, term.call.body] if term.call else term.parts
         term.rolled = typed.rolls(expr) or any(one.rolled for one in inside)
         term.chancy = term.rolled or any(one.chancy for one in inside)
-        if typed.rolls(expr):
-            term.thrown = self.thrown
-        elif isinstance(expr, typed.Lookup):
-            term.row, term.holder = self.row, term
-        elif isinstance(expr, typed.FieldRead):
+        if isinstance(expr, typed.FieldRead):
             term.chancy |= (term.parts[0].value, expr.field.name) in self.chancy_fields
         elif isinstance(expr, typed.Local):
-            term.source = source = (self.arguments[-1] if self.arguments else self.actions[-1].sources).get(expr.key)
-            if origin := source.term if isinstance(source, Work) else source:
+            term.source = (self.arguments[-1] if self.arguments else self.actions[-1].sources).get(expr.key)
+            if origin := term.origin:
                 term.chancy, term.holder = origin.chancy, origin.holder
         elif isinstance(expr, typed.Member) or term.operator in (Op.ITEM, Op.PRESENT):
-            term.holder = holder = term.parts[0].holder
-            if holder and isinstance(expr, typed.Member):
-                holder.columns.add(fold(expr.field.name))
+            term.holder = term.parts[0].holder
+            if term.holder and isinstance(expr, typed.Member):
+                term.holder.columns |= {fold(expr.field.name)}
         elif inside and (term.call or isinstance(expr, typed.Conditional)):
             term.holder = inside[-1].holder
-        if isinstance(value, Entry):
+        if term.row or isinstance(value, Entry):
             term.holder = term
 
 
 def history(events: Iterable[Told]) -> ActionRun:
     """The outermost action."""
-    recorder = _Historian()
+    historian = _Historian()
     for told in events:
-        recorder.record(told)
-    return recorder.actions[0]
+        historian.record(told)
+    return historian.actions[0]

@@ -1,8 +1,6 @@
 """The lines of a trace."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
+from collections.abc import Container
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
@@ -11,7 +9,6 @@ from rulecast.base.problems import Place
 from rulecast.language.model.printers import in_words, nested
 from rulecast.language.model.program import FormulaRule
 from rulecast.language.model.values import Record, Rolled, Value
-from rulecast.words.history import Term
 
 _LONGEST_VALUE = 200
 
@@ -43,19 +40,6 @@ class Trace(tuple[Line, ...]):
         return "\n".join(str(line) for line in self if not line.detail)
 
 
-class Draft:
-    """A line, while it is not yet known whether a player needs it."""
-
-    def __init__(self, line: Line, needs: Iterable[Draft] = (), *, shown: bool = False) -> None:
-        self.line = line
-        self.needs = list(needs)  # the lines whose values it uses
-        self.shown = shown
-        self.hidden = False  # by the author, so it stays out even if it is needed
-        self.passes_on = False  # the lines that it needs are shown, even if it is not
-        self.leads_to: int | None = None  # it is shown if any line is, from here to before that position
-        self.copy_of: Term | None = None  # it only gives another name to this
-
-
 def origin_of(place: Place) -> str:
     return f"{place.source.name}:{place.line}" if place.source.is_house_rule else ""
 
@@ -71,13 +55,9 @@ def briefly(value: Value) -> str:
 
 def outcome(value: Value) -> str:
     """A pool has no one result: its dice are shown, and what is made of them comes later."""
-    return (
-        in_words(value)
-        if isinstance(value, bool)
-        else ""
-        if isinstance(value, list | Rolled)
-        else f"= {briefly(value)}"
-    )
+    if isinstance(value, bool):
+        return in_words(value)
+    return "" if isinstance(value, list | Rolled) else f"= {briefly(value)}"
 
 
 def named(name: str, value: Value) -> str:
@@ -87,7 +67,7 @@ def named(name: str, value: Value) -> str:
     return f"{name} {in_words(value)}" if is_number(value) else f"{name}: {nested(value)}"
 
 
-def describe_cell(cell: Record, only: set[str] | None = None) -> str:
+def describe_cell(cell: Record, only: Container[str] = ()) -> str:
     """A row in words. A first column of words speaks for itself, and what is empty is left out."""
     lead, parts = "", []
     for at, (name, value) in enumerate(cell.values.items()):

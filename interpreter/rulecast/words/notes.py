@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from rulecast.base.names import shortened
+from rulecast.base.names import fold, shortened
 from rulecast.base.problems import Place, Problems, RulesError, Source
 from rulecast.engine.scene.given import scalar
 from rulecast.engine.scene.sheet_formulas import evaluate
@@ -12,11 +12,10 @@ from rulecast.language.model.program import Field, FormulaRule, Program
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import Map, Mark, Marks, Value
+from rulecast.prose.formulas import on_one_line
+from rulecast.prose.phrase import Marked, Phrase, Reference, joined, phrase
+from rulecast.prose.vocabulary import value_in_words
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence
-from rulecast.words.formulas import Prose
-from rulecast.words.inlining import Part
-from rulecast.words.phrase import Marked, Phrase, Reference, joined, phrase
-from rulecast.words.vocabulary import value_in_words
 
 BRACED = re.compile(r"\{([^{}]+)\}")
 _WHAT_FITS = "name a constant, a table, or a value in a catalog, as `catalog.entry.field`"
@@ -29,7 +28,7 @@ def held_value(program: Program, value: Value, field: Field | None = None) -> Ph
         return joined((Reference(one.label, one) for one in effects if one), ", ")
     if not isinstance(value, FormulaRule):
         return value_in_words(value)
-    return Prose(program.rounding).on_one_line(Part(typed.unconverted(value.body.root), value.body, {}))
+    return on_one_line(value.body._replace(root=typed.unconverted(value.body.root)), program.rounding)
 
 
 def _checked(program: Program, text: str) -> tuple[Code, Problems]:
@@ -43,28 +42,25 @@ def _checked(program: Program, text: str) -> tuple[Code, Problems]:
 
 def note_slips(program: Program, node: Node, problems: Problems) -> None:
     """Braces that nearly name a figure print as they stand, which is seldom what was meant."""
-    for part in (
-        node.items if isinstance(node, Sequence) else [one for _, one in node] if isinstance(node, Mapping) else ()
-    ):
+    for part in node.items if isinstance(node, Sequence) else ():
         note_slips(program, part, problems)
-    about = node.get("about") if isinstance(node, Mapping) else None
-    if isinstance(about, Scalar):
-        for found in BRACED.finditer(about.text):
+    for key, part in node if isinstance(node, Mapping) else ():
+        if fold(key.text) != "about" or not isinstance(part, Scalar):
+            note_slips(program, part, problems)
+            continue
+        for found in BRACED.finditer(part.text):
             is_a_path = re.fullmatch(r"[^\W\d]\w+(\.\w+)+", found[1])
-            for slip in [one for one in _checked(program, found[1])[1].sorted() if one.meant or is_a_path][:1]:
+            if slip := next((one for one in _checked(program, found[1])[1].sorted() if one.meant or is_a_path), None):
                 message = f"`{shortened(found[0])}` is no figure of the rules, so it is printed as it stands"
-                problems.note(
-                    about.place_of(*found.span()), "unknown-name", message, slip.hint if slip.meant else _WHAT_FITS
-                )
+                hint = slip.hint if slip.meant else _WHAT_FITS
+                problems.note(part.place_of(*found.span()), "unknown-name", message, hint)
 
 
 def _figure(program: Program, text: str) -> Phrase | None:
     code, problems = _checked(program, text)
-    parts = list(typed.walk(code.root))
-    names_a_rule = any(isinstance(one.type, t.RuleType) for one in parts)
-    if problems.errors or not (
-        names_a_rule or any(isinstance(one, typed.ConstantRead | typed.Member) for one in parts)
-    ):
+    parts = typed.walk(code.root)
+    named = (isinstance(one.type, t.RuleType) or isinstance(one, typed.ConstantRead | typed.Member) for one in parts)
+    if problems.errors or not any(named):
         return None
     try:
         value, marks = evaluate(Scene(program), FormulaRule(text, code.scalar, (), code.root.type, body=code))
@@ -80,8 +76,9 @@ def filled(program: Program, about: str | None) -> Phrase:
     return phrase(*((_figure(program, one) or f"{{{one}}}") if at % 2 else one for at, one in enumerate(pieces)))
 
 
-def from_house_rule(place: Place | None) -> Marks:
-    return (Mark("house rule", "", "", place.source.name, place.line),) if place and place.source.is_house_rule else ()
+def from_house_rule(*places: Place | None) -> Marks:
+    written = (one for one in places if one and one.source.is_house_rule)
+    return tuple(Mark("house rule", "", "", one.source.name, one.line) for one in written)
 
 
 def house_rules_in(node: Node | None) -> Marks:
@@ -99,14 +96,10 @@ def marks_beneath(codes: Iterable[Code]) -> Marks:
         for expr in typed.walk(waiting.pop().root):
             if isinstance(expr, typed.ConstantRead):
                 marks += expr.constant.notes.marks
-            elif (
-                isinstance(expr, typed.Literal)
-                and isinstance(formula := expr.value, FormulaRule)
-                and formula not in seen
-            ):
-                seen.add(formula)
-                marks += formula.notes.marks
-                waiting.append(formula.body)
+            elif isinstance(expr, typed.Literal) and isinstance(expr.value, FormulaRule) and expr.value not in seen:
+                seen.add(expr.value)
+                marks += expr.value.notes.marks
+                waiting.append(expr.value.body)
     return tuple(marks)
 
 

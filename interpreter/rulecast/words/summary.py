@@ -7,15 +7,14 @@ from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import in_words, nested
 from rulecast.language.model.program import Field, Program
-from rulecast.language.model.values import CharacterId, Entry, Map, Value, Word, equal
+from rulecast.language.model.values import Change, CharacterId, Entry, Map, Value, Word, equal
 from rulecast.language.semantics.operators import without
-from rulecast.words.history import ActionRun, StepRun, Term, Work, history
+from rulecast.words.history import ActionRun, StepRun, history, works_in
 from rulecast.words.lines import Trace, is_number, named
-from rulecast.words.trace import Narrator, title_of
+from rulecast.words.trace import Narrator
 
 _LONGEST_LISTS = 8  # items; past it, only what differs is told
 _LONGEST_ROW_NAME = 30
-Change = tuple[CharacterId, str, Value, Value]
 
 
 def _deck_change(name: str, old: tuple[Value, ...], new: tuple[Value, ...]) -> str:
@@ -93,8 +92,7 @@ def _inner_actions(items: Sequence[object]) -> Iterator[ActionRun]:
         if isinstance(item, StepRun) and (item.rolled or not item.step.notes.hidden):
             yield from _inner_actions(item.items)
         elif isinstance(item, ActionRun):
-            stands_alone = item.title is not None or any(step.rolled for step in item.items)
-            yield from [item] if stands_alone and not item.action.notes.hidden else _inner_actions(item.items)
+            yield from [item] if item.stands_alone and not item.action.notes.hidden else _inner_actions(item.items)
 
 
 def _answers(run: ActionRun, actor: Sequence[CharacterId]) -> Iterator[ActionRun]:
@@ -111,15 +109,10 @@ def _rolls_itself(items: Sequence[object]) -> bool:
     )
 
 
-def _rows_rolled(items: Sequence[object]) -> Iterator[Term]:
-    for item in items:
-        yield from _rows_rolled(item.items) if isinstance(item, StepRun) else ()
-        yield from (one for one in item.term.walk() if one.row and one.chancy) if isinstance(item, Work) else ()
-
-
 def _row_name(run: ActionRun) -> str:
     """What a table calls the one row that the dice gave, if it has a short name that is not a result too."""
-    names = [next(iter(one.value.values.values())) for one in _rows_rolled(run.items)]
+    terms = (term for work in works_in(run, inner_actions=False) for term in work.term.walk())
+    names = [next(iter(one.value.values.values())) for one in terms if one.row and one.chancy]
     is_named = len(names) == 1 and type(names[0]) is str and len(names[0]) <= _LONGEST_ROW_NAME
     return names[0] if is_named and names[0] not in run.results.values() else ""
 
@@ -133,7 +126,7 @@ def _in_brief(run: ActionRun, narrator: Narrator, changes: Sequence[Change]) -> 
     if run.action.is_upkeep or (inner and not has_own_outcome):
         # One that only leads to more deeds of the same character adds nothing to them. Any other is their cause.
         only_leads = run.action.notes.hidden or (not rolls_itself and others[0].characters[:1] == run.characters[:1])
-        return inner if only_leads else [(title_of(run), ""), *inner]
+        return inner if only_leads else [(run.heading, ""), *inner]
     # What the changes tell is not said twice.
     new_words, fields = [new for *_, new in changes if isinstance(new, Word)], {name for _, name, _, _ in changes}
     told = [
@@ -142,13 +135,13 @@ def _in_brief(run: ActionRun, narrator: Narrator, changes: Sequence[Change]) -> 
         if name in fields or value in new_words or (value and name in narrator.page.changing)
     ]
     said = _results(run, narrator, told) or [in_words(one) for one in run.chosen if one not in new_words]
-    if words := (run.last_words or "").rstrip(".") or _row_name(run):
+    if words := run.last_words.rstrip(".") or _row_name(run):
         # They say more than a 0 would, and last words more than a flag.
         told += [name for name, value in run.results.items() if not value or (value is True and run.last_words)]
         starts_with_a_name = any(words.startswith(in_words(who)) for who in run.characters)
         said = [words if starts_with_a_name else words[:1].lower() + words[1:], *_results(run, narrator, told)]
     answers = (part for one in _answers(run, run.characters[:1]) for part in _in_brief(one, narrator, changes))
-    return [(title_of(run), ", ".join(said)), *answers]
+    return [(run.heading, ", ".join(said)), *answers]
 
 
 def explain(

@@ -21,9 +21,10 @@ from rulecast.language.model.printers import possessive
 from rulecast.language.model.program import ActionRule, Field
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import MISSING
-from rulecast.language.semantics.definitions import plainly
 from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P
+from rulecast.prose.formulas import on_one_line
+from rulecast.prose.vocabulary import labels_of
 
 _MOST_NESTED = 20
 
@@ -225,7 +226,8 @@ class _StepLowering:
         if b.watch and step.message:
             message = self._lowering.quietly(step.message)
         elif b.watch:
-            message = Const(step.notes.about or f"This is allowed only if {plainly(step.test, step.test.root)}.")
+            test = on_one_line(step.test, self._lowering.program.rounding, labels_of(self._action))
+            message = Const(step.notes.about or f"This is allowed only if {test}.")
         b.flush()
         b.emit(Refuse(message, step.test.scalar.place))
         raise Unreachable

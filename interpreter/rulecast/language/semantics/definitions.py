@@ -7,11 +7,8 @@ from functools import partial, reduce
 from math import inf
 from typing import Any
 
-from rulecast.base.english import series
-from rulecast.base.names import spoken
 from rulecast.language.check.ranges import intervals as r
 from rulecast.language.check.ranges.intervals import Interval
-from rulecast.language.model import typed
 from rulecast.language.model.operations import ROUNDINGS, Op
 from rulecast.language.model.types import BOOL, CHARACTER, INT, NUMBER, POOL, TEXT, UNKNOWN as ANY, ListType, Type
 from rulecast.language.semantics.primitives import P, Primitive
@@ -38,9 +35,6 @@ class Definition:
     fewest: int | None = None  # operands, if the last can be left out or repeated
     repeats: bool = False
     may_fail: bool = False  # so `means` takes its Site too
-
-    def in_words(self, *operands: str) -> str:
-        return self.words.format(*operands, all=series(list(operands)))
 
 
 def _combined(sign: str) -> Callable[..., Interval]:
@@ -177,15 +171,3 @@ def primitive_of(op: Op) -> Primitive:
     means = DEFINITIONS[op].means
     assert isinstance(means, Primitive), op
     return means
-
-
-def plainly(code: typed.Code, expr: typed.Expr) -> str:
-    """A formula by its operations' own words, for a message."""
-    if isinstance(expr, typed.Operation):
-        return DEFINITIONS[expr.operator].in_words(*(plainly(code, one) for one in expr.operands))
-    if isinstance(expr, typed.Conditional) and expr.kind is typed.ChoiceKind.AND:
-        return f"{plainly(code, expr.test)} and {plainly(code, expr.then)}"
-    if isinstance(expr, typed.Conditional) and expr.kind is typed.ChoiceKind.OR:
-        return f"{plainly(code, expr.test)} or {plainly(code, expr.otherwise)}"
-    written = spoken(code.text[expr.start : expr.end])
-    return written.replace(".", "’s ") if isinstance(expr, typed.FieldRead | typed.Member) else written

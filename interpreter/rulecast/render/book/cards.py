@@ -15,12 +15,12 @@ from rulecast.language.model.printers import as_data, in_words
 from rulecast.language.model.program import ActionRule, Field
 from rulecast.language.model.uses import actions_run_by, reachable
 from rulecast.language.model.values import MISSING, Entry, Map, Marks, Value
+from rulecast.prose.phrase import Phrase, joined, phrase, say, sentence
+from rulecast.prose.vocabulary import title_of
 from rulecast.render.book import reference
-from rulecast.render.book.parts import BookTable, Paragraph, Passages, Section, StatBlock, grids, needing, noted
+from rulecast.render.book.parts import Block, BookTable, Passages, Section, StatBlock, grids, needing, noted, untitled
 from rulecast.render.book.procedures import Voice, looked_up_by
 from rulecast.words.notes import filled, from_house_rule, held_value, house_rules_in
-from rulecast.words.phrase import Phrase, joined, phrase, say, sentence
-from rulecast.words.vocabulary import title_of
 
 _MOST_WITH_ATTACKS = 100  # characters in a bestiary; each has its card in any case
 _LONGEST_FIGURE = 70  # letters
@@ -52,22 +52,17 @@ class StatBlocks:
 
     def _matters(self, field: Field, value: Value) -> bool:
         """A skill of 0 does, if an attack reads it. A count of wounds that starts at 0 does not, nor a passing flag."""
-        changes, is_set = (
-            field.name in self.program.changing,
-            any(value.values.values()) if type(value) is Map else value,
-        )
-        if (field.notes.hidden and not self.voice.hidden) or (changes and value is field.default is True):
+        changes = field.name in self.program.changing
+        is_set = any(value.values.values()) if type(value) is Map else value
+        if (field.notes.hidden and not self.voice.outliner.hidden) or (changes and value is field.default is True):
             return False
         return bool(is_set) or (type(value) is int and field in self._read and not changes)
 
     def _stat(self, field: Field, value: Value) -> Phrase:
         name = field.label.upper() if len(field.label) <= 2 else field.label
         if type(value) is Map:
-            return say(
-                "{} ({})",
-                name,
-                ", ".join(f"{in_words(key)}: {in_words(one)}" for key, one in value.values.items() if one),
-            )
+            pairs = (f"{in_words(key)}: {in_words(one)}" for key, one in value.values.items() if one)
+            return say("{} ({})", name, ", ".join(pairs))
         words = held_value(self.program, value, field)
         return say("{}" if value is True else "{} ({})" if "," in str(words) else "{} {}", name, words)
 
@@ -83,33 +78,20 @@ class StatBlocks:
         """Its figures, as far as they are short. A usual one is left out, unless an attack needs it."""
         needed = {field for one in lines for holder, field in one.read if holder is entry and entry.values[field.name]}
         shown = filter(self.voice.outliner.shows, entry.type.fields.values())
-        own = (
-            one
-            for one in shown
-            if one in needed or one.default is MISSING or as_data(entry.values[one.name]) != as_data(one.default)
-        )
+        own = (one for one in shown if one in needed or not _is_usual(one, entry.values[one.name]))
         figures = reference.figures_of(self.program, reference.only(entry, own))
-        said = [
-            name if str(words) == "yes" else say("{} {}", name, words)
-            for name, words in figures
-            if len(str(words)) < _LONGEST_FIGURE
-        ]
+        short = ((name, words) for name, words in figures if len(str(words)) < _LONGEST_FIGURE)
+        said = [name if str(words) == "yes" else say("{} {}", name, words) for name, words in short]
         return sentence(say("{}: {}", titled(entry.name), joined(said, "; "))) if said else phrase()
 
     def stat_block(self, name: str, *, with_attacks: bool = True) -> StatBlock:
         character, (sheet, marks) = self.program.characters[name], self._sheet(name)
-        stats = (
-            noted(
-                self._stat(field, value),
-                (
-                    mark
-                    for mark in marks.get(field.name, ())
-                    if mark.kind == "house rule" or field.name in character.given.values
-                ),
-            )
-            for field, value in sheet.items()
-            if self._matters(field, value) and (field.name in character.given.values or not _is_a_copy(field))
-        )
+        stats = []
+        for field, value in sheet.items():
+            is_given = field.name in character.given.values
+            if self._matters(field, value) and (is_given or not _is_a_copy(field)):
+                own = (mark for mark in marks.get(field.name, ()) if mark.kind == "house rule" or is_given)
+                stats.append(noted(self._stat(field, value), own))
         text = [sentence(filled(self.program, character.given.notes.about)), sentence(joined(stats, ", "))]
         lines = self._lines(name) if with_attacks else []
         title = noted(titled(name), character.given.notes.marks, from_house_rule(character.place))
@@ -126,17 +108,17 @@ class StatBlocks:
         """By group. A character who is in several is printed in the first."""
         left = dict.fromkeys(self.program.characters)
         with_attacks = len(left) <= _MOST_WITH_ATTACKS
-        yield from [Section(phrase(), self._how_to_read())] if self._how_to_read() and left and not only else ()
+        if left and not only and (legend := self._how_to_read()):
+            yield untitled(*legend)
         for group in [self.program.groups[only]] if only else self.program.groups.values():
-            members = [one for one in characters_of(self.program, group.name) if one in self.program.characters]
-            told = [
-                Paragraph(say("Also {}.", ", ".join(map(titled, above))))
-                for above in [[one for one in members if one not in left]]
-                if above
-            ]
-            blocks = [self.stat_block(one, with_attacks=with_attacks) for one in members if left.pop(one, True) is None]
+            members = dict.fromkeys(
+                one for one in characters_of(self.program, group.name) if one in self.program.characters
+            )
+            above = ", ".join(titled(one) for one in members if one not in left)
+            blocks: list[Block] = [self.stat_block(one, with_attacks=with_attacks) for one in members if one in left]
+            left = {one: None for one in left if one not in members}
             title = noted(titled(group.name), from_house_rule(group.place))
-            yield Section(title, [*blocks, *told])
+            yield Section(title, [*blocks, phrase(f"Also {above}.")] if above else blocks)
         if left and not only:
             title = phrase("Others" if self.program.groups else "")
             yield Section(title, [self.stat_block(one, with_attacks=with_attacks) for one in left])
@@ -147,12 +129,8 @@ class StatBlocks:
         attacks = [one for one in self.attacks if has_a_way(one, sheet)]
         attacks.sort(key=lambda action: -sum(one.action is action for one in self._lines(name)))
         needs = needing(thing for one in attacks for thing in looked_up_by(one))
-        held = [
-            one
-            for value in sheet.values()
-            for one in (value if type(value) is tuple else [value])
-            if isinstance(one, Entry)
-        ]
+        items = (one for value in sheet.values() for one in (value if type(value) is tuple else [value]))
+        held = [one for one in items if isinstance(one, Entry)]
         told = list(filter(None, (self._entry(one, self._lines(name)) for one in dict.fromkeys(held))))
         if fight := self.program.fight:
             out = sentence(say("out as soon as {}", self.voice.formula(fight.out, "fighter")))
@@ -160,7 +138,7 @@ class StatBlocks:
         kinds = (t.required(one.type) for action in attacks for one in action.inputs.values())
         listed = {one.type.item for one in sheet if isinstance(one.type, t.ListType)}
         catalogs = dict.fromkeys(kind for kind in kinds if isinstance(kind, t.Catalog) and kind not in listed)
-        extras = [Section(phrase(), list(map(Paragraph, told))), *self._procedures(attacks)]
+        extras = [untitled(*told), *self._procedures(attacks)]
         extras += [reference.catalog(self.voice, one) for one in catalogs]
         return Section(needs, [block, *self._how_to_read()]), extras
 
@@ -169,19 +147,20 @@ class StatBlocks:
         for action in attacks:
             steps = []
             for number, step in enumerate(self.voice.steps(action), 1):
-                first = seen.setdefault(words := str(step.text[0]), here := f"step {number} of {title_of(action)}")
+                first = seen.setdefault(words := str(step.text), here := f"step {number} of {title_of(action)}")
                 is_repeated = first != here and len(words) > _WORTH_A_REFERENCE and not step.inside
-                steps.append(step._replace(text=[phrase(f"As {first}.")]) if is_repeated else step)
+                steps.append(step._replace(text=phrase(f"As {first}."), more=()) if is_repeated else step)
             yield Section(reference.procedure(self.voice, action).title, [Passages("steps", steps)])
+
+
+def _is_usual(field: Field, value: Value) -> bool:
+    return field.default is not MISSING and as_data(value) == as_data(field.default)
 
 
 def _is_a_copy(field: Field) -> bool:
     """Such as hit points, which start at their maximum."""
-    return (
-        field.start is not None
-        and isinstance(root := field.start.body.root, typed.FieldRead)
-        and not root.field.notes.hidden
-    )
+    root = field.start.body.root if field.start else None
+    return isinstance(root, typed.FieldRead) and not root.field.notes.hidden
 
 
 def _grids(lines: list[AttackLine]) -> Iterator[BookTable]:

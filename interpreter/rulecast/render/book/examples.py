@@ -11,15 +11,13 @@ from rulecast.engine.task import Task
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
 from rulecast.language.model.sheets import Scene
-from rulecast.render.book.parts import Paragraph, Section, WorkedAction
+from rulecast.prose.formulas import on_one_line
+from rulecast.prose.phrase import phrase, say
+from rulecast.prose.vocabulary import labels_of, title_of, with_dice_rules
+from rulecast.render.book.parts import Section, WorkedAction
 from rulecast.render.narration import visible
 from rulecast.source.nodes import as_written
-from rulecast.words.formulas import Prose
-from rulecast.words.inlining import Part
 from rulecast.words.notes import filled
-from rulecast.words.outline import scope_of
-from rulecast.words.phrase import phrase, say
-from rulecast.words.vocabulary import dice_rules_in_words, title_of
 
 _SIGNS = {" >= ": " ≥ ", " <= ": " ≤ ", " -> ": " → ", " - ": " − ", " / ": " ÷ "}
 _DICE_RULE = re.compile(r"(!!?|[kd][hl]|ro?|e)([<>]=?|!=|)(\d*)")
@@ -28,30 +26,28 @@ _DICE_WITH_RULES = re.compile(rf"\b(\d*[dD]\d+)((?:{_DICE_RULE.pattern})+)(?= [(
 
 def worked_examples(program: Program) -> Iterator[Section]:
     for number, example in enumerate(examples_of(program), 1):
-        about = [Paragraph(filled(program, words)) for words in filter(None, [example.text("about")])]
+        about = filter(None, [filled(program, example.text("about"))])
         moves = [_move(program, move) for move in play_example(program, example)]
         yield Section(phrase(example.text("name") or f"Example {number}"), [*about, *moves])
 
 
 def _typeset(text: str) -> str:
     text = re.sub(r"\b(\d*[dD]\d+)!!?(?= [(\[])", r"exploding \1", text)  # short, as a sum may have several
-    text = _DICE_WITH_RULES.sub(lambda found: str(dice_rules_in_words(found[1], _DICE_RULE.findall(found[2]))), text)
+    text = _DICE_WITH_RULES.sub(
+        lambda found: str(with_dice_rules(phrase(found[1]), _DICE_RULE.findall(found[2]))), text
+    )
     for typed, printed in _SIGNS.items():
         text = text.replace(typed, printed)
     return text
 
 
 def _given(value: object) -> str:
-    if isinstance(value, list | dict):
-        items = (
-            [f"{_given(key)} {_given(one)}" for key, one in value.items()]
-            if isinstance(value, dict)
-            else map(_given, value)
-        )
-        return " and ".join(items) or "none"
-    return {"true": "yes", "false": "no"}.get(text := str(value).lower()) or spoken(
-        str(value).partition(":")[0] or text
-    )
+    if isinstance(value, dict):
+        return " and ".join(f"{_given(key)} {_given(one)}" for key, one in value.items()) or "none"
+    if isinstance(value, list):
+        return " and ".join(map(_given, value)) or "none"
+    text = str(value)
+    return {"true": "yes", "false": "no"}.get(text.lower()) or spoken(text.partition(":")[0] or text)
 
 
 def _move(program: Program, move: PlayedExample) -> WorkedAction:
@@ -68,9 +64,9 @@ def _move(program: Program, move: PlayedExample) -> WorkedAction:
     setting = [f"{key} {value}" for key, value in given if "’s " in key or value.casefold() not in title.casefold()]
     outcomes = []
     for key, _ in move.node.mapping("chance") if move.chances else ():
-        question = Part.whole(Task(Scene(program), action).question(key, Problems(), t.BOOL), scope_of(action))
-        chance = percent(move.chances[key.text], 1)
-        outcomes.append(say("The chance that {} is {}.", Prose(program.rounding).on_one_line(question), chance))
+        question = Task(Scene(program), action).question(key, Problems(), t.BOOL)
+        words = on_one_line(question, program.rounding, labels_of(action))
+        outcomes.append(say("The chance that {} is {}.", words, percent(move.chances[key.text], 1)))
     said = [f"Not allowed: {spoken(move.refusal)}"] if move.refusal else []
     said += [f"Result: {trace.results}."] if trace and trace.results else []
     said += [f"{_typeset(one)}." for one in trace.changes] if trace else []

@@ -9,15 +9,11 @@ from typing import Any, Literal, NamedTuple
 from rulecast.base.names import fold
 from rulecast.language.model.program import Field
 from rulecast.language.model.values import Mark
+from rulecast.prose.phrase import Anchor, Marked, Phrase, Reference, Span, Words, phrase
 from rulecast.words.lines import Line
-from rulecast.words.phrase import Anchor, Marked, Phrase, Reference, Span, Words, phrase
 
 _FITS_A_PHONE, _FITS_A_PAGE = 36, 78  # letters
-_ROWS_ON_A_PAGE = 32
-
-
-class Paragraph(NamedTuple):
-    text: Phrase
+_ROWS_ON_A_PAGE, _LETTERS_IN_A_ROW = 32, 55
 
 
 class BookTable(NamedTuple):
@@ -40,8 +36,9 @@ class BookTable(NamedTuple):
 class Passage(NamedTuple):
     """A step or a term. Where its text is the author's words, the `exact` rule may stand behind them."""
 
-    title: str
-    text: Sequence[Phrase | BookTable]
+    text: Phrase
+    title: str = ""
+    more: Sequence[Phrase | BookTable] = ()  # from its first table on
     inside: Sequence[Passage] = ()
     exact: Sequence[Passage] = ()
 
@@ -66,7 +63,7 @@ class WorkedAction(NamedTuple):
     outcomes: Sequence[Phrase]
 
 
-Block = Paragraph | BookTable | Passages | StatBlock | WorkedAction
+Block = Phrase | BookTable | Passages | StatBlock | WorkedAction
 
 
 class Section(NamedTuple):
@@ -76,7 +73,7 @@ class Section(NamedTuple):
     @property
     def is_one_table(self) -> bool:
         """If so, it is not to be parted from its heading."""
-        rest = [one for one in self.blocks if not isinstance(one, Paragraph)]
+        rest = [one for one in self.blocks if not isinstance(one, Phrase)]
         return len(rest) == 1 and isinstance(rest[0], BookTable) and rest[0].is_short
 
 
@@ -90,6 +87,10 @@ class Leaflet(NamedTuple):
 
     style: Literal["book", "handout", "card"]
     chapters: Sequence[Chapter]
+
+
+def untitled(*blocks: Block) -> Section:
+    return Section(phrase(), blocks)
 
 
 def anchor_of(thing: Any) -> str:
@@ -144,3 +145,25 @@ def spans_in(part: object) -> Iterator[Span]:
     elif isinstance(part, list | tuple):
         for item in part:
             yield from spans_in(item)
+
+
+def mentioned(part: object) -> list[object]:
+    return [span.thing for span in spans_in(part) if isinstance(span, Reference)]
+
+
+def anchors_in(part: object) -> set[str]:
+    return {anchor_of(span.thing) for span in spans_in(part) if isinstance(span, Anchor)}
+
+
+def room_for(sections: list[Section]) -> int:
+    """What they take on a card, in letters. The stat block is in larger type."""
+    rows, letters = len(sections), len(str(phrase(*spans_in(sections))))
+    for block in (block for one in sections for block in one.blocks):
+        if isinstance(block, StatBlock):
+            letters += len(str(block.text))
+            rows += sum(3 * (len(grid.rows) + len(grid.legend) + 1) for grid in block.grids)
+        elif isinstance(block, BookTable) and block.rows:
+            rows += len(block.rows) + 2 + 4 * block.is_wide
+        elif isinstance(block, Passages) and block.style == "terms":
+            rows += len(block.passages) // 2
+    return letters + _LETTERS_IN_A_ROW * rows

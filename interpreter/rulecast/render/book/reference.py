@@ -11,13 +11,14 @@ from rulecast.language.model.program import ActionRule, Field, FormulaRule, Prog
 from rulecast.language.model.typed import Code
 from rulecast.language.model.uses import codes_in
 from rulecast.language.model.values import MISSING, Entry, Map, Marks, Record
-from rulecast.render.book.parts import Block, Paragraph, Passages, Section, grids, heading, needing, noted
+from rulecast.prose.formulas import rounds
+from rulecast.prose.phrase import Anchor, Phrase, Reference, listing, phrase, say
+from rulecast.prose.vocabulary import ROUNDED, title_of, value_in_words
+from rulecast.render.book.parts import Block, BookTable, Passages, Section, grids, heading, needing, noted
 from rulecast.render.book.procedures import Voice, is_plain, looked_up_by
 from rulecast.words.fields import kind_of, label
-from rulecast.words.formulas import rounds
 from rulecast.words.notes import filled, from_house_rule, held_value, house_rules_in
-from rulecast.words.phrase import Anchor, Phrase, Reference, listing, phrase, say
-from rulecast.words.vocabulary import ROUNDED, title_of, value_in_words
+from rulecast.words.terms import term_outline
 
 _LONGEST_CELL = 45
 _NOTHING = phrase("–")
@@ -25,32 +26,26 @@ _WHOSE = "In a formula here, a value from the sheet is that of the character who
 
 
 def _start(voice: Voice, field: Field) -> Phrase:
-    if field.derived and (term := voice.outliner.term(field)).words and not (is_plain(term) or voice.exact):
+    if field.derived and (term := term_outline(voice.program, field)).words and not (is_plain(term) or voice.exact):
         return noted("worked out", term.marks)
     if formula := field.start if field.can_be_given else field.derived:
-        words = say(
-            "{}" if field.start else "yes while {}" if field.type is t.BOOL else "always {}", voice.formula(formula)
-        )
+        form = "yes while {}" if field.type is t.BOOL else "always {}"
+        words = say("{}" if field.start else form, voice.formula(formula))
         written = voice.program.tree.mapping("sheet").mapping(field.key)
         return noted(words, house_rules_in(written.get("start" if field.start else "is")))
     return noted("" if field.default is MISSING else value_in_words(field.default), field.default_marks)
 
 
-def fields(voice: Voice, head: tuple[str, str], some: Iterable[Field]) -> list[Block]:
-    rows = [
-        [
-            noted(phrase(Anchor(one) if one.derived else "", label(one)), one.notes.marks, from_house_rule(one.place)),
-            noted(
-                Reference(kind_of(one), kind) if isinstance(kind := t.innermost(one.type), t.Catalog) else kind_of(one),
-                one.bound_marks,
-            ),
-            _start(voice, one),
-            voice.outliner.term(one).words if one.derived else filled(voice.program, one.notes.about),
-        ]
-        for one in some
-        if voice.outliner.shows(one)
-    ]
-    return list(grids([head[0], "Is", head[1], "Meaning"], rows))
+def fields(voice: Voice, head: tuple[str, str], some: Iterable[Field]) -> list[BookTable]:
+    rows = []
+    for one in filter(voice.outliner.shows, some):
+        name = noted(
+            phrase(Anchor(one) if one.derived else "", label(one)), one.notes.marks, from_house_rule(one.place)
+        )
+        holds = Reference(kind_of(one), kind) if isinstance(kind := t.innermost(one.type), t.Catalog) else kind_of(one)
+        meaning = term_outline(voice.program, one).words if one.derived else filled(voice.program, one.notes.about)
+        rows.append([name, noted(holds, one.bound_marks), _start(voice, one), meaning])
+    return grids([head[0], "Is", head[1], "Meaning"], rows)
 
 
 def procedure(voice: Voice, action: ActionRule) -> Section:
@@ -58,7 +53,7 @@ def procedure(voice: Voice, action: ActionRule) -> Section:
     choices = (
         one for one in action.inputs.values() if not (one.type is t.CHARACTER or one.is_party or voice.is_for_a_card)
     )
-    blocks = [*voice.about(action.notes), *fields(voice, ("Choose", "Usually"), choices)]
+    blocks: list[Block] = [*voice.about(action.notes), *fields(voice, ("Choose", "Usually"), choices)]
     steps, results = voice.steps(action), filter(voice.outliner.shows, action.results.values())
     is_worded = all(step.notes.about for step in action.steps)
     starts = [
@@ -66,7 +61,7 @@ def procedure(voice: Voice, action: ActionRule) -> Section:
         for one in results
         if one.default is not MISSING and ((one.default and not is_worded) or _is_changed(one, action))
     ]
-    blocks += [Paragraph(say("Unless a step says otherwise: {}.", listing(starts)))] if starts else []
+    blocks += [say("Unless a step says otherwise: {}.", listing(starts))] if starts else []
     return Section(title + needing(looked_up_by(action)), [*blocks, Passages("steps", steps)])
 
 
@@ -82,10 +77,8 @@ def figures_of(program: Program, holder: Map, above: str = "", skip: Marks = ())
         if isinstance(value, Map) and not isinstance(value, Entry):
             yield from figures_of(program, value, name if isinstance(value, Record) else above, skip)
         elif value is not None and value != ():
-            yield (
-                name,
-                noted(held_value(program, value, field), (one for one in holder.marks.get(key, ()) if one not in skip)),
-            )
+            marks = (one for one in holder.marks.get(key, ()) if one not in skip)
+            yield name, noted(held_value(program, value, field), marks)
 
 
 def only(entry: Entry, some: Iterable[Field]) -> Record:
@@ -181,14 +174,10 @@ def _row(program: Program, one: Table, row: Row) -> list[Phrase]:
 def table(voice: Voice, one: Table) -> Section:
     program, columns = voice.program, one.columns.fields.values()
     chances, (down, across) = {} if voice.is_for_a_card else row_chances(program, one), _axes(program, one)
-    head = [
-        titled(f"{across} {top}" if isinstance(one.across, tuple) else top)
-        + (f": {column.label}" if len(columns) > 1 else "")
-        if top
-        else label(column)
-        for top in one.headings or [""]
-        for column in columns
-    ]
+    head = list(map(label, columns))
+    if one.across:
+        tops = [titled(f"{across} {top}" if isinstance(one.across, tuple) else top) for top in one.headings]
+        head = [f"{top}: {column.label}" for top in tops for column in columns] if len(columns) > 1 else tops
     rows = [[*_row(program, one, row), phrase(percent(chances[id(row)], 1) if chances else "")] for row in one.rows]
     roll = str(voice.formula(one.roll)) if one.roll else titled(one.by.name if one.by else down)
     legend = _legend(program, (cell for row in one.rows for cell in row.cells), columns)

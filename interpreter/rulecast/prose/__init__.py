@@ -1,0 +1,1 @@
+"""Formulas in words, as a rulebook says them."""
