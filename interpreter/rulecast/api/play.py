@@ -22,38 +22,12 @@ from rulecast.play import completion, views
 from rulecast.play.commands import play_line
 from rulecast.play.dice import Answered, Question, TableDice, Unanswered
 from rulecast.play.encounter import Encounter
-from rulecast.play.events import (
-    Announcement,
-    Explanation,
-    FighterView,
-    Forecast,
-    HelpSection,
-    Menu,
-    SheetView,
-    TableEvent,
-    TableView,
-    Undone,
-)
+from rulecast.play.events import Announcement, Forecast, Listing, Menu, TableEvent, TableView, Undone
 from rulecast.play.lines import TypedLine, read_line
 from rulecast.play.referee import Referee
 from rulecast.play.state import State
-from rulecast.words.lines import Trace
 
-__all__ = [
-    "Announcement",
-    "Explanation",
-    "FighterView",
-    "Forecast",
-    "HelpSection",
-    "Menu",
-    "Question",
-    "Reply",
-    "Session",
-    "SheetView",
-    "TableEvent",
-    "TableView",
-    "Undone",
-]
+__all__ = ["Announcement", "Forecast", "Listing", "Question", "Reply", "Session", "TableEvent", "TableView", "Undone"]
 _TRIALS = 2_000  # the table is waiting
 _NOTHING_TO_EXPLAIN = "There is no action to explain: none has been taken since `play` was opened, or since `undo`."
 
@@ -86,7 +60,7 @@ class Session:
     ) -> None:
         self.state, self.seed = state, new_seed() if seed is None else seed
         self._random, self._before_saving = Random(self.seed), before_saving
-        self._to_explain: list[Trace] = []
+        self._to_explain: list[Announcement] = []
         self._news: list[Announcement] = []  # of the rules, for the next reply
         self._warned: set[str] = set()
         self._noticed: list[Announcement] = []  # edits from outside, told but not yet saved
@@ -192,7 +166,8 @@ class Session:
             if not referee.encounter.state.save(self._before_saving):
                 return self._play(line, answers, told)
             self._latest, self._random, self._noticed = referee.encounter, referee.dice.random, []
-            self._to_explain = referee.to_explain or self._to_explain
+            explained = [Announcement("why", one.brief, trace=one) for one in referee.to_explain]
+            self._to_explain = explained or self._to_explain
         is_as_told = referee.said[: len(told)] == told
         return self._reply(referee.said[len(told) if is_as_told else 0 :], question)
 
@@ -200,7 +175,7 @@ class Session:
         encounter = self._latest
         match line.command, line.words[1:]:
             case "why", _:
-                return [*map(Explanation, self._to_explain)] or [Announcement("aside", _NOTHING_TO_EXPLAIN)]
+                return self._to_explain or [Announcement("aside", _NOTHING_TO_EXPLAIN)]
             case "odds", _ if encounter.is_over:
                 return [Announcement("aside", f"The fight is over: {views.outcome(encounter)}.")]
             case "odds", _:

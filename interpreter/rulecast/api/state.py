@@ -22,7 +22,7 @@ from rulecast.language.model.values import CharacterId
 from rulecast.play import views
 from rulecast.play.dice import Answered, Answers, TableDice, Unanswered
 from rulecast.play.encounter import Encounter
-from rulecast.play.events import SheetView, TableView, Undone
+from rulecast.play.events import Listing, TableView, Undone
 from rulecast.play.referee import Referee
 from rulecast.play.resolving import resolve_in
 from rulecast.play.state import State
@@ -39,7 +39,7 @@ class StateSummary:
     """What `rulecast show` prints. Where the rules give no `view`, it has the `characters` as they are stored."""
 
     ruleset: str
-    view: TableView | SheetView | None
+    view: TableView | Listing | None
     characters: Mapping[str, Mapping[str, Any]]
     log: tuple[Mapping[str, Any], ...]  # its last entries
     log_length: int
@@ -138,10 +138,8 @@ class StateFile:
             try:
                 view = _view(state, load(state.find_ruleset(), cached=cached).program, name and names[0], hidden)
             except RulesError as error:
-                reason = error.problems[0]
-                state.warn_of_ruleset(
-                    f"the characters are shown as they are stored, since {reason.message}", reason.hint
-                )
+                fault = error.problems[0]
+                state.warn_of_ruleset(f"the characters are shown as they are stored, since {fault.message}", fault.hint)
         characters, length = {one: state.fields(one) for one in names if not view}, state.document.log_length
         log = state.document.last_entries(0 if name else length if hidden else _LATEST)
         return StateSummary(state.stored_ruleset, view, characters, tuple(log), length, tuple(state.warnings))
@@ -155,7 +153,7 @@ class StateFile:
         return Encounter(State(self.storage), program).from_here(given)
 
 
-def _view(state: State, program: Program, name: str | None, hidden: bool) -> TableView | SheetView:
+def _view(state: State, program: Program, name: str | None, hidden: bool) -> TableView | Listing:
     if name:
         sheets = state.sheets(program)
         return views.sheet_view(state, sheets, sheets.find(name) or CharacterId(name), hidden=hidden)

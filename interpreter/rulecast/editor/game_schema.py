@@ -124,9 +124,15 @@ class _SchemaWriter:
 
 def sections_of(program: Program) -> dict[str, Names[Any]]:
     """What each section of the file declares."""
-    named = ("constants", "formulas", "actions", "tables", "catalogs", "effects")
-    return {"sheet": program.sheet.fields, "shared": program.shared.fields} | {
-        key: getattr(program, key) for key in named
+    return {
+        "sheet": program.sheet.fields,
+        "shared": program.shared.fields,
+        "constants": program.constants,
+        "formulas": program.formulas,
+        "actions": program.actions,
+        "tables": program.tables,
+        "catalogs": program.catalogs,
+        "effects": program.effects,
     }
 
 

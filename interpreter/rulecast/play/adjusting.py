@@ -24,7 +24,7 @@ def store_given(encounter: Encounter, scene: Scene, given: list[Given]) -> None:
     if scene.changed or scene.constants:
         hint = "give a field of a fighter, or change the rules in a house-rule file"
         raise given[0].key.place.error("read-only", "a state file keeps only characters' fields", hint)
-    encounter.sheets.put(sheet for sheet in scene.cast.values() if sheet.named)
+    encounter.keep(scene.cast.values())
     encounter.state.warnings += scene.notes
 
 
@@ -98,8 +98,6 @@ def _worked_out(referee: Referee, node: Scalar, type: t.Type) -> Value:
     takes = tuple(Field(who, t.CHARACTER, node.place) for who in fighters)
     code = Formulas(encounter.program, problems).question(node, Scope().add_fields(takes, "input"), type)
     problems.raise_errors()
-    scene, formula = (
-        encounter.scene_of(encounter.fight.sides, strict=False),
-        FormulaRule("the amount", node, takes, type, body=code),
-    )
+    scene = encounter.scene_of(encounter.fight.sides, strict=False)
+    formula = FormulaRule("the amount", node, takes, type, body=code)
     return evaluate(scene, formula, *fighters, dice=referee.dice.of(None))[0]

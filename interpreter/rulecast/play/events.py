@@ -7,12 +7,12 @@ from typing import Any, Literal
 from rulecast.fight.tally import FightOdds
 from rulecast.words.lines import Trace
 
-Kind = Literal["round", "initiative", "turn", "action", "refusal", "change", "table", "aside", "result"]
+Kind = Literal["round", "initiative", "turn", "action", "why", "refusal", "change", "table", "aside", "result"]
 
 
 @dataclass(frozen=True)
 class Announcement:
-    """A sentence that the game master would say. That of an action has its `trace`."""
+    """A sentence that the game master would say. That of an action, and of `why`, has its `trace`."""
 
     kind: Kind
     text: str
@@ -59,16 +59,12 @@ class TableView:
 
 
 @dataclass(frozen=True)
-class SheetView:
-    """Each row is a field, its value, and what it was before the fight changed it, if it did."""
+class Listing:
+    """A sheet, or help. Each row is a name, what it holds or does, and what it held before the fight changed it."""
 
-    name: str
+    heading: str
     rows: tuple[tuple[str, str, str], ...]
-
-
-@dataclass(frozen=True)
-class Explanation:
-    trace: Trace
+    about: str = ""
 
 
 @dataclass(frozen=True)
@@ -77,14 +73,6 @@ class Forecast:
 
     since: str
     odds: FightOdds
-
-
-@dataclass(frozen=True)
-class HelpSection:
-    """Each row is something to type, and what it does."""
-
-    heading: str
-    rows: tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -125,4 +113,4 @@ class Menu:
     has_initiative: bool
 
 
-TableEvent = Announcement | TableView | SheetView | Explanation | Forecast | HelpSection | Undone
+TableEvent = Announcement | TableView | Listing | Forecast | Undone

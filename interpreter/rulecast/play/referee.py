@@ -94,9 +94,8 @@ class Referee:
 
     def _step(self) -> None:
         bout, fight, due = self.bout, self.fight, self.bout.driver.moment.due
-        if isinstance(due, DueTarget | DueTurn) and isinstance(
-            stage := self.encounter.stages[bout.position.stage], Turns
-        ):
+        stage = self.encounter.stages[bout.position.stage] if due else None
+        if isinstance(due, DueTarget | DueTurn) and isinstance(stage, Turns):
             if not stage.is_turn and self._is_needless(stage.action, fight.fighters[due.attacker]):
                 return self._skip()
         elif isinstance(due, DueOrder):

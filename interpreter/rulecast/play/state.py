@@ -39,8 +39,8 @@ class State:
             message = f"{source.name} would be past the limit of {limits.STATE_BYTES:,} bytes"
             raise self.place.error("limit", message, "move the oldest part of its `log` elsewhere")
         with self.storage.locked():
-            before_writing()
-            if is_current := self.storage.still_holds(source):
+            if is_current := self.storage.read(may_be_new=True).text == source.text:
+                before_writing()
                 self.storage.write(text)
         return is_current
 

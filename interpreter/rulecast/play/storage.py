@@ -6,15 +6,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
-from rulecast.base.files import (
-    fingerprint,
-    plain_lines,
-    read_bytes,
-    read_source,
-    refuse_oversized,
-    refuse_read_only,
-    write_atomically,
-)
+from rulecast.base.files import plain_lines, read_source, refuse_oversized, refuse_read_only, write_atomically
 from rulecast.base.problems import Source, whole_file
 
 _WAIT_SECONDS = 60
@@ -32,9 +24,6 @@ class InMemory:
 
     def locked(self) -> AbstractContextManager[None]:
         return nullcontext()
-
-    def still_holds(self, source: Source) -> bool:
-        return source.text == self._text
 
     def write(self, text: str) -> None:
         self._text = text
@@ -80,11 +69,6 @@ class OnDisk:
             with suppress(OSError):  # Windows removes it on release. Whoever waits on a removed one starts again.
                 marker.unlink()
             lock.release()
-
-    def still_holds(self, source: Source) -> bool:
-        if not source.fingerprint:
-            return not os.path.lexists(self.path)
-        return fingerprint(read_bytes(self.path)) == source.fingerprint
 
     def write(self, text: str) -> None:
         write_atomically(self.path, text.encode("utf-8"), overwrite=True)

@@ -6,13 +6,14 @@ from typing import Any, assert_never
 
 from click import unstyle
 
+from rulecast.base.figures import percent, within
 from rulecast.base.names import shortened, spoken, titled
 from rulecast.language.model.printers import as_source
 from rulecast.play import events
 from rulecast.play.state import changes_in
-from rulecast.render.figures import percent, within
 from rulecast.render.narration import labelled, side_name, trace_lines
 from rulecast.render.terminal import UNWRAPPED, lines_of, table, text
+from rulecast.words.lines import Trace
 
 Entry = Mapping[str, Any]
 _STYLES = {
@@ -82,24 +83,22 @@ def undone_changes(entry: Entry) -> Iterator[str]:
 
 def _lines(event: events.TableEvent) -> list[str]:
     match event:
+        case events.Announcement(kind="why", trace=Trace() as trace):
+            rules = [f"{one.text} ({one.origin})" for one in trace if one.kind == "house rule"]
+            notes = {"Result": [trace.results] if trace.results else [], "Changes": trace.changes, "House rule": rules}
+            return trace_lines(trace) + [line for label, some in notes.items() for line in labelled(label, some)]
         case events.Announcement(kind, words):
             return labelled("Result", [words]) if kind == "result" else _line(words, _STYLES.get(kind, ""))
         case events.TableView():
             return [*_roster(event)]
-        case events.SheetView(name, fields):
-            rows = [[f"  {field}", value, was and f"was {was}"] for field, value, was in fields]
-            return _line(titled(name), "bold") + _columns(rows, ("bold" if was else "" for *_, was in fields))
-        case events.Explanation(trace):
-            rules = [f"{one.text} ({one.origin})" for one in trace if one.kind == "house rule"]
-            notes = {"Result": [trace.results] if trace.results else [], "Changes": trace.changes, "House rule": rules}
-            return trace_lines(trace) + [line for label, some in notes.items() for line in labelled(label, some)]
+        case events.Listing(title, rows, about):
+            cells = [[f"  {name}", value, was and f"was {was}"] for name, value, was in rows]
+            styles = ["bold" if was else "" for *_, was in rows]
+            return _line(title, "bold") + (_line(f"  {about}") if about else []) + _columns(cells, styles)
         case events.Forecast():
             basis, chances = forecast_parts(event)
             heading = lines_of([text("Who wins", "bold") + text(f" {basis}", "not bold")], UNWRAPPED)
             return heading + _columns([[f"  {name}", f" {chance}"] for name, chance, _ in chances], right=[1])
-        case events.HelpSection(title, uses):
-            remarks = [line for usage, about in uses if about and not usage for line in _line(f"  {about}")]
-            return _line(title, "bold") + remarks + _columns([[f"  {usage}", about] for usage, about in uses if usage])
         case events.Undone(entry):
             return labelled("Undone", [log_line(entry)]) + labelled("Changes", undone_changes(entry))
     assert_never(event)

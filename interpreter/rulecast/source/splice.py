@@ -43,7 +43,7 @@ def _changed(data: Any, path: Sequence[str], value: Any) -> Any:
     return {name: item for name, item in copy.items() if item is not None}
 
 
-def has_notes(data: Any) -> bool:
+def _has_notes(data: Any) -> bool:
     """Whether this is a plain value in its long form: `{value: 12, assumed: ...}`."""
     return isinstance(data, dict) and data.keys() - NOTE_KEYS - {"type", "label", "hidden"} == {"value"}
 
@@ -158,7 +158,7 @@ def spliced(source: Source, path: KeyPath, value: Any) -> str:
         path = path[:-1]  # a key cannot be left with nothing under it
     if path[-1] == "value" and isinstance(value_at(data, path[:-1]), str):
         path = path[:-1]
-    elif value is not None and has_notes(value_at(data, path)):
+    elif value is not None and _has_notes(value_at(data, path)):
         path = (*path, "value")
     text = rewritten(source.text, data, wanted := _changed(data, path, value))
     with suppress(RulesError):

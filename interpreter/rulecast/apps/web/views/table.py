@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
 
-from rulecast.api.play import Announcement, Explanation, Question, Reply, Session, TableEvent, Undone
+from rulecast.api.play import Announcement, Question, Reply, Session, TableEvent, Undone
 from rulecast.api.rules import Ruleset
 from rulecast.api.state import StateFile
 from rulecast.apps.web.project import Outcome, failure
@@ -138,8 +138,6 @@ class TablePage(View):
 def _shown(event: TableEvent) -> Announcement:
     if isinstance(event, Announcement):
         return event
-    if isinstance(event, Explanation):
-        return Announcement("action", event.trace.brief, trace=event.trace)
     if isinstance(event, Undone):
         changes = "".join(f" {one}." for one in wording.undone_changes(event.entry))
         return Announcement("table", f"Undone: {wording.log_line(event.entry).strip()}.{changes}")
