@@ -209,3 +209,17 @@ def test_a_fault_in_a_record_is_reported_where_the_record_stands(indent, place, 
 def test_xml_is_refused_as_xml(name, start, refusal):
     text = f"{start}<foes>\n<foe>Rat, giant</foe>\n<foe>Bat, small</foe>\n</foes>\n"
     assert "this is XML" in refusal(name, text) and not Path("out.yaml").exists()
+
+
+def test_only_a_link_rolls_and_no_character_of_the_text_is_taken_for_one(read):
+    odd = "\ue000Gems\ue001x\ue002"  # icon fonts use these
+    cell = f"Gems {odd}: {{@i {{@table Gems|XDMG|some {{@b gems}}}} too}}"
+    tables = [("Loot", cell), ("Gems", "Opal")]
+    data = [{"name": name, "colLabels": ["d2", "Find"], "rows": [["1-2", text]]} for name, text in tables]
+    game, _ = read("a.json", json.dumps({"table": data}))
+    assert game.table("loot", 1).resolve().results["result"] == f"Gems {odd}: Opal too"
+
+
+def test_stars_between_numbers_stay_in_markdown(read):
+    game, _ = read("a.md", "| d2 | Find |\n|---|---|\n| 1-2 | *2d6*10 gp*, `1d4*5` sp \ue010 |\n", "--as loot")
+    assert game.table("loot", 1).resolve().results["result"] == "2d6*10 gp, 1d4*5 sp \ue010"

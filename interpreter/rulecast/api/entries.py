@@ -11,7 +11,8 @@ from rulecast.api.rules import Ruleset
 from rulecast.api.saving import Change
 from rulecast.base.names import NOTE_KEYS, Names, spoken, titled
 from rulecast.exchange import cells
-from rulecast.exchange.matching import follow, paths_in, ranked_catalogs
+from rulecast.exchange.cells import follow, paths_in
+from rulecast.exchange.lists.matching import ranked_catalogs
 from rulecast.language.check.literals import read_number
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Field

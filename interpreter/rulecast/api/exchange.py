@@ -10,21 +10,9 @@ from typing import Any, Literal
 from rulecast.api.loading import Texts, load
 from rulecast.api.rules import Ruleset
 from rulecast.base.files import drafted, refuse_to_replace, write_atomically
-from rulecast.base.names import suggest
-from rulecast.base.problems import argument_place
-from rulecast.exchange.request import ImportRequest
-
-__all__ = [
-    "ExportFormat",
-    "Exported",
-    "ImportRequest",
-    "Imported",
-    "Starter",
-    "editor_schema",
-    "export",
-    "import_files",
-    "new_house_rule",
-]
+from rulecast.base.problems import argument_place, named
+from rulecast.exchange.request import ImportRequest as ImportRequest
+from rulecast.language.model.program import empty_program
 
 ExportFormat = Literal["csv", "xlsx", "markdown", "foundry"]
 
@@ -44,7 +32,7 @@ class Imported:
 
 def import_files(request: ImportRequest) -> Imported:
     """Raises RulesError, with the cell at fault or the option that settles a doubt."""
-    from rulecast.exchange.importing import imported
+    from rulecast.exchange.importing import Importer
 
     if isinstance(request.files, str) or not request.files:
         raise TypeError("`files` is a list of one path or more")
@@ -52,11 +40,11 @@ def import_files(request: ImportRequest) -> Imported:
         raise TypeError("give `rolls` or `weights`, and not both")
     if request.separator is not None and (len(request.separator) != 1 or request.separator in '"\r\n '):
         raise argument_place(request.separator).error("bad-value", "this is no separator", "give one character")
-    game = load(request.extends, texts=request.texts).program if request.extends else None
-    refuse_to_replace(Path(request.out), [*map(Path, request.files), *(game.paths if game else ())])
-    notes: list[str] = []
-    text, first_rows = imported(request, game, notes)
-    return Imported(Path(request.out), text, tuple(notes), first_rows)
+    game = load(request.extends, texts=request.texts).program if request.extends else empty_program()
+    refuse_to_replace(Path(request.out), [*map(Path, request.files), *game.paths])
+    importer = Importer(request, game)
+    text, first_rows = importer.run()
+    return Imported(Path(request.out), text, tuple(importer.notes), first_rows)
 
 
 @dataclass(frozen=True)
@@ -137,14 +125,11 @@ def new_house_rule(
 ) -> Starter:
     """With an entry ready to edit: of `catalog`, or else of what the game's attackers bring."""
     from rulecast.editor.starter import starter
-    from rulecast.exchange.matching import ranked_catalogs
+    from rulecast.exchange.lists.matching import ranked_catalogs
 
     rules, path = load(extends, texts=texts), Path(path)
     catalogs = rules.program.catalogs
-    chosen = catalogs.find(catalog) if catalog else next(iter(ranked_catalogs(rules.program)), None)
-    if catalog and chosen is None:
-        hint = suggest(catalog, catalogs, "this game has none")
-        raise argument_place(catalog).error("unknown-name", f"there is no catalog `{catalog}`", hint)
+    chosen = named(catalogs, catalog, "catalog") if catalog else next(iter(ranked_catalogs(rules.program)), None)
     schema_path, name = path.parent / f"{path.stem}.schema.json", chosen.name if chosen else None
     text, command = starter(rules.program, extends, chosen, path, schema_path)
     return Starter(path, text, schema_path, editor_schema(rules), name, command, tuple(rules.program.paths))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import ItemsView, Iterable, Iterator, Mapping, ValuesView
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import TypeVar
 
@@ -120,12 +120,6 @@ class Names(Mapping[str, T]):
 
     def __contains__(self, name: object) -> bool:
         return name in self._things
-
-    def values(self) -> ValuesView[T]:
-        return self._things.values()
-
-    def items(self) -> ItemsView[str, T]:
-        return self._things.items()
 
     def declared(self, spelling: str) -> str | None:
         return self._declared.get(fold(spelling))

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from rulecast.base.names import NOTE_KEYS, Names, fold, spelled_in
 from rulecast.base.problems import Problems
-from rulecast.exchange.grids import ListCell
+from rulecast.exchange.cell_text import ListCell
 from rulecast.language.check.literals import read_number
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
@@ -52,6 +52,30 @@ def step(type: t.Type | None, key: str) -> tuple[str, t.Type] | None:
 def has_parts(type: t.Type) -> bool:
     inner = t.required(type)
     return isinstance(inner, t.MapType | t.RecordType) and not isinstance(inner, t.Catalog)
+
+
+def paths_in(type: t.Type, above: Path = ()) -> dict[Path, t.Type]:
+    """Each value that can be given inside one of this type."""
+    inner, found = t.required(type), dict[Path, t.Type]()
+    keys: Iterable[str] = inner.fields if isinstance(inner, t.RecordType) else ()
+    if isinstance(inner, t.MapType) and isinstance(inner.key, t.Choice | t.Catalog):
+        keys = list(inner.key.members)[:50]
+    for name, below in filter(None, (step(inner, key) for key in keys)):
+        path = (*above, name)
+        found |= paths_in(below, path) if has_parts(below) and len(above) < 3 else {path: below}
+    return found
+
+
+def follow(record: t.RecordType, dotted: str) -> tuple[Path, t.Type] | None:
+    path: list[str] = []
+    type: t.Type = record
+    for key in dotted.split("."):
+        found = step(type, key) if not path or has_parts(type) or fold(key) in NOTE_KEYS else None
+        if found is None:
+            return None
+        path.append(found[0])
+        type = found[1]
+    return tuple(path), type
 
 
 def flatten(data: dict[str, Any], type: t.Type, above: Path = ()) -> Iterator[tuple[Path, str]]:

@@ -6,32 +6,31 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from rulecast.analysis.checking import every_problem
 from rulecast.base.files import refuse_oversized
-from rulecast.base.names import fold, listed, shortened, spoken, suggest
+from rulecast.base.graphs import closure
+from rulecast.base.names import fold, listed, shortened, spoken
 from rulecast.base.problems import Place, Problem, Problems, RulesError, Source, argument_place, whole_file
 from rulecast.engine.scene.given import scalar
 from rulecast.exchange import cells
-from rulecast.exchange.catalogs import ListEntries
-from rulecast.exchange.columns import name_from
-from rulecast.exchange.drafts import TableDraft
-from rulecast.exchange.finding import apart, drafts_in, rejoined
+from rulecast.exchange.cell_text import name_from
 from rulecast.exchange.grids import CellGrid, numbered
-from rulecast.exchange.links import Links
-from rulecast.exchange.lists import Listing, with_header
-from rulecast.exchange.matching import best_fit, lacking, match, ranked_catalogs
-from rulecast.exchange.range_tables import RangeTable, as_section, range_table
-from rulecast.exchange.readers.files import read_file
+from rulecast.exchange.lists.entries import ListEntries
+from rulecast.exchange.lists.listing import Listing, with_header
+from rulecast.exchange.lists.matching import best_fit
+from rulecast.exchange.readers.files import Contents, read_file
 from rulecast.exchange.request import ImportRequest
+from rulecast.exchange.tables.building import RangeTable, find_links
+from rulecast.exchange.tables.drafts import TableDraft
+from rulecast.exchange.tables.finding import apart, drafts_in, rejoined
 from rulecast.language.check.notes import declared_name
 from rulecast.language.loading import read_ruleset
-from rulecast.language.model import types as t
-from rulecast.language.model.program import Program, empty_program
+from rulecast.language.model.program import Program
 from rulecast.source.loaders import Loader
 from rulecast.source.locate import name_from_file
 from rulecast.source.nodes import Mapping, Node
@@ -40,15 +39,6 @@ from rulecast.source.yaml_tree import read_tree
 
 Rows = dict[str, dict[str, Any]]  # of each table or catalog
 _MOST_PROBLEMS, _SHOWN_ROWS, _MOST_TRIES, _PART = 20, 5, 6, 2_000
-
-
-def imported(request: ImportRequest, game: Program | None, notes: list[str]) -> tuple[str, Rows]:
-    """The ruleset's text, and its first rows. What was inferred is added to `notes`."""
-    try:
-        return _Import(request, game or empty_program(), notes).run()
-    except RulesError as error:
-        causes = _by_cause(error.problems)[:_MOST_PROBLEMS]
-        raise RulesError(_with_those_like_it(first, others) for first, *others in causes) from None
 
 
 def _by_cause(problems: Sequence[Problem]) -> list[list[Problem]]:
@@ -74,6 +64,10 @@ def _titles(drafts: list[TableDraft]) -> list[str]:
     return titles
 
 
+def _reached(drafts: list[TableDraft]) -> list[TableDraft]:
+    return closure(drafts, lambda draft: filter(None, draft.links.values()))
+
+
 def _first(rows: dict[str, Any], count: int = _SHOWN_ROWS) -> dict[str, Any]:
     return dict(islice(rows.items(), count))
 
@@ -82,50 +76,50 @@ def _labels(grids: list[CellGrid]) -> str:
     return listed(grid.title or f"line {grid.lines[0].number}" for grid in grids)
 
 
-@dataclass(frozen=True)
-class _Import:
-    request: ImportRequest
-    game: Program  # an empty one, if none is extended
-    notes: list[str]
+class Importer:
+    """`game` is an empty one, if none is extended."""
 
-    @property
-    def stem(self) -> str:
-        return "pasted" if self.request.files[0] == "-" else Path(self.request.files[0]).stem
-
-    @property
-    def place(self) -> Place:
-        return whole_file(str(self.request.files[0]))
-
-    @property
-    def out(self) -> str:
-        return os.path.normpath(self.request.out)
-
-    @property
-    def fields(self) -> set[str]:
-        return {fold(name) for record in (self.game.sheet, *self.game.catalogs.values()) for name in record.fields}
+    def __init__(self, request: ImportRequest, game: Program) -> None:
+        self.request, self.game = request, game
+        self.notes: list[str] = []  # what was inferred
+        self.place, self.out = whole_file(str(request.files[0])), os.path.normpath(request.out)
+        records = (game.sheet, *game.catalogs.values())
+        self.fields = {fold(name) for record in records for name in record.fields}
+        self.members = {fold(name) for record in records for name in cells.members_in(game, record)}
 
     def run(self) -> tuple[str, Rows]:
-        request, notes, loader = self.request, self.notes, Loader(self.request.texts)
-        if request.name:
-            declared_name(scalar(request.name), problems := Problems())
-            problems.raise_errors()
-        read = [read_file(str(file), loader.read(Path(file), None), request, notes) for file in request.files]
-        every = [part for found, _ in read for grid in found if grid.lines for part in apart(grid)]
-        grids = [grid for grid in every if any(len(line.cells) > 1 for line in grid.lines)]
-        if narrow := [grid for grid in every if all(len(line.cells) == 1 for line in grid.lines)]:
-            notes.append(f"left out, as there is only one column: {_labels(narrow)}")
+        """The ruleset's text, and its first rows. One cause gives one problem."""
+        try:
+            if self.request.name:
+                declared_name(scalar(self.request.name), problems := Problems())
+                problems.raise_errors()
+            return self._tables_or_list(*self._read())
+        except RulesError as error:
+            causes = _by_cause(error.problems)[:_MOST_PROBLEMS]
+            raise RulesError(_with_those_like_it(first, others) for first, *others in causes) from None
+
+    def _read(self) -> Contents:
+        loader, grids, drafts = Loader(self.request.texts), list[CellGrid](), list[TableDraft]()
+        for file in self.request.files:
+            found, ready = read_file(str(file), loader.read(Path(file), None), self.request, self.notes)
+            grids += [part for grid in found if grid.lines for part in apart(grid)]
+            drafts += ready
+        if narrow := [grid for grid in grids if grid.width == 1]:
+            self.notes.append(f"left out, as there is only one column: {_labels(narrow)}")
+        return [grid for grid in grids if grid.width > 1], drafts
+
+    def _tables_or_list(self, grids: list[CellGrid], drafts: list[TableDraft]) -> tuple[str, Rows]:
+        request, notes = self.request, self.notes
         is_settled = request.is_for_a_list and len(grids) == 1
         keyed = [[] if is_settled else drafts_in(grid, request, self.fields) for grid in grids]
         lists = [grid for grid, found in zip(grids, keyed, strict=True) if not found]
-        drafts = [draft for _, found in read for draft in found]
         if not request.is_for_a_list and not any(fold(request.pick or "") == fold(grid.title) != "" for grid in lists):
             drafts += rejoined(draft for found in keyed for draft in found)
         if drafts:
-            hint = "import one with --catalog NAME --pick TITLE"
-            notes += [f"left out, as they are not keyed by rolls: {_labels(lists)}; {hint}"] if lists else []
-            tables = self._tables(drafts)
-            self._check(text := self._ruleset({"tables": tables}), lambda path: None)
-            return text, {name: _first(table["rows"]) for name, table in tables.items()}
+            if lists:
+                hint = "import one with --catalog NAME --pick TITLE"
+                notes.append(f"left out, as they are not keyed by rolls: {_labels(lists)}; {hint}")
+            return self._tables(drafts)
         if not grids:
             hint = "it needs two columns or more: rolls or names, and then results"
             raise self.place.error("import", "no table was found", hint)
@@ -168,13 +162,10 @@ class _Import:
         return self._list(grid)
 
     def _list(self, grid: CellGrid) -> tuple[str, Rows]:
-        records = (self.game.sheet, *self.game.catalogs.values())
-        members = {fold(name) for record in records for name in cells.members_in(self.game, record)}
-        listing = Listing(grid, self.fields, members, self.request, self.notes)
-        record = self._destination(listing)
-        found = ListEntries(listing, self.game, record, self.request)
+        listing = Listing(grid, self.fields, self.members, self.request, self.notes)
+        found = ListEntries(best_fit(listing, self.game, self.request), self.game, self.request)
         names, section = list(found.entries), found.section
-        group = self._group_name(names) if record is self.game.sheet else None
+        group = None if found.is_catalog else self._group_name(names)
         head = self._ruleset(cells.with_values({}, found.above | {section: _first(found.entries, 1)}))
         batches = ({name: found.entries[name] for name in names[at : at + _PART]} for at in range(1, len(names), _PART))
         parts = [textwrap.indent(to_yaml(batch), "  " * len(section)) for batch in batches]
@@ -183,70 +174,53 @@ class _Import:
         # Checking takes far more memory than the text, so a long list is checked whole only if a part of it fails.
         if len(parts) < 2 or self._fails_as_yaml(text) or any(self._errors(head + part + short_tail) for part in parts):
             self._check(text, found.place_of)
-        self.notes.extend([f"the group `{group}` has them all"] if group else [])
-        return text, {record.name if found.is_catalog else "characters": _first(found.entries)}
+        if group:
+            self.notes.append(f"the group `{group}` has them all")
+        return text, {found.record.name if found.is_catalog else "characters": _first(found.entries)}
 
     def _group_name(self, names: list[str]) -> str | None:
         """A sheet that only edits the game's own characters needs no group."""
         if self.request.name or all(map(self.game.characters.declared, names)):
             return self.request.name
-        return name_from(self.stem, "group", [*self.game.characters, *self.game.groups, *names])
+        return name_from(self.request.stem, "group", [*self.game.characters, *self.game.groups, *names])
 
-    def _destination(self, listing: Listing) -> t.RecordType:
-        """The catalog that was named, or else wherever the columns fit best. The sheet stands for the characters."""
-        request, game = self.request, self.game
-        name = request.catalog or request.name
-        if known := game.catalogs.find(name or ""):
-            return known
-        if fold(request.catalog or "") == "characters":
-            return game.sheet
-        if request.catalog and request.extends and not request.name:
-            hint = suggest(request.catalog, [*game.catalogs, "characters"])
-            raise argument_place(request.catalog).error("unknown-name", f"there is no catalog `{name}`", hint)
-        best, *rivals = best_fit(listing, game, request)
-        matched = match(listing, best, request)
-        is_sheet = best is game.sheet and len(matched) > min(2, len(listing.columns) / 2)
-        if request.catalog or (request.name and not is_sheet) or not (matched or game.catalogs):
-            return t.Catalog(name or name_from(self.stem, "catalog"))
-        options = [f"--catalog {'characters' if one is game.sheet else one.name}" for one in (best, *rivals)]
-        if rivals and (best is not ranked_catalogs(game)[0] or lacking(best, matched)):
-            message = "these columns do not show which part of the game they are for"
-            raise listing.header.fault(0, message, f"say which, with {' or '.join(options)}")
-        self.notes.extend(f"the columns fit `{best}`, and would fit as well with {one}" for one in options[1:])
-        return best
-
-    def _tables(self, drafts: list[TableDraft]) -> dict[str, Any]:
-        request, links, titles = self.request, Links(drafts), _titles(drafts)
-        is_one_tree = len(drafts) > 1 and not request.pick and len(links.reached([0])) == len(drafts)
-        picked = [0] if is_one_tree else self._picked(titles, just_one=bool(request.name))
-        tables: dict[int, tuple[str, RangeTable]] = {}
-        notes: dict[int, list[str]] = {}
+    def _tables(self, drafts: list[TableDraft]) -> tuple[str, Rows]:
+        """Those that are picked, and all that they link to."""
+        request, titles = self.request, dict(zip(drafts, _titles(drafts), strict=True))
+        find_links(drafts)
+        if not request.pick and len(_reached(drafts[:1])) == len(drafts):
+            picked = drafts[:1]
+        else:
+            picked = [drafts[at] for at in self._picked([*titles.values()], just_one=bool(request.name))]
+        tables: dict[TableDraft | None, RangeTable] = {}
         names, faults = list[str](), dict[str, RulesError]()
-        for at in links.reached(picked):
-            title = "" if re.fullmatch(r"(?i)sheet ?\d*", titles[at]) else titles[at]
-            names.append(name := (at == picked[0] and request.name) or name_from(title or self.stem, "table", names))
+        for draft in _reached(picked):
+            title = "" if re.fullmatch(r"(?i)sheet ?\d*", titles[draft]) else titles[draft]
+            name = (draft is picked[0] and request.name) or name_from(title or request.stem, "table", names)
+            names.append(name)
             if self.game.tables.find(name):
                 message = f"`{self.game.name}` already has a table `{name}`"
                 raise argument_place(name).error("duplicate", message, "give another name with --as")
             try:
-                roll = request.roll if at in picked else None
-                tables[at] = name, range_table(drafts[at], roll, request.overlap, notes.setdefault(at, []))
+                tables[draft] = RangeTable(name, draft, request.roll if draft in picked else None, request.overlap)
             except RulesError as error:
                 faults[name] = error
         if faults and not (request.skip_bad and tables):
             rest = f"\nto bring in the other {len(tables)} of the {len(names)} tables, add --skip-bad" if tables else ""
             first, *others = (problem for error in faults.values() for problem in error.problems)
             raise RulesError([replace(first, hint=first.hint + rest), *others])
-        look_ups = links.look_ups(tables, notes)
-        for at, (name, _) in tables.items():
-            self.notes.extend([f"table `{name}`", *(f"  {note}" for note in notes[at])])
+        for table in tables.values():
+            table.link_to(tables)
+            self.notes += [f"table `{table.name}`", *(f"  {note}" for note in table.draft.notes)]
         for name, first in ((name, error.problems[0]) for name, error in faults.items()):
             self.notes.append(f"left out: table `{name}`, since on line {first.line} {first.message}")
-        return {name: as_section(table, look_ups[at]) for at, (name, table) in tables.items()}
+        sections = {table.name: table.as_section() for table in tables.values()}
+        self._check(text := self._ruleset({"tables": sections}), lambda path: None)
+        return text, {name: _first(section["rows"]) for name, section in sections.items()}
 
     def _ruleset(self, sections: dict[str, Any]) -> str:
         extends = {"extends": name_from_file(Path(self.out), self.request.extends)} if self.request.extends else {}
-        return to_ruleset({"format": 1, **extends, "name": spoken(self.stem), **sections})
+        return to_ruleset({"format": 1, **extends, "name": spoken(self.request.stem), **sections})
 
     def _fails_as_yaml(self, text: str) -> bool:
         refuse_oversized(len(text.encode()), Path(self.out), self.place)

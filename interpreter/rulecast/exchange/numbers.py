@@ -1,45 +1,22 @@
-"""Numbers as spreadsheets write them: `1,200`, `1 200`, `0,25`, `1.5e3`."""
+"""The type of a column, and its numbers as spreadsheets write them: `1,200`, `1 200`, `0,25`, `1.5e3`."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 
-from rulecast.base.names import listed, shortened
-from rulecast.base.problems import Place, Problems
-from rulecast.exchange.columns import is_blank
-from rulecast.exchange.lists import ListColumn
+from rulecast.base.names import shortened
+from rulecast.base.problems import Place
+from rulecast.exchange.cell_text import DICE, LinkedCell, is_blank
+from rulecast.language.check.literals import read_number
 
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d+)?([eE][-+]?\d\d?)?|\d{1,3}([.,' ])\d{3}(\4\d{3})*((?!\4)[.,]\d+)?)")
 _BESIDE_NUMBERS = re.compile(r"\d/\d{1,2}|none", re.IGNORECASE)
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # a thousand and more, or three decimals
-_UNIT_BEFORE, _UNIT_AFTER = r"([^\w\s.+−-]?|[A-Za-z]{2,3}(?=\s?\d))", r"([^\W\d_]{0,12}|[^\w\s.+-])\.?"
-_WITH_UNIT = re.compile(rf"{_UNIT_BEFORE}\s?([-+−]?\d(?:[\d.,'/ ]*\d)?)\s?{_UNIT_AFTER}")
-_NO_UNITS = ("k", "d", "x", "dozen", "hundred", "thousand", "million")
-_SAME_UNIT = {"pound": "lb", "kilo": "kg", "kilogram": "kg", "feet": "ft", "foot": "ft", "dollar": "$", "gold": "gp"}
 
 
-def without_unit(column: ListColumn, problems: Problems, notes: list[str]) -> list[str]:
-    """Its cells. All that have a unit must have the same."""
-    cells, heading, units = list(column.cells), column.heading, dict[str, str]()
-    for at, cell in enumerate(cells):
-        found = _WITH_UNIT.fullmatch(_tidy(cell))
-        if not found or found[3] == "M" or (unit := (found[1] + found[3]).lower().removesuffix("s")) in _NO_UNITS:
-            continue
-        if unit := _SAME_UNIT.get(unit, unit):
-            units.setdefault(unit, cell)
-        if unit and unit != (first := next(iter(units))):
-            hint = f"give all in one unit, or leave it out with --skip {heading!r}"
-            message = f"`{heading}` mixes units: {listed([units[first], cell])}"
-            problems.error(column.lines[at].place(column.at), "import", message, hint)
-        mixed = re.fullmatch(r"(\d{1,9}) (\d{1,9}/[1-9]\d{0,9})", found[2])
-        cells[at] = str(int(mixed[1]) + Fraction(mixed[2])) if mixed else found[2]
-    notes += [f"{heading} is in {unit}, which is left off" for unit in units]
-    return cells
-
-
-def _tidy(cell: str) -> str:
+def in_ascii(cell: str) -> str:
     """A raised digit or a fraction's sign must not run into the number before it."""
     if cell.isascii():
         return cell
@@ -47,8 +24,9 @@ def _tidy(cell: str) -> str:
     return unicodedata.normalize("NFKC", cell).replace("⁄", "/").replace("−", "-").replace("–", "-").replace("’", "'")
 
 
-def _is_numbers(cells: Iterable[str]) -> bool:
-    return all(_NUMBER.fullmatch(_tidy(cell)) or _BESIDE_NUMBERS.fullmatch(cell) or is_blank(cell) for cell in cells)
+def _is_number(cell: str) -> bool:
+    is_plain = _NUMBER.fullmatch(in_ascii(cell)) or _BESIDE_NUMBERS.fullmatch(cell) or is_blank(cell)
+    return bool(is_plain) and not isinstance(cell, LinkedCell)
 
 
 def _decimal_mark(cell: str) -> str | None:
@@ -61,17 +39,17 @@ def _decimal_mark(cell: str) -> str | None:
 
 def plain_numbers(columns: list[tuple[str, list[str]]], places: Sequence[Place], notes: list[str]) -> None:
     """Rewrite, in place, each column that holds only numbers. `places` has one for each row."""
-    numeric = [cells for _, cells in columns if _is_numbers(cells)]
-    marks = {_decimal_mark(_tidy(cell)) for cells in numeric for cell in cells} - {None}
+    numeric = []
     for heading, cells in columns:
-        odd = [at for at, cell in enumerate(cells) if not _is_numbers([cell])]
-        if odd:
-            if 3 * len(odd) <= sum(map(bool, cells)) and not any(re.search(r"\d[dD/]\d|\d/", cells[at]) for at in odd):
-                cell, line = shortened(cells[odd[0]]), places[odd[0]].line
-                notes.append(f"{heading} is text, because of {cell!r} on line {line}")
-            continue
+        odd = [at for at, cell in enumerate(cells) if not _is_number(cell)]
+        if not odd:
+            numeric.append(cells)
+        elif 3 * len(odd) <= sum(map(bool, cells)) and not any(re.search(r"\d[dD/]\d|\d/", cells[at]) for at in odd):
+            notes.append(f"{heading} is text, because of {shortened(cells[odd[0]])!r} on line {places[odd[0]].line}")
+    marks = {_decimal_mark(in_ascii(cell)) for cells in numeric for cell in cells} - {None}
+    for cells in numeric:
         for at, cell in enumerate(cells):
-            if not _NUMBER.fullmatch(number := _tidy(cell)):
+            if not _NUMBER.fullmatch(number := in_ascii(cell)):
                 continue
             mark = _decimal_mark(number) or (next(iter(marks)) if len(marks) == 1 else None)
             if mark is None and _EITHER.fullmatch(number):
@@ -83,3 +61,33 @@ def plain_numbers(columns: list[tuple[str, list[str]]], places: Sequence[Place],
                 marks.add(mark := ".")
             digits = re.sub("[' ,]" if mark != "," else "[' .]", "", number).replace(",", ".")
             cells[at] = f"{Decimal(digits):f}" if "e" in digits.lower() else digits
+
+
+def _number(cell: str) -> int | Fraction | None:
+    """Not a code such as `007`, nor a pair such as `20/60`."""
+    is_pair = "/" in cell and not re.fullmatch(r"1/[2348]|2/3|3/4", cell)
+    return None if is_pair or re.match(r"0\d", cell) else read_number(cell)
+
+
+def column_type(cells: Sequence[str], *, formulas: bool = False) -> str:
+    """The narrowest type that holds them all. Where it is not text, a dash counts as blank."""
+    filled = [cell for cell in cells if not is_blank(cell) and cell.lower() != "none"]
+    numbers = [_number(cell) for cell in filled]
+    if filled and None not in numbers:
+        type = "int" if all(isinstance(number, int) for number in numbers) else "number"
+    elif filled and all(cell.lower() in ("true", "false") for cell in filled):
+        type = "bool"
+    elif filled and formulas and all(re.fullmatch(rf"(?i){DICE}|\d+", cell) for cell in filled):
+        type = "formula"
+    else:
+        return "text or none" if "" in cells else "text"
+    return type if len(filled) == len(cells) else f"{type} or none"
+
+
+def tidied(cell: str, type: str) -> str | None:
+    """A cell as it is written in YAML; None for a blank one."""
+    if type.startswith("text"):
+        return str(cell) or None
+    if is_blank(cell) or cell.lower() == "none":
+        return None
+    return cell.lower() if type.startswith("bool") else cell.replace("–", "-").replace("−", "-").removeprefix("+")

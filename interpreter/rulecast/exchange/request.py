@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from rulecast.source.loaders import Texts
@@ -36,3 +37,8 @@ class ImportRequest:
     @property
     def is_for_a_list(self) -> bool:
         return any((self.catalog, self.maps, self.sets, self.skips, self.keeps))
+
+    @property
+    def stem(self) -> str:
+        """What is imported is named after this, if it has no name of its own."""
+        return "pasted" if self.files[0] == "-" else Path(self.files[0]).stem

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -15,13 +16,11 @@ NONE_WORDS = ("none", "null", "~")
 BOOLEANS = {"true": True, "false": False, "yes": True, "no": False, "on": True, "off": False}
 
 
+@dataclass(eq=False, slots=True)
 class Node:
-    __slots__ = ("column", "line", "source")
-
-    def __init__(self, source: Source, line: int, column: int) -> None:
-        self.source = source
-        self.line = line
-        self.column = column
+    source: Source
+    line: int
+    column: int
 
     @property
     def place(self) -> Place:
@@ -34,15 +33,10 @@ class Broken(Node):
     __slots__ = ()
 
 
+@dataclass(eq=False, slots=True)
 class Scalar(Node):
-    __slots__ = ("style", "text")
-
-    def __init__(self, source: Source, line: int, column: int, text: str, style: str = "") -> None:
-        self.source = source
-        self.line = line
-        self.column = column
-        self.text = text
-        self.style = style
+    text: str
+    style: str = ""
 
     @staticmethod
     def at(where: Node | Place, text: str) -> Scalar:

@@ -1,8 +1,9 @@
 """Commands that bring files in and out: new, schema, import and export."""
 
 import sys
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -20,6 +21,7 @@ _FORMATS: dict[str, exchange.ExportFormat] = {
     ".markdown": "markdown",
     ".json": "foundry",
 }
+_STYLES = get_args(exchange.ExportFormat)
 _SEPARATORS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
 
 
@@ -67,6 +69,9 @@ def _pairs(context: click.Context, option: click.Parameter, texts: tuple[str, ..
     return dict(text.split("=", 1) for text in texts)
 
 
+_pair_option = partial(click.option, multiple=True, callback=_pairs)
+
+
 def _separator(context: click.Context, option: click.Parameter, text: str | None) -> str | None:
     if text is not None and (len(text := _SEPARATORS.get(text, text)) != 1 or text in '"\r\n '):
         raise click.UsageError("--separator takes one character, or `tab`.")
@@ -87,17 +92,8 @@ def _separator(context: click.Context, option: click.Parameter, text: str | None
 @click.option("--overlap", type=click.Choice(["first", "last", "both"]), help="Which row counts where two overlap.")
 @click.option("--skip-bad", is_flag=True, help="Leave out the tables, or a list's rows, that have faults.")
 @click.option("--header/--no-header", default=None, help="Whether the first row is the headings.")
-@click.option(
-    "--map",
-    "maps",
-    multiple=True,
-    metavar="FIELD=COLUMN",
-    callback=_pairs,
-    help="Fill a field, or the name, from a column.",
-)
-@click.option(
-    "--set", "sets", multiple=True, metavar="FIELD=VALUE", callback=_pairs, help="Give every entry this value."
-)
+@_pair_option("--map", "maps", metavar="FIELD=COLUMN", help="Fill a field, or the name, from a column.")
+@_pair_option("--set", "sets", metavar="FIELD=VALUE", help="Give every entry this value.")
 @click.option("--skip", "skips", multiple=True, metavar="NAME", help="Leave a column or a row of a list out.")
 @click.option("--keep", "keeps", multiple=True, metavar="COLUMN", help="Add a column, or `all`, as a new field.")
 @click.option("--separator", metavar="CHARACTER", callback=_separator, help="Such as ; or tab, if the guess is wrong.")
@@ -136,12 +132,7 @@ def import_command(
 @click.argument("ruleset")
 @click.argument("name")
 @options.out
-@click.option(
-    "--format",
-    "style",
-    type=click.Choice(["csv", "xlsx", "markdown", "foundry"]),
-    help="Default: by the ending of FILE, else csv.",
-)
+@click.option("--format", "style", type=click.Choice(_STYLES), help="Default: by the ending of FILE, else csv.")
 @click.option("--across", metavar="HEADING", help="For a table with two axes, just this heading.")
 @options.force
 def export_command(

@@ -6,7 +6,8 @@ import re
 from collections import Counter
 
 from rulecast.base.problems import Place, Source, whole_file
-from rulecast.exchange.grids import CellGrid, grid_of, looks_like_range
+from rulecast.exchange.grids import CellGrid, Rows, grid_of
+from rulecast.exchange.rolls import looks_like_range
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
 
@@ -25,7 +26,7 @@ def from_delimited(source: Source, separator: str | None, notes: list[str]) -> l
     return [grid_of("", source, rows)._replace(too_wide=hint)]
 
 
-def _rows(source: Source, lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+def _rows(source: Source, lines: list[str], separator: str) -> Rows:
     """A quote that does not enclose its cell is part of the text. Between tabs, so is one that is never closed."""
     rows, start = [], 0
     while start < len(lines):

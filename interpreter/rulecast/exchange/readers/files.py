@@ -5,7 +5,6 @@ from pathlib import PurePath
 
 from rulecast.base.files import decode
 from rulecast.base.problems import Source, argument_place, whole_file
-from rulecast.exchange.drafts import TableDraft
 from rulecast.exchange.grids import CellGrid
 from rulecast.exchange.readers import documents, foundry, markdown
 from rulecast.exchange.readers.delimited import from_delimited
@@ -13,6 +12,7 @@ from rulecast.exchange.readers.five_e_tools import from_five_e_tools
 from rulecast.exchange.readers.pasted import from_pasted, is_pasted
 from rulecast.exchange.readers.records import from_records
 from rulecast.exchange.request import ImportRequest
+from rulecast.exchange.tables.drafts import TableDraft
 
 Contents = tuple[list[CellGrid], list[TableDraft]]  # Foundry's tables need no finding
 _XML = re.compile(r"\s*<(\?xml|!doctype|[\w:]+( [^<>]*)?>\s*<)", re.IGNORECASE)
@@ -66,7 +66,7 @@ def _from_documents(source: Source, found: list[object], request: ImportRequest,
     if drafts := foundry.drafts_from(data if isinstance(data, list) else [data]):
         notes.append("format: Foundry RollTable")
         return [], drafts
-    readings = [("5etools", from_five_e_tools(source, found)), ("a list of records", from_records(data))]
+    readings = [("5etools", from_five_e_tools(source.name, found)), ("a list of records", from_records(data))]
     for kind, reading in reversed(readings) if request.is_for_a_list else readings:
         if grids := list(reading):
             notes.append(f"format: {kind}")

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rulecast.base.problems import Source
-from rulecast.exchange.grids import CellGrid, grid_of, link
+from rulecast.exchange.cell_text import Link, with_links
+from rulecast.exchange.grids import CellGrid, shown_grid
 from rulecast.exchange.readers.foundry import ABILITIES
 
-_TAG = re.compile(r"\{@(\w+) ?([^{}]*)\}")
+_TABLE_TAG = re.compile(r"\{@(table)\b ?([^{}]*)\}")
+_OTHER_TAG = re.compile(r"\{@(?!table\b)(\w+) ?((?:[^{}]|\{@table\b[^{}]*\})*)\}")
 # Which of a tag's parts, counted from 0, is shown in place of the first. For most, it is part 2.
 _SHOWN = {
     0: "b bold i italic s strike u underline sup sub kbd code style font note tip color highlight help footnote link"
@@ -28,7 +29,7 @@ _ATTACKS = {"m": "Melee", "r": "Ranged", "g": "Magical", "a": "Area", "w": "Weap
 
 
 def _tag(found: re.Match[str]) -> str:
-    kind, parts = found[1], [*found[2].split("|"), *[""] * 7]
+    kind, parts = found[1], [*re.split(r"\|(?![^{]*\})", found[2]), *[""] * 7]
     first, second, third = parts[:3]
     match kind:
         case "dc":
@@ -51,14 +52,14 @@ def _tag(found: re.Match[str]) -> str:
             first = f"{score[0]} ({int(score[0]) // 2 - 5:+})"
         case "hit" | "d20" | "initiative" | "savingThrow" | "skillCheck" if bonus := re.search(r"(^| )(-?\d+)$", first):
             first = bonus[2] if "-" in bonus[2] else f"+{bonus[2]}"
-    words = parts[_SHOWN_PART.get(kind, 2)] or _PHRASES.get(kind, "{}").format(first)
-    return link(first, words) if kind == "table" else words
+    return parts[_SHOWN_PART.get(kind, 2)] or _PHRASES.get(kind, "{}").format(first)
 
 
 def untagged(text: str) -> str:
-    while _TAG.search(text):
-        text = _TAG.sub(_tag, text)
-    return text
+    """Tags stand inside one another. Those for tables are read last, as links."""
+    while _OTHER_TAG.search(text):
+        text = _OTHER_TAG.sub(_tag, text)
+    return with_links(text.strip(), _TABLE_TAG, lambda found: Link(found[2].partition("|")[0], _tag(found)))
 
 
 def _words(cell: Any) -> str:
@@ -70,7 +71,7 @@ def _words(cell: Any) -> str:
             low, high = roll.get("exact", roll.get("min")), roll.get("max", roll.get("exact", roll.get("min")))
             return f"{low} to {high or 100 if low else high}" if low != high else str(low)
         return _words([cell[key] for key in ("name", "entry", "entries", "items") if key in cell])
-    return "" if cell is None else untagged(str(cell))
+    return "" if cell is None else str(cell)
 
 
 def _row(row: Any) -> list[str]:
@@ -79,7 +80,7 @@ def _row(row: Any) -> list[str]:
     spread = []
     for cell in cells if isinstance(cells, list) else [cells]:
         width = cell.get("width") if isinstance(cell, dict) else 1
-        spread += [_words(cell)] * (width if width in range(1, 100) and isinstance(width, int) else 1)
+        spread += [untagged(_words(cell))] * (width if width in range(1, 100) and isinstance(width, int) else 1)
     return spread
 
 
@@ -110,8 +111,6 @@ def _tables(data: Any, name: str) -> Iterator[tuple[str, list[list[str]]]]:
         yield from _tables(part, name)
 
 
-def from_five_e_tools(source: Source, documents: list[Any]) -> Iterator[CellGrid]:
-    """A place is a row of the table, as it is shown."""
+def from_five_e_tools(file: str, documents: list[Any]) -> Iterator[CellGrid]:
     for name, rows in _tables(documents, ""):
-        shown = Source(f"{source.name} [{name}]", "\n".join(" | ".join(row).replace("\n", " ") for row in rows))
-        yield grid_of(_words(name), shown, enumerate(rows, 1))._replace(id=name, has_header=bool(rows[0]))
+        yield shown_grid(untagged(name), file, dict(enumerate(rows, 1)))._replace(id=name, has_header=bool(rows[0]))

@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from rulecast.base.english import article
-from rulecast.base.problems import Place, RulesError
-from rulecast.exchange.drafts import KeyedRow, TableDraft, by_weights
-from rulecast.exchange.grids import link, unlinked
+from rulecast.base.problems import RulesError
+from rulecast.exchange.cell_text import Link, cell_of, spans_of, with_links
 from rulecast.exchange.readers.documents import PlacedDict
 from rulecast.exchange.readers.markup import words_in
+from rulecast.exchange.tables.drafts import KeyedRow, TableDraft, weigh
 
 _LINK = re.compile(r"[@&](\w+)\[([^\]]*)\](?:\{([^}]*)\})?")
 _INLINE = re.compile(r"\[\[(?:/(\w+) ?)?((?:[^\[\]#]|\[[^\]]*\])*)(?:#[^\]]*)?\]\](?:\{([^}]*)\})?")
@@ -38,7 +38,7 @@ class _TableReader:
         self.tables = tables  # the ids of those in this file
         self.unlabelled = 0
 
-    def _link(self, found: re.Match[str]) -> str:
+    def _link(self, found: re.Match[str]) -> str | Link:
         kind, target, label = found.groups()
         *path, last = (target.split() or [""])[0].split(".") if kind in ("UUID", "Embed") else target.split(".")
         if not label and (len(last) != 16 or not _ID.fullmatch(last) or last.istitle()):
@@ -47,10 +47,10 @@ class _TableReader:
             self.unlabelled += 1
             what = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path[-1] if path else kind).lower()
             label = f"(link {self.unlabelled} in Foundry, to {article(what)} {what})"
-        return link(last, label) if "RollTable" in (kind, *path) or last in self.tables else label
+        return Link(last, label) if "RollTable" in (kind, *path) or last in self.tables else label
 
     def words(self, markup: object) -> str:
-        return "" if markup is None else _INLINE.sub(_inline, _LINK.sub(self._link, words_in(str(markup))))
+        return "" if markup is None else with_links(_INLINE.sub(_inline, words_in(str(markup))), _LINK, self._link)
 
     def result(self, result: dict[str, Any]) -> str:
         name = self.words(result.get("name"))
@@ -60,25 +60,25 @@ class _TableReader:
         target = target or str(result.get("documentId") or result.get("resultId") or "")
         # Before version 13, a link into a compendium does not say what kind of thing it is to.
         if target and (kind.endswith("RollTable") or target in self.tables):
-            name, text = (link(target, name), text) if name else (link(target, text), "")
-        return ": ".join(dict.fromkeys(filter(None, [name, text])))
+            link = Link(target, str(name or text))
+            return cell_of([link, ": ", *spans_of(text)] if name and text else [link])
+        return cell_of([*spans_of(name), ": ", *spans_of(text)]) if name and text and name != text else name or text
 
     def draft(self, table: PlacedDict) -> TableDraft:
         formula = str(table.get("formula") or "").strip()
-        title, about = self.words(table.get("name")), unlinked(self.words(table.get("description")))
-        draft = TableDraft(title, [""], [], None, [], about, id=str(table.get("_id") or ""), is_foundry=True)
+        draft = TableDraft(self.words(table.get("name")), str(table.get("_id") or ""), [""], is_foundry=True)
+        draft.about, draft.die = str(self.words(table.get("description"))), formula
         results = [one if isinstance(one, PlacedDict) else PlacedDict({}, table.place) for one in table["results"]]
-        rows = [KeyedRow("", [self.result(one)], one.place) for one in results]
         try:
-            if not formula:
-                weights = [str(one.get("weight", 1)) for one in results]
-                draft = by_weights(draft._replace(rows=rows), weights, "their weights, as it has no formula")
+            for one in results:
+                key = _key(one) if formula else str(one.get("weight", 1))
+                draft.rows.append(KeyedRow(key, [self.result(one)], one.place))
+            if formula:
+                draft.notes.append("rows go by their ranges; weights are ignored")
             else:
-                rows = [row._replace(key=_key(one, row.place)) for one, row in zip(results, rows, strict=True)]
-                notes = ["rows go by their ranges; weights are ignored"]
-                draft = draft._replace(rows=rows, die=formula, notes=notes)
+                weigh(draft, "their weights, as it has no formula")
         except RulesError as error:
-            return draft._replace(fault=error)
+            draft.fault, draft.rows = error, []
         if drawn := sum(str(one.get("drawn")).lower() == "true" for one in results):
             draft.notes.append(f"{drawn} rows are marked as drawn, so Foundry passes over them; here all can come up")
         if str(table.get("replacement")).lower() == "false":
@@ -88,11 +88,11 @@ class _TableReader:
         return draft
 
 
-def _key(result: dict[str, Any], place: Place) -> str:
+def _key(result: PlacedDict) -> str:
     ends = result.get("range") or [result.get("rangeL"), result.get("rangeH")]
     if not isinstance(ends, list) or len(ends) != 2 or not all(re.fullmatch(r"-?\d+(\.0)?", str(end)) for end in ends):
         hint = "give it one in Foundry, and export again"
-        raise place.error("import", "this result has no range of two whole numbers", hint)
+        raise result.place.error("import", "this result has no range of two whole numbers", hint)
     flags = result.get("flags")
     ours = flags.get("rulecast") if isinstance(flags, dict) else None
     if isinstance(ours, dict) and ours.get("exported") == ends:

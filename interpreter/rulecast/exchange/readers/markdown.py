@@ -7,41 +7,57 @@ from typing import Any
 from markdown_it import MarkdownIt
 
 from rulecast.base.problems import Source
-from rulecast.exchange.grids import CellGrid, grid_of, link, numbered
+from rulecast.exchange.cell_text import Link, with_links
+from rulecast.exchange.grids import CellGrid, Rows, grid_of, numbered
 from rulecast.exchange.readers.markup import with_raised_numbers, without_tag
 from rulecast.exchange.readers.pasted import from_pasted, is_pasted, roll_at_start
 from rulecast.exchange.rolls import die_in
 
-Rows = list[tuple[int, list[str]]]
 _TIMES = re.compile(r"(?<=[\dA-Z)])\*(?=[\w(])|(?<=[^\W_])\*(?=[\dA-Z(])")
 _MARKUP = re.compile(r"[\\`*_\[<&]")
 _BLOCK_NAME = re.compile(r"\^([\w-]+)")
 _WIKI_LINK = re.compile(r"\[\[([^\]|]*)(?:\|([^\]]*))?\]\]")
+_DICE_LINK = re.compile(r"`dice: \^([^`]*)`")
 _COMMENT = re.compile(r"^ {0,3}(<!--|%%)", re.MULTILINE)
 _RULE = re.compile(r"[>\s]*\|?(\s*:?-+:?\s*\|)*(\s*:?-+:?\s*)?")
 _TOO_WIDE = "add a column, or write `\\|` for a bar inside a cell"
 _TEXT = ("paragraph_open", "bullet_list_open", "ordered_list_open")
-_PARSER = MarkdownIt("commonmark").enable("table")
+_PARSER = MarkdownIt("commonmark")
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 
 
 def _token_words(token: Any, written: str) -> str:
+    """A roll on another table stays in its backticks until its cell is whole."""
     if token.type == "html_inline":
         return "\n" if token.content.lower().startswith("<br") else without_tag(token.content, written)
     if token.type == "code_inline" and (rolled := re.fullmatch(r"dice[-+\w]*:\s*(.*)", token.content)):
         target = _WIKI_LINK.search(rolled[1])
-        name = re.split(r"#?\^|#", target[1])[-1] if target else ""
-        return link(name, name.replace("-", " ")) if target else rolled[1].partition("|")[0]
+        return f"`dice: ^{re.split('[#^]', target[1])[-1]}`" if target else rolled[1].partition("|")[0]
     return " " if token.type in ("softbreak", "hardbreak") else str(token.content)
+
+
+def _times(state: Any, only_looking: bool) -> bool:
+    """Markdown would take the stars of `2d6*10 gp and 1d4*5 sp` for emphasis."""
+    if not _TIMES.match(state.src, state.pos):
+        return False
+    state.pending += "" if only_looking else "*"
+    state.pos += 1
+    return True
+
+
+_PARSER.inline.ruler.before("emphasis", "times", _times)
 
 
 def _words(written: str) -> str:
     if not _MARKUP.search(written):
         return " ".join(written.split("\n"))
-    # Markdown would take the stars of `2d6*10 gp and 1d4*5 sp` for emphasis.
-    tokens = _PARSER.parseInline(_TIMES.sub("\ue010", with_raised_numbers(written)))[0].children or []
-    words = "".join(_token_words(token, written) for token in tokens).replace("\ue010", "*")
+    tokens = _PARSER.parseInline(with_raised_numbers(written))[0].children or []
+    words = "".join(_token_words(token, written) for token in tokens)
     return _WIKI_LINK.sub(lambda found: found[2] or found[1], words)
+
+
+def _linked(words: str) -> str:
+    return with_links(words.strip(), _DICE_LINK, lambda found: Link(found[1], found[1].replace("-", " ")))
 
 
 def _cells(line: str) -> list[str]:
@@ -138,19 +154,22 @@ def from_markdown(source: Source, notes: list[str]) -> list[CellGrid]:
     # The lines that each block but a heading starts on, until it is read or is named as left out.
     unread = {one.map[0] for one in tokens if one.map and one.level == 0 and not one.tag.startswith("h")}
     outline: dict[str, str] = {}  # the headings above, by their tags, and the last paragraph
+
+    def grid_here(rows: Rows) -> CellGrid:
+        grid = grid_of(_linked(title), source, [(number, [*map(_linked, cells)]) for number, cells in rows])
+        return grid._replace(context=" ; ".join(reversed(outline.values())))
+
     for number, part in sorted(parts, key=lambda part: part[0]):
         if isinstance(part, list):
-            grid = grid_of(title, source, part)._replace(context=" ; ".join(reversed(outline.values())))
+            grids.append(grid_here(part)._replace(too_wide=_TOO_WIDE, has_header=any(part[0][1]) or None))
             outline.pop("p", None)
-            grids.append(grid._replace(too_wide=_TOO_WIDE, has_header=any(part[0][1]) or None))
         elif (token := tokens[part]).type in _TEXT and token.level == 0 and number >= taken:
             rows, taken = ranged.get(number) or (_items(tokens, part) if token.type == "ordered_list_open" else [], 0)
             own = die_in(rows[0][1][0]) if rows else ""
             die = "" if own else die_in(lead_in) or die_in(title)
             if len(rows) > 1 and (die or own or not tables):
                 unread -= set(range(number, max(taken, number + 1)))
-                grid = grid_of(title, source, [(number, [die, "Result"]), *rows] if die else rows)
-                grids.append(grid._replace(context=" ; ".join(reversed(outline.values()))))
+                grids.append(grid_here([(number, [die, "Result"]), *rows] if die else rows))
             elif die and token.type == "bullet_list_open":
                 notes.append(f"left out, as its items have no rolls: the list on line {number + 1}")
         elif token.type == "html_block" and "<table" in token.content.lower():

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from rulecast.base.names import shortened
 from rulecast.base.problems import Place, Source
-from rulecast.exchange.grids import CellGrid, follows, grid_of, span_of
-from rulecast.exchange.rolls import die_in, is_roll_heading
+from rulecast.exchange.grids import CellGrid, Rows, grid_of
+from rulecast.exchange.rolls import die_in, follows, is_roll_heading, span_of
 from rulecast.source.ranges import Span
 
 _KEY = r"\d{1,6}(?: ?[-‐‑‒–—] ?\d{1,6}| to \d{1,6}|\+| or (?:less|lower|more|higher))?"
@@ -140,7 +140,7 @@ def _is_title(line: str, below: _Start | None, key_above: str) -> bool:
 
 def from_pasted(source: Source, notes: list[str]) -> list[CellGrid]:
     starts = _rows_among(source, _starts(source))
-    rows: list[tuple[int, list[str]]] = []
+    rows: Rows = []
     runs: list[list[list[str]]] = [[]]
     is_open, wrapped = False, 0
     for number, line in enumerate(map(str.strip, source.lines), 1):
@@ -171,5 +171,6 @@ def from_pasted(source: Source, notes: list[str]) -> list[CellGrid]:
             is_open = is_open and not rows[-1][1][1]
     for run in runs:
         _part_halves(run)
-    notes += [f"wrapped lines joined to their rows: {wrapped}"] if wrapped else []
+    if wrapped:
+        notes.append(f"wrapped lines joined to their rows: {wrapped}")
     return [grid_of("", source, rows)]

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from rulecast.base import limits
-from rulecast.exchange.grids import CellGrid, GridLine, ListCell, trimmed
+from rulecast.exchange.cell_text import ListCell
+from rulecast.exchange.grids import CellGrid, GridLine, trimmed
 from rulecast.exchange.readers.documents import PlacedDict
 from rulecast.exchange.readers.five_e_tools import is_table, untagged
 
@@ -35,7 +36,7 @@ def _cell(value: Any) -> str:
         return " ".join(_cell(value[key]) for key in sorted(value, key="unit".__eq__))
     if isinstance(value, dict):
         return _cell(value.get("name"))
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else untagged(str(value)).strip()
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else untagged(str(value))
 
 
 def _cells(value: Any, above: str = "") -> Iterator[tuple[str, str]]:

@@ -16,8 +16,9 @@ from openpyxl.utils.escape import unescape
 
 from rulecast.base import limits
 from rulecast.base.names import shortened
-from rulecast.base.problems import Source, whole_file
-from rulecast.exchange.grids import CellGrid, DateCell, UncalculatedCell, grid_of
+from rulecast.base.problems import whole_file
+from rulecast.exchange.cell_text import DateCell, UncalculatedCell
+from rulecast.exchange.grids import CellGrid, shown_grid
 
 Rows = dict[int, list[str]]
 _BLANKS_PER_CELL = 20
@@ -29,7 +30,7 @@ def from_workbook(name: str, data: bytes, notes: list[str]) -> list[CellGrid]:
             raise OverflowError
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about styles and extensions, which do not matter here
-            sheets = list(_sheets(data, notes))
+            return [shown_grid(title, name, rows) for title, rows in _sheets(data, notes)]
     except OverflowError:
         limit = f"{limits.WORKBOOK_BYTES:,} bytes or {limits.WORKBOOK_CELLS:,} cells"
         message = f"unpacked, this workbook is past the limit of {limit}"
@@ -37,11 +38,6 @@ def from_workbook(name: str, data: bytes, notes: list[str]) -> list[CellGrid]:
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
         message = f"this is not a readable .xlsx workbook: {error}"
         raise whole_file(name).error("import", message, "save it as .xlsx or CSV") from None
-    grids = []
-    for title, rows in sheets:
-        shown = (" | ".join(rows.get(number, ())).replace("\n", " ") for number in range(1, max(rows, default=0) + 1))
-        grids.append(grid_of(title, Source(f"{name} [{title}]", "\n".join(shown)), rows.items()))
-    return grids
 
 
 def _sheets(data: bytes, notes: list[str]) -> Iterator[tuple[str, Rows]]:
@@ -106,12 +102,11 @@ def _mark_uncalculated(rows: Rows, values: Any, formulas: Any, is_stale: bool) -
     for cell, source in found:
         if are_noughts or (cell.value is None and cell.data_type != "str"):
             _put(rows, source.row, source.column, UncalculatedCell(getattr(source.value, "text", source.value)))
-    rows.update({number: rows.pop(number) for number in sorted(rows)})
 
 
 def _fill_merged(rows: Rows, ranges: list[str]) -> None:
     """Each cell of a merged range gets its value, but a title that spans a row stays one cell."""
-    numbers, widest, filled = list(rows), max(map(len, rows.values()), default=0), 0
+    numbers, widest, filled = sorted(rows), max(map(len, rows.values()), default=0), 0
     for left, top, right, bottom in map(range_boundaries, ranges):
         assert left and top and right and bottom
         if not (text := "".join(rows.get(top, [])[left - 1 : left]) and rows[top][left - 1]):

@@ -7,15 +7,13 @@ from math import gcd
 
 from rulecast.base.names import fold, suggest
 from rulecast.base.problems import RulesError, argument_place
-from rulecast.exchange.columns import words_of
-from rulecast.exchange.drafts import adds_up, weight_of
-from rulecast.exchange.grids import GridLine, follows, looks_like_range, span_of
-from rulecast.exchange.rolls import heading_die, is_roll_heading
+from rulecast.exchange.cell_text import TOTALS, words_of
+from rulecast.exchange.grids import GridLine, two_readings
+from rulecast.exchange.rolls import follows, heading_die, is_roll_heading, looks_like_range, span_of
+from rulecast.exchange.tables.drafts import adds_up, weight_of
 from rulecast.source.ranges import Span
 
-TOTALS = (["total"], ["totals"], ["sum"], ["average"], ["summe"])
 NO_ROLL = ("", "-", "--", "–", "—")
-HEADING_WORDS = {"name", "item", "weapon", "type", "kind", "description", "notes", "effect", "title", "category"}
 _INDEX_WORDS: tuple[list[str], ...] = ([], ["index"], ["id"], ["no"], ["nr"], ["row"], ["unnamed", "0"], ["number"])
 _CHANCE_WORDS = {"chance", "chances", "probability", "odds", "likelihood", "frequency", "freq", "weighting", "percent"}
 _FROM, _TO = {"min", "from", "low", "minimum", "start"}, {"max", "to", "high", "maximum", "end"}
@@ -25,7 +23,7 @@ class GridColumn:
     """Its cells from the first that is a number or a range. `heading` is the one above that."""
 
     def __init__(self, lines: list[GridLine], at: int) -> None:
-        rows = (line for line in lines if len(line.cells) > 1 and line.cell(at) not in NO_ROLL)
+        rows = (line for line in lines if line.is_wide and line.cell(at) not in NO_ROLL)
         filled = [line for line in rows if words_of(line.cell(0)) not in TOTALS]
         cells = [line.cell(at) for line in filled]
         figures = (n for n, cell in enumerate(cells) if looks_like_range(cell) or weight_of(cell) is not None)
@@ -42,18 +40,9 @@ class GridColumn:
         is_expected = is_roll_heading(self.heading) and (at == 0 or words_of(self.heading) != ["range"])
         self.is_keyed = keyed > 0 and (2 * keyed >= len(cells) or is_expected)
         self.is_headed = self.is_keyed and is_roll_heading(self.heading)
-
-    @property
-    def name(self) -> str:
-        return repr(self.heading) if " " in self.heading else self.heading or str(self.at + 1)
-
-    @property
-    def has_ranges(self) -> bool:
-        return any(span.low != span.high for span in self.spans)
-
-    @property
-    def is_run(self) -> bool:
-        return self.is_keyed and is_run(self.spans)
+        self.has_ranges = any(span.low != span.high for span in self.spans)
+        self.is_run = self.is_keyed and _is_run(self.spans)
+        self.name = repr(self.heading) if " " in self.heading else self.heading or str(at + 1)
 
     @property
     def is_index(self) -> bool:
@@ -61,8 +50,13 @@ class GridColumn:
         counts = [span.low for span in self.spans] in ([*range(len(self.cells))], [*range(1, len(self.cells) + 1)])
         return self.is_keyed and counts and not self.has_ranges and words_of(self.heading) in _INDEX_WORDS
 
+    def or_a_list(self, message: str, *options: str) -> RulesError:
+        """The refusal where it could be what any of these options says, or a plain column of a list."""
+        choices = [f"{option} {self.name}" for option in options]
+        return two_readings(self.lines[0], self.at, message, [*choices, "--catalog NAME"])
 
-def is_run(spans: list[Span]) -> bool:
+
+def _is_run(spans: list[Span]) -> bool:
     """Whether most of these come next after the one before."""
     return 3 * sum(follows(*pair) for pair in pairwise(spans)) >= 2 * (len(spans) - 1)
 
@@ -75,7 +69,7 @@ def are_two_ends(low: GridColumn, high: GridColumn) -> bool:
     """Whether two columns side by side are where each row's range starts and ends."""
     pairs = [Span(a.low, b.high) for a, b in zip(low.spans, high.spans, strict=False)]
     if _FROM & set(words_of(low.heading)) and _TO & set(words_of(high.heading)):
-        return low.is_keyed and (low.at == 0 or is_run(pairs))
+        return low.is_keyed and (low.at == 0 or _is_run(pairs))
     is_unheaded = not high.heading or high.heading == low.heading
     tile = len(pairs) == len(low.cells) > 1 and all(follows(*pair) for pair in pairwise(pairs))
     return is_unheaded and tile and not low.is_run and not low.has_ranges and not high.has_ranges
@@ -98,10 +92,6 @@ def alternatives(columns: list[GridColumn], rolls: GridColumn) -> list[GridColum
     found = [*takewhile(is_alike, reversed(columns[: rolls.at])), *takewhile(is_alike, columns[rolls.at + 1 :])]
     is_paired = any(are_two_ends(*pair) for pair in pairwise(columns))
     return sorted(found, key=lambda one: one.at) if len(found) + 1 < len(columns) and not is_paired else []
-
-
-def _two_readings(column: GridColumn, message: str, options: list[str]) -> RulesError:
-    return column.lines[0].fault(column.at, message, f"say which, with {' or '.join(options)}")
 
 
 def is_plainly_a_list(columns: list[GridColumn], fields: Collection[str]) -> bool:
@@ -128,21 +118,19 @@ def weight_column(columns: list[GridColumn], is_for_a_game: bool) -> GridColumn 
         return None
     first = next((column for column in columns if not column.is_index), None)
     for column in (one for one in columns if one.cells and weight_of(one.cells[0]) is not None):
-        words, options = words_of(column.heading), [f"--weights {column.name}", "--catalog NAME"]
-        is_well_placed = column is first or len(columns) == 2
+        words, is_well_placed = words_of(column.heading), column is first or len(columns) == 2
         if _are_chances(column.cells) and (column is first or adds_up(column.cells)):
             if _says_chance(column) or (is_well_placed and not (words and "/" in column.cells[0])):
                 return column
             if adds_up(column.cells):  # as challenges of 1/4, 1/4 and 1/2 may, by chance
-                raise _two_readings(column, "these add up to 1, so they could be how likely each row is", options)
+                raise column.or_a_list("these add up to 1, so they could be how likely each row is", "--weights")
         if _says_chance(column) and len(words) < 2 and is_well_placed:
             return column
         if words in (["weight"], ["weights"]) and not is_for_a_game:
             if column is first:
                 return column
             if len(columns) == 2 and not columns[0].is_keyed:
-                message = f"`{column.heading}` could be how likely each row is, or how heavy"
-                raise _two_readings(column, message, options)
+                raise column.or_a_list(f"`{column.heading}` could be how likely each row is, or how heavy", "--weights")
     return None
 
 
@@ -164,22 +152,20 @@ def roll_column(columns: list[GridColumn]) -> GridColumn | None:
     if found is None or (has_names and not headed and len(set(found.spans)) < len(found.spans)):
         return None  # such as the level of each thing in a list
     if found is not first and words_of(found.heading) == ["range"]:
-        options = [f"--rolls {found.name}", "--catalog NAME"]
-        raise _two_readings(found, f"`{found.heading}` could be of rolls, or how far each thing reaches", options)
+        raise found.or_a_list(f"`{found.heading}` could be of rolls, or how far each thing reaches", "--rolls")
     rivals = [one for one in (headed or ranged) if one.at == found.at + 1 and one.at not in paired and one.is_run]
     if rivals and (found.at + 1 < len(columns) - 1 or not all(one.is_keyed for one in columns[: found.at])):
         each = sorted({found, *rivals, *alternatives(columns, found)}, key=lambda one: one.at)
         message = "the rolls could be in " + " or in ".join(f"`{one.heading or one.name}`" for one in each)
-        raise _two_readings(found, message, [f"--rolls {one.name}" for one in each])
+        raise two_readings(found.lines[0], found.at, message, [f"--rolls {one.name}" for one in each])
     are_rolls = headed or found.has_ranges
     is_in_step = len(found.spans) < 2 or any(follows(*pair) for pair in pairwise(found.spans))
     if not (are_rolls or is_in_step or has_names or _has_words(columns)):
         hint = f"add a column headed `Name`; or, if they are rolls, give --rolls {found.name}"
         raise found.lines[0].fault(found.at, "these rows have neither names nor rolls", hint)
     rises = sum(b.low > a.low for a, b in pairwise(found.spans))
-    counts_down = len(found.spans) > 5 and is_run(found.spans[::-1])
+    counts_down = len(found.spans) > 5 and _is_run(found.spans[::-1])
     if not (are_rolls or counts_down) and 2 * rises < len(found.spans) - 1:
-        options = [f"--rolls {found.name}", f"--weights {found.name}", "--catalog NAME"]
         message = "these numbers do not count up, so they could be rolls, weights or a plain column"
-        raise _two_readings(found, message, options)
+        raise found.or_a_list(message, "--rolls", "--weights")
     return found

@@ -5,12 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from rulecast.base.names import fold, listed, shortened, suggest
+from rulecast.base.names import fold, listed, suggest
 from rulecast.base.problems import Problems, argument_place
-from rulecast.exchange.columns import is_blank, is_figure, words_of
-from rulecast.exchange.evidence import HEADING_WORDS, TOTALS, GridColumn
-from rulecast.exchange.grids import CellGrid, GridLine, unlinked
+from rulecast.exchange.cell_text import HEADING_WORDS, TOTALS, is_blank, is_figure, words_of
+from rulecast.exchange.grids import CellGrid, GridLine, two_readings
 from rulecast.exchange.request import ImportRequest
+from rulecast.exchange.tables.evidence import GridColumn
 
 _COUNT = {"count", "multiplier", "number", "num", "qty", "quantity"}
 _SIDES = {"dice", "die", "sides", "faces"}
@@ -24,13 +24,12 @@ class ListColumn:
 
     @cached_property
     def cells(self) -> list[str]:
-        return [unlinked(line.cell(self.at)) for line in self.lines]
+        return [line.cell(self.at) for line in self.lines]
 
 
 def with_header(grid: CellGrid, fields: set[str], has_header: bool | None, notes: list[str]) -> CellGrid:
     """From its header on. One that has none is given one. `fields` are the game's, folded."""
-    widest = max(len(line.cells) for line in grid.lines)
-    enough = min(widest, max(2, widest // 2))
+    enough = max(2, grid.width // 2)
     wide = (n for n, line in enumerate(grid.lines) if sum(map(bool, line.cells)) >= enough or "name" in _folded(line))
     first = next(wide, len(grid.lines) - 1)
     if any("name" in _folded(line) for line in grid.lines[first + 1 : first + 2]):
@@ -38,7 +37,7 @@ def with_header(grid: CellGrid, fields: set[str], has_header: bool | None, notes
     top, *body = grid.lines[first:]
     has_header = grid.has_header if has_header is None else has_header
     if not (_is_header(top, body, fields) if has_header is None else has_header):
-        top, body = top._replace(cells=[f"column {at + 1}" for at in range(widest)], number=0), [top, *body]
+        top, body = top._replace(cells=[f"column {at + 1}" for at in range(grid.width)], number=0), [top, *body]
     if not grid.is_records:
         notes.append(f"header: line {top.number}" if top.number else "header: none, so columns go by their numbers")
     notes += [f"left out as a title: line {line.number}" for line in grid.lines[:first]]
@@ -99,8 +98,7 @@ class Listing:
         first, best = texts[0], max(texts, key=lambda one: len(set(one.cells) - {""}))
         if best is not first and 3 * len(set(first.cells) - {""}) <= 2 * len(self.lines):
             message = f"`{first.heading}` repeats itself, so the names could be there or under `{best.heading}`"
-            options = " or ".join(f"--map name={one.heading!r}" for one in (best, first))
-            raise self.header.fault(first.at, message, f"say which, with {options}")
+            raise two_readings(self.header, first.at, message, [f"--map name={one.heading!r}" for one in (best, first)])
         return first
 
     def _drop_remarks(self, members: set[str]) -> None:
@@ -108,15 +106,13 @@ class Listing:
         for line in self.lines:
             name, filled = line.cell(self.key), [cell for cell in line.cells if cell]
             if fold(name) not in members and words_of(filled[0]) in TOTALS and line in self.lines[-3:]:
-                what = "a total"
+                self.notes.append(line.left_out("a total"))
             elif not kept and not name and not any(map(is_figure, filled)):
-                what = "units"
+                self.notes.append(line.left_out("units"))
             elif fold(name) not in members and len(filled) == 1 and len(self.header.cells) > 2:
-                what = "a remark"
+                self.notes.append(line.left_out("a remark"))
             else:
                 kept.append(line)
-                continue
-            self.notes.append(f"left out as {what}: line {line.number}, {shortened(' '.join(filled))!r}")
         self.lines = kept
 
     def _refuse_second_header(self) -> None:
@@ -136,7 +132,7 @@ class Listing:
         problems, width, names = Problems(), len(self.header.cells), []
         taken, times = {fold(line.cell(self.key)) for line in self.lines}, Counter[str]()
         for line in self.lines:
-            name = written = str(unlinked(line.cell(self.key))).replace("\xa0", " ")
+            name = written = line.cell(self.key).replace("\xa0", " ")
             if len(line.cells) > width:
                 message = f"this row has {len(line.cells)} cells, and the header has {width}"
                 problems.error(line.place(width), "import", message, too_wide)

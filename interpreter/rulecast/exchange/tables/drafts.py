@@ -1,6 +1,7 @@
 """A table as it was found, before its rolls are settled."""
 
 import re
+from dataclasses import dataclass, field
 from fractions import Fraction
 from math import gcd, lcm
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from typing import NamedTuple
 from rulecast.base import limits
 from rulecast.base.names import shortened
 from rulecast.base.problems import Place, RulesError
+from rulecast.exchange.cell_text import Link
 from rulecast.source.bounds import read_figure
 
 
@@ -17,19 +19,23 @@ class KeyedRow(NamedTuple):
     place: Place
 
 
-class TableDraft(NamedTuple):
-    """`die` is what its heading or its file says to roll."""
-
+@dataclass(eq=False)
+class TableDraft:
     title: str
-    headings: list[str]
-    rows: list[KeyedRow]
-    die: str | None
-    notes: list[str]
+    id: str  # by which other tables link to it
+    headings: list[str] = field(default_factory=list)
+    rows: list[KeyedRow] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    die: str | None = None  # what its heading or its file says to roll
+    nearby: tuple[str, ...] = ()  # dice that the text around it names, which may be for something else
+    links: "dict[Link, TableDraft | None]" = field(default_factory=dict)  # to the others of its import
     about: str = ""
-    id: str = ""  # by which other tables link to it
     is_foundry: bool = False
     fault: RulesError | None = None  # why it cannot be read, which matters only if it is wanted
-    nearby: tuple[str, ...] = ()  # dice that the text around it names, which may be for something else
+
+
+def flat_die(sides: int) -> str:
+    return "d(66)" if sides == 66 else f"d{sides}"
 
 
 def weight_of(cell: str) -> Fraction | None:
@@ -44,13 +50,13 @@ def adds_up(cells: list[str]) -> bool:
     return None not in chances and abs(float(sum(filter(None, chances))) - 1) <= slack
 
 
-def by_weights(draft: TableDraft, cells: list[str], why: str) -> TableDraft:
-    """With a die, and a range of it for each row."""
-    weights = []
-    for cell, row in zip(cells, draft.rows, strict=True):
-        if (weight := weight_of(cell)) is None:
+def weigh(draft: TableDraft, why: str) -> None:
+    """Its rows are keyed by their weights. They get ranges instead, and it gets the die for those."""
+    cells, weights = [row.key for row in draft.rows], []
+    for row in draft.rows:
+        if (weight := weight_of(row.key)) is None:
             hint = "give a number, or a chance such as `25%`"
-            raise row.place.error("import", f"`{shortened(cell)}` is not a weight", hint)
+            raise row.place.error("import", f"`{shortened(row.key)}` is not a weight", hint)
         weights.append(weight)
     total, place = sum(weights), draft.rows[0].place
     if not total or (all("%" in cell for cell in cells) and not adds_up(cells)):
@@ -63,10 +69,12 @@ def by_weights(draft: TableDraft, cells: list[str], why: str) -> TableDraft:
         scale /= gcd(*(int(weight * scale) for weight in weights))
     if total * scale > limits.SIDES:
         raise place.error("limit", f"these weights need a die past the limit of {limits.SIDES:,} sides", "round them")
-    rows, top, notes = [], 0, [*draft.notes, f"rows go by {why}"]
+    draft.notes.append(f"rows go by {why}")
+    rows, top = [], 0
     for weight, row in zip(weights, draft.rows, strict=True):
         if weight:
-            rows.append(row._replace(key=f"{top + 1}-{(top := top + int(weight * scale))}"))
+            rows.append(row._replace(key=f"{top + 1}-{top + weight * scale}"))
+            top += int(weight * scale)
         else:
-            notes.append(f"left out, as it has no chance: line {row.place.line}")
-    return draft._replace(rows=rows, die=f"d({top})" if top == 66 else f"d{top}", notes=notes)
+            draft.notes.append(f"left out, as it has no chance: line {row.place.line}")
+    draft.rows, draft.die = rows, flat_die(top)

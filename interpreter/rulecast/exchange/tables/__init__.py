@@ -1,0 +1,1 @@
+"""A grid that is keyed by rolls or weights, as tables."""
