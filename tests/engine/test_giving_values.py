@@ -35,6 +35,14 @@ def test_inputs_constants_started_fields_and_keys_are_adjusted(rules, data):
     assert found["results"] == {"seen": [101, 7, 11, 3]}
 
 
+def test_a_slip_in_a_constant_is_not_added_to(rules, run):
+    rules("""
+        constants: {c: 1}
+        actions: {act: {steps: []}}
+    """)
+    assert "digits" in run("resolve rules.yaml act c=x c+=1", 1).stderr
+
+
 def test_a_given_key_leaves_the_others_as_they_start(rules, data):
     rules("""
         sheet: {level: 3, slots: {type: map of int to int, start: {1: level, 2: level - 1}}}

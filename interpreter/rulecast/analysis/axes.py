@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from rulecast.base import limits
-from rulecast.base.names import spoken, suggest, titled
+from rulecast.base.names import spoken, titled
 from rulecast.base.problems import Problems, RulesError
 from rulecast.engine.scene.options import every_value
-from rulecast.engine.scene.paths import Paths, parts_of, path_hint
+from rulecast.engine.scene.paths import Paths, leads_nowhere, parts_of
 from rulecast.engine.scene.sides import characters_of
 from rulecast.fight.requests import is_copies
 from rulecast.language.check.literals import Literals
@@ -153,9 +153,4 @@ def field_named(key: Scalar, program: Program, action: ActionRule | None) -> Fie
         field = Field("the sheet", program.sheet, owner.place)
     if field:
         return paths.field_at(field, path)
-    hint = suggest(owner.text, [*(action.inputs if action else ()), *program.constants])
-    if path:
-        hint = path_hint(program, owner.text, key.text.partition(".")[2], characters)
-    elif characters and program.sheet.fields.find(owner.text):
-        hint = f"say whose it is: `{characters[0]}.{owner.text}`"
-    raise owner.place.error("unknown-name", f"there is no input or constant `{owner.text}`", hint)
+    raise leads_nowhere(program, key, list(action.inputs if action else ()), characters)

@@ -74,8 +74,8 @@ class Task:
         lowering = by or Lowering(Facts(self.scene, questions=questions), watch, for_odds=for_odds)
         b, inputs = lowering.builder, self._begin(lowering)
         if decides:
-            first = (self.scene.inputs[one.key] for one in self.action.characters)
-            lowering.deciders, lowering.may_defer = ([*first][:1] if for_odds else []) or "all", not for_odds
+            actor = [self.scene.inputs[one.key] for one in self.action.characters[:1]]
+            lowering.deciders = actor if for_odds and actor else "all"
         fields = [*lowering.cast.fields.values()] if sheets else []
 
         def build() -> list[Operand]:

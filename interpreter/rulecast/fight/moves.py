@@ -179,9 +179,8 @@ class Moves:
     # The parts of which moves are built. A compiled fight builds its own from the same.
 
     def built(self, lowering: Lowering, roles: Roles, build: Build) -> Operand:
-        lowering.repeats, lowering.deciders, lowering.may_defer = True, self.deciders, not self.for_solving
+        lowering.repeats, lowering.deciders = True, self.deciders
         lowering.tactics = partial(chosen_by, self.line_up.tactics, lowering) if self.line_up.tactics else None
-        lowering.shows_key_order |= not self.for_solving
         lowering.builder.rests_on(self.rules.notes.marks)
         return build(lowering, roles)
 

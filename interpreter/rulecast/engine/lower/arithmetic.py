@@ -54,8 +54,6 @@ def _is_small(operand: Operand) -> bool:
 def calculate(b: Builder, symbol: Op, left: Term, right: Term, site: Site) -> Operand:
     length = digits(left[0]) + digits(right[0]) if symbol in "*/" else max(digits(left[0]), digits(right[0]))
     if length <= _SHORT and not (isinstance(left[0], Const) and isinstance(right[0], Const)):
-        if symbol in _SIMPLE and left[1] and right[1] and not isinstance(right[0], Const):
-            return Apply(_SIMPLE[symbol], (left[0], right[0]))
         if symbol in "+*" and isinstance(left[0], Const):
             left, right = right, left
         if (quick := _in_whole_numbers(b, symbol, left, right)) is not None:
@@ -81,7 +79,7 @@ def _in_whole_numbers(b: Builder, symbol: str, left: Term, right: Term) -> Opera
 
 
 def compare(b: Builder, symbol: Op, left: Term, right: Term) -> Operand:
-    aligned = None if left[1] and right[1] else _aligned(b, left, right)
+    aligned = _aligned(b, left, right)
     return b.apply(primitive_of(symbol), *(aligned[:2] if aligned else (left[0], right[0])))
 
 

@@ -19,7 +19,8 @@ def _can_refuse(program: Program) -> bool:
 
 def choose(lowering: Lowering, step: typed.Choose, actor: Operand, worked_out: Callable[[Code, str], Operand]) -> None:
     """Unless the step says whose choice it is, it is the `actor`'s."""
-    b, deciders, may_defer = lowering.builder, lowering.deciders, lowering.may_defer
+    b, deciders = lowering.builder, lowering.deciders
+    may_defer = not b.for_odds  # a decider at the table may leave it to `usually`
     options = b.hold(worked_out(step.over, ""))
     chooser = b.hold(b.at_most(Watch.MARKS, lowering.code, step.by)) if step.by else actor
     value = first = b.attempt(P.FIRST_OPTION, options, Const(Site(step.over, step.over.root)))

@@ -1,6 +1,6 @@
 """Inputs that are left out of a call, with the characters that their defaults bring in."""
 
-from rulecast.base.problems import Place, RulesError
+from rulecast.base.problems import Place
 from rulecast.engine.lower.ir import Const, Operand
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.language.model import types as t
@@ -28,10 +28,10 @@ def _default(lowering: Lowering, field: Field, place: Place) -> Operand:
     b = lowering.builder
     b.rests_on(field.default_marks)
     if extra := lowering.scene.extras.get(field):
-        if isinstance(extra, RulesError):
-            raise extra
-        lowering.cast.admit(extra[1])
-        return Const(extra[0])
+        if extra.error:
+            raise extra.error
+        lowering.cast.admit(extra.sheets)
+        return Const(extra.value)
     fresh = [_spare(lowering, base, place) for base in field.default_characters]
     if not fresh:
         return Const(field.default)

@@ -9,10 +9,9 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from rulecast.base.graphs import closure
-from rulecast.base.problems import RulesError
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Field, Program, Row, Table
-from rulecast.language.model.sheets import Scene, Sheet
+from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code
 from rulecast.language.model.uses import codes_in, held_by, named_in, sheet_formulas
 from rulecast.language.model.values import CharacterId, Record, Value
@@ -46,8 +45,7 @@ class Facts:
         self.scene, self.questions = scene, questions
         self.sides = scene.sides_of() if sides is None else sides
         self.values: dict[tuple[CharacterId, str], Value] = {}
-        extras = (one[1] for one in scene.extras.values() if not isinstance(one, RulesError))
-        self.sheets: dict[CharacterId, Sheet] = scene.cast | {one.who: one for sheets in extras for one in sheets}
+        self.sheets = scene.every_sheet()
 
     def read(self, subject: Value, fact: Fact) -> Value:
         return fact.read(self, subject, fact.about)
@@ -70,7 +68,7 @@ class Facts:
     def rules_in_reach(self) -> set[Value]:
         scene, held = self.scene, [sheet.values.values() for sheet in self.sheets.values()]
         given = [*scene.inputs.values(), *scene.constants.values(), *scene.changed.values(), *self.questions]
-        given += [one[0] for one in scene.extras.values() if not isinstance(one, RulesError)]
+        given += [extra.value for extra in scene.extras.values()]
         named = _named_by(scene.program)
         starts = [*given, *(value for values in held for value in values)]
         return named.union(closure(starts, lambda value: () if value in named else _leads_to(value)))
@@ -116,8 +114,7 @@ def _outline(facts: Facts, *_: object) -> Value:
 def _cast(facts: Facts, *_: object) -> Value:
     scene = facts.scene
     passing = {who: sheet.values for who, sheet in facts.sheets.items() if sheet.is_spare or who not in scene.cast}
-    brought_in = [one if isinstance(one, RulesError) else one[0] for one in scene.extras.values()]
-    return [*facts.sheets], passing, brought_in
+    return [*facts.sheets], passing, [(extra.value, extra.error) for extra in scene.extras.values()]
 
 
 def value_of(field: Field) -> Fact:

@@ -44,8 +44,8 @@ class Lowering:
         self.needs_kinds = program.needs_kinds or typed.needs_kinds(code.root for code in given)
         self._flows = [*scene.flows, *(flow for code in facts.questions for flow in code.flows)]
         self.shows_key_order = (
-            bool(assumptions or scene.rules)
-            or watch != Watch.MARKS
+            not for_odds
+            or bool(scene.rules)
             or program.shows_key_order
             or any(typed.shows_key_order(part) for code in facts.questions for part in typed.walk(code.root))
         )
@@ -60,7 +60,6 @@ class Lowering:
 
         self.repeats = False  # the routine runs again on what it leaves
         self.deciders: Collection[Value] | Literal["all"] = ()  # whose choices are not simply the usual ones
-        self.may_defer = True  # a decider may leave a choice to `usually`
         self.on_set: Callable[[Operand, Field], None] | None = None  # told whose field a step sets
         # Gives the option that is taken in place of the usual: from the step, the chooser, the options and the usual.
         self.tactics: Callable[[typed.Choose, Operand, Operand, Callable[[], Operand]], Operand] | None = None

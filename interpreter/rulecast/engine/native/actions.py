@@ -52,7 +52,6 @@ class Sampler:
         self.met_a_refusal = False
         self._types = types[0] if len(types) == 1 else tuple(types)
         lowering = Lowering(Facts(scene, questions=questions), Watch.MARKS)
-        lowering.shows_key_order = True
         self._routine = lower(lowering)  # which also notes in the scene what the rules may read
         self._facts = Facts(copy(scene), scene.sides_of(), questions)
         self._facts.scene.read = set()

@@ -4,23 +4,23 @@ from collections.abc import Collection, Iterable, Mapping as AnyMapping, Sequenc
 from pathlib import Path
 
 from rulecast.base import limits
-from rulecast.base.names import closest, fold, shortened, spelled_in, suggest
+from rulecast.base.names import closest, fold, spelled_in
 from rulecast.base.problems import Place, RulesError
 from rulecast.engine.scene.effects import leave_out_dormant
 from rulecast.engine.scene.extras import left_out
 from rulecast.engine.scene.filling import SheetFiller
 from rulecast.engine.scene.given import Given, scalar
 from rulecast.engine.scene.mention import mention
-from rulecast.engine.scene.paths import Paths, amount_of, parts_of, path_hint, plus, take
+from rulecast.engine.scene.paths import Paths, added, leads_nowhere, parts_of, take
 from rulecast.engine.scene.roster import Roster
 from rulecast.engine.scene.sheet_formulas import evaluate
 from rulecast.engine.scene.stored import StoredSheets
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import source_parts
-from rulecast.language.model.program import SHARED, ActionRule, Field, Program
-from rulecast.language.model.sheets import Scene, Sheet
+from rulecast.language.model.program import SHARED, ActionRule, Constant, Field, Program
+from rulecast.language.model.sheets import Extra, Scene, Sheet
 from rulecast.language.model.values import MISSING, CharacterId, Marks, Value, characters_in
-from rulecast.language.semantics import operators as ops
+from rulecast.language.semantics.operators import held
 from rulecast.source.nodes import Node, Scalar
 
 
@@ -40,51 +40,53 @@ class SceneBuilder:
         self._extras: list[Field] = []
 
     def for_action(self, action: ActionRule, given: Iterable[Given], place: Place) -> Scene:
-        scene, values = self.scene, self._once_each(given)
-        scene.input_marks = tuple(mark for field in action.inputs.values() for mark in field.notes.marks)
-        for name, field in sorted(action.inputs.items(), key=lambda pair: pair[1].is_party):
-            one = values.pop(fold(name), None)
-            step = None if one else values.pop(fold(f"{name}+"), None) or values.pop(fold(f"{name}-"), None)
-            if field.is_party and not one:
-                defender = scene.inputs.get("defender")
-                value: Value = () if field.key == "allies" else (defender or self.roster.blank("enemy", place).who,)
-            elif field.holds_characters and not isinstance(t.required(field.type), t.MapType):
-                value = self.roster.characters_for(field, one.value if one else None, place)
-            elif one:
-                value = self.literals.field_value(one.value, field, f"`{name}`")[0]
-                scene.given[None, field.key] = one.key
-            else:
-                value = field.default
-                scene.input_marks += field.default_marks
-            if step:
-                amount = amount_of(self.literals, step, field.type)
-                value = ops.held(plus(self.problems, value, amount, step), field.low, field.high)
-                scene.given[None, field.key] = step.key
-            if value is MISSING and not any(closest(other.key.text, [name]) for other in values.values()):
-                hint = f"give `{name}=...`: {t.described(field.type)}"
-                self.problems.error(place, "missing", f"`{action.name}` needs the input `{name}`", hint)
-            scene.inputs[field.key] = value
+        values = self._once_each(given)
+        self.scene.input_marks = tuple(mark for field in action.inputs.values() for mark in field.notes.marks)
+        for field in sorted(action.inputs.values(), key=lambda one: one.is_party):
+            value = self.scene.inputs[field.key] = self._input(field, values, place)
+            if value is MISSING and not any(closest(other.key.text, [field.name]) for other in values.values()):
+                hint = f"give `{field.name}=...`: {t.described(field.type)}"
+                self.problems.error(place, "missing", f"`{action.name}` needs the input `{field.name}`", hint)
         for one in values.values():
-            owner, _, rest = one.name.partition(".")
-            field_of = action.inputs.find(owner) if rest else None
-            if field_of and not field_of.holds_characters and not self._names_an_entry(one):
-                old = scene.inputs[field_of.key]
-                scene.inputs[field_of.key] = self._paths.change(old, field_of, self._rest(one), one)
-                continue
-            if field_of is None or not field_of.holds_characters:
-                people = [name for name, field in action.inputs.items() if field.holds_characters]
-                self._give_by_name(one, list(action.inputs), people)
-                continue
-            key = field_of.key
-            if scene.inputs[key] is None:  # a field of an optional character brings that character in
-                scene.inputs[key] = self.roster.blank(field_of.name, place).who
-                scene.roles[scene.inputs[key]] = field_of.name
-            for who in characters_in(scene.inputs[key]):
-                self.sheets.change(scene.cast[who], one)
-        self._add_spares(action, None)
+            self._give_for_action(action, one, place)
+        self._add_spares(action, self.scene.inputs)
         return self.finish()
 
-    def _add_spares(self, action: ActionRule, filled: Collection[str] | None) -> None:
+    def _input(self, field: Field, values: dict[str, Given], place: Place) -> Value:
+        """It takes what it uses out of `values`."""
+        scene, whole = self.scene, values.pop(field.key, None)
+        if field.is_party and not whole:
+            enemy = field.key == "enemies" and (scene.inputs.get("defender") or self.roster.blank("enemy", place).who)
+            value: Value = (enemy,) if enemy else ()
+        elif field.holds_characters and not isinstance(t.required(field.type), t.MapType):
+            value = self.roster.characters_for(field, whole.value if whole else None, place)
+        elif whole:
+            value = self.literals.field_value(whole.value, field, f"`{field.name}`")[0]
+            scene.given[None, field.key] = whole.key
+        else:
+            value = field.default
+            scene.input_marks += field.default_marks
+        if not whole and (step := values.pop(fold(f"{field.name}+"), None) or values.pop(fold(f"{field.name}-"), None)):
+            scene.given[None, field.key] = step.key
+            return held(added(self.literals, value, field.type, step), field.low, field.high)
+        return value
+
+    def _give_for_action(self, action: ActionRule, given: Given, place: Place) -> None:
+        scene, (owner, *path) = self.scene, parts_of(given.key)
+        field, catalog = action.inputs.find(owner.text) if path else None, self.program.catalogs.find(owner.text)
+        if field and field.holds_characters:
+            if scene.inputs[field.key] is None:  # a field of an optional character brings that character in
+                who = scene.inputs[field.key] = self.roster.blank(field.name, place).who
+                scene.roles[who] = field.name
+            for who in characters_in(scene.inputs[field.key]):
+                self.sheets.change(scene.cast[who], given)
+        elif field and not (catalog and take(path, catalog.members.find)[0]):
+            scene.inputs[field.key] = self._paths.change(scene.inputs[field.key], field, path, given)
+        else:
+            people = [name for name, one in action.inputs.items() if one.holds_characters]
+            self._give_by_name(given, list(action.inputs), people)
+
+    def _add_spares(self, action: ActionRule, filled: Collection[str]) -> None:
         """A character whom a default brings in, and a field may keep, must be in the scene from the start."""
         self._actions.append(action)
         given = [rule for _, rule in self.literals.rules if isinstance(rule, ActionRule)]
@@ -108,12 +110,11 @@ class SceneBuilder:
             apart.roster.taken = taken
             apart.scene.constants, apart.scene.changed = self.scene.constants, self.scene.changed
             try:
-                self.scene.extras[field] = (
-                    apart.roster.characters_for(field, None, field.place),
-                    [one for who, one in apart.finish().cast.items() if not self.program.is_shared(who)],
-                )
+                value = apart.roster.characters_for(field, None, field.place)
+                sheets = [one for who, one in apart.finish().cast.items() if not self.program.is_shared(who)]
+                self.scene.extras[field] = Extra(value, sheets)
             except RulesError as error:
-                self.scene.extras[field] = error  # it matters only if play can get there
+                self.scene.extras[field] = Extra(error=error)  # it matters only if play can get there
             taken = taken | {fold(who) for who in apart.scene.cast}
 
     def _once_each(self, given: Iterable[Given]) -> dict[str, Given]:
@@ -164,52 +165,38 @@ class SceneBuilder:
         self.scene.sides = [[sheet.who for sheet in side] for side in fighters]
         return self.finish(), self.scene.sides
 
-    def _rest(self, given: Given) -> list[Scalar]:
-        self.problems.raise_errors()  # the path may lead through what could not be read
-        return parts_of(given.key)[1:]
-
-    def _names_an_entry(self, given: Given) -> bool:
-        owner, *rest = parts_of(given.key)
-        catalog = self.program.catalogs.find(owner.text)
-        return catalog is not None and take(rest, catalog.members.find)[0] is not None
-
     def _give_by_name(self, given: Given, inputs: list[str], owners: list[str]) -> None:
-        name = given.name
-        if constant := self.program.constants.find(name):
-            if given.sign:
-                old = self.scene.constants.get(constant.name, constant.value)
-                value = plus(self.problems, old, amount_of(self.literals, given, constant.type), given)
-            else:
-                value = self.literals.marked(given.value, constant.type, f"`{constant.name}`")[0]
-            self.scene.constants[constant.name] = value
-            self.scene.given[None, fold(constant.name)] = given.key
-            self.scene.homes[given.key] = ("constants", constant.name, "value"), source_parts(value)
-            return None
-        program, (owner, _, rest) = self.program, name.partition(".")
-        if rest and program.is_shared(fold(owner)):
-            return self.sheets.change(self.scene.cast[SHARED], given)
-        if rest and (catalog := program.catalogs.find(owner)):
-            return self._paths.change_catalog(catalog, self._rest(given), given)
-        if rest and (table := program.tables.find(owner)):
-            return self._paths.change_table(table, self._rest(given), given)
-        if constant := program.constants.find(owner):
-            old, home = self.scene.constants.get(constant.name, constant.value), ("constants", constant.name, "value")
-            declared = Field(constant.name, constant.type, constant.place)
-            self.scene.constants[constant.name] = self._paths.change(old, declared, self._rest(given), given, home)
-            return None
-        if rest and (who := spelled_in(self.scene.cast, owner)):
-            return self.sheets.change(self.scene.cast[who], given)
-        if rest:
-            message = f"there is no character, catalog or table `{shortened(owner)}` here"
-            hint = path_hint(program, owner, rest, owners)
-        elif field := self.program.shared.fields.declared(name):
-            message, hint = f"`{field}` is a shared field", f"write `shared.{field}=...`"
-        elif (field := self.program.sheet.fields.declared(name)) and owners:
-            message, hint = f"`{field}` is a field of a character", f"say whose it is: `{owners[0]}.{field}=...`"
+        """`inputs` and `owners` are for a hint."""
+        program, (owner, *path) = self.program, parts_of(given.key)
+        if constant := program.constants.find(given.name):
+            self._give_constant(constant, [], given)
+        elif path and program.is_shared(fold(owner.text)):
+            self.sheets.change(self.scene.cast[SHARED], given)
+        elif path and (catalog := program.catalogs.find(owner.text)):
+            self._paths.change_catalog(catalog, path, given)
+        elif path and (table := program.tables.find(owner.text)):
+            self._paths.change_table(table, path, given)
+        elif constant := program.constants.find(owner.text):
+            self._give_constant(constant, path, given)
+        elif path and (who := spelled_in(self.scene.cast, owner.text)):
+            self.sheets.change(self.scene.cast[who], given)
         else:
-            message = f"there is no {'input or ' if inputs else ''}constant `{shortened(name)}`"
-            hint = suggest(name, [*inputs, *self.program.constants], "remove it")
-        return self.problems.error(given.key.place, "unknown-name", message, hint)
+            self.problems.add(*leads_nowhere(program, given.key, inputs, owners).problems)
+
+    def _give_constant(self, constant: Constant, path: list[Scalar], given: Given) -> None:
+        scene, name = self.scene, constant.name
+        old, home = scene.constants.get(name, constant.value), ("constants", name, "value")
+        if path:
+            scene.constants[name] = self._paths.change(
+                old, Field(name, constant.type, constant.place), path, given, home
+            )
+            return
+        if given.sign:
+            scene.constants[name] = added(self.literals, old, constant.type, given)
+        else:
+            scene.constants[name] = self.literals.marked(given.value, constant.type, f"`{name}`")[0]
+        scene.given[None, fold(name)] = given.key
+        scene.homes[given.key] = home, source_parts(scene.constants[name])
 
     def finish(self) -> Scene:
         scene, file = self.scene, self._file

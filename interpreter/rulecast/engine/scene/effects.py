@@ -81,8 +81,7 @@ def work_out_lasts(scene: Scene, sheet: Sheet, untimed: dict[str, Value], dice: 
 def leave_out_dormant(scene: Scene, actions: Iterable[ActionRule], *, steady: bool) -> None:
     """An effect that nobody here can come to bear gets no place on the sheets, and none in the order of play."""
     program = scene.program
-    extras = (one for extra in scene.extras.values() if not isinstance(extra, RulesError) for one in extra[1])
-    sheets = [*scene.cast.values(), *extras]
+    sheets = scene.every_sheet().values()
     starts: list[Value] = [*actions, *scene.inputs.values(), *scene.constants.values(), *scene.changed.values()]
     for sheet in sheets:
         starts += [*sheet.values.values(), *effects_borne(program, sheet.values)]

@@ -11,14 +11,12 @@ def _actions_from(*starts: ActionRule) -> list[ActionRule]:
     return [rule for rule in reachable(*starts, by=actions_run_by) if isinstance(rule, ActionRule)]
 
 
-def left_out(
-    action: ActionRule, filled: Collection[str] | None, given: list[ActionRule]
-) -> Iterator[tuple[Field, bool]]:
+def left_out(action: ActionRule, filled: Collection[str], given: list[ActionRule]) -> Iterator[tuple[Field, bool]]:
     """The inputs that may bring in a character, and whether it can outlast the call.
 
-    `filled` names those of the action's own inputs that are given; None is all. `given` holds actions given as values.
+    `filled` names those of the action's own inputs that are given. `given` holds actions given as values.
     """
-    found = [(action, one) for one in action.inputs.values() if filled is not None and one.key not in filled]
+    found = [(action, one) for one in action.inputs.values() if one.key not in filled]
     for caller in _actions_from(action, *given):
         for step in caller.calls:
             if isinstance(held := step.action.root.type, t.RuleType):

@@ -1,12 +1,13 @@
 """Fills in the sheets of a scene, from the values that were given for them."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
 
 from rulecast.base.names import shortened, suggest
 from rulecast.engine.scene.effects import change_effects, read_effects, set_counters, work_out_lasts
 from rulecast.engine.scene.given import Given
-from rulecast.engine.scene.paths import Path, Paths, amount_of, parts_of, plus
+from rulecast.engine.scene.paths import Path, Paths, added, parts_of
 from rulecast.engine.scene.roster import Roster
 from rulecast.engine.scene.sheet_formulas import bounds, evaluate, noting_reads
 from rulecast.engine.scene.stored import StoredSheets
@@ -18,15 +19,6 @@ from rulecast.language.model.sheets import Sheet, Subject
 from rulecast.language.model.values import BROKEN, MISSING, CharacterId, Map, Value
 from rulecast.language.semantics.operators import held
 from rulecast.source.nodes import Scalar
-
-
-class _Setting(NamedTuple):
-    """Of a field, or of one key in it."""
-
-    sheet: Sheet
-    key: Value
-    value: Value  # or the amount to add
-    given: Given
 
 
 def _is_one_key(field: Field, path: Path) -> bool:
@@ -42,7 +34,7 @@ class SheetFiller:
         self._roster, self._paths, self._stored = roster, paths, roster.stored or {}
         self.program, self.scene = roster.program, roster.scene
         self.problems, self.literals = roster.problems, roster.literals
-        self._later: dict[Field, list[_Setting]] = {}  # they wait until the field has started
+        self._later: dict[Field, list[Callable[[], None]]] = {}  # they wait until the field has started
         self._deep: dict[Given, list[tuple[Sheet, Field, Path]]] = {}  # they wait until the sheets have their defaults
         # The fields that were given, or that followed from those; each as it was, if it was added to.
         self._moved: dict[tuple[CharacterId, str], Value] = {}
@@ -70,32 +62,36 @@ class SheetFiller:
         type, at = t.required(field.type), None
         if key and isinstance(type, t.MapType):
             at, type = self.literals.read(key, type.key, "a key"), type.item
-        if given.sign:
-            value = amount_of(self.literals, given, type)
-        elif key:
-            value = self.literals.marked(given.value, type, f"`{field.name}.{key.text}`")[0]
-        else:
-            value = self.literals.field_value(given.value, field, f"`{field.name}`")[0]
         if self._roster.stored is None or not sheet.named:  # what is stored need not be read
             self.scene.given[sheet.who, field.name] = given.key
-        if given.sign or (key and field.start and field.name not in sheet.values):
-            self._later.setdefault(field, []).append(_Setting(sheet, at, value, given))
-        else:
-            self._set(field, _Setting(sheet, at, value, given))
-
-    def _set(self, field: Field, setting: _Setting) -> None:
-        sheet, key, value, given = setting
-        old = sheet.values.get(field.name, field.default)
-        if key is not None:
-            items = old.values if isinstance(old, Map) else {}
-            value = Map({**items, key: plus(self.problems, items.get(key, 0), value, given) if given.sign else value})
-        elif given.sign:
-            value = held(plus(self.problems, old, value, given), *bounds(self.scene, sheet.who, field))
         if given.sign:
-            sheet.values[field.name] = value
-            if self._moved.get((sheet.who, field.name), MISSING) is MISSING:
-                self._moved[sheet.who, field.name] = old
-            return
+            added(self.literals, 0, type, given)  # so that a slip in it is reported with the others
+            self._later.setdefault(field, []).append(partial(self._add, sheet, field, at, type, given))
+        elif key is None:
+            self._set(sheet, field, None, self.literals.field_value(given.value, field, f"`{field.name}`")[0], given)
+        else:
+            item = self.literals.marked(given.value, type, f"`{field.name}.{key.text}`")[0]
+            if field.start and field.name not in sheet.values:
+                self._later.setdefault(field, []).append(partial(self._set, sheet, field, at, item, given))
+            else:
+                self._set(sheet, field, at, item, given)
+
+    def _add(self, sheet: Sheet, field: Field, key: Value, type: t.Type, given: Given) -> None:
+        old = sheet.values[field.name]
+        if key is None:
+            sheet.values[field.name] = held(
+                added(self.literals, old, type, given), *bounds(self.scene, sheet.who, field)
+            )
+        else:
+            items = old.values if old else {}
+            sheet.values[field.name] = Map({**items, key: added(self.literals, items.get(key, 0), type, given)})
+        if self._moved.get((sheet.who, field.name), MISSING) is MISSING:
+            self._moved[sheet.who, field.name] = old
+
+    def _set(self, sheet: Sheet, field: Field, key: Value, value: Value, given: Given) -> None:
+        if key is not None:
+            old = sheet.values.get(field.name, field.default)
+            value = Map({**(old.values if isinstance(old, Map) else {}), key: value})
         self._put(sheet, field, value, given)
         sheet.marks[field.name] = ()
         if sheet.who in self.program.characters:
@@ -132,8 +128,8 @@ class SheetFiller:
             for sheet in scene.cast.values() if field.start or (field.low, field.high) != (None, None) else ():
                 if self.program.fields_of(sheet.who).get(field.name) is field and not field.derived:
                     self._settle(sheet, field)
-            for setting in self._later.get(field, ()):
-                self._set(field, setting)
+            for change in self._later.get(field, ()):
+                change()
                 self.problems.raise_errors()
         self.problems.raise_errors()
         for who, effects in untimed.items():
@@ -141,7 +137,6 @@ class SheetFiller:
         self._note_adjustments()
 
     def _change_deep(self, given: Given) -> None:
-        self.problems.raise_errors()
         done: dict[Value, Value] = {}  # copies of one fighter hold the same entry, which must change only once
         for sheet, field, path in self._deep[given]:
             if (old := sheet.values.get(field.name, MISSING)) is MISSING:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 from rulecast.base.names import fold, listed, shortened, suggest
-from rulecast.base.problems import Problems, RulesError
+from rulecast.base.problems import RulesError
 from rulecast.engine.scene.given import Given
 from rulecast.language.check.literals import Literals, read_number
 from rulecast.language.model import types as t
@@ -42,38 +42,49 @@ def take(path: Path, find: Callable[[str], T | None]) -> tuple[T | None, Path]:
     return None, path
 
 
-def unknown(part: Scalar, where: str, known: list[str]) -> RulesError:
+def _unknown(part: Scalar, where: str, known: list[str]) -> RulesError:
     return part.place.error(
         "unknown-name", f"there is no `{shortened(part.text)}` in {where}", suggest(part.text, known)
     )
 
 
-def path_hint(program: Program, owner: str, rest: str, characters: list[str]) -> str:
-    """For a path that starts with nothing known."""
-    if program.sheet.fields.find(owner) and characters:
-        return f"say whose it is: `{characters[0]}.{owner}.{rest}`"
-    if catalog := next((one for one in program.catalogs.values() if one.members.find(owner)), None):
-        return f"start with its catalog: `{catalog}.{owner}.{rest}`"
-    if fold(owner) in ("catalogs", "tables"):
-        return f"write `{rest.replace('.entries.', '.').replace('.rows.', '.')}`"
-    return suggest(owner, [*characters, *program.catalogs, *program.tables], "remove it")
+def leads_nowhere(program: Program, key: Scalar, inputs: list[str], owners: list[str]) -> RulesError:
+    """For a name that starts with nothing known. `owners` are the characters whose fields could be meant."""
+    name, _, rest = (whole := Given(key, key).name).partition(".")
+    message, field = (
+        f"there is no character, catalog or table `{shortened(name)}` here",
+        program.sheet.fields.declared(name),
+    )
+    if not rest and (shared := program.shared.fields.declared(name)):
+        message, hint = f"`{shared}` is a shared field", f"write `shared.{shared}=...`"
+    elif field and owners:
+        message, hint = f"`{field}` is a field of a character", f"say whose it is: `{owners[0]}.{whole}`"
+    elif not rest:
+        message = f"there is no {'input or ' if inputs else ''}constant `{shortened(name)}`"
+        hint = suggest(name, [*inputs, *program.constants], "remove it")
+    elif catalog := next((one for one in program.catalogs.values() if one.members.find(name)), None):
+        hint = f"start with its catalog: `{catalog}.{name}.{rest}`"
+    elif fold(name) in ("catalogs", "tables"):
+        hint = f"write `{rest.replace('.entries.', '.').replace('.rows.', '.')}`"
+    else:
+        hint = suggest(name, [*owners, *program.catalogs, *program.tables], "remove it")
+    return key.place.error("unknown-name", message, hint)
 
 
-def amount_of(literals: Literals, given: Given, type: t.Type) -> Value:
-    """What a `+=` or a `-=` adds."""
+def added(literals: Literals, old: Value, type: t.Type, given: Given) -> Value:
+    """`old` after a `+=` or a `-=`, or None if there is a problem."""
+    hint = f"give it whole: `{given.name}=...`"
     if t.required(type) not in (t.INT, t.NUMBER):
-        message = f"`{given.name}` is {t.described(type)}, and only a number can be added to"
-        return literals.error(given.key, "type", message, f"give it whole: `{given.name}=...`")
-    amount = literals.read(given.value, t.required(type), "the amount")
-    return amount if amount is BROKEN else given.sign * amount
-
-
-def plus(problems: Problems, old: Value, amount: Value, given: Given) -> Value:
-    """It is None if there is a problem."""
-    if amount is not BROKEN and (old is None or old is MISSING):
-        message = f"`{given.name}` has no value to add to"
-        problems.error(given.key.place, "none-value", message, f"give it whole: `{given.name}=...`")
-    return None if amount is BROKEN or old is None or old is MISSING else old + amount
+        literals.error(
+            given.key, "type", f"`{given.name}` is {t.described(type)}, and only a number can be added to", hint
+        )
+    elif (amount := literals.read(given.value, t.required(type), "the amount")) is BROKEN or old is BROKEN:
+        pass  # it has been reported
+    elif old is None or old is MISSING:
+        literals.error(given.key, "none-value", f"`{given.name}` has no value to add to", hint)
+    else:
+        return old + given.sign * amount
+    return None
 
 
 def _put(holder: Value, keys: Keys, value: Value) -> Value:
@@ -105,7 +116,7 @@ class Paths:
         if isinstance(type, t.RecordType):
             inner, rest = take(path, type.fields.find)
             if inner is None:
-                raise unknown(path[0], f"`{field.name}`", list(type.fields))
+                raise _unknown(path[0], f"`{field.name}`", list(type.fields))
             return inner.name, inner, rest
         if not isinstance(type, t.MapType):
             message = f"`{field.name}` is {t.described(type)}, which has no `{shortened(path[0].text)}` in it"
@@ -113,7 +124,7 @@ class Paths:
         if isinstance(type.key, t.Choice | t.Catalog):
             key, rest = take(path, type.key.members.find)
             if key is None:
-                raise unknown(path[0], f"`{type.key}`", list(type.key.members))
+                raise _unknown(path[0], f"`{type.key}`", list(type.key.members))
         else:
             key, rest = self.literals.read(path[0], type.key, "a key"), path[1:]
             self.literals.problems.raise_errors()
@@ -138,13 +149,13 @@ class Paths:
                 yield from self._leaves(at, field, [name], item, given)
         else:
             if given.sign:
-                total = plus(self.literals.problems, old, amount_of(self.literals, given, field.type), given)
+                node = Scalar.at(node.place, str(added(self.literals, old, field.type, given)))
                 self.literals.problems.raise_errors()
-                node = Scalar.at(node.place, str(total))
             yield _Leaf(entry, keys, self.literals.field_value(node, field, f"`{field.name}`")[0])
 
     def change(self, old: Value, field: Field, path: Path, given: Given, home: tuple[str, ...] = ()) -> Value:
         """`old`, with what is given at that path in it. `home` is where a house rule would write `old`."""
+        self.literals.problems.raise_errors()  # the path may lead through what could not be read
         for entry, keys, value in list(self._leaves(_Leaf(None, (), old), field, path, given.value, given)):
             where = ("catalogs", entry.type.name, "entries", entry.title) if entry else home
             if where:
@@ -174,7 +185,7 @@ class Paths:
     def entry_at(self, catalog: t.Catalog, path: Path) -> tuple[Entry, Path]:
         entry, rest = take(path, catalog.members.find)
         if entry is None:
-            raise unknown(path[0], f"`{catalog}`", list(catalog.members))
+            raise _unknown(path[0], f"`{catalog}`", list(catalog.members))
         return entry, rest
 
     def change_catalog(self, catalog: t.Catalog, path: Path, given: Given) -> None:
@@ -209,7 +220,7 @@ class Paths:
             spans = table.across[at] if isinstance(table.across, tuple) and number is not None else ()
             if fold(heading) == fold(part.text) or any(span.low <= (number or 0) <= span.high for span in spans):
                 return at
-        raise unknown(part, f"the headings of `{table.name}`", table.headings)
+        raise _unknown(part, f"the headings of `{table.name}`", table.headings)
 
     def change_table(self, table: Table, path: Path, given: Given) -> None:
         row, at, rest = self.cell_at(table, path)

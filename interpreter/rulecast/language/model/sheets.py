@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from rulecast.base.problems import Place, Problem, RulesError
 from rulecast.language.effects.counters import without_counters
@@ -33,6 +33,14 @@ class Sheet:
         return twin
 
 
+class Extra(NamedTuple):
+    """What an input is when it is left out of a call, and the sheets that it brings in; or why it cannot be."""
+
+    value: Value = None
+    sheets: Sequence[Sheet] = ()
+    error: RulesError | None = None
+
+
 class Scene:
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -46,8 +54,7 @@ class Scene:
         self.rules: list[tuple[RuleType, Value]] = []  # formulas, actions and tables among the given values
         self.flows: list[Flow] = []  # the rules that given formulas hand on
         self.spares: dict[str, tuple[CharacterId, ...]] = {}  # by the character that they are copies of
-        # For each other input that is left out, its value and the sheets that it brings in, or why it cannot.
-        self.extras: dict[Field, tuple[Value, list[Sheet]] | RulesError] = {}
+        self.extras: dict[Field, Extra] = {}  # for the inputs that need no spares
         self.given: dict[Subject, Scalar] = {}  # the name under which each value was given
         self.read: set[Subject] = set()  # what the rules may read; lowering fills it in
         self.adjusted: dict[tuple[CharacterId, str], Value] = {}  # the fields that a given value changed, as they were
@@ -56,6 +63,9 @@ class Scene:
         self.brought_in: dict[CharacterId, Place] = {}  # by a value that names them
         self.notes: list[Problem] = []
         self.remarks: list[Problem] = []  # on the given values, for whatever is run
+
+    def every_sheet(self) -> dict[CharacterId, Sheet]:
+        return self.cast | {sheet.who: sheet for extra in self.extras.values() for sheet in extra.sheets}
 
     def sides_of(self, sides: Sequence[Sequence[CharacterId]] = ()) -> dict[CharacterId, int]:
         """Everyone in the order given, and their side's number. Outside a fight, the action's characters."""
