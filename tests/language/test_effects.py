@@ -50,6 +50,15 @@ def test_a_wrong_key_gets_one_message(run, house, key, hint):
     assert said.count("error[") == 1 and hint in said
 
 
+def test_a_patch_that_drops_a_name_is_told_which_step_it_replaces(write):
+    text = """format: 1
+actions: {go: {inputs: {who: character}, steps: [{name: throw, let: {n: d6}}, {say: "{n}"}]}}
+effects: {numb: {actions: {go: {instead: {throw: [{say: Nothing}]}}}}}
+"""
+    (problem,) = rulecast.find_problems(write("numb.yaml", text))
+    assert problem.message == "`throw` is replaced here, and later steps need the `n` that it names"
+
+
 def test_a_fight_tells_the_effect_and_never_the_counter(run):
     for flags in ("", "-v", "--brief", "--json", "--odds", "--odds --json", "--trials 50 --workers 1 --json"):
         printed = run(

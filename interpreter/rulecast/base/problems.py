@@ -101,6 +101,10 @@ class Place(NamedTuple):
     column: int = 1
     width: int = 1
 
+    @property
+    def file_and_line(self) -> str:
+        return f"{self.source.name}:{self.line}"
+
     def problem(self, code: ProblemCode, message: str, hint: str, severity: Severity = "error") -> Problem:
         excerpt = self.source.line(self.line)
         return Problem(self.source.name, self.line, self.column, severity, code, message, hint, excerpt, self.width)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import assert_never
 
 from rulecast.base import limits
 from rulecast.base.names import listed, shortened
@@ -17,6 +16,12 @@ from rulecast.source.nodes import Scalar
 from rulecast.source.parse import syntax as s
 
 Located = s.Spanned | Expr
+Rule = Callable[["Checker", s.Syntax, t.Type | None], Expr]
+
+
+def unknown(at: Located) -> Expr:
+    """Stands for what was reported."""
+    return literal(at, t.UNKNOWN, None)
 
 
 class TooDeep(Exception):
@@ -26,14 +31,7 @@ class TooDeep(Exception):
 class Checker:
     """Checks the formula in one scalar. `rule` gives the meaning of one node, and comes back here for its parts."""
 
-    def __init__(
-        self,
-        program: Program,
-        problems: Problems,
-        scope: Scope,
-        scalar: Scalar,
-        rule: Callable[[Checker, s.Syntax, t.Type | None], Expr],
-    ) -> None:
+    def __init__(self, program: Program, problems: Problems, scope: Scope, scalar: Scalar, rule: Rule) -> None:
         self.program = program
         self.problems = problems
         self.scope = scope
@@ -49,17 +47,24 @@ class Checker:
 
     def error(self, at: Located, code: ProblemCode, message: str, hint: str) -> Expr:
         self.problems.error(self.scalar.place_of(at.start, at.end), code, message, hint)
-        return literal(at, t.UNKNOWN, None)
+        return unknown(at)
+
+    def mistyped(self, expr: Expr, objection: str, hint: str, at: Located | None = None) -> Expr:
+        """Says what type it is, unless that is unknown."""
+        if expr.type is t.UNKNOWN:
+            return unknown(at or expr)
+        return self.error(at or expr, "type", f"`{self.text(expr)}` is {t.described(expr.type)}, {objection}", hint)
+
+    def binding(self, node: s.Syntax) -> Binding | None:
+        return self.scope.find(node.name, self.scalar.source) if isinstance(node, s.Name) else None
 
     def infer(self, node: s.Syntax, wanted: t.Type | None = None) -> Expr:
         """`wanted` only settles what a bare word means; the result may have another type."""
         self._depth += 1
-        try:
-            if self._depth > limits.FORMULA_DEPTH:
-                raise TooDeep
-            expr = self._rule(self, node, wanted)
-        finally:
-            self._depth -= 1
+        if self._depth > limits.FORMULA_DEPTH:
+            raise TooDeep
+        expr = self._rule(self, node, wanted)
+        self._depth -= 1
         template = t.required(expr.type)
         if not isinstance(template, t.RuleType) or template.kind != "template" or template.takes:
             return expr
@@ -71,7 +76,7 @@ class Checker:
     def resolve(self, node: s.Name) -> Expr | None:
         """What a bare name means where no particular type is wanted."""
         program, name = self.program, node.name
-        if binding := self.scope.find(name, self.scalar.source):
+        if binding := self.binding(node):
             return self.local(node, binding)
         if self.scope.owner and (field := program.sheet.fields.find(name)):
             owner = self.present(typed.Local(node.start, node.start, self.scope.owner.type, self.scope.owner.key, True))
@@ -105,7 +110,7 @@ class Checker:
         """Whether this can only be understood once it is known what type is wanted."""
         match node:
             case s.Name():
-                return self.scope.find(node.name, self.scalar.source) is None and self.resolve(node) is None
+                return self.binding(node) is None and self.resolve(node) is None
             case s.Bracketed():
                 return self.is_bare_word(node.inner)
             case s.ListOf():
@@ -114,16 +119,10 @@ class Checker:
                 return self.is_bare_word(node.then) and self.is_bare_word(node.otherwise)
             case s.Value():
                 return node.value is None or isinstance(node.value, str)
-            case s.Each() | s.Dotted() | s.Index() | s.Called() | s.Unary() | s.Binary() | s.DiceTerm():
-                return False
-        assert_never(node)
+        return False
 
     def expect(self, node: s.Syntax, wanted: t.Type) -> Expr:
         return self.convert(self.infer(node, wanted), wanted)
-
-    def number(self, node: s.Syntax) -> Expr:
-        """A number that keeps its own type: `int` if it is sure to be whole."""
-        return self.convert(self.infer(node, t.NUMBER), t.NUMBER)
 
     def behind(self, expr: Expr) -> Expr:
         """What a name was given by `let`."""
@@ -150,9 +149,13 @@ class Checker:
             self.error(pool, "type", f"`{self.text(pool)}` shows symbols, and is not a number", hint)
         return pool
 
+    def total(self, expr: Expr) -> Expr:
+        """Dice are their sum."""
+        return self.convert(expr, t.INT) if expr.type is t.POOL else expr
+
     def summed(self, expr: Expr) -> Expr:
-        """For where any value can stand: dice are their sum, unless they show symbols."""
-        return self.convert(expr, t.INT) if expr.type is t.POOL and not self.has_symbols(expr) else expr
+        """For where any value can stand, even dice that show symbols."""
+        return expr if expr.type is t.POOL and self.has_symbols(expr) else self.total(expr)
 
     def present(self, expr: Expr) -> Expr:
         return operation(expr, expr.type.item, Op.PRESENT, expr) if isinstance(expr.type, t.Maybe) else expr
@@ -173,17 +176,15 @@ class Checker:
             return operation(expr, target, Op.TO_DECK, expr)
         if actual is t.NUMBER and target is t.INT:
             return operation(expr, t.INT, Op.TO_INT, expr)
-        message = f"`{self.text(expr)}` is {t.described(expr.type)}, but {t.described(wanted)} is wanted here"
-        return self.error(expr, "type", message, self._conversion_hint(expr, target))
+        return self.mistyped(expr, f"but {t.described(wanted)} is wanted here", self._conversion_hint(expr, target))
 
     def _unless_none(self, expr: Expr, converted: Expr) -> Expr:
         if typed.may_roll(expr):
             return self.error(expr, "type", f"`{self.text(expr)}` may be none", "name it with `let` first")
         nothing = literal(expr, t.NONE, None)
         is_none = operation(expr, t.BOOL, Op.EQUAL, expr, nothing)
-        return typed.Conditional(
-            expr.start, expr.end, t.optional(converted.type), typed.ChoiceKind.UNLESS_NONE, is_none, nothing, converted
-        )
+        kind, type = typed.ChoiceKind.UNLESS_NONE, t.optional(converted.type)
+        return typed.Conditional(expr.start, expr.end, type, kind, is_none, nothing, converted)
 
     def _conversion_hint(self, expr: Expr, wanted: t.Type) -> str:
         text = self.text(expr)

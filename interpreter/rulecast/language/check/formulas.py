@@ -5,10 +5,11 @@ from collections.abc import Callable
 from rulecast.base import limits
 from rulecast.base.problems import Problems
 from rulecast.language.check.checker import Checker, TooDeep
+from rulecast.language.check.context import Context
 from rulecast.language.check.expressions import checker_for
 from rulecast.language.check.literals import Literals
 from rulecast.language.check.notes import assumption
-from rulecast.language.check.scope import Scope, formula_scope, note_setting
+from rulecast.language.check.scope import FormulaSetting, Scope, formula_scope, watched
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
@@ -23,14 +24,17 @@ from rulecast.source.quoting import with_quoted
 Check = Callable[[Checker, Syntax], Expr]
 
 
-class Formulas:
+class Formulas(Context):
     def __init__(self, program: Program, problems: Problems) -> None:
-        self.program = program
-        self.problems = problems
+        super().__init__(program, problems)
+        self.narrated: list[Code] = []  # which may roll no dice
 
     def code(self, node: Node, scope: Scope, wanted: t.Type | None) -> Code:
         """A formula of the `wanted` type, or of any."""
         return self.custom(node, scope, _expecting(wanted), wanted)
+
+    def optional(self, node: Mapping, key: str, scope: Scope, wanted: t.Type) -> Code | None:
+        return self.code(node.pairs[key][1], scope, wanted) if key in node else None
 
     def question(self, node: Node, scope: Scope, wanted: t.Type | None = None) -> Code:
         """One that is asked of a loaded ruleset, which must not change. Dice are their sum."""
@@ -39,50 +43,46 @@ class Formulas:
         return code._replace(flows=tuple(flows))
 
     def custom(self, node: Node, scope: Scope, check: Check, wanted: t.Type | None = None) -> Code:
-        scalar = formula_scalar(node)
-        if scalar is None:
+        if (scalar := formula_scalar(node)) is None:
             if isinstance(node, Sequence):
-                self.problems.error(
-                    node.place, "structure", "a formula is wanted here", "write a list on one line: `[a, b]`"
-                )
+                self.error(node, "structure", "a formula is wanted here", "write a list on one line: `[a, b]`")
             return typed.unchecked(Scalar.at(node, ""))
         found = Problems()
-        note_setting(scalar, scope, check)
-        root = self._guarded(
-            scalar, found, lambda: check(checker_for(self.program, found, scope, scalar), parse(scalar.text))
-        )
+        root = self._checked(scalar, scope, check, found)
         if found.errors and _meant_as_text(scalar, wanted, found):
-            mended = (
-                with_quoted(scalar, scalar, f'"{scalar.text}"').strip() if scalar.style in "'\"" else f'"{scalar.text}"'
+            text = f'"{scalar.text}"'
+            mended = with_quoted(scalar, scalar, text).strip() if scalar.style in "'\"" else text
+            message = (
+                "YAML's quotes are not a formula's quotes"
+                if scalar.quoted
+                else "this is read as a formula, not as text"
             )
-            message = "this is read as a formula, not as text"
-            if scalar.quoted:
-                message = "YAML's quotes are not a formula's quotes"
-            self.problems.error(
-                scalar.place, "yaml-punctuation", message, f"put text in two pairs of quotes:\n  {mended}"
-            )
+            self.error(scalar, "yaml-punctuation", message, f"put text in two pairs of quotes:\n  {mended}")
         else:
             self.problems.add(*found.sorted())
         return Code(scalar, root, assumption(node, scalar.text))
 
     def template(self, node: Node, scope: Scope) -> Code:
         scalar = formula_scalar(node) or Scalar.at(node, "")
-        c = checker_for(self.program, self.problems, scope, scalar)
-        note_setting(scalar, scope, None)
+        return Code(scalar, self._checked(scalar, scope, None, self.problems), assumption(node, scalar.text))
 
-        def piece(part: Syntax | str) -> Expr:
-            if isinstance(part, str):
-                return Literal(0, 0, t.TEXT, part, implied=True)
-            return c.summed(c.infer(part))
+    def narration(self, node: Node, scope: Scope) -> Code:
+        self.narrated.append(code := self.template(node, scope))
+        return code
 
-        def whole() -> Expr:
-            return Operation(0, len(scalar.text), t.TEXT, Op.TEMPLATE, tuple(map(piece, parse_template(scalar.text))))
-
-        return Code(scalar, self._guarded(scalar, self.problems, whole), assumption(node, scalar.text))
-
-    def _guarded(self, scalar: Scalar, problems: Problems, check: Callable[[], Expr]) -> Expr:
+    def _checked(self, scalar: Scalar, scope: Scope, check: Check | None, problems: Problems) -> Expr:
+        """Without a `check`, it is a template."""
+        if (watch := watched.get()) and scalar.source.path == watch[0]:
+            watch[1].append(FormulaSetting(scalar, Scope(scope), check))
+        c = checker_for(self.program, problems, scope, scalar)
         try:
-            return check()
+            if check:
+                return check(c, parse(scalar.text))
+            pieces = (
+                Literal(0, 0, t.TEXT, part, implied=True) if isinstance(part, str) else c.summed(c.infer(part))
+                for part in parse_template(scalar.text)
+            )
+            return Operation(0, len(scalar.text), t.TEXT, Op.TEMPLATE, tuple(pieces))
         except BadFormula as error:
             problems.error(scalar.place_of(error.start, error.end), error.code, error.message, error.hint)
         except (TooDeep, RecursionError):
@@ -115,7 +115,7 @@ class Formulas:
         if type is not t.UNKNOWN and not isinstance(node, Broken):
             shape, kind = ("a map", "map of K to V") if isinstance(node, Mapping) else ("a list", "list of T")
             message = f"this is {shape} of formulas, but {t.described(wanted)} is wanted here"
-            self.problems.error(node.place, "type", message, f"write one formula, or give the field `type: {kind}`")
+            self.error(node, "type", message, f"write one formula, or give the field `type: {kind}`")
         return typed.unchecked(whole).root
 
 
@@ -127,7 +127,7 @@ def _meant_as_text(scalar: Scalar, wanted: t.Type | None, found: Problems) -> bo
     """Whether a formula that failed is plain words, in a place that takes text."""
     if not all(letter.isalnum() or letter in " ,.!?'-" for letter in scalar.text) or scalar.source.path is None:
         return False
-    slips = found.sorted()
-    if any(slip.code not in ("unknown-name", "formula-syntax") or slip.meant for slip in slips):
-        return scalar.quoted and wanted is not None and t.required(wanted) is t.TEXT
-    return (wanted is None and scalar.quoted) or (wanted is not None and t.required(wanted) is t.TEXT)
+    is_nonsense = all(slip.code in ("unknown-name", "formula-syntax") and not slip.meant for slip in found.sorted())
+    if wanted is None:
+        return is_nonsense and scalar.quoted
+    return t.required(wanted) is t.TEXT and (is_nonsense or scalar.quoted)

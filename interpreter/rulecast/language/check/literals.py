@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
 
 from rulecast.base import limits
 from rulecast.base.names import NOTE_KEYS, Names, Suggestion, closest, encodable, fold, listed, shortened, suggest
-from rulecast.base.problems import ProblemCode, Problems
+from rulecast.base.problems import Problems
+from rulecast.language.check.context import Context
 from rulecast.language.check.notes import assumption, notes_of, origin
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Field, FormulaRule, Program
@@ -24,7 +24,7 @@ from rulecast.language.model.values import (
     Rolled,
     Value,
 )
-from rulecast.source.commas import items_in, rejoined, split_at_commas
+from rulecast.source.commas import items_in, rejoined
 from rulecast.source.nodes import (
     BOOLEANS,
     NONE_WORDS,
@@ -42,6 +42,8 @@ from rulecast.source.quoting import with_quoted, write_this
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+|\d+ ?/ ?0*[1-9]\d*)", re.ASCII)
 _NOTHING = re.compile(r"n/?a|n\.a\.?|[-–—]+|nil|nothing|no|special|x", re.IGNORECASE)  # as charts print it
 _OWN_KEYS = NOTE_KEYS | {"like"}
+_AS_PAIRS = "write `{key: value, ...}`"
+NameCharacter = Callable[[Scalar], Value]
 
 
 def read_number(text: str) -> int | Fraction | None:
@@ -60,41 +62,19 @@ def range_hint(low: Value, high: Value) -> str:
     return f"give at least {low}" if low is not None else f"give at most {high}"
 
 
-class Literals:
+class Literals(Context):
     """Reads values. Formulas among them are collected in `formulas`, to be checked once all names are known."""
 
     def __init__(
-        self,
-        program: Program,
-        problems: Problems,
-        *,
-        loading: bool,
-        name_character: Callable[[Scalar], Value] | None = None,
+        self, program: Program, problems: Problems, *, loading: bool, name_character: NameCharacter | None = None
     ) -> None:
-        self.program = program
-        self.problems = problems
+        super().__init__(program, problems)
         self.loading = loading  # a ruleset's own characters must be whole
         self.name_character = name_character or self._ready_made
         self.as_stored = False  # the values are as Rulecast wrote them
         self.formulas: list[FormulaRule] = []
         self.rules: list[tuple[t.RuleType, Value]] = []
         self.numbers: dict[Field, set[Value]] = {}  # those that records hold in each field
-
-    def error(self, node: Node, code: ProblemCode, message: str, hint: str) -> Value:
-        self.problems.error(node.place, code, message, hint)
-        return BROKEN
-
-    def declared_formula(
-        self, node: Mapping, key: str, name: str, takes: tuple[Field, ...], returns: t.Type
-    ) -> FormulaRule | None:
-        """The formula under a key of a declaration. It is checked later, with all the others."""
-        if (scalar := formula_scalar(node.get(key))) is None:
-            if isinstance(found := node.get(key), Sequence):
-                self.problems.error(found.place, "structure", "a formula is wanted here", "write it on one line")
-            return None
-        formula = FormulaRule(name, scalar, takes, returns, notes_of(node.mapping(""), name, node.get(key)))
-        self.formulas.append(formula)
-        return formula
 
     def field_value(self, node: Node, field: Field, subject: str, bound_at: Node | None = None) -> tuple[Value, Marks]:
         """A value for a field, held to the field's fixed bounds."""
@@ -128,48 +108,40 @@ class Literals:
     def read(self, node: Node, type: t.Type, subject: str) -> Value:
         if isinstance(node, Broken) or type is t.UNKNOWN:
             return BROKEN
-        if isinstance(type, t.Maybe):
-            is_none = isinstance(node, Scalar) and node.text.strip().lower() in NONE_WORDS
-            if is_none and not (isinstance(node, Scalar) and node.quoted and type.item is t.TEXT):
+        if isinstance(type, t.Maybe) and isinstance(node, Scalar):
+            if node.text.strip().lower() in NONE_WORDS and not (node.quoted and type.item is t.TEXT):
                 return None
-            if (
-                isinstance(node, Scalar)
-                and _NOTHING.fullmatch(node.text.strip())
-                and not self._could_be(node, type.item)
-            ):
+            if _NOTHING.fullmatch(node.text.strip()) and not self._could_be(node, type.item):
                 return self.error(node, "type", f"{subject} cannot be `{node.text}`", "for no value, write `none`")
-            type = type.item
-        if isinstance(type, t.DeckType):
-            cards = (
-                self._copies(node, type, subject) if isinstance(node, Mapping) else self._list(node, type.item, subject)
-            )
-            return BROKEN if cards is BROKEN or BROKEN in cards else type.ordered(cards)
-        if isinstance(type, t.ListType):
-            if self.program.effect_list and type is self.program.effect_list.type:
-                return self._effects(node, subject)
-            return self._list(node, type.item, subject)
-        if type is t.POOL and isinstance(node, Sequence) and any(isinstance(one, Sequence) for one in node.items):
-            faces = [self._face(one, subject) for one in node.items]
-            return BROKEN if BROKEN in faces else Rolled(faces)
-        if type is t.POOL:
-            dice = self._list(node, t.INT, subject)
-            return BROKEN if dice is BROKEN or BROKEN in dice else Pool(sorted(dice, reverse=True))
-        if isinstance(node, Scalar):
-            return self._scalar(node, type, subject)
-        if isinstance(node, Mapping) and isinstance(type, t.MapType):
-            return self._map(node, type, subject)
-        if isinstance(node, Mapping) and isinstance(type, t.RecordType) and not isinstance(type, t.Catalog):
-            return self.record(type, node, subject, node)
-        if t.is_rule(type, "formula") and (scalar := formula_scalar(node)):
-            return self._scalar(scalar, type, subject)
-        if isinstance(node, Mapping) and node.incomplete:
-            return BROKEN
-        hint = "give one value; put it in quotes if it holds `: `, or starts with `{` or `[`"
+        type = t.required(type)
+        has_keys = isinstance(type, t.MapType | t.RecordType) and not isinstance(type, t.Catalog)
+        match node, type:
+            case _, t.DeckType() as deck:
+                cards = (
+                    self._copies(node, deck, subject) if isinstance(node, Mapping) else self._list(node, deck, subject)
+                )
+                return _if_whole(cards, deck.ordered)
+            case _, t.ListType() as listing:
+                return self._list(node, listing, subject)
+            case Sequence(items=faces), t.POOL if any(isinstance(one, Sequence) for one in faces):
+                return _if_whole([self._face(one, subject) for one in faces], Rolled)
+            case _, t.POOL:
+                dice = self._list(node, t.ListType(t.INT), subject)
+                return _if_whole(dice, lambda faces: Pool(sorted(faces, reverse=True)))
+            case Scalar() as scalar, _:
+                return self._scalar(scalar, type, subject)
+            case Mapping() as pairs, t.MapType() as map:
+                return self._map(pairs, map, subject)
+            case Mapping() as pairs, t.RecordType() as record if has_keys:
+                return self.record(record, pairs, subject, node)
+            case _, t.RuleType(kind="formula") as rule if formula := formula_scalar(node):
+                return self._rule(formula, rule, subject)
+            case Mapping(incomplete=True), _:
+                return BROKEN
+        hint = _AS_PAIRS if has_keys else "give one value; put it in quotes if it holds `: `, or starts with `{` or `[`"
         if isinstance(node, Sequence) and node.written and (type is t.TEXT or t.is_rule(type, "template")):
             whole = Scalar.at(node, node.written)
             hint = write_this(with_quoted(whole, whole))
-        elif isinstance(type, t.MapType | t.RecordType) and not isinstance(type, t.Catalog):
-            hint = "write `{key: value, ...}`"
         shape = "a list" if isinstance(node, Sequence) else "keys and values"
         return self.error(node, "type", f"{subject} must be {t.described(type)}, but YAML reads {shape} here", hint)
 
@@ -177,8 +149,7 @@ class Literals:
         """Whether a word that charts use for nothing has a meaning of its own here."""
         if isinstance(type, t.Choice | t.Catalog):
             return type.members.find(node.text) is not None
-        if t.is_rule(type, "formula"):
-            assert isinstance(type, t.RuleType)
+        if isinstance(type, t.RuleType) and type.kind == "formula":
             known = {fold(name) for name in (*self.program.sheet.fields, *(one.name for one in type.takes))}
             known |= {name for key in ("constants", "formulas") for name in self.program.tree.mapping(key).pairs}
             return bool(words := re.findall(r"\w+", fold(node.text))) and known.issuperset(words) and words != ["_"]
@@ -187,57 +158,46 @@ class Literals:
         return type not in (t.INT, t.NUMBER, t.POOL) and (type is not t.BOOL or fold(node.text) == "no")
 
     def _scalar(self, node: Scalar, type: t.Type, subject: str) -> Value:
-        text = node.text
+        text, hint = node.text, _AS_PAIRS
         if type is t.TEXT:
             return text if text.isascii() else encodable(text)
-        if type is t.INT or type is t.NUMBER:
-            return self._number(node, type, subject)
         if isinstance(type, t.Choice | t.Catalog):
             return self._member(node, type.members, self.program.called(type), type.incomplete)
         if isinstance(type, t.RuleType):
             return self._rule(node, type, subject)
         if type is t.CHARACTER:
             return self.name_character(node)
-        if type is t.BOOL and text.strip().lower() in BOOLEANS:
-            return BOOLEANS[text.strip().lower()]
-        hint = "write `true` or `false`" if type is t.BOOL else "write `{key: value, ...}`"
+        if type is t.BOOL:
+            if text.strip().lower() in BOOLEANS:
+                return BOOLEANS[text.strip().lower()]
+            hint = "write `true` or `false`"
+        elif type is t.INT or type is t.NUMBER:
+            number = read_number(text)
+            is_too_long = number is None and text.strip("+- ").isdecimal() and text.isascii() and len(text) > 9
+            if is_too_long or abs(number or 0) >= limits.NUMBER:
+                message = f"this number is past the limit of {limits.NUMBER_DIGITS} digits"
+                return self.error(node, "limit", message, "use a smaller one")
+            if isinstance(number, int) or (number is not None and type is t.NUMBER):
+                return number
+            hint = "write digits only, with no unit or thousands separator, such as `12`"
+            if number is not None:
+                hint = "round it, or declare the field as `number`"
+            elif re.search(r"\b\d*[dD]\d", text):
+                hint = "give a plain number; dice need a field of type `formula`"
         return self.error(node, "type", f"{subject} must be {t.described(type)}, not `{shortened(text)}`", hint)
 
     def _ready_made(self, node: Scalar) -> Value:
         found = self._member(node, self.program.characters, "the characters", self.program.incomplete)
         return found if found is BROKEN else CharacterId(found.name)
 
-    def _number(self, node: Scalar, type: t.Type, subject: str) -> Value:
-        number = read_number(node.text)
-        if (number is None and node.text.strip("+- ").isdecimal() and node.text.isascii() and len(node.text) > 9) or (
-            number is not None and abs(number) >= limits.NUMBER
-        ):
-            message = f"this number is past the limit of {limits.NUMBER_DIGITS} digits"
-            return self.error(node, "limit", message, "use a smaller one")
-        if number is None or (type is t.INT and not isinstance(number, int)):
-            hint = "write digits only, with no unit or thousands separator, such as `12`"
-            if number is not None:
-                hint = "round it, or declare the field as `number`"
-            elif re.search(r"\b\d*[dD]\d", node.text):
-                hint = "give a plain number; dice need a field of type `formula`"
-            return self.error(
-                node, "type", f"{subject} must be {t.described(type)}, not `{shortened(node.text)}`", hint
-            )
-        return number
-
-    def _member(self, node: Scalar, members: Names[Any], where: str, incomplete: bool) -> Value:
-        found = members.find(node.text)
-        if found is None and not incomplete:
-            self.error(
-                node, "unknown-name", f"there is no `{shortened(node.text)}` in {where}", suggest(node.text, members)
-            )
+    def _member(self, node: Scalar, members: Names[Value], where: str, incomplete: bool) -> Value:
+        found = self.find(members, node, "there is no `{}` in " + where, incomplete)
         return BROKEN if found is None else found
 
     def _rule(self, node: Scalar, type: t.RuleType, subject: str) -> Value:
-        if type.kind == "action":
-            rule = self._member(node, self.program.actions, "the actions", self.program.incomplete)
-        elif type.kind == "table":
-            rule = self._member(node, self.program.tables, "the tables", self.program.incomplete)
+        if type.kind in ("action", "table"):
+            named = self.program.actions if type.kind == "action" else self.program.tables
+            rule = self._member(node, named, f"the {type.kind}s", self.program.incomplete)
         else:
             rule = FormulaRule(subject, node, type.takes, type.returns, is_template=type.kind == "template")
             self.formulas.append(rule)
@@ -245,28 +205,26 @@ class Literals:
             self.rules.append((type, rule))
         return rule
 
-    def _list(self, node: Node, item: t.Type, subject: str) -> Value:
-        if isinstance(node, Scalar):
-            parts = [] if node.text.strip().lower() in ("none", "[]") else list(split_at_commas(node))
-            items: list[Node] = [node] if isinstance(item, t.RuleType) and item.kind == "formula" else list(parts)
-        elif isinstance(node, Sequence):
-            items = rejoined(node.items, self.problems)
-        else:
+    def _list(self, node: Node, type: t.ListType, subject: str) -> Value:
+        is_none = isinstance(node, Scalar) and node.text.strip().lower() in ("none", "[]")
+        items = [] if is_none else items_in(node)
+        if self.program.effect_list and type is self.program.effect_list.type:
+            borne = [self._borne(one, subject) for one in items]
+            return _if_whole([one for one in borne if one is not BROKEN] if self.as_stored else borne, tuple)
+        if isinstance(node, Mapping):
             return self.error(node, "type", f"{subject} must be a list", "write `[a, b]`")
+        if isinstance(node, Sequence):
+            items = rejoined(items, self.problems)
+        elif isinstance(type.item, t.RuleType) and type.item.kind == "formula":
+            items = [node]  # its commas are its own
         if len(items) > limits.LIST_ITEMS:
             return self.error(
                 node, "limit", f"this list is past the limit of {limits.LIST_ITEMS:,} items", "shorten it"
             )
-        return tuple(self.marked(one, item, subject)[0] for one in items)
-
-    def _effects(self, node: Node, subject: str) -> Value:
-        """Each is a name, or `{effect, lasts, giver}`."""
-        is_none = isinstance(node, Scalar) and node.text.strip().lower() in ("none", "[]")
-        borne = [] if is_none else [self._borne(one, subject) for one in items_in(node)]
-        known = tuple(one for one in borne if one is not BROKEN)
-        return known if self.as_stored or len(known) == len(borne) else BROKEN
+        return tuple(self.marked(one, type.item, subject)[0] for one in items)
 
     def _borne(self, node: Node, subject: str) -> Value:
+        """An effect's name, or `{effect, lasts, giver}`."""
         parts = node if isinstance(node, Mapping) and not is_wrapped(node) else holding("effect", node)
         if "effect" not in parts or parts.pairs.keys() - {"effect", "lasts", "giver"}:
             return self.error(
@@ -296,9 +254,8 @@ class Literals:
             if copies is not BROKEN and copies < 0:
                 copies = self.error(written, "out-of-range", f"a deck cannot hold {copies} copies", "give 0 or more")
             if copies is not BROKEN and len(cards) + copies > limits.LIST_ITEMS:
-                return self.error(
-                    written, "limit", f"this deck is past the limit of {limits.LIST_ITEMS:,} cards", "give fewer"
-                )
+                message = f"this deck is past the limit of {limits.LIST_ITEMS:,} cards"
+                return self.error(written, "limit", message, "give fewer")
             cards += [BROKEN] if copies is BROKEN else [self.read(card, type.item, f"a card of {subject}")] * copies
         return cards
 
@@ -317,92 +274,85 @@ class Literals:
 
     def record(self, type: t.RecordType, node: Mapping, subject: str, at: Node, *, partial: bool = False) -> Record:
         """A mapping's values. With `partial`, what is not given stays out."""
-        fields, notes = type.fields, notes_of(node, subject)
+        given, doubtful = self._fields_given(type, node, subject, takes_like=partial or isinstance(type, t.Catalog))
+        notes, missing = notes_of(node, subject), []
         values: dict[str, Value] = {}
         marked: dict[str, Marks] = {}
-        given: dict[str, tuple[str, Node]] = {}
-        # A slip in what an entry is `like` is reported there.
-        doubtful = node.incomplete or "like" in node
-        nested = set() if node.pairs.keys() <= fields.keys() else self._misplaced(type, node, subject)
-        doubtful |= bool(nested)
-        for folded, (key, value) in node.pairs.items():
-            if folded in nested:
-                continue
-            name = key.text if key.text in fields else fields.declared(key.text)
-            if name is None and folded in NOTE_KEYS:
-                if not isinstance(value, Scalar | Broken):
-                    self.error(value, "structure", f"`{folded}` should be text", "put it in quotes")
-            elif name is None and not (folded == "like" and (partial or isinstance(type, t.Catalog))):
-                name = self._unknown_field(key, type, node)
-                doubtful |= name is None
-            if name is not None:
-                given[name] = (folded, value)
-        missing = []
-        for name, field in fields.items():
+        for name, field in type.fields.items():
             if name in given and not field.can_be_given:
-                self.error(node.key(given[name][0]), "read-only", *derived_fault(field))
+                self.error(node.key(given[name]), "read-only", *derived_fault(field))
             elif name in given:
-                folded, value = given[name]
-                values[name], marks = self.field_value(value, field, f"{subject}.{name}")
+                values[name], marks = self.field_value(node.pairs[given[name]][1], field, f"{subject}.{name}")
                 # A house rule's `changed` values escape the guess that the whole carried.
-                marked[name] = marks + (() if folded in node.changed else notes.marks)
+                marked[name] = marks + (() if given[name] in node.changed else notes.marks)
             elif field.default is MISSING and not (field.start or field.derived):
                 missing.append(name)
             elif not partial:
-                values[name] = field.default
-                marked[name] = field.default_marks + notes.marks
+                values[name], marked[name] = field.default, field.default_marks + notes.marks
                 if field.expected and not doubtful:
-                    hint = "add it" + (
-                        f"; if it has none on purpose, write `{name}: none`" if field.default is None else ""
-                    )
-                    self.problems.warn(at.place, "missing", f"`{subject}` has no `{name}`", hint)
+                    or_else = f"; if it has none on purpose, write `{name}: none`" if field.default is None else ""
+                    self.problems.warn(at.place, "missing", f"`{subject}` has no `{name}`", f"add it{or_else}")
+            if name in values and t.innermost(field.type) in (t.INT, t.NUMBER):
+                self.numbers.setdefault(field, set()).update(numbers_in(values[name]))
         if missing and not doubtful and (self.loading or not partial):
-            hint = "add " + ", ".join(f"`{name}` ({t.described(fields[name].type)})" for name in missing)
+            hint = "add " + ", ".join(f"`{name}` ({t.described(type.fields[name].type)})" for name in missing)
             self.error(at, "missing", f"`{subject}` has no {listed(missing)}", f"{hint}, or give the field a default")
-        for name, value in values.items():
-            if t.innermost(fields[name].type) in (t.INT, t.NUMBER):
-                self.numbers.setdefault(fields[name], set()).update(numbers_in(value))
         return Record(values, {name: marks for name, marks in marked.items() if marks}, type=type, notes=notes)
 
-    def _misplaced(self, type: t.RecordType, node: Mapping, subject: str) -> set[str]:
+    def _fields_given(
+        self, type: t.RecordType, node: Mapping, subject: str, *, takes_like: bool
+    ) -> tuple[dict[str, str], bool]:
+        """The key of each, and whether a slip may explain those that are missing."""
+        given = {name: folded for folded in node.pairs if (name := type.fields.declared(folded))}
+        strays = {folded: pair for folded, pair in node.pairs.items() if not type.fields.declared(folded)}
+        nested = self._misplaced(type, [strays[one] for one in strays if one not in _OWN_KEYS], subject)
+        doubtful = node.incomplete or bool(nested) or "like" in node  # a slip in what it is `like` is reported there
+        for folded, (key, value) in strays.items():
+            if folded in NOTE_KEYS:
+                if not isinstance(value, Scalar | Broken):
+                    self.error(value, "structure", f"`{folded}` should be text", "put it in quotes")
+            elif type.incomplete:
+                doubtful = True
+            elif key not in nested and not (folded == "like" and takes_like):
+                meant = closest(key.text, [name for name in type.fields if fold(name) not in node])
+                hint = Suggestion(meant) if meant else suggest(key.text, [*type.fields, *sorted(NOTE_KEYS)])
+                where = "on the sheet" if type is self.program.sheet else f"a field of `{type}`"
+                self.error(key, "unknown-name", f"`{shortened(key.text)}` is not {where}", hint)
+                given |= {meant: folded} if meant else {}
+                doubtful |= not meant
+        return given, doubtful
+
+    def _misplaced(self, type: t.RecordType, strays: list[tuple[Scalar, Node]], subject: str) -> list[Scalar]:
         """Report the keys that belong inside one of the fields, and give them."""
-        strays = [
-            pair for pair in node if not type.fields.declared(pair[0].text) and fold(pair[0].text) not in _OWN_KEYS
-        ]
         for field in type.fields.values() if strays and not type.incomplete else ():
             inner, holder = t.innermost(field.type), t.required(field.type)
             if not isinstance(inner, t.RecordType) or isinstance(inner, t.Catalog):
                 continue
-            keys = (
-                list(holder.key.members) if isinstance(holder, t.MapType) and isinstance(holder.key, t.Choice) else []
-            )
-            found = [(key, value) for key, value in strays if inner.fields.declared(key.text)]
-            if found:
-                pairs = ", ".join(
-                    f"{key.text}: {value.text if isinstance(value, Scalar) else '...'}" for key, value in found
+            keys = holder.key.members if isinstance(holder, t.MapType) and isinstance(holder.key, t.Choice) else Names()
+            if found := {key: value for key, value in strays if inner.fields.declared(key.text)}:
+                pairs = (f"{key.text}: {one.text if isinstance(one, Scalar) else '...'}" for key, one in found.items())
+                lead = (
+                    f"{next(iter(keys), 'NAME')}: "
+                    if isinstance(holder, t.MapType)
+                    else ""
+                    if holder is inner
+                    else "- "
                 )
-                mended = f"{{{pairs}}}" if isinstance(holder, t.RecordType) else f"- {{{pairs}}}"
-                mended = f"{(keys or ['NAME'])[0]}: {{{pairs}}}" if isinstance(holder, t.MapType) else mended
-            elif found := [(key, value) for key, value in strays if fold(key.text) in map(fold, keys)]:
-                mended = f"{found[0][0].text}: ..."
+                mended = f"{lead}{{{', '.join(pairs)}}}"
+            elif found := {key: value for key, value in strays if keys.declared(key.text)}:
+                mended = f"{next(iter(found)).text}: ..."
             else:
                 continue
-            message = f"{listed(key.text for key, _ in found)} cannot stand straight on `{subject}`"
+            message = f"{listed(key.text for key in found)} cannot stand straight on `{subject}`"
             which = f", for each of {listed(keys)} that it has" if keys else ""
             hint = f"write it under `{field.name}`{which}:\n  {field.name}:\n    {mended}"
-            self.error(found[0][0], "unknown-name", message, hint)
-            return {fold(key.text) for key, _ in found}
-        return set()
+            self.error(next(iter(found)), "unknown-name", message, hint)
+            return list(found)
+        return []
 
-    def _unknown_field(self, key: Scalar, type: t.RecordType, node: Mapping) -> str | None:
-        """Report a key that is no field, and give the field that it probably stands for."""
-        if type.incomplete:
-            return None
-        meant = closest(key.text, [name for name in type.fields if fold(name) not in node])
-        hint = Suggestion(meant) if meant else suggest(key.text, [*type.fields, *sorted(NOTE_KEYS)])
-        where = "on the sheet" if type is self.program.sheet else f"a field of `{type}`"
-        self.error(key, "unknown-name", f"`{shortened(key.text)}` is not {where}", hint)
-        return meant
+
+def _if_whole(items: Value, make: Callable[[Value], Value]) -> Value:
+    return BROKEN if items is BROKEN or BROKEN in items else make(items)
 
 
 def derived_fault(field: Field) -> tuple[str, str]:

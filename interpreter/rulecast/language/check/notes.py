@@ -5,7 +5,7 @@ import re
 from rulecast.base.names import NOTE_KEYS, canonical, fold, is_reserved, shortened
 from rulecast.base.problems import Problems
 from rulecast.language.model.values import NO_NOTES, Mark, Marks, Notes
-from rulecast.source.nodes import BOOLEANS, Mapping, Node, Scalar, Sequence, is_wrapped
+from rulecast.source.nodes import Mapping, Node, Scalar, Sequence, is_wrapped
 
 _NAME = re.compile(r"[^\W\d][^\s\x00-/:-@\[-^`{-¿×÷−–—≤≥≠“”’]*")
 
@@ -46,21 +46,3 @@ def notes_of(node: Node | None, subject: str, value: Node | None = None) -> Note
     if value is not node and is_wrapped(value):
         marks += assumption(value, subject)
     return Notes(node.text("about"), node.text("source"), marks)
-
-
-def flag(node: Mapping, key: str, problems: Problems) -> bool:
-    written = node.get(key)
-    if not isinstance(written, Scalar):
-        return False
-    if (value := BOOLEANS.get(written.text.strip().lower())) is None:
-        message = f"`{key}` cannot be `{shortened(written.text)}`"
-        problems.error(written.place, "bad-value", message, "write `true` or `false`")
-    return bool(value)
-
-
-def declared_notes(node: Mapping, subject: str, problems: Problems, value: Node | None = None) -> Notes:
-    """With the keys that only a declaration has. In an entry or a row, those may be fields of the game."""
-    notes = notes_of(node, subject, value)
-    if "label" not in node and "hidden" not in node:
-        return notes
-    return notes._replace(label=node.text("label"), hidden=flag(node, "hidden", problems))

@@ -1,11 +1,10 @@
 """The types of operators, dice, lists and built-in functions."""
 
 from collections.abc import Sequence
-from typing import assert_never
 
 from rulecast.base.names import fold
 from rulecast.language.check import pools
-from rulecast.language.check.checker import Checker
+from rulecast.language.check.checker import Checker, unknown
 from rulecast.language.check.notes import declared_name
 from rulecast.language.check.scope import Scope
 from rulecast.language.model import typed, types as t
@@ -21,50 +20,42 @@ FUNCTIONS = {str(op): one.usage for op, one in DEFINITIONS.items() if one.usage}
     "any": "any(test for item in list)",
     "sum": "sum(number for item in list)",
 }
-_FACES = {"F": (-1, 0, 1), "66": tuple(10 * tens + ones for tens in range(1, 7) for ones in range(1, 7))}
+_MAYBE_INT = t.Maybe(t.INT)
 _LISTS_OF_DICE: dict[str, t.Type] = {"ranked": t.INT, "sets": SET, "each_die": DIE}
-_RULE_GROUPS = {"!": "explode", "!!": "explode", "e": "explode", "r": "reroll", "ro": "reroll"}
 
 
-def infer(
-    c: Checker, node: s.Unary | s.Binary | s.IfElse | s.ListOf | s.Each | s.DiceTerm, wanted: t.Type | None
-) -> Expr:
-    match node:
-        case s.Unary(operator="not"):
-            return _by_signature(c, node, Op.NOT, [node.operand])
-        case s.Unary():
-            operand = c.number(node.operand)
-            return operand if node.operator == "+" else operation(node, operand.type, Op.NEGATE, operand)
-        case s.Binary(operator="and" | "or"):
+def unary(c: Checker, node: s.Unary) -> Expr:
+    if node.operator == "+":
+        return c.expect(node.operand, t.NUMBER)
+    return _by_signature(c, node, Op.NOT if node.operator == "not" else Op.NEGATE, [node.operand])
+
+
+def binary(c: Checker, node: s.Binary, wanted: t.Type | None) -> Expr:
+    if pools.is_comparison(node) and pools.is_comparison(node.left):
+        hint = "write `a < b and b < c`; only the test in `count`, `keep` or `reroll` can be a chain"
+        return c.error(node, "formula-syntax", "comparisons cannot be chained", hint)
+    match node.operator:
+        case "and" | "or":
             left, right = c.expect(node.left, t.BOOL), c.expect(node.right, t.BOOL)
             settled = typed.Literal(left.end, left.end, t.BOOL, node.operator == "or", implied=True)
             branches = (right, settled) if node.operator == "and" else (settled, right)
             kind = typed.ChoiceKind.AND if node.operator == "and" else typed.ChoiceKind.OR
             return typed.Conditional(node.start, node.end, t.BOOL, kind, left, *branches)
-        case s.Binary() if pools.is_comparison(node) and pools.is_comparison(node.left):
-            hint = "write `a < b and b < c`; only the test in `count`, `keep` or `reroll` can be a chain"
-            return c.error(node, "formula-syntax", "comparisons cannot be chained", hint)
-        case s.Binary(operator=".."):
+        case "..":
             return operation(node, t.ListType(t.INT), Op.RANGE, c.expect(node.left, t.INT), c.expect(node.right, t.INT))
-        case s.Binary(operator="==" | "!="):
+        case "==" | "!=":
             return _equality(c, node)
-        case s.Binary(operator="<" | "<=" | ">" | ">="):
+        case "<" | "<=" | ">" | ">=":
             return _by_signature(c, node, OPS[node.operator], [node.left, node.right])
-        case s.Binary(operator="in" | "not in"):
+        case "in" | "not in":
             return _membership(c, node)
-        case s.Binary():
-            return _arithmetic(c, node, wanted)
-        case s.IfElse():
-            test = c.expect(node.test, t.BOOL)
-            type, (then, otherwise) = _alike(c, node, [node.then, node.otherwise], wanted)
-            return typed.Conditional(node.start, node.end, type, typed.ChoiceKind.IF, test, then, otherwise)
-        case s.ListOf():
-            return _list(c, node, _item_wanted(wanted))
-        case s.Each():
-            return _fold(c, node, node, FoldKind.LIST, _item_wanted(wanted))
-        case s.DiceTerm():
-            return _dice(c, node)
-    assert_never(node)
+    return _arithmetic(c, node, wanted)
+
+
+def conditional(c: Checker, node: s.IfElse, wanted: t.Type | None) -> Expr:
+    test = c.expect(node.test, t.BOOL)
+    type, (then, otherwise) = _alike(c, node, [node.then, node.otherwise], wanted)
+    return typed.Conditional(node.start, node.end, type, typed.ChoiceKind.IF, test, then, otherwise)
 
 
 def _item_wanted(wanted: t.Type | None) -> t.Type | None:
@@ -84,9 +75,8 @@ def _infer_together(c: Checker, nodes: list[s.Syntax], wanted: t.Type | None) ->
 
 def _alike(c: Checker, at: s.Syntax, nodes: list[s.Syntax], wanted: t.Type | None) -> tuple[t.Type, list[Expr]]:
     exprs = _infer_together(c, nodes, wanted)
-    if wanted and t.required(wanted) in (t.INT, t.NUMBER):
-        inner = t.required(wanted)
-        exprs = [c.convert(expr, inner) if expr.type is t.POOL else expr for expr in exprs]
+    if wanted and (inner := t.required(wanted)) in (t.INT, t.NUMBER):
+        exprs = list(map(c.total, exprs))
         if isinstance(wanted, t.Maybe):  # a fraction is rounded here, where it is known not to be none
             exprs = [c.convert(expr, inner) if expr.type is t.NUMBER else expr for expr in exprs]
     type: t.Type = t.NOTHING
@@ -98,7 +88,10 @@ def _alike(c: Checker, at: s.Syntax, nodes: list[s.Syntax], wanted: t.Type | Non
     return type, [c.convert(expr, type) for expr in exprs]
 
 
-def _list(c: Checker, node: s.ListOf, wanted: t.Type | None) -> Expr:
+def listing(c: Checker, node: s.ListOf | s.Each, wanted: t.Type | None) -> Expr:
+    wanted = _item_wanted(wanted)
+    if isinstance(node, s.Each):
+        return _fold(c, node, node, FoldKind.LIST, wanted)
     type, items = _alike(c, node, list(node.items), wanted)
     if (type is t.POOL and wanted is not t.POOL) or (type is t.NUMBER and wanted is t.INT):
         type, items = t.INT, [c.convert(item, t.INT) for item in items]
@@ -110,11 +103,9 @@ def _equality(c: Checker, node: s.Binary) -> Expr:
     left, right = _infer_together(c, [node.left, node.right], t.NONE if with_none else None)
     if isinstance(node.left, s.Name) and t.common(left.type, right.type) is None:
         left = c.infer(node.left, right.type)  # a member that shares its name with something else
-    left, right = (c.convert(side, t.INT) if side.type is t.POOL else side for side in (left, right))
+    left, right = c.total(left), c.total(right)
     if not with_none:
-        left, right = (
-            c.convert(one, t.Maybe(t.INT)) if t.required(one.type) is t.POOL else one for one in (left, right)
-        )
+        left, right = (c.convert(one, _MAYBE_INT) if t.required(one.type) is t.POOL else one for one in (left, right))
     if t.common(left.type, right.type) is None:
         if t.BOOL in (left.type, right.type) and (t.is_numeric(left.type) or t.is_numeric(right.type)):
             return c.convert(left if left.type is t.BOOL else right, t.NUMBER)
@@ -135,13 +126,9 @@ def lists_of_words(c: Checker, node: s.Syntax) -> list[t.Type]:
     """What a list of bare words can be: one type for each choice or catalog that has them all."""
     items = _items_written(node) if c.is_bare_word(node) else []
     words = [item.name for item in items if isinstance(item, s.Name)]
-    named = (
-        one
-        for one in (*c.program.types.values(), *c.program.catalogs.values(), c.program.effect_type)
-        if isinstance(one, t.Choice | t.Catalog)
-    )
-    having = [one for one in named if words and all(map(one.members.declared, words))]
-    return [t.ListType(one if len(words) == len(items) else t.Maybe(one)) for one in having]
+    named = (*c.program.types.values(), *c.program.catalogs.values(), c.program.effect_type)
+    having = [one for one in named if isinstance(one, t.Choice | t.Catalog) and all(map(one.members.declared, words))]
+    return [t.ListType(one if len(words) == len(items) else t.Maybe(one)) for one in having if words]
 
 
 def items_of(c: Checker, node: s.Syntax, wanted: t.Type | None = None, *, faces: bool = True) -> tuple[Expr, t.Type]:
@@ -157,10 +144,7 @@ def items_of(c: Checker, node: s.Syntax, wanted: t.Type | None = None, *, faces:
         return operation(expr, t.ListType(expr.type.key), Op.KEYS, expr), expr.type.key
     if expr.type is t.POOL:
         return operation(expr, t.ListType(t.INT), Op.DICE, c.numbered(expr) if faces else expr), t.INT
-    if expr.type is not t.UNKNOWN:
-        message = f"`{c.text(expr)}` is {t.described(expr.type)}, not a list"
-        expr = c.error(expr, "type", message, "give a list such as `[a, b]`, a map, a catalog or a pool")
-    return expr, t.UNKNOWN
+    return c.mistyped(expr, "not a list", "give a list such as `[a, b]`, a map, a catalog or a pool"), t.UNKNOWN
 
 
 def options_of(c: Checker, node: s.Syntax) -> Expr:
@@ -179,7 +163,7 @@ def _membership(c: Checker, node: s.Binary) -> Expr:
     else:
         item = c.infer(node.left)
         among, type = items_of(c, node.right, t.ListType(t.INT if item.type is t.POOL else item.type))
-    item = c.convert(item, t.INT) if item.type is t.POOL else item
+    item = c.total(item)
     if t.common(item.type, type) is None:
         return c.convert(item, type)
     found = operation(node, t.BOOL, Op.IN, item, among)
@@ -199,41 +183,15 @@ def _arithmetic(c: Checker, node: s.Binary, wanted: t.Type | None) -> Expr:
     if isinstance(t.required(left.type), t.ListType) and node.operator in "+-":
         left, right = c.present(left), c.present(right)
         if not isinstance(type := t.common(left.type, right.type), t.ListType):
-            if type is t.UNKNOWN:
-                return literal(node, type, None)
-            message = f"`{c.text(right)}` is {t.described(right.type)}, but {t.described(left.type)} is wanted here"
-            return c.error(right, "type", message, f"for one item, write `[{c.text(right)}]`")
+            hint = f"for one item, write `[{c.text(right)}]`"
+            return c.mistyped(right, f"but {t.described(left.type)} is wanted here", hint)
         return operation(node, t.ListType(type.item), Op.JOIN if node.operator == "+" else Op.DIFFERENCE, left, right)
     if t.UNKNOWN in (left.type, right.type):
-        return literal(node, t.UNKNOWN, None)
+        return unknown(node)
     left, right = c.convert(left, t.NUMBER), c.convert(right, t.NUMBER)
     type = t.common(left.type, right.type) or t.UNKNOWN
-    return operation(
-        node, t.NUMBER if node.operator == "/" and type is t.INT else type, OPS[node.operator], left, right
-    )
-
-
-def _dice(c: Checker, node: s.DiceTerm) -> Expr:
-    count = c.expect(node.count, t.INT) if node.count else typed.Literal(node.start, node.start, t.INT, 1, implied=True)
-    if isinstance(node.die, tuple):
-        die = operation(node, t.ListType(t.INT), Op.LIST, *(c.expect(face, t.INT) for face in node.die))
-    elif isinstance(node.die, str):
-        die = literal(node, t.INT, 100) if node.die == "%" else literal(node, t.ListType(t.INT), _FACES[node.die])
-    else:
-        die = c.infer(node.die, t.INT)
-        die = c.present(die) if t.required(die.type) is c.program.die_type else c.convert(die, t.INT)
-    if die.type is c.program.die_type and node.modifiers:
-        return c.error(node.modifiers[0], "bad-dice", "dice of symbols take no modifiers", "use `keep` or `reroll`")
-    rules: list[typed.DiceRule] = []
-    for modifier in node.modifiers:
-        group = _RULE_GROUPS.get(modifier.kind)
-        if group and any(_RULE_GROUPS.get(rule.kind) == group for rule in rules):
-            return c.error(modifier, "bad-dice", f"these dice {group} twice", "keep one of the two")
-        if group and any(rule.kind not in _RULE_GROUPS for rule in rules):
-            return c.error(modifier, "bad-dice", f"dice {group} before any is kept", "put the keep or drop last")
-        amount = c.expect(modifier.amount, t.INT) if modifier.amount else literal(modifier, t.INT, 1)
-        rules.append(typed.DiceRule(modifier.kind, modifier.comparison, amount))
-    return typed.DiceRoll(node.start, node.end, t.POOL, count, die, tuple(rules))
+    type = t.NUMBER if node.operator == "/" and type is t.INT else type
+    return operation(node, type, OPS[node.operator], left, right)
 
 
 def _fold(c: Checker, at: s.Syntax, node: s.Each, kind: FoldKind, wanted: t.Type | None) -> Expr:
@@ -249,9 +207,9 @@ def _fold(c: Checker, at: s.Syntax, node: s.Each, kind: FoldKind, wanted: t.Type
     if kind is FoldKind.POOL:
         item = item if item.type is t.INT else c.convert(item, t.POOL)
         return typed.Fold(at.start, at.end, t.POOL, kind, key, over, item, only)
-    item = c.convert(item, t.INT) if item.type is t.POOL and wanted is not t.POOL else item
+    item = item if wanted is t.POOL else c.total(item)
     result = t.ListType(item.type) if kind is FoldKind.LIST and item.type is not t.UNKNOWN else item.type
-    return typed.Fold(at.start, at.end, result, kind, key, over, item, only, by)
+    return typed.Fold(at.start, at.end, t.INT if kind is FoldKind.COUNT else result, kind, key, over, item, only, by)
 
 
 def _sort_key(c: Checker, node: s.Syntax, kind: FoldKind) -> Expr:
@@ -273,20 +231,16 @@ def position(c: Checker, node: s.Index, of: Expr, item: t.Type) -> Expr:
     return operation(node, item, Op.POSITION, of, at)
 
 
-def _over_list(c: Checker, node: s.Called, kind: FoldKind) -> Expr:
+def _over_list(c: Checker, node: s.Called, argument: s.Syntax, kind: FoldKind) -> Expr:
     wanted = t.BOOL if kind in (FoldKind.ANY, FoldKind.ALL) else t.NUMBER
-    argument = node.arguments[0]
-    argument = (
-        argument.inner
-        if isinstance(argument, s.Bracketed) and isinstance(argument.inner, s.Each) and not argument.inner.by
-        else argument
-    )
+    if isinstance(argument, s.Bracketed) and isinstance(argument.inner, s.Each) and not argument.inner.by:
+        argument = argument.inner
     if isinstance(argument, s.Each):
         return _fold(c, node, argument, kind, None if argument.by and kind in (FoldKind.MIN, FoldKind.MAX) else wanted)
     over, type = items_of(c, argument, t.ListType(wanted))
-    if isinstance(over, typed.Operation) and over.operator is Op.DICE and wanted is t.NUMBER:
+    if typed.operator_of(over) is Op.DICE and wanted is t.NUMBER:
         if kind is FoldKind.SUM:
-            return operation(node, t.INT, Op.TOTAL, over.operands[0])
+            return operation(node, t.INT, Op.TOTAL, *over.children)
         hint = f"write `{'highest' if kind is FoldKind.MAX else 'lowest'}({c.text(over)})` for one die of the pool"
         return c.error(node, "type", f"`{kind}` needs two numbers or more, and a pool counts as one", hint)
     item = c.convert(typed.Local(over.start, over.end, type, "#item"), wanted)
@@ -294,51 +248,49 @@ def _over_list(c: Checker, node: s.Called, kind: FoldKind) -> Expr:
     return typed.Fold(node.start, node.end, result, kind, "#item", over, item, None)
 
 
-def _count(c: Checker, node: s.Called) -> Expr:
-    test = s.unbracketed(node.arguments[0])
-    if isinstance(test, s.Each):
-        if isinstance(test.item, s.Name) and fold(test.item.name) == fold(test.variable.name):
-            over, type = items_of(c, test.over)
-            if type not in (t.BOOL, t.UNKNOWN):
-                name, among = test.variable.name, c.whole_text(over)
-                form = f"count({c.whole_text(test.only)} for {name} in {among})" if test.only else f"size({among})"
-                hint = f"write `{form}`"
-                if not test.only and t.is_numeric(type):
-                    hint = f"write `count({name} >= 6 for {name} in {among})`; for how many there are, `{form}`"
-                return c.error(test.item, "type", f"`count` needs a test here, and `{name}` is not one", hint)
-        each = _fold(c, node, test, FoldKind.COUNT, t.BOOL)
-        assert isinstance(each, typed.Fold)
-        return typed.Fold(node.start, node.end, t.INT, FoldKind.COUNT, each.key, each.over, each.item, each.only)
-    return pools.tested(c, node, Op.COUNT)
+def _count(c: Checker, node: s.Called, each: s.Each) -> Expr:
+    name = each.variable.name
+    if isinstance(each.item, s.Name) and fold(each.item.name) == fold(name):
+        over, type = items_of(c, each.over)
+        if type not in (t.BOOL, t.UNKNOWN):
+            among = c.whole_text(over)
+            form = f"count({c.whole_text(each.only)} for {name} in {among})" if each.only else f"size({among})"
+            hint = f"write `{form}`"
+            if not each.only and t.is_numeric(type):
+                hint = f"write `count({name} >= 6 for {name} in {among})`; for how many there are, `{form}`"
+            return c.error(each.item, "type", f"`count` needs a test here, and `{name}` is not one", hint)
+    return _fold(c, node, each, FoldKind.COUNT, t.BOOL)
 
 
 def call(c: Checker, node: s.Called, name: str) -> Expr:
-    arguments = node.arguments
-    if len(arguments) == 1 and name == "count":
-        return _count(c, node)
-    if len(arguments) == 1 and name in ("sum", "any", "all", "min", "max"):
-        return _over_list(c, node, FoldKind(name))
-    if len(arguments) == 1 and name == "size":
-        over = items_of(c, arguments[0], faces=False)[0]
-        if isinstance(over, typed.Operation) and over.operator is Op.DICE:
-            return operation(node, t.INT, Op.POOL_SIZE, over.operands[0])
-        return operation(node, t.INT, Op.SIZE, over)
-    if (name, len(arguments)) in (("keep", 1), ("reroll", 1), ("reroll", 2)):
-        return pools.tested(c, node, OPS[name])
-    if (name, len(arguments)) in (("pick", 1), ("without", 2)):
-        over, item = items_of(c, arguments[0])
-        if name == "pick":
+    match name, node.arguments:
+        case "count", [one] if isinstance(each := s.unbracketed(one), s.Each):
+            return _count(c, node, each)
+        case ("count" | "keep" | "reroll", [_]) | ("reroll", [_, _]):
+            return pools.tested(c, node, OPS[name])
+        case "sum" | "any" | "all" | "min" | "max", [one]:
+            return _over_list(c, node, one, FoldKind(name))
+        case "size", [one]:
+            over, _ = items_of(c, one, faces=False)
+            if typed.operator_of(over) is Op.DICE:
+                return operation(node, t.INT, Op.POOL_SIZE, *over.children)
+            return operation(node, t.INT, Op.SIZE, over)
+        case "pick", [one]:
+            over, item = items_of(c, one)
             return operation(node, item, Op.PICK, over)
-        return operation(node, over.type, Op.WITHOUT, over, c.expect(arguments[1], item))
-    if len(arguments) == 1 and name in _LISTS_OF_DICE:
-        return operation(node, t.ListType(_LISTS_OF_DICE[name]), OPS[name], c.numbered(c.expect(arguments[0], t.POOL)))
-    if len(arguments) == 1 and name == "pool":
-        return _one_pool(c, node, arguments[0])
-    if (op := OPS.get(name)) and ((one := DEFINITIONS[op]).means or op is Op.SIDE) and one.gives is not t.UNKNOWN:
-        fewest = len(one.takes) if one.fewest is None else one.fewest
-        if len(arguments) >= fewest and (one.repeats or len(arguments) <= len(one.takes)):
-            return _by_signature(c, node, op, arguments)
-    return c.error(node, "type", f"`{name}` cannot take {len(arguments)} values", f"write `{FUNCTIONS[name]}`")
+        case "without", [one, unwanted]:
+            over, item = items_of(c, one)
+            return operation(node, over.type, Op.WITHOUT, over, c.expect(unwanted, item))
+        case "ranked" | "sets" | "each_die", [one]:
+            return operation(node, t.ListType(_LISTS_OF_DICE[name]), OPS[name], c.numbered(c.expect(one, t.POOL)))
+        case "pool", [one]:
+            return _one_pool(c, node, one)
+    given = len(node.arguments)
+    if (op := OPS.get(name)) and ((its := DEFINITIONS[op]).means or op is Op.SIDE) and its.gives is not t.UNKNOWN:
+        fewest = len(its.takes) if its.fewest is None else its.fewest
+        if given >= fewest and (its.repeats or given <= len(its.takes)):
+            return _by_signature(c, node, op, node.arguments)
+    return c.error(node, "type", f"`{name}` cannot take {given} values", f"write `{FUNCTIONS[name]}`")
 
 
 def _one_pool(c: Checker, node: s.Called, argument: s.Syntax) -> Expr:

@@ -1,24 +1,44 @@
-"""Tests of a pool die by die, dice of symbols, and what can be known of a list's length."""
+"""Dice, tests of a pool die by die, dice of symbols, and what can be known of a list's length."""
 
 import re
 from math import inf
 from typing import TypeGuard
 
-from rulecast.base.names import Names, fold, spelled_in, suggest
-from rulecast.base.problems import Problems
+from rulecast.base.names import spelled_in, suggest
 from rulecast.language.check.checker import Checker
-from rulecast.language.check.notes import declared_name, notes_of
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import AT_MOST_DICE, MIRRORED, OF_SYMBOL, OPS, Op
-from rulecast.language.model.program import Constant, Program, SymbolDie
+from rulecast.language.model.program import Constant
 from rulecast.language.model.typed import Expr, literal, operation
-from rulecast.language.model.values import NamedDie, Word
 from rulecast.language.semantics.definitions import DEFINITIONS
-from rulecast.source.nodes import Mapping, Scalar, Sequence
 from rulecast.source.parse import syntax as s
 
+_FACES = {"F": (-1, 0, 1), "66": tuple(10 * tens + ones for tens in range(1, 7) for ones in range(1, 7))}
+_RULE_GROUPS = {"!": "explode", "!!": "explode", "e": "explode", "r": "reroll", "ro": "reroll"}
 _USAGE = {Op.COUNT: "write `count(dice >= 6)`; for how many there are, write `size(...)`"}
+
+
+def dice(c: Checker, node: s.DiceTerm) -> Expr:
+    count = c.expect(node.count, t.INT) if node.count else typed.Literal(node.start, node.start, t.INT, 1, implied=True)
+    if isinstance(node.die, tuple):
+        die = operation(node, t.ListType(t.INT), Op.LIST, *(c.expect(face, t.INT) for face in node.die))
+    elif isinstance(node.die, str):
+        die = literal(node, t.INT, 100) if node.die == "%" else literal(node, t.ListType(t.INT), _FACES[node.die])
+    else:
+        die = c.infer(node.die, t.INT)
+        die = c.present(die) if t.required(die.type) is c.program.die_type else c.convert(die, t.INT)
+    if die.type is c.program.die_type and node.modifiers:
+        return c.error(node.modifiers[0], "bad-dice", "dice of symbols take no modifiers", "use `keep` or `reroll`")
+    rules: list[typed.DiceRule] = []
+    for modifier in node.modifiers:
+        group = _RULE_GROUPS.get(modifier.kind)
+        if group and any(_RULE_GROUPS.get(rule.kind) == group for rule in rules):
+            return c.error(modifier, "bad-dice", f"these dice {group} twice", "keep one of the two")
+        if group and any(rule.kind not in _RULE_GROUPS for rule in rules):
+            return c.error(modifier, "bad-dice", f"dice {group} before any is kept", "put the keep or drop last")
+        amount = c.expect(modifier.amount, t.INT) if modifier.amount else literal(modifier, t.INT, 1)
+        rules.append(typed.DiceRule(modifier.kind, modifier.comparison, amount))
+    return typed.DiceRoll(node.start, node.end, t.POOL, count, die, tuple(rules))
 
 
 def is_comparison(node: s.Syntax) -> TypeGuard[s.Binary]:
@@ -28,34 +48,32 @@ def is_comparison(node: s.Syntax) -> TypeGuard[s.Binary]:
 def tested(c: Checker, node: s.Called, op: Op) -> Expr:
     """A `count`, a `keep` or a `reroll`."""
     test = s.unbracketed(node.arguments[0])
-    is_chain = is_comparison(test) and is_comparison(test.left)
     if not is_comparison(test) or (
         is_comparison(test.left) and (is_comparison(test.left.left) or test.left.operator not in MIRRORED)
     ):
         hint = _die_by_die(c, test, op) or _USAGE.get(op, f"write `{op}(dice >= 6)`, or `{op}(dice in 2..5)`")
         return c.error(node, "type", f"`{op}` needs dice and one comparison", hint)
     tests: list[tuple[str, Expr]] = []
-    if is_chain and is_comparison(test.left):
-        tests.append((MIRRORED[OPS[test.left.operator]], c.number(test.left.left)))
-    dice, sign = c.infer(test.left.right if is_comparison(test.left) else test.left), test.operator
+    if is_comparison(test.left):  # a chain
+        tests.append((MIRRORED[OPS[test.left.operator]], c.expect(test.left.left, t.NUMBER)))
+    pool, sign = c.infer(test.left.right if is_comparison(test.left) else test.left), test.operator
     if sign not in MIRRORED:
         other = c.expect(test.right, t.ListType(t.NUMBER))
     else:
         other = c.infer(test.right)
-        if not is_chain and not _is_dice(dice) and _is_dice(other):
-            dice, sign, other = other, MIRRORED[OPS[sign]], dice
+        if not tests and not _is_dice(pool) and _is_dice(other):
+            pool, sign, other = other, MIRRORED[OPS[sign]], pool
         other = c.convert(other, t.NUMBER)
     tests.append((sign, other))
-    if isinstance(dice, typed.Operation) and dice.operator is Op.SYMBOL:
-        tests.insert(0, (OF_SYMBOL, dice.operands[1]))
-        dice = dice.operands[0]
+    if isinstance(pool, typed.Operation) and pool.operator is Op.SYMBOL:
+        tests.insert(0, (OF_SYMBOL, pool.operands[1]))
+        operands = [pool.operands[0]]
     else:
-        dice = c.numbered(c.convert(dice, t.POOL))
+        operands = [c.numbered(c.convert(pool, t.POOL))]
     tests += [(AT_MOST_DICE, c.expect(most, t.INT)) for most in node.arguments[1:]]
-    pairs = (
-        part for sign, one in tests for part in (typed.Literal(one.start, one.start, t.TEXT, str(sign), True), one)
-    )
-    return operation(node, DEFINITIONS[op].gives, op, dice, *pairs)
+    for sign, one in tests:
+        operands += [typed.Literal(one.start, one.start, t.TEXT, str(sign), implied=True), one]
+    return operation(node, DEFINITIONS[op].gives, op, *operands)
 
 
 def _is_dice(expr: Expr) -> bool:
@@ -107,25 +125,3 @@ def most_items(c: Checker, expr: Expr) -> float:
         case typed.Operation(operator=Op.DRAW, operands=(_, count)):
             return inf if (number := fixed_number(count)) is None else number
     return inf
-
-
-def declare_dice(program: Program, problems: Problems) -> None:
-    spellings: dict[str, str] = {}
-    dice: dict[str, SymbolDie] = {}
-    for key, node in program.tree.mapping("dice"):
-        name, faces = declared_name(key, problems), []
-        if not isinstance(node, Mapping) or not isinstance(node.get("faces"), Sequence):
-            if isinstance(node, Mapping) and not node.incomplete and "faces" not in node:
-                problems.error(
-                    key.place, "missing", f"the die `{name}` has no faces", "list them: `[[], [hit], [hit, hit]]`"
-                )
-            complete(program.die_type, incomplete=True)
-        for face in node.items("faces") if isinstance(node, Mapping) else ():
-            words = [one for one in (face.items if isinstance(face, Sequence) else [face]) if isinstance(one, Scalar)]
-            for number in (one for one in words if one.text.lstrip("-+").isdecimal()):
-                hint = "a die of numbers needs no name: write `d[0, 0, 1, 2]` in a formula"
-                problems.error(number.place, "bad-name", f"`{number.text}` cannot be a symbol", hint)
-            faces.append(tuple(spellings.setdefault(fold(one.text), declared_name(one, problems)) for one in words))
-        dice[name] = SymbolDie(NamedDie(name, tuple(faces)), notes_of(node, f"the {name} die"), key.place)
-    complete(program, dice=Names(dice))
-    complete(program.die_type, members=Names((name, Word(name)) for name in dice))

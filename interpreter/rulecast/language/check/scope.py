@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from itertools import count
@@ -16,17 +17,17 @@ from rulecast.source.nodes import Scalar
 from rulecast.source.parse.syntax import Syntax
 
 
+@dataclasses.dataclass(eq=False)
 class Binding:
-    def __init__(self, name: str, key: str, type: Type, place: Place, kind: str, field: Field | None = None) -> None:
-        self.name = name
-        self.key = key
-        self.type = type
-        self.place = place
-        self.kind = kind  # input, result, let, outcome (what `as` names), or effect (`bearer` and `giver`)
-        self.field = field
-        self.results: dict[str, Binding] = {}
-        self.used = False
-        self.value: Expr | None = None  # of a `let`
+    name: str
+    key: str
+    type: Type
+    place: Place
+    kind: str  # input, result, let, outcome (what `as` names), or effect (`bearer` and `giver`)
+    field: Field | None = None
+    results: dict[str, Binding] = dataclasses.field(default_factory=dict)
+    used: bool = False
+    value: Expr | None = None  # of a `let`
 
 
 class Scope:
@@ -70,11 +71,6 @@ class FormulaSetting(NamedTuple):
 
 # An editor puts its file's path and a list here, and the checker adds each formula of that file.
 watched: ContextVar[tuple[str, list[FormulaSetting]] | None] = ContextVar("watched", default=None)
-
-
-def note_setting(scalar: Scalar, scope: Scope, check: Callable[[Any, Syntax], Expr] | None) -> None:
-    if (watch := watched.get()) and scalar.source.path == watch[0]:
-        watch[1].append(FormulaSetting(scalar, Scope(scope), check))
 
 
 def formula_scope(takes: tuple[Field, ...]) -> Scope:

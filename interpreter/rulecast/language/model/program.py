@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from rulecast.base.names import Names, canonical, fold, titled
-from rulecast.base.problems import Place, Problem, Source, whole_file
+from rulecast.base.problems import Place, Source, whole_file
 from rulecast.language.model.typed import Block, Code, Do, Step, unchecked, walk_steps
 from rulecast.language.model.types import (
     CHARACTER,
@@ -123,6 +123,10 @@ class FormulaRule:
     @property
     def text(self) -> str:
         return self.scalar.text
+
+    @property
+    def place(self) -> Place:
+        return self.scalar.place
 
 
 class Row(NamedTuple):
@@ -346,7 +350,6 @@ class Program:
     reads_round: bool = False  # some rule reads `fight.round`
     needs_kinds: bool = False  # some rule can tell which kind of die shows a face
     incomplete: bool = False  # a section was unreadable, so an unknown name is no news
-    warnings: tuple[Problem, ...] = ()
     # A scene has a copy of the program that is narrowed to its own effects.
     whole: Program | None = None
     dormant: frozenset[str] = frozenset()  # the effects that nobody there can come to bear

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from rulecast.base.names import Names
@@ -182,6 +183,12 @@ def may_roll(root: Expr) -> bool:
     return any(rolls(part) or isinstance(part, Invoke) for part in walk(root))
 
 
+def stands_alone(root: Expr) -> bool:
+    """Whether it is sound and leans on no other rule, so that its range can be told while those have faults."""
+    plain = Literal | ConstantRead | Operation | DiceRoll
+    return all(isinstance(one, plain) and one.type is not UNKNOWN for one in walk(root))
+
+
 def die_tests(expr: Operation) -> list[tuple[str, Expr]]:
     """Of a `count`, a `keep` or a `reroll`: each sign, with the die on its left, and what is on its right."""
     signs = [one.value for one in expr.operands[1::2] if isinstance(one, Literal)]
@@ -256,12 +263,12 @@ class _Step:
 
     @property
     def codes(self) -> tuple[Code, ...]:
-        """Its own formulas, without its wording."""
-        return ()
+        """Its own formulas, in the order of its fields, and without its wording."""
+        return tuple(part for part in vars(self).values() if type(part) is Code)
 
-    @property
+    @cached_property
     def children(self) -> Block:
-        return ()
+        return tuple(step for part in vars(self).values() if type(part) is tuple for step in part)
 
 
 @dataclass(frozen=True, eq=False)
@@ -271,10 +278,6 @@ class Let(_Step):
     value: Code
     is_variable: bool = False  # machinery sets it later
 
-    @property
-    def codes(self) -> tuple[Code, ...]:
-        return (self.value,)
-
 
 @dataclass(frozen=True, eq=False)
 class Set(_Step):
@@ -283,10 +286,6 @@ class Set(_Step):
     value: Code
     is_last: bool = True  # of the values in one `set`: fields follow their bounds once all are set
 
-    @property
-    def codes(self) -> tuple[Code, ...]:
-        return self.target, self.value
-
 
 @dataclass(frozen=True, eq=False)
 class Branch(_Step):
@@ -294,33 +293,17 @@ class Branch(_Step):
     then: Block
     otherwise: Block
 
-    @property
-    def codes(self) -> tuple[Code, ...]:
-        return (self.test,)
-
-    @property
-    def children(self) -> Block:
-        return self.then + self.otherwise
-
 
 @dataclass(frozen=True, eq=False)
 class Require(_Step):
     test: Code
     message: Code | None
 
-    @property
-    def codes(self) -> tuple[Code, ...]:
-        return self.test, *filter(None, [self.message])
-
 
 @dataclass(frozen=True, eq=False)
 class StopIf(_Step):
     test: Code
     message: Code | None
-
-    @property
-    def codes(self) -> tuple[Code, ...]:
-        return self.test, *filter(None, [self.message])
 
 
 @dataclass(frozen=True, eq=False)
@@ -340,28 +323,12 @@ class Repeat(_Step):
     test: Code | None
     steps: Block
 
-    @property
-    def codes(self) -> tuple[Code, ...]:
-        return self.times, *filter(None, [self.test])
-
-    @property
-    def children(self) -> Block:
-        return self.steps
-
 
 @dataclass(frozen=True, eq=False)
 class ForEach(_Step):
     key: str
     over: Code
     steps: Block
-
-    @property
-    def codes(self) -> tuple[Code, ...]:
-        return (self.over,)
-
-    @property
-    def children(self) -> Block:
-        return self.steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -372,10 +339,6 @@ class Choose(_Step):
     by: Code | None
     usually: Code | None
 
-    @property
-    def codes(self) -> tuple[Code, ...]:
-        return self.over, *filter(None, [self.by, self.usually])
-
 
 @dataclass(frozen=True, eq=False)
 class Group(_Step):
@@ -383,18 +346,10 @@ class Group(_Step):
 
     steps: Block
 
-    @property
-    def children(self) -> Block:
-        return self.steps
-
 
 @dataclass(frozen=True, eq=False)
 class Say(_Step):
     text: Code
-
-    @property
-    def codes(self) -> tuple[Code, ...]:
-        return (self.text,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -412,6 +367,10 @@ class _EffectChange(Group):
     which: Code
     who: Code
     lasts: Code | None
+
+    @property
+    def codes(self) -> tuple[Code, ...]:
+        return ()  # its steps hold them
 
 
 class Give(_EffectChange):

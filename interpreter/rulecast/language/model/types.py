@@ -150,6 +150,11 @@ def innermost(type: Type) -> Type:
     return type
 
 
+def candidates(type: Type) -> list[Value]:
+    """The rules that a value of this type can be."""
+    return type.candidates() if isinstance(type, RuleType) else []
+
+
 def holds_maps(type: Type) -> bool:
     while isinstance(type, ListType | Maybe):
         type = type.item

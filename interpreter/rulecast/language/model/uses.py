@@ -40,17 +40,18 @@ def used_in(code: Code) -> Iterator[tuple[Rule | None, tuple[Code, Expr]]]:
 
 
 def used_by(rule: Rule) -> Iterator[Use]:
-    if isinstance(rule, t.RuleType | Field):
-        yield from ((one, None) for one in (sheet_formulas(rule) if isinstance(rule, Field) else rule.candidates()))
-    yield from ((one, None) for one in rule.adds) if isinstance(rule, Field) else ()
+    if isinstance(rule, Field):
+        parts: list[Rule] = [*sheet_formulas(rule), *rule.adds]
+        yield from ((one, None) for one in parts)
     for code in codes_in(rule):
         yield from used_in(code)
-    yield from actions_run_by(rule) if isinstance(rule, ActionRule) else ()
+    yield from actions_run_by(rule)
 
 
 def actions_run_by(rule: Rule) -> Iterator[Use]:
+    """And, for a type, whichever rules it stands for."""
     if isinstance(rule, t.RuleType):
-        yield from used_by(rule)
+        yield from ((one, None) for one in rule.candidates())
     for step in rule.calls if isinstance(rule, ActionRule) else ():
         if isinstance(step.action.root.type, t.RuleType):
             yield step.action.root.type, (step.action, step.action.root)
@@ -130,12 +131,12 @@ def fields_read(action: ActionRule) -> dict[str, set[Field]]:
                     found[role].add(expr.field)
                 for formula in (one for part in (expr.field, *expr.field.adds) for one in sheet_formulas(part)):
                     visit(formula, {"self": whose(expr.of)})
-            elif isinstance(expr, typed.Invoke) and isinstance(expr.formula.type, t.RuleType):
-                for formula in expr.formula.type.candidates():
+            elif isinstance(expr, typed.Invoke):
+                for formula in t.candidates(expr.formula.type):
                     given = zip(formula.takes, expr.arguments, strict=True)
                     visit(formula, {one.key: whose(argument) for one, argument in given})
         for step in rule.calls if isinstance(rule, ActionRule) else ():
-            for callee in step.action.root.type.candidates() if isinstance(step.action.root.type, t.RuleType) else ():
+            for callee in t.candidates(step.action.root.type):
                 visit(callee, roles | {name: whose(code.root) for name, code in step.given.items()})
 
     visit(action, {role: frozenset([role]) for role in everyone})

@@ -54,6 +54,9 @@ class Notes(NamedTuple):
         """The words for the thing of this name."""
         return self.label or spoken(name)
 
+    def marked(self, more: Marks) -> Notes:
+        return self._replace(marks=self.marks + more)
+
     @property
     def assumed(self) -> str | None:
         return next((mark.text for mark in self.marks if mark.kind == "assumed"), None)
