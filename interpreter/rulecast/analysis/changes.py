@@ -23,7 +23,7 @@ from rulecast.language.model.typed import Code
 from rulecast.language.model.values import MISSING, Entry, Map, Notes, Record, Value, Word
 from rulecast.prose.formulas import flattened
 from rulecast.source.nodes import as_written
-from rulecast.words.describe import Describer, Thing
+from rulecast.words.describe import Describer
 from rulecast.words.outline import Item
 
 Outline = dict[str, Any]  # nested by name, down to text; steps are a list of lines
@@ -141,7 +141,7 @@ class _Comparable(Describer):
             key: dict(zip(table.headings, row, strict=True)) if table.across else row[0] for key, row in cells.items()
         }
 
-    def thing(self, thing: Thing) -> Any:
+    def thing(self, thing: object) -> Any:
         outline = super().thing(thing)
         outline.pop(_SAID_ELSEWHERE.get(type(thing)), None)
         match thing:

@@ -3,36 +3,30 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rich.console import RenderableType
-
-from rulecast.base.names import shortened, titled
+from rulecast.base.names import NOTE_KEYS, shortened, titled
 from rulecast.language.model.printers import as_source, face_in_words
-from rulecast.render.terminal import table, text
+from rulecast.render.terminal import Parts, section, table, text
 from rulecast.words.describe import Data
+from rulecast.words.fields import between
 
-Parts = Iterator[RenderableType]
 _MOST_LISTED = 30
 _WIDEST_TABLE = 110
 _KINDS = {"int": "a whole number", "number": "a number", "bool": "true | false", "bool or none": "true | false | none"}
-_NOTES = ("about", "source", "assumed")
 
 
 def _some(names: list[str], separator: str = ", ") -> str:
-    return separator.join(names[:_MOST_LISTED]) + (
-        f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-    )
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return separator.join(names[:_MOST_LISTED]) + more
 
 
 def _holds(field: Data) -> str:
-    kind = field["type"]
-    if "choices" in field and not kind.startswith("map"):
-        kind = {"list": "any of ", "deck": "a deck of "}.get(kind.split()[0], "") + _some(
-            field["choices"] + (["none"] if kind.endswith(" or none") else []), " | "
-        )
+    kind, may_be_none = field["type"], field["type"].endswith(" or none")
     low, high = (as_source(field[key]) if key in field else None for key in ("min", "max"))
     if low or high:
-        bounds = f"{low} to {high}" if low and high else f"{low} or more" if low else f"up to {high}"
-        return f"{bounds}, or none" if kind.endswith(" or none") else bounds
+        return between(low, high) + (", or none" if may_be_none else "")
+    if "choices" in field and not kind.startswith("map"):
+        choices = _some([*field["choices"], "none"] if may_be_none else field["choices"], " | ")
+        return {"list": "any of ", "deck": "a deck of "}.get(kind.split()[0], "") + choices
     return str(_KINDS.get(kind, kind))
 
 
@@ -53,10 +47,6 @@ def _fields(fields: Data, title: str = "", indent: int = 2) -> Parts:
             [text(name, "cyan"), _holds(one), _start(one, name), one.get("about", "")] for name, one in fields.items()
         ]
         yield table([title, "takes", "default", ""], rows, indent=indent)
-
-
-def _pairs(values: Data) -> str:
-    return ", ".join(f"{name}={as_source(value)}" for name, value in values.items())
 
 
 def _steps(steps: list[Data], depth: int = 0) -> Iterator[list[object]]:
@@ -80,7 +70,7 @@ def _entries(entries: Data) -> Parts:
         return
     for name, entry in entries.items():
         yield text(f"  {name}", "cyan")
-        values = entry["values"] | {key: entry[key] for key in _NOTES if key in entry}
+        values = entry["values"] | {key: part for key, part in entry.items() if key in NOTE_KEYS}
         yield table(["", ""], [[text(key, "dim"), as_source(value)] for key, value in values.items()], indent=4)
 
 
@@ -102,9 +92,8 @@ def _section(key: str, things: Data, in_full: bool) -> Parts:
         yield table(["", ""], [[text(name, "cyan"), as_source(value)] for name, value in things.items()])
     elif key == "actions" or (in_full and key in ("catalogs", "tables", "effects")):
         for name, one in things.items():
-            heading = text(f"  {name}", "bold cyan")
-            heading.append_text(text(f"  {_remarks(one) if in_full else one.get('about', '')}", "not bold default"))
-            yield heading
+            remarks = _remarks(one) if in_full else one.get("about", "")
+            yield text(f"  {name}", "bold cyan") + text(f"  {remarks}", "not bold default")
             if key == "actions":
                 yield from _action(one, in_full)
             elif key == "effects":
@@ -127,15 +116,14 @@ def _action(action: Data, in_full: bool) -> Parts:
         [f"{name}=", _holds(one) + (f" (default {_start(one)})" if "default" in one else "")]
         for name, one in action["inputs"].items()
     ]
-    yield table(
-        ["", ""], rows + ([[text("gives", "dim"), ", ".join(action["results"])]] if action["results"] else []), indent=4
-    )
+    gives = [[text("gives", "dim"), ", ".join(action["results"])]] if action["results"] else []
+    yield table(["", ""], rows + gives, indent=4)
 
 
 def _gist(key: str, one: Data) -> str:
     match key:
         case "characters":
-            return _pairs(one["values"])
+            return ", ".join(f"{name}={as_source(value)}" for name, value in one["values"].items())
         case "groups":
             return _some(one["members"])
         case "effects":
@@ -171,11 +159,9 @@ def ruleset_listing(data: Data, ruleset: str, *, in_full: bool, titles: dict[str
         yield text(data["name"], "bold")
         yield from (text(about) for about in filter(None, [data["about"]]))
     sections = [key for key, things in data.items() if isinstance(things, dict) and things]
-    for at, key in enumerate(sorted(sections, key=lambda key: key == "fight")):
+    for key in sorted(sections, key=lambda key: key == "fight"):
         if in_full or key not in ("formulas", "types"):
-            yield from ([""] if bool(at) or not in_full else [])
-            yield text(titled(key), "bold")
-            yield from _section(key, data[key], in_full)
+            yield section(titled(key), *_section(key, data[key], in_full))
     if not in_full:
         yield ""
         if titles:

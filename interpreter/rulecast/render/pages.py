@@ -93,12 +93,7 @@ def render_book(
         keep_trailing_newline=True,
         finalize=finalize,
     )
-    environment.filters |= {
-        "kind": lambda block: type(block).__name__,
-        "table": table,
-        "anchor": anchor_of,
-        "plain": str,
-    }
+    environment.filters.update(kind=lambda block: type(block).__name__, table=table, anchor=anchor_of, plain=str)
     page = environment.get_template("book.md" if as_markdown else "book.html").render(
         title=program.title,
         abouts=[filled(program, one) for one in program.abouts],  # a house rule's own words, and its game's credit

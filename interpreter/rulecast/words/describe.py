@@ -1,7 +1,7 @@
 """What a ruleset holds, as plain data: all that a user needs to know what to type."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, assert_never
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from rulecast.base.names import Names, shortened, suggest
 from rulecast.base.problems import RulesError, argument_place
@@ -31,20 +31,6 @@ from rulecast.words.terms import effect_outline
 
 _ONLY_IF_ANY = ("groups", "shared", "effects", "dice")
 Data = dict[str, Any]
-Thing = (
-    Field
-    | ActionRule
-    | Effect
-    | CharacterGroup
-    | t.Catalog
-    | Table
-    | FormulaRule
-    | Constant
-    | Character
-    | SymbolDie
-    | t.Choice
-    | t.RecordType
-)
 
 
 class Describer:
@@ -67,32 +53,34 @@ class Describer:
 
     def steps(self, items: Sequence[Item]) -> list[Any]:
         """Words that a house rule has outdated are left out."""
-        parts = (
-            {"name": one.name, **one.notes.as_written(), "about": str(one.words), "steps": self.steps(one.inside)}
-            for one in items
-        )
-        return [
-            {"text": str(flattened(one.rule))} | {key: part for key, part in more.items() if part}
-            for one, more in zip(items, parts, strict=True)
-        ]
+        steps = []
+        for one in items:
+            more = {
+                "name": one.name,
+                **one.notes.as_written(),
+                "about": str(one.words),
+                "steps": self.steps(one.inside),
+            }
+            steps.append({"text": str(flattened(one.rule))} | _if_any(more))
+        return steps
 
     def values(self, record: Record) -> Data:
         return {"values": {name: self.value(one) for name, one in record.values.items()}} | self.notes(record.notes)
 
-    def fields(self, fields: Iterable[Field]) -> Data:
-        return {field.name: self.thing(field) for field in fields if self.outliner.shows(field)}
-
     def action(self, action: ActionRule) -> Data:
-        fields = {"inputs": self.fields(action.inputs.values()), "results": self.fields(action.results.values())}
-        card = {"card": {heading: self.text(one) for heading, one in action.card.items()}} if action.card else {}
-        return self.notes(action.notes) | fields | card | {"steps": self.steps(self.outliner.action(action))}
+        data = self.notes(action.notes) | {
+            "inputs": self.section(action.inputs),
+            "results": self.section(action.results),
+        }
+        data |= _if_any({"card": {heading: self.text(one) for heading, one in action.card.items()}})
+        return data | {"steps": self.steps(self.outliner.action(action))}
 
     def effect(self, effect: Effect) -> Data:
         formulas = {"lasts": effect.lasts, "while": effect.holds, "when": effect.when}
         formulas |= {"starts": effect.starts, "ends": effect.ends}
         data = self.notes(effect.notes) | {key: self.value(one) for key, one in formulas.items() if one}
         data |= {"ticks": effect.ticks, "ticks_on": effect.ticks_on} if effect.lasts else {}
-        data |= {"adds": {name: self.value(one) for name, one in effect.adds.items()}} if effect.adds else {}
+        data |= _if_any({"adds": {name: self.value(one) for name, one in effect.adds.items()}})
         item = effect_outline(self.outliner, effect)
         return data | {"text": str(flattened(item.rule)), "steps": self.steps(item.inside)}
 
@@ -110,7 +98,7 @@ class Describer:
     def rows(self, table: Table) -> Any:
         return [{"range": row.name, "cells": list(map(self.values, row.cells))} for row in table.rows]
 
-    def thing(self, thing: Thing) -> Any:
+    def thing(self, thing: object) -> Any:
         match thing:
             case Field():
                 return self.field(thing)
@@ -122,14 +110,15 @@ class Describer:
                 return {"members": [one.text for one in thing.members]}
             case t.Catalog():
                 entries = {name: self.values(one) for name, one in thing.members.items()}
-                return self.notes(thing.notes) | {"fields": self.fields(thing.fields.values()), "entries": entries}
+                return self.notes(thing.notes) | {"fields": self.section(thing.fields), "entries": entries}
             case Table():
                 head = {"roll": thing.roll and self.value(thing.roll), "across": thing.headings}
                 head |= {"by": thing.by.name} if thing.by else {}
-                columns = self.fields(thing.columns.fields.values())
+                columns = self.section(thing.columns.fields)
                 return self.notes(thing.notes) | head | {"columns": columns, "rows": self.rows(thing)}
             case FormulaRule():
-                body = {"takes": self.fields(thing.takes), "returns": str(thing.returns), "is": self.value(thing)}
+                takes = self.section({one.name: one for one in thing.takes})
+                body = {"takes": takes, "returns": str(thing.returns), "is": self.value(thing)}
                 return self.notes(thing.notes) | body | ({"reads": self.text(thing.reads)} if thing.reads else {})
             case Constant():
                 return {"type": str(thing.type), "value": self.value(thing.value)} | self.notes(thing.notes)
@@ -140,9 +129,8 @@ class Describer:
             case t.Choice():
                 return {"choices": list(thing.members)}
             case t.RecordType():
-                return {"fields": self.fields(thing.fields.values())}
-            case _:
-                assert_never(thing)
+                return {"fields": self.section(thing.fields)}
+        raise TypeError(thing)
 
     def fight(self, fight: FightRules) -> Data:
         order: Data = {
@@ -166,13 +154,17 @@ class Describer:
         data |= {"fight": self.fight(program.fight)} if program.fight else {}
         return data | {key: self.section(things) for key, things in _sections(program).items()}
 
-    def section(self, things: Names[Any]) -> Data:
+    def section(self, things: Mapping[str, object]) -> Data:
         shown = (
             (name, one)
             for name, one in things.items()
             if not isinstance(one, Field | ActionRule | Effect) or self.outliner.shows(one)
         )
         return {name: self.thing(one) for name, one in shown}
+
+
+def _if_any(data: Data) -> Data:
+    return {key: part for key, part in data.items() if part}
 
 
 def _sections(program: Program) -> dict[str, Names[Any]]:

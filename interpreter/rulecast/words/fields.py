@@ -15,6 +15,10 @@ def label(field: Field) -> str:
     return field.label.upper() if len(field.label) <= 2 else titled(field.label)
 
 
+def between(low: object | None, high: object | None) -> str:
+    return f"up to {high}" if low is None else f"{low} or more" if high is None else f"{low} to {high}"
+
+
 def kind_of(field: Field) -> str:
     type, none = t.required(field.type), (["none"] if isinstance(field.type, t.Maybe) else [])
     if isinstance(type, t.Choice) or type is t.BOOL:
@@ -27,5 +31,5 @@ def kind_of(field: Field) -> str:
         kind = re.sub(r"(?<=of )(int|number|character|effect)\b", r"\1s", kind).replace("of ints", "of whole numbers")
         kind = re.sub(r"to int$", "to whole numbers", kind)
     else:
-        kind = f"up to {high}" if field.low is None else f"{low} or more" if field.high is None else f"{low} to {high}"
+        kind = between(None if field.low is None else low, None if field.high is None else high)
     return kind + (", or none" if none else "")

@@ -9,9 +9,8 @@ from rulecast.base.problems import Problem
 from rulecast.engine.exact.odds import Assumption, assumptions
 from rulecast.engine.played import Played
 from rulecast.language.model.printers import as_data
-from rulecast.language.model.values import CharacterId, Value
 from rulecast.words.lines import Trace
-from rulecast.words.summary import change_lines, explain
+from rulecast.words.summary import change_lines, changes_as_data, explain
 
 
 @dataclass(frozen=True)
@@ -43,17 +42,13 @@ def _trace(played: Played, *, verbose: bool = False) -> Trace:
 
 def result_of(played: Played, notes: Iterable[Problem] = ()) -> Result:
     scene = played.scene
-
-    def by_role(changes: Iterable[tuple[CharacterId, str, Value, Value]]) -> dict[str, tuple[Any, Any]]:
-        return {f"{scene.roles.get(who, who)}.{name}": (as_data(old), as_data(new)) for who, name, old, new in changes}
-
     return Result(
         results={name: as_data(value) for name, value in played.results.items()},
-        changes=by_role(played.changes()),
+        changes=changes_as_data(played.changes(), scene.roles),
         dice=played.dice,
         seed=played.seed,
         assumed=assumptions(played.evaluator.marks),
-        given=by_role(scene.adjustments()),
+        given=changes_as_data(scene.adjustments(), scene.roles),
         given_in_words=change_lines(scene.program, scene.adjustments(), verbose=True),
         notes=(*notes, *scene.notes, *scene.unread("this")),
         tell=partial(_trace, played),

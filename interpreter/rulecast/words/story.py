@@ -1,23 +1,22 @@
 """One fight, played and narrated."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from random import Random
-from typing import Any, NamedTuple, assert_never
+from typing import Any, NamedTuple
 
 from rulecast.base.names import titled
 from rulecast.engine.exact.odds import Assumption, assumptions
-from rulecast.fight.bout import Acted, Bout, Event, Ordered, RoundBegins, Tested, TurnBegins
-from rulecast.fight.driver import Driver, Ending, through_the_legs
+from rulecast.fight.bout import Acted, Bout, Ordered, RoundBegins, Tested
+from rulecast.fight.driver import Ending, through_the_legs
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DRAW
 from rulecast.language.effects.counters import effects_borne
 from rulecast.language.model.printers import as_data
-from rulecast.language.model.program import Program
-from rulecast.language.model.values import Change, CharacterId, Mark, Value
+from rulecast.language.model.values import CharacterId, Mark
 from rulecast.language.semantics import dice
 from rulecast.words.lines import Trace
-from rulecast.words.summary import change_lines, explain
+from rulecast.words.summary import change_lines, changes_as_data, explain
 
 
 class Turn(NamedTuple):
@@ -64,32 +63,20 @@ class Story:
         return self.winner is None and bool(self.standing)
 
 
-def _as_data(changes: Sequence[Change]) -> dict[str, tuple[Any, Any]]:
-    return {f"{who}.{name}": (as_data(old), as_data(new)) for who, name, old, new in changes}
-
-
-def turn_of(acted: Acted, program: Program, *, verbose: bool = False) -> Turn:
-    head = str(acted.fighter), acted.action.name
-    if acted.refusal:
-        return Turn(*head, Trace(), {}, acted.refusal.message, ())
-    trace = explain(program, acted.evaluator, acted.changes, *acted.news, verbose=verbose)
-    return Turn(*head, trace, _as_data(acted.changes), None, tuple(map(str, acted.news.out)))
-
-
 def is_moot(acted: Acted, out: Collection[CharacterId]) -> bool:
     """Whether all that happened is that effects ran out on those who are out."""
     return acted.action.is_upkeep and bool(acted.changes) and all(who in out for who, *_ in acted.changes)
 
 
 class _Log:
-    """The first of its rounds is all that comes before one begins."""
+    """Of one leg. The first of its rounds is all that comes before one begins."""
 
-    def __init__(self, program: Program, *, verbose: bool) -> None:
-        self.program, self.verbose = program, verbose
+    def __init__(self, bout: Bout, *, verbose: bool) -> None:
+        self.bout, self.program, self.verbose = bout, bout.line_up.scene.program, verbose
         self.rounds, self._out = [Round((), {}, [])], set[CharacterId]()
 
-    def add(self, events: Sequence[Event]) -> None:
-        for event in events:
+    def step(self) -> None:
+        for event in self.bout.step():
             latest = self.rounds[-1]
             match event:
                 case RoundBegins():
@@ -99,9 +86,10 @@ class _Log:
                     rolls = {str(who): as_data(roll) for who, roll in event.rolls.items()}
                     self.rounds[-1] = Round(tuple(rolls), rolls, latest.turns)
                 case Acted():
-                    turn = turn_of(event, self.program, verbose=self.verbose)
+                    turn = self._turn(event)
                     is_idle = event.action.is_upkeep and not (turn.refused or turn.trace.changes or str(turn.trace))
-                    latest.turns.extend([] if is_idle or is_moot(event, self._out) else [turn])
+                    if not (is_idle or is_moot(event, self._out)):
+                        latest.turns.append(turn)
                     self._out.update(event.news.out)
                 case Tested() if latest.turns:  # they all fall at once, after the last
                     last = latest.turns.pop()
@@ -109,56 +97,47 @@ class _Log:
                     last.trace.changes += (told := change_lines(self.program, event.changes, *event.news))
                     last.trace.brief += "".join(f" {one}." for one in told)
                     latest.turns.append(last._replace(out=last.out + tuple(map(str, event.news.out))))
-                case Tested() | TurnBegins():
-                    pass
-                case _:
-                    assert_never(event)
+
+    def _turn(self, acted: Acted) -> Turn:
+        head = str(acted.fighter), acted.action.name
+        if acted.refusal:
+            return Turn(*head, Trace(), {}, acted.refusal.message, ())
+        trace = explain(self.program, acted.evaluator, acted.changes, *acted.news, verbose=self.verbose)
+        return Turn(*head, trace, changes_as_data(acted.changes, {}), None, tuple(map(str, acted.news.out)))
+
+    def story(self, ending: Ending, seed: int, assumed: tuple[Assumption, ...]) -> Story:
+        line_up, driver, program = self.bout.line_up, self.bout.driver, self.program
+        left: dict[str, dict[str, Any]] = {str(who): {} for who in line_up.scene.cast if who not in line_up.spares}
+        for (who, name), value in zip(line_up.keys, ending.values, strict=True):
+            if who in left and (name in program.sheet.fields or program.is_shared(who)):
+                left[who][name] = as_data(value)
+            elif who in left and program.effect_list:
+                left[who][program.effect_list.name] = as_data(effects_borne(program, line_up.sheet(who, ending.values)))
+        standing = [str(line_up.fighters[at]) for at in ending.standing.on_their_feet]
+        moved = line_up.changes(line_up.start, ending.values)
+        told = [one for one in moved if one[0] in standing or program.is_shared(one[0])]
+        unchanged = (f"{titled(who)}: unchanged" for who in standing if all(one[0] != who for one in moved))
+        return Story(
+            sides=[list(map(str, side)) for side in line_up.sides],
+            winner=None if ending.standing.winner == DRAW else ending.standing.winner,
+            rounds=driver.rounds,
+            refused=driver.refused,
+            standing=standing,
+            left=left,
+            seed=seed,
+            assumed=assumed,
+            log=self.rounds[1:],
+            closing=(*change_lines(program, told, verbose=self.verbose), *unchanged),
+            start=self.rounds[0].turns,
+            endless=driver.is_endless,
+        )
 
 
 def play_fight(line_up: LineUp, seed: int, *, verbose: bool = False) -> Story:
     pick, marks, stories = dice.at_random(Random(seed).random), dict[Mark, None](), list[Story]()
-    bouts = [Bout.at_random(leg, pick) for leg in line_up.legs]
-    logs = [_Log(line_up.scene.program, verbose=verbose) for _ in bouts]
-
-    def finish(driver: Driver) -> Ending:
-        at = driver.line_up.leg
-        return driver.finish(lambda: logs[at].add(bouts[at].step()))
-
-    for bout, log, (_, ending) in zip(
-        bouts, logs, through_the_legs([one.driver for one in bouts], finish), strict=False
-    ):
-        marks |= bout.marks
-        stories.append(_story(bout, log, ending, seed, assumptions(marks)))
+    bouts = (Bout.at_random(leg, pick) for leg in line_up.legs)
+    logs = {bout.driver: _Log(bout, verbose=verbose) for bout in bouts}
+    for driver, ending in through_the_legs(list(logs), lambda driver: driver.finish(logs[driver].step)):
+        marks |= logs[driver].bout.marks
+        stories.append(logs[driver].story(ending, seed, assumptions(marks)))
     return replace(stories[-1], earlier=stories[:-1])
-
-
-def _story(bout: Bout, log: _Log, ending: Ending, seed: int, assumed: tuple[Assumption, ...]) -> Story:
-    line_up, program = bout.line_up, log.program
-    left: dict[str, dict[str, Any]] = {str(who): {} for who in line_up.scene.cast if who not in line_up.spares}
-    for (who, name), value in zip(line_up.keys, ending.values, strict=True):
-        if who in left and (name in program.sheet.fields or program.is_shared(who)):
-            left[who][name] = as_data(value)
-        elif who in left and program.effect_list:
-            left[who][program.effect_list.name] = as_data(effects_borne(program, line_up.sheet(who, ending.values)))
-    standing = [str(line_up.fighters[at]) for at in ending.standing.on_their_feet]
-    return Story(
-        sides=[list(map(str, side)) for side in line_up.sides],
-        winner=None if ending.standing.winner == DRAW else ending.standing.winner,
-        rounds=bout.driver.rounds,
-        refused=bout.driver.refused,
-        standing=standing,
-        left=left,
-        seed=seed,
-        assumed=assumed,
-        log=log.rounds[1:],
-        closing=_closing(line_up, standing, ending.values, verbose=log.verbose),
-        start=log.rounds[0].turns,
-        endless=bout.driver.is_endless,
-    )
-
-
-def _closing(line_up: LineUp, standing: list[str], values: Sequence[Value], *, verbose: bool) -> tuple[str, ...]:
-    program, moved = line_up.scene.program, line_up.changes(line_up.start, values)
-    told = [one for one in moved if one[0] in standing or program.is_shared(one[0])]
-    unchanged = (f"{titled(who)}: unchanged" for who in standing if all(one[0] != who for one in moved))
-    return (*change_lines(program, told, verbose=verbose), *unchanged)

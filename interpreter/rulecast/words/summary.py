@@ -1,12 +1,14 @@
 """How an action came out: its results, what it changed, and the whole of it in brief."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from rulecast.base.english import describes
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.language.model import types as t
-from rulecast.language.model.printers import in_words, nested
+from rulecast.language.model.printers import as_data, in_words, nested
 from rulecast.language.model.program import Field, Program
+from rulecast.language.model.typed import Do
 from rulecast.language.model.values import Change, CharacterId, Entry, Map, Value, Word, equal
 from rulecast.language.semantics.operators import without
 from rulecast.words.history import ActionRun, StepRun, history, works_in
@@ -65,6 +67,10 @@ def change_lines(
     return tuple(f"{in_words(who)}: {', '.join(said)}" for who, said in parts.items())
 
 
+def changes_as_data(changes: Iterable[Change], roles: Mapping[CharacterId, str]) -> dict[str, tuple[Any, Any]]:
+    return {f"{roles.get(who, who)}.{name}": (as_data(old), as_data(new)) for who, name, old, new in changes}
+
+
 def _results(run: ActionRun, narrator: Narrator, skipped: Collection[str] = ()) -> list[str]:
     """Flags come first. What stayed at its default goes unsaid, but for the first flag and a 0 that was worked out."""
     fields = [field for field in run.action.results.values() if field.name not in skipped]
@@ -81,7 +87,7 @@ def _results(run: ActionRun, narrator: Narrator, skipped: Collection[str] = ()) 
         is_news = isinstance(value, Word) or bool(value != field.default)
         return is_news or (is_number(value) and narrator.is_shown(run.sources.get(field.key)))
 
-    news = [field for field in (*flags, *(one for one in fields if one not in flags)) if is_news(field)]
+    news = list(filter(is_news, dict.fromkeys([*flags, *fields])))
     news = news or [field for field in fields if is_number(run.results[field.name]) and not field.notes.hidden][:1]
     return [named(field.label, run.results[field.name]) for field in news]
 
@@ -102,13 +108,6 @@ def _answers(run: ActionRun, actor: Sequence[CharacterId]) -> Iterator[ActionRun
         yield from [one] if is_answer else _answers(one, actor)
 
 
-def _rolls_itself(items: Sequence[object]) -> bool:
-    steps = (item.items for item in items if isinstance(item, StepRun) and item.rolled)
-    return any(
-        _rolls_itself(inner) or not any(isinstance(one, StepRun | ActionRun) for one in inner) for inner in steps
-    )
-
-
 def _row_name(run: ActionRun) -> str:
     """What a table calls the one row that the dice gave, if it has a short name that is not a result too."""
     terms = (term for work in works_in(run, inner_actions=False) for term in work.term.walk())
@@ -121,7 +120,7 @@ def _in_brief(run: ActionRun, narrator: Narrator, changes: Sequence[Change]) -> 
     """The title and the outcome of an action; or, if it only runs others, of each of those."""
     others = list(_inner_actions(run.items))
     inner = [part for one in others for part in _in_brief(one, narrator, changes)]
-    rolls_itself = _rolls_itself(run.items)
+    rolls_itself = any(work.term.rolled for work in works_in(run, inner_actions=False) if type(work.step) is not Do)
     has_own_outcome = run.action.names_main_result or (run.action.results and rolls_itself)
     if run.action.is_upkeep or (inner and not has_own_outcome):
         # One that only leads to more deeds of the same character adds nothing to them. Any other is their cause.
@@ -129,15 +128,12 @@ def _in_brief(run: ActionRun, narrator: Narrator, changes: Sequence[Change]) -> 
         return inner if only_leads else [(run.heading, ""), *inner]
     # What the changes tell is not said twice.
     new_words, fields = [new for *_, new in changes if isinstance(new, Word)], {name for _, name, _, _ in changes}
-    told = [
-        name
-        for name, value in run.results.items()
-        if name in fields or value in new_words or (value and name in narrator.page.changing)
-    ]
+    results, changing = run.results.items(), narrator.page.changing
+    told = [name for name, value in results if name in fields or value in new_words or (value and name in changing)]
     said = _results(run, narrator, told) or [in_words(one) for one in run.chosen if one not in new_words]
     if words := run.last_words.rstrip(".") or _row_name(run):
         # They say more than a 0 would, and last words more than a flag.
-        told += [name for name, value in run.results.items() if not value or (value is True and run.last_words)]
+        told += [name for name, value in results if not value or (value is True and run.last_words)]
         starts_with_a_name = any(words.startswith(in_words(who)) for who in run.characters)
         said = [words if starts_with_a_name else words[:1].lower() + words[1:], *_results(run, narrator, told)]
     answers = (part for one in _answers(run, run.characters[:1]) for part in _in_brief(one, narrator, changes))
