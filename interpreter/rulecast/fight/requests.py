@@ -11,8 +11,7 @@ from rulecast.base.names import Suggestion, closest, fold, shortened, suggest
 from rulecast.base.problems import Place, Problems, argument_place
 from rulecast.engine.requests import StoredCharacters, Text, Values, each_written, given_values, scene_builder, written
 from rulecast.engine.scene.given import Given
-from rulecast.engine.scene.mention import mention
-from rulecast.engine.scene.sides import Casting, SideMember, characters_of
+from rulecast.engine.scene.sides import Casting, SideMember, characters_of, mention
 from rulecast.fight.line_up import LineUp, fight_rules
 from rulecast.language.model import types as t
 from rulecast.language.model.program import ActionRule, Field, Program

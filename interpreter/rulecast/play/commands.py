@@ -7,8 +7,7 @@ from itertools import count
 from rulecast.base import limits
 from rulecast.base.english import series
 from rulecast.base.names import fold, shortened, titled
-from rulecast.engine.scene.mention import mention
-from rulecast.engine.scene.sides import Casting
+from rulecast.engine.scene.sides import Casting, mention
 from rulecast.language.model.program import SHARED
 from rulecast.language.model.values import CharacterId, characters_in
 from rulecast.play.acting import act, finish_dice, give_dice

@@ -10,10 +10,10 @@ from rulecast.engine.scene.effects import leave_out_dormant
 from rulecast.engine.scene.extras import left_out
 from rulecast.engine.scene.filling import SheetFiller
 from rulecast.engine.scene.given import Given, scalar
-from rulecast.engine.scene.mention import mention
 from rulecast.engine.scene.paths import Paths, added, leads_nowhere, parts_of, take
 from rulecast.engine.scene.roster import Roster
 from rulecast.engine.scene.sheet_formulas import evaluate
+from rulecast.engine.scene.sides import mention
 from rulecast.engine.scene.stored import StoredSheets
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import source_parts

@@ -9,8 +9,7 @@ from rulecast.base import limits
 from rulecast.base.files import in_folder, read_source
 from rulecast.base.names import fold, listed, shortened, spelled_in, suggest
 from rulecast.base.problems import Place, Problems, RulesError
-from rulecast.engine.scene.mention import mention
-from rulecast.engine.scene.sides import Casting, characters_of
+from rulecast.engine.scene.sides import Casting, characters_of, mention
 from rulecast.language.check.literals import Literals
 from rulecast.language.model import types as t
 from rulecast.language.model.program import SHARED, Field, Program

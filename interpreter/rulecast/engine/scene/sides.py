@@ -1,4 +1,4 @@
-"""A side as it is written, such as `heroes,3xboss:wolf`, and the characters that it stands for."""
+"""Characters as they are written, such as `me.yaml` or the side `heroes,3xboss:wolf`, and whom that stands for."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,13 +6,31 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rulecast.base import limits
-from rulecast.base.names import fold
-from rulecast.engine.scene.mention import mention
+from rulecast.base.names import canonical, fold
 from rulecast.language.model.program import Program
 from rulecast.source.commas import counted
 from rulecast.source.nodes import Scalar
 
 _TOO_MANY = limits.FIGHTERS + 1
+_FILE_ENDINGS = (".yaml", ".yml", ".json")
+
+
+class CharacterMention(NamedTuple):
+    name: str
+    base: Scalar  # what it starts from; empty for a blank sheet
+    is_file: bool
+
+
+def mention(node: Scalar, role: str, program: Program) -> CharacterMention:
+    """`raider`, `me.yaml`, or `bob:raider` for a copy under another name."""
+    name, base = node.text.strip(), node
+    if ":" in name and not program.characters.find(name) and not Path(name).drive:
+        name, _, rest = name.partition(":")
+        base = Scalar(node.source, node.line, node.column + len(name) + 1, rest)
+    is_file = base.text.lower().endswith(_FILE_ENDINGS)
+    if base is node:
+        name = Path(name.replace("\\", "/")).stem if is_file else program.characters.declared(name) or name
+    return CharacterMention(canonical(name) or role, base, is_file)
 
 
 class SideMember(NamedTuple):
