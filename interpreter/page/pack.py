@@ -39,7 +39,7 @@ def modules_in_use() -> set[str]:
         if not module.name.startswith(("rulecast.apps.cli", "rulecast.apps.lsp", "rulecast.__main__")):
             with suppress(ModuleNotFoundError):  # it serves only the command line
                 importlib.import_module(module.name)
-    for name in ("chardet", "jsonschema", "lark", "markdown_it"):
+    for name in ("chardet", "jsonschema", "lark"):
         importlib.import_module(name)
     return {getattr(module, "__file__", None) or "" for module in list(sys.modules.values())}
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -77,9 +76,6 @@ def _base_of(path: Path) -> str:
     return files.fingerprint(files.read_bytes(path)).hex() if path.exists() else ""
 
 
-_decoded = lru_cache(maxsize=32)(files.decode)
-
-
 def free_path(stem: str) -> Path:
     """For a new ruleset in the current folder."""
     paths = (Path(f"{stem}-{number}.yaml" if number > 1 else f"{stem}.yaml") for number in count(1))
@@ -95,7 +91,7 @@ def working_file(ruleset: str) -> WorkingFile:
     if not path.exists():
         return WorkingFile(path, "", "")
     data = files.read_bytes(path)
-    text, encoding = _decoded(data, str(path))
+    text, encoding = files.decode(data, str(path))
     line_end = "\r\n" if "\r\n" in data.decode(encoding) else "\n"
     return WorkingFile(path, text, files.fingerprint(data).hex(), encoding, line_end)
 
@@ -118,9 +114,4 @@ def texts_extended(rules: Ruleset) -> dict[str, str]:
 
 def kind_of(path: Path) -> str:
     """One of ruleset, unmarked ruleset, state, character and other. Raises RulesError if it is not text."""
-    return _kind_of(files.read_bytes(path), path.name)
-
-
-@lru_cache(maxsize=32)
-def _kind_of(data: bytes, name: str) -> str:
-    return kind_of_file(_decoded(data, name)[0])
+    return kind_of_file(files.decode(files.read_bytes(path), path.name)[0])

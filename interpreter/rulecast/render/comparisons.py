@@ -1,6 +1,7 @@
 """`compare` and `rate` on a terminal."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import compress
 
 from rich.text import Text
@@ -71,15 +72,14 @@ def comparison_report(whole: Comparison, *, verbose: bool, layout: str) -> Parts
         if grid and row.means and (remark := _remark(row.conditions, conditions))
     ]
     yield from closing_notes(
+        found,
+        verbose,
         ("Best", [f"{name}: the one with the highest {aim}" for name, aim in found.aims.items()]),
         ("Fair", [f"read off the others by {first}, of which {better} is better" for first in found.priced_by[:1]]),
         ("Refused", dict.fromkeys(row.reason for row in found.rows if row.reason and grid)),
         ("Note", in_a_grid),
         ("Left out", left_out),
         _too_close([[verdicts.value_of(found, row) for row in run] for run in found.too_close()]),
-        conditions=conditions.notes(),
-        assumed=found.assumed,
-        verbose=verbose,
     )
 
 
@@ -132,9 +132,9 @@ def nudges_report(found: Nudges, *, verbose: bool) -> Parts:
     unseen = "no effect that sampling can tell" if found.conditions.trials else "no effect"
     counts = {"a smaller effect": len(moving[_MOST_NUDGES:]), unseen: len(found.nudges) - len(moving)}
     rest = [f"{count} with {effect}" for effect, count in counts.items() if count and not verbose]
-    left_out = ("Left out", [f"{series(rest)}; -v shows them"] if rest else [])
-    conditions = base.conditions if base.conditions.trials or not found.conditions.trials else found.conditions
-    yield from closing_notes(left_out, conditions=conditions.notes(), assumed=base.assumed, verbose=verbose)
+    if not base.conditions.trials and found.conditions.trials:
+        base = replace(base, conditions=found.conditions)
+    yield from closing_notes(base, verbose, ("Left out", [f"{series(rest)}; -v shows them"] if rest else []))
 
 
 def rating_report(found: Rating, *, verbose: bool) -> Parts:
@@ -148,10 +148,6 @@ def rating_report(found: Rating, *, verbose: bool) -> Parts:
     headers = ["", "worth", "", *([spoken(found.price_field or ""), "fair", ""] if found.prices else []), ""]
     yield from (text(verdicts.of_rating(found), "bold"), "")
     yield table(headers, rows, right=[1, 3, 4] if found.prices else [1], indent=0)
-    yield from closing_notes(
-        ("Worth", [f"how many copies of {side_name(found.against)} make an even fight with one; a draw counts half"]),
-        _too_close([[titled(row.name) for row in run] for run in found.too_close()]),
-        conditions=whole.notes(),
-        assumed=found.assumed,
-        verbose=verbose,
-    )
+    meaning = f"how many copies of {side_name(found.against)} make an even fight with one; a draw counts half"
+    too_close = _too_close([[titled(row.name) for row in run] for run in found.too_close()])
+    yield from closing_notes(found, verbose, ("Worth", [meaning]), too_close)

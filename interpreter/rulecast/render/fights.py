@@ -113,46 +113,41 @@ def mean_in_words(mean: float, margin: float | None) -> str:
     return f"mean {decimal(mean)}" + ("" if margin is None else f" ± {decimal(margin)}")
 
 
-def followed(odds: FightOdds) -> list[str]:
-    """Those of whom the costs are told. A chain follows its first side only."""
-    return odds.sides[0] if odds.stages else list(odds.falls)
-
-
-def anyone_gets_up(odds: FightOdds) -> bool:
-    return any(percent(odds.falls[who]) != percent(odds.lost[who]) for who in odds.falls)
-
-
 def _amounts(chances: Mapping[Any, float]) -> str:
     """A map of numbers, such as spell slots, has a mean for each key."""
     if not all(isinstance(value, Mapping) and is_numbers(dict.fromkeys(value.values(), 0.0)) for value in chances):
         return typical(chances)
     keys = dict.fromkeys(key for value in chances for key in value)
     means = {key: sum(value.get(key, 0) * chance for value, chance in chances.items()) for key in keys}
-    return (
-        f"({', '.join(f'{option_in_words(key)}: {decimal(round(mean, 2))}' for key, mean in means.items())}) on average"
-    )
+    told = ", ".join(f"{option_in_words(key)}: {decimal(round(mean, 2))}" for key, mean in means.items())
+    return f"({told}) on average"
 
 
-def left_with(odds: FightOdds, who: str, *, verbose: bool = False) -> str:
+def _left_with(odds: FightOdds, who: str, verbose: bool) -> str:
     """How a winner is left: first in what puts a fighter out, and then in all else that changed."""
-    survivor = odds.left[who]
-    names = sorted(
-        (one for one in survivor.fields if verbose or one in odds.labels), key=lambda one: one not in odds.vital
-    )
-    told = [f"{odds.labels.get(name, spoken(name))} {_amounts(survivor.fields[name])}" for name in names]
-    return ", ".join([f"standing {percent(survivor.standing, 0)}", *told] if survivor.standing < 1 else told)
+    if who not in odds.left:
+        return "no win was seen" if odds.trials or odds.cut_off else "never wins"
+    standing, fields = odds.left[who]
+    names = sorted((one for one in fields if verbose or one in odds.labels), key=lambda one: one not in odds.vital)
+    told = [f"{odds.labels.get(name, spoken(name))} {_amounts(fields[name])}" for name in names]
+    return ", ".join([f"standing {percent(standing, 0)}", *told] if standing < 1 else told) or "no change was seen"
 
 
-def costs(odds: FightOdds) -> list[list[str]]:
+def falls(odds: FightOdds) -> dict[str, float]:
+    """A chain follows its first side only."""
+    return {who: odds.falls[who] for who in odds.sides[0]} if odds.stages else odds.falls
+
+
+def costs(odds: FightOdds, *, verbose: bool = False) -> list[list[str]]:
     """How often each falls and how they are left, under a row of headings."""
-    figures = {"Falls": odds.falls} | ({"Ends down or out": odds.lost} if anyone_gets_up(odds) else {})
-    rows = [["Fighter", *figures, "After a win"]]
-    for who in followed(odds):
-        if who in odds.left:
-            left = left_with(odds, who) or "no change was seen"
-        else:
-            left = "no win was seen" if odds.trials or odds.cut_off else "never wins"
-        rows.append([titled(who), *(percent(chances[who], 1) for chances in figures.values()), left])
+    figures = {"Falls": odds.falls}
+    if any(percent(odds.falls[who]) != percent(odds.lost[who]) for who in odds.falls):
+        figures["Ends down or out"] = odds.lost
+    fallen = ", standing or not" if any(one.standing < 1 for one in odds.left.values()) else ""
+    rows = [["Fighter", *figures, f"After a win{fallen}"]]
+    for who in falls(odds):
+        chances = [percent(one[who], cut_off=odds.cut_off) for one in figures.values()]
+        rows.append([titled(who), *chances, _left_with(odds, who, verbose)])
     return rows
 
 

@@ -5,10 +5,12 @@ from typing import Any
 
 from rich.console import RenderableType
 
+from rulecast.analysis.compare import Comparison
+from rulecast.analysis.rating import Rating
+from rulecast.analysis.subjects import Measurement
 from rulecast.base.english import series
 from rulecast.base.figures import Figure, decimal, figure, percent
-from rulecast.base.names import titled
-from rulecast.engine.exact.odds import Assumption, Chosen, Odds
+from rulecast.engine.exact.odds import Chosen, Odds
 from rulecast.fight.tally import FightOdds
 from rulecast.render import fights
 from rulecast.render.figures import bars, is_numbers
@@ -21,10 +23,13 @@ _LONG_FRACTION, _LONG_MEAN = 10**15, 10**8  # denominators
 
 
 def closing_notes(
-    *own: Note, conditions: Sequence[tuple[str, str]], assumed: Sequence[Assumption], verbose: bool
+    found: Odds | FightOdds | Comparison | Measurement | Rating, verbose: bool, *own: Note
 ) -> list[RenderableType]:
-    told = [(heading, [sentence]) for heading, sentence in conditions]
-    return footnotes(*own, *told, ("Assumed", assumption_notes(assumed, verbose=verbose)))
+    repeat = "repeat with --seed"
+    if isinstance(found, FightOdds) and found.stages:  # with a seed alone, a chain is narrated
+        repeat = f"repeat with --trials {found.trials} --seed"
+    told = [(heading, [sentence]) for heading, sentence in found.conditions.notes(repeat)]
+    return footnotes(*own, *told, ("Assumed", assumption_notes(found.assumed, verbose=verbose)))
 
 
 def _distribution(
@@ -73,7 +78,7 @@ def odds_report(odds: Odds, *, verbose: bool) -> Parts:
         best, usual = (figure(mean or 0, not is_numbers(chances)) for mean in (chances.mean, odds.usual.get(name)))
         as_usual = f"{usual} played as usual" if odds.usual else "refused when played as usual"
         yield section("Best play", text(f"  {name} is {as_usual}, and {best} played well."), *_options(odds.choices))
-    yield from closing_notes(conditions=odds.conditions.notes(), assumed=odds.assumed, verbose=verbose)
+    yield from closing_notes(odds, verbose)
 
 
 def _who_wins(odds: FightOdds) -> RenderableType:
@@ -87,22 +92,6 @@ def _who_wins(odds: FightOdds) -> RenderableType:
     return section("Who wins", table([""] * 4, rows if odds.stages else [*rows, draw], right=[1, 2]))
 
 
-def _costs(odds: FightOdds, verbose: bool) -> Parts:
-    gets_up = fights.anyone_gets_up(odds)
-    if gets_up or len(odds.falls) > len(odds.sides):  # in a plain duel, it is just who loses
-        figures = [odds.falls, odds.lost] if gets_up else [odds.falls]
-        falls = [
-            [titled(who), *(percent(one[who], cut_off=odds.cut_off) for one in figures), bar(odds.falls[who])]
-            for who in fights.followed(odds)
-        ]
-        headers = ["", "at any time", "at the end", ""] if gets_up else [""] * 3
-        yield section("How often each falls", table(headers, falls, right=range(1, len(headers) - 1)))
-    if odds.left:
-        fallen = ", standing or not" if any(one.standing < 1 for one in odds.left.values()) else ""
-        left = [[titled(who), fights.left_with(odds, who, verbose=verbose) or "unchanged"] for who in odds.left]
-        yield section(f"How each is left, when their side wins{fallen}", table(["", ""], left))
-
-
 def fight_report(odds: FightOdds, *, verbose: bool) -> Parts:
     yield from (text(fights.sentence(odds), "bold"), _who_wins(odds))
     if odds.usual:
@@ -110,17 +99,13 @@ def fight_report(odds: FightOdds, *, verbose: bool) -> Parts:
         yield section("Best play", advice, *() if odds.trials else _options(odds.choices, odds.falls))
     title, lengths, mean = fights.rounds(odds)
     if odds.stages:
-        headers, *stages = fights.stages(odds)
-        yield section("Each fight", table([*map(str.lower, headers)], stages, right=[1, 2, 3]))
+        headers, *rows = fights.stages(odds)
+        yield section("Each fight", table([*map(str.lower, headers)], rows, right=[1, 2, 3]))
     elif lengths:
         yield _distribution(title, lengths, mean, _MOST_ROUNDS)
     for name, chances in odds.odds.items():
         margin = odds.mean_margin(name) if odds.trials and name in odds.mean else None
         yield _distribution(name, chances, fights.mean_in_words(odds.mean.get(name, 0), margin))
-    yield from _costs(odds, verbose)
-    # With a seed alone, a chain is narrated.
-    notes = (
-        odds.conditions.notes(f"repeat with --trials {odds.trials} --seed") if odds.stages else odds.conditions.notes()
-    )
-    left_out = ("Not shown", fights.left_out(odds, verbose=verbose))
-    yield from closing_notes(left_out, conditions=notes, assumed=odds.assumed, verbose=verbose)
+    headers, *rows = fights.costs(odds, verbose=verbose)
+    yield section("How each is left", table([*map(str.lower, headers)], rows, right=range(1, len(headers) - 1)))
+    yield from closing_notes(odds, verbose, ("Not shown", fights.left_out(odds, verbose=verbose)))

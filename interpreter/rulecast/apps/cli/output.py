@@ -55,25 +55,20 @@ def progress_bar(what: str) -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
         yield None
         return
-    due = monotonic() + _PATIENCE
-    shown: list[Any] = []
+    from rich.console import Console
+    from rich.progress import Progress as Bar
+
+    bar = Bar(console=Console(stderr=True), transient=True, auto_refresh=False)
+    task, due = bar.add_task(what), monotonic() + _PATIENCE
 
     def update(done: float, total: float) -> None:
         nonlocal due
-        if monotonic() < due:
-            return
-        due = monotonic() + _REDRAW
-        if not shown:
-            from rich.console import Console
-            from rich.progress import Progress as Bar
-
-            shown.append(Bar(console=Console(stderr=True), transient=True, auto_refresh=False))
-            shown[0].add_task(what)
-            shown[0].start()
-        shown[0].update(0, completed=done, total=total, refresh=True)
+        if monotonic() >= due:
+            due = monotonic() + _REDRAW
+            bar.start()
+            bar.update(task, completed=done, total=total, refresh=True)
 
     try:
         yield update
     finally:
-        for bar in shown:
-            bar.stop()
+        bar.live.stop()

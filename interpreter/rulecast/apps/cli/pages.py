@@ -9,6 +9,7 @@ from rulecast.api.checking import is_state_file
 from rulecast.api.errors import argument_place, inert
 from rulecast.api.loading import load
 from rulecast.apps.cli import options, output
+from rulecast.apps.cli.playing import show_state
 from rulecast.render.listing import games_listing, ruleset_listing
 from rulecast.render.terminal import print_all
 
@@ -40,8 +41,6 @@ def show_command(ruleset: str | None, name: str | None, merged: bool, hidden: bo
         games = book.bundled_games()
         return output.echo_json({"rulesets": games}) if as_json else print_all(games_listing(games))
     if is_state_file(ruleset):
-        from rulecast.apps.cli.playing import show_state
-
         return show_state(ruleset, name, hidden=hidden, as_json=as_json)
     rules = load(ruleset, cached=True)
     if merged:

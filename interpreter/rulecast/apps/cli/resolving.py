@@ -37,7 +37,7 @@ def _prompt(question: str) -> str:
     return answer
 
 
-def _print_result(result: Result, as_json: bool, verbose: bool, brief: bool = False) -> None:
+def _print_result(result: Result, *, as_json: bool, verbose: bool, brief: bool = False) -> None:
     output.complain(result.notes)
     if as_json:
         output.echo_json(data.result(result))
@@ -77,9 +77,7 @@ def resolve_command(
     seed: int | None,
     choose: str | None,
     state: Any,
-    verbose: bool,
-    brief: bool,
-    as_json: bool,
+    **shown: bool,
 ) -> None:
     """Play one action, and show how it went.
 
@@ -93,13 +91,13 @@ def resolve_command(
       rulecast resolve boot-hill punch attacker=curly defender=moe --state saloon.yaml
     """
     options.at_most_one(dice=dice, ask=ask, seed=seed)
-    options.at_most_one(verbose=verbose, brief=brief)
+    options.at_most_one(verbose=shown["verbose"], brief=shown["brief"])
     rules, choices, prompt = load(ruleset, cached=True), choose.split(",") if choose else None, _prompt if ask else None
     if state:
         result = state.resolve(rules, action, values, seed=seed, dice=dice, choices=choices, prompt=prompt)
     else:
         result = rules.action(action, values).resolve(seed, dice, choices=choices, prompt=prompt)
-    _print_result(result, as_json, verbose, brief)
+    _print_result(result, **shown)
 
 
 @click.command("roll", cls=_TakesNegatives)
@@ -145,4 +143,4 @@ def table_command(ruleset: str, table: str, roll: str | None, across: str | None
       rulecast table boot-hill grappling d20+2 --odds
     """
     if result := _rolled(load(ruleset, cached=True).table(table, roll, across=across), **how):
-        _print_result(result, how["as_json"], how["verbose"])
+        _print_result(result, as_json=how["as_json"], verbose=how["verbose"])

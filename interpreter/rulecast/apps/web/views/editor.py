@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from markdown_it import MarkdownIt
+
 from rulecast.api.book import book
 from rulecast.api.editing import Finding
 from rulecast.api.errors import Problem, RulesError
@@ -66,8 +68,6 @@ def looked_up(project: Project, opened: OpenRules, look: Mapping[str, Any]) -> d
     if look["for"] == "completion":
         start, offers = document.completions(look["at"])
         return {"start": start, "offers": [one._asdict() for one in offers]}
-    from markdown_it import MarkdownIt  # the single page would be slower to open
-
     markdown = MarkdownIt("zero").enable(["emphasis", "backticks", "fence", "escape", "entity"])
     return {"html": markdown.render(document.hover(look["at"]))}
 

@@ -78,7 +78,7 @@ class FightView(ViewOfSides):
         return charts.shares("Who wins", "Winner", shares, odds.conditions)
 
     def _figures(self, odds: FightOdds, old: FightOdds | None) -> Context:
-        wins, falls = self._wins(odds), [(titled(who), odds.falls[who]) for who in fights.followed(odds)]
+        wins, falls = self._wins(odds), [(titled(who), chance) for who, chance in fights.falls(odds).items()]
         title, lengths, mean = fights.rounds(odds)
         return {
             "odds": odds,
