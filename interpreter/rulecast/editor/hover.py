@@ -21,7 +21,7 @@ from rulecast.language.model.operations import Op
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import ActionRule, FormulaRule, Program
 from rulecast.language.model.values import Entry, Word
-from rulecast.render.figures import bars, is_numbers
+from rulecast.render.distributions import bars, is_numbers
 from rulecast.render.markdown import escaped
 from rulecast.source.extents import Extent, Route, scalar_at
 from rulecast.source.nodes import Mapping, Scalar

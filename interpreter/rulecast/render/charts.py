@@ -17,7 +17,7 @@ from rulecast.base.names import titled
 from rulecast.engine.conditions import Conditions
 from rulecast.engine.exact.odds import Distribution
 from rulecast.render import verdicts
-from rulecast.render.figures import TAIL, bars, is_numbers
+from rulecast.render.distributions import TAIL, bars, is_numbers
 from rulecast.render.spreadsheet import to_csv
 
 Chances = Mapping[Any, Figure]

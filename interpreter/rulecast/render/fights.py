@@ -9,7 +9,7 @@ from rulecast.base.figures import decimal, percent
 from rulecast.base.names import spoken, titled
 from rulecast.engine.exact.odds import Chosen
 from rulecast.fight.tally import FightOdds
-from rulecast.render.figures import is_numbers, typical
+from rulecast.render.distributions import is_numbers, typical
 from rulecast.render.narration import side_name
 from rulecast.words.advice import option_in_words, tactic_in_words
 

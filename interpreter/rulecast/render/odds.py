@@ -13,7 +13,7 @@ from rulecast.base.figures import Figure, decimal, figure, percent
 from rulecast.engine.exact.odds import Chosen, Odds
 from rulecast.fight.tally import FightOdds
 from rulecast.render import fights
-from rulecast.render.figures import bars, is_numbers
+from rulecast.render.distributions import bars, is_numbers
 from rulecast.render.narration import assumption_notes, side_name
 from rulecast.render.terminal import Note, Parts, bar, footnotes, section, table, text
 from rulecast.words.advice import option_in_words
@@ -33,15 +33,15 @@ def closing_notes(
 
 
 def _distribution(
-    name: str, chances: Mapping[Any, Figure], summary: str, most: int = _MOST_BARS, *, with_fractions: bool = False
+    name: str, chances: Mapping[Any, Figure], summary: str, most: int = _MOST_BARS, *, is_exact: bool = False
 ) -> RenderableType:
-    found, numbers, rows = bars(chances, most), is_numbers(chances), []
-    tallest = max(one.chance for one in found)
+    found, numbers = bars(chances, most), is_numbers(chances)
+    tallest, rows = max(one.chance for one in found), []
     for one, chance in zip(found, chances.values(), strict=False):
-        at_least = "" if one.at_least is None else percent(one.at_least)
-        exactly = chance if with_fractions else ""
-        rows.append([one.label, percent(one.chance), at_least, exactly, bar(one.chance / tallest)])
-    figures = table(["", "chance", "at least", "exactly", ""], rows, right=range(0 if numbers else 1, 4))
+        cells = [percent(one.chance), *([percent(one.at_least)] if numbers else []), *([chance] if is_exact else [])]
+        rows.append([one.label, *cells, bar(one.chance / tallest)])
+    headers = ["", "chance", *(["at least"] if numbers else []), *(["exactly"] if is_exact else []), ""]
+    figures = table(headers, rows, right=range(0 if numbers else 1, len(headers) - 1))
     return section(name, figures, aside=summary if numbers else "")
 
 
@@ -72,7 +72,7 @@ def odds_report(odds: Odds, *, verbose: bool) -> Parts:
             summary = fights.mean_in_words(float(mean), odds.mean_margin(name) if odds.trials else None)
             summary += f"{fraction}, spread {decimal(chances.spread or 0)}"
         are_short = len(chances) <= _MOST_BARS and all(one.denominator < _LONG_FRACTION for one in chances.values())
-        yield _distribution(name, chances, summary, with_fractions=is_exact and are_short)
+        yield _distribution(name, chances, summary, is_exact=is_exact and are_short)
     if odds.usual is not None:
         name, chances = next(iter(odds.items()))
         best, usual = (figure(mean or 0, not is_numbers(chances)) for mean in (chances.mean, odds.usual.get(name)))

@@ -54,17 +54,15 @@ def table(
     indent: int = 2,
     least: Sequence[int] = (),
 ) -> RenderableType:
-    """Those in `right` hold figures, and the first are at `least` so wide. A heading over nothing is left out."""
-    cells = [[cell if isinstance(cell, Text) else text(cell) for cell in row] for row in rows]
-    shown = [at for at, header in enumerate(headers) if not header or any(row[at] for row in cells)]
+    """Columns with no lines between them. Those in `right` hold figures, and the first are at `least` so wide."""
     grid = Table(box=None, pad_edge=False, show_header=any(headers), header_style="dim")
     figures = set(right)
-    for at in shown:
+    for at, header in enumerate(headers):
         justify: JustifyMethod = "right" if at in figures else "left"
         width = least[at] if at < len(least) else None
-        grid.add_column(text(headers[at]), justify=justify, no_wrap=at in figures, overflow="fold", min_width=width)
-    for row in cells:
-        grid.add_row(*(row[at] for at in shown))
+        grid.add_column(text(header), justify=justify, no_wrap=at in figures, overflow="fold", min_width=width)
+    for row in rows:
+        grid.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in row))
     return Padding(grid, (0, 0, 0, indent), expand=False)
 
 

@@ -9,15 +9,7 @@ from rulecast.language.check.literals import numbers_in
 from rulecast.language.check.ranges import intervals as r
 from rulecast.language.check.ranges.intervals import ANY, Interval
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.operations import (
-    LOSSLESS,
-    MIRRORED,
-    NEGATED,
-    OPS,
-    ROUNDINGS,
-    FoldKind,
-    Op,
-)
+from rulecast.language.model.operations import LOSSLESS, MIRRORED, NEGATED, OPS, ROUNDINGS, FoldKind, Op
 from rulecast.language.model.program import DIE, SET, ActionRule, Field, FormulaRule, Program, Table
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.semantics.definitions import DEFINITIONS

@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from rulecast.base.figures import Figure, decimal, percent as percent, within as within
+from rulecast.base.figures import Figure, decimal, percent
 from rulecast.base.names import spoken
 from rulecast.engine.exact.odds import ALMOST_CERTAIN
 from rulecast.language.model.printers import in_words
@@ -17,7 +17,7 @@ TAIL = 5e-5  # less than this prints as 0.00%
 class Bar(NamedTuple):
     label: str
     chance: float
-    at_least: float | None
+    at_least: float = 0.0  # of a number
 
 
 def is_numbers(chances: Mapping[Any, Figure]) -> bool:
@@ -35,8 +35,8 @@ def bars(chances: Mapping[Any, Figure], most: int) -> list[Bar]:
     if not is_numbers(chances):
         rest = sorted(items, key=lambda item: -item[1])[most - 1 :] if len(items) > most else []
         hidden = {value for value, _ in rest}
-        shown = [Bar(spoken(in_words(value)), chance, None) for value, chance in items if value not in hidden]
-        return shown + ([Bar(f"{len(rest)} others", sum(chance for _, chance in rest), None)] if rest else [])
+        shown = [Bar(spoken(in_words(value)), chance) for value, chance in items if value not in hidden]
+        return shown + ([Bar(f"{len(rest)} others", sum(chance for _, chance in rest))] if rest else [])
     start, end = 0, len(items)
     if len(items) > most:
         start = sum(total < TAIL for total in accumulate(chance for _, chance in items))
