@@ -124,8 +124,16 @@ CASES = {
     "ODDS_CELLS": ("8,000,000 values", {}, "roll d1001*d1000 --odds"),
     "ODDS_BITS": ("800,000,000 bits", {}, "roll 5000d6 --odds"),
     "ODDS_WORK": ("120,000,000 units", {}, "roll 100d100kh50 --odds"),
-    "FIGHT_STATES": ("2,000,000 states", DUEL % ("set: {attacker.n: d1500}", "limit: 2"), "fight a.yaml x x --odds"),
-    "FIGHT_MOVES": ("15,000,000 moves", DUEL % ("set: {attacker.n: d4000}", "limit: 1"), "fight a.yaml x x --odds"),
+    "FIGHT_STATES": (
+        "10,000,000 states",
+        DUEL % ("set: {attacker.n: attacker.n + d3300}", "limit: 2"),
+        "fight a.yaml x x --odds",
+    ),
+    "FIGHT_MOVES": (
+        "40,000,000 moves",
+        DUEL % ("set: {attacker.n: attacker.n + d7000}", "limit: 1"),
+        "fight a.yaml x x --odds",
+    ),
     "FIGHT_ORDERS": ("5,040 orders", DUEL % ("", "initiative: d6"), "fight a.yaml x,x,x,x x,x,x,x --odds"),
     "a list that changes in a loop": (
         "10,000,000 characters and items",

@@ -19,7 +19,7 @@ from reference.rules import Rules
 from reference.values import TooLarge
 from rulecast.engine.exact import attempts, solver
 from rulecast.fight import order
-from rulecast.fight.solving import graph, stream
+from rulecast.fight.solving import flow, graph
 
 # One topic at a time makes its steps meet each other often, and keeps one fault from failing every test.
 MIXES = {
@@ -260,20 +260,20 @@ def test_exact_parties_and_their_best_play(sizes, seed):
 
 
 @pytest.fixture
-def streamed(monkeypatch):
+def as_large(monkeypatch):
     """As the largest fights are solved."""
-    monkeypatch.setattr(graph, "_SHARE_OF_WORK", 0)
-    monkeypatch.setattr(stream, "MOST_KEYS", 0)
+    monkeypatch.setattr(graph, "_MOST_KEYS", 0)
+    monkeypatch.setattr(flow, "_LARGE", 0)
 
 
 @each_mix
 @seeds(5)
-def test_streamed_fights(streamed, topics, seed):
+def test_large_fights(as_large, topics, seed):
     check_exact_fight(*fight_case(seed, topics, 2 + seed % 2), seed)
 
 
 @seeds(40)
-def test_streamed_parties(streamed, seed):
+def test_large_parties(as_large, seed):
     ruleset, sides = party_case(seed, (2, 1))
     reference = Fight(Rules(ruleset), sides)
     endings = within_reach(lambda: reference.endings(6_000))

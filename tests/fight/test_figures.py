@@ -7,7 +7,7 @@ import pytest
 
 import rulecast
 from rulecast.base import limits
-from rulecast.fight.solving import graph
+from rulecast.fight.solving import flow, graph
 
 DUEL = """
     sheet: {hp: {default: 6, min: 0}, shots: 2, turns: 0}
@@ -31,10 +31,16 @@ def duel(rules, steps, keys="", **values):
     return game.fight(["ann"], ["bob"], {name.replace("_", "."): value for name, value in values.items()})
 
 
-@pytest.fixture(params=["on a graph", "streamed"])
+@pytest.fixture(params=["small", "large"])
 def each_solver(request, monkeypatch):
-    if request.param == "streamed":
-        monkeypatch.setattr(graph, "_SHARE_OF_WORK", 0)
+    if request.param == "large":
+        monkeypatch.setattr(graph, "_MOST_KEYS", 0)
+        monkeypatch.setattr(flow, "_LARGE", 0)
+
+
+def test_a_fight_of_many_states_takes_no_fewer_rounds_than_it_must(rules):
+    fight = duel(rules, "{set: {defender.hp: defender.hp - (d4 - 1)}}", ann_hp=90, bob_hp=90)
+    assert min(fight.odds().lengths) == 30 and fight.odds(rounds=29).undecided == pytest.approx(1)
 
 
 def test_a_long_fight_is_played_to_its_end(rules, each_solver):

@@ -7,7 +7,7 @@ import pytest
 
 import rulecast
 from helpers import problem_of
-from rulecast.fight.solving import graph, packing, stream
+from rulecast.fight.solving import graph, packing
 
 FLEETS = """
     shared: {shots: 0}
@@ -89,12 +89,12 @@ def test_a_state_wider_than_a_machine_word(rules, monkeypatch):
     assert rules(FLEETS).fight("red", "blue").odds().wins == pytest.approx([0.6, 0.4])
 
 
-@pytest.mark.parametrize("share_on_a_graph", [1, 0])
-def test_a_large_fight_forgets_what_is_set_before_it_is_read(monkeypatch, share_on_a_graph):
-    monkeypatch.setattr(graph, "_SHARE_OF_WORK", share_on_a_graph)
+@pytest.mark.parametrize("most_keys", [2_000, 0])
+def test_a_large_fight_forgets_what_is_set_before_it_is_read(monkeypatch, most_keys):
+    monkeypatch.setattr(graph, "_MOST_KEYS", most_keys)
     fight = rulecast.load("fallout").fight("raider", "guard")
     whole = fight.odds()
-    monkeypatch.setattr(stream, "MOVES_IN_FULL", 10)
+    monkeypatch.setattr(graph, "_MOVES_IN_FULL", 10)
     short = fight.odds()
     assert short.wins == pytest.approx(whole.wins) and short.unfollowed == ("ap",)
     assert (set(whole.left["raider"].fields), set(short.left["raider"].fields)) == ({"hp", "ap"}, {"hp"})

@@ -32,13 +32,14 @@ class WaysOn:
 
 
 class OpenChoice:
-    __slots__ = ("by", "is_futile", "options", "outcomes", "registers", "row", "safe", "step", "usual")
+    __slots__ = ("by", "height", "is_futile", "options", "outcomes", "registers", "row", "safe", "step", "usual")
 
     def __init__(self, step: Choose, options: Row, by: CharacterId | None, usual: Value) -> None:
         self.step, self.options, self.by, self.usual = step, options, by, usual
         self.outcomes: list[WaysOn] = []  # of each option
         self.safe: list[int] | None = None  # the options that best play may take
         self.is_futile = False  # every option is sure to be refused
+        self.height = 1  # the most choices that can be left, with this one
         self.registers: Sequence[Reg] = ()  # that are alive here
         self.row: Row = ()  # their values
 
@@ -51,6 +52,7 @@ class OpenChoice:
         """Once all later choices are settled. An option that is sure to be refused is allowed only as the usual one."""
         futile = [not one.ends and all(later.is_futile for later, _ in one.choices) for one in self.outcomes]
         self.is_futile = all(futile)
+        self.height += max([later.height for one in self.outcomes for later, _ in one.choices], default=0)
         self.safe = [at for at, option in enumerate(self.options) if not futile[at] or option == self.usual] or [0]
 
 

@@ -7,7 +7,7 @@ asked afterwards.
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Any
+from functools import cache, partial
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from rulecast.engine.lower.ir import Operand, Reg, Routine
 from rulecast.fight.moves import Move
 from rulecast.fight.order import DueTurn
 from rulecast.fight.solving.lifting import with_views
-from rulecast.fight.solving.packing import Array, BitSlot, Packing, mask_of
+from rulecast.fight.solving.packing import Array, BitSlot, Packing, distinct, mapped, mask_of, starts_of
 from rulecast.fight.solving.tables import REFUSED, RoutineTable, Spread, Tables
 from rulecast.fight.stages import TESTING
 from rulecast.language.model.values import Value
@@ -40,59 +40,49 @@ class _Factored:
         region = Region(rest.body, [one for one in (*self.slots, *views) if one in rest.inputs])
         self.updated, self.outputs = region.updated, rest.outputs[1:]
         self.keys, written = Packing(), Packing()
-        reads = {register: BitSlot(self.keys) for register in (*region.inputs, *region.updated)}
-        self.writes = [BitSlot(written) for _ in self.outputs]
+        reads = {register: BitSlot(self.keys) for register in region.inputs}
+        reads |= {register: BitSlot(self.keys, ()) for register in region.updated}
+        self.writes = [BitSlot(written, _UNCHANGED) for _ in self.outputs]
         self.groups: dict[frozenset[Reg], list[tuple[Operand, BitSlot]]] = defaultdict(list)  # by what they read
         for register in region.inputs:
-            self.groups[frozenset(views.get(register, register).reads)].append(
-                (views.get(register, register), reads[register])
-            )
-        for slot, first in [*((reads[one], ()) for one in region.updated), *((one, _UNCHANGED) for one in self.writes)]:
-            slot.__missing__(first)  # which so has the code 0
+            view = views.get(register, register)
+            self.groups[frozenset(view.reads)].append((view, reads[register]))
         self.inner = RoutineTable(tables, Routine(region.steps, set(reads), rest.outputs), reads, self.writes)
         self.inner.packing = written
-        self._key_parts: dict[tuple[frozenset[Reg], int], int] = {}
-        self._codes: dict[tuple[Reg, int, int], int] = {}
+        self._key_part, self._flip = cache(self._find_key_part), cache(self._find_flip)
 
-    def _key_part(self, group: frozenset[Reg], code: int) -> int:
-        if (group, code) not in self._key_parts:
-            self.tables.budget.spend(60 * len(self.groups[group]))
-            values = {one: self.slots[one].decoded[code & self.slots[one].mask] for one in group}
-            self._key_parts[group, code] = sum([slot[_value(view, values)] for view, slot in self.groups[group]])
-        return self._key_parts[group, code]
+    def _find_key_part(self, group: frozenset[Reg], code: int) -> int:
+        self.tables.budget.spend(60 * len(self.groups[group]))
+        values = {one: self.slots[one].decoded[code & self.slots[one].mask] for one in group}
+        return sum([slot[_value(view, values)] for view, slot in self.groups[group]])
 
-    def _code(self, register: Reg, written: BitSlot, change: int, old: int) -> int:
-        if (register, change, old) not in self._codes:
-            self.tables.budget.spend(40)
-            slot, value = self.slots[register], written.decoded[change]
-            if value is not _UNCHANGED and register in self.updated:
-                value = Update(value)[slot.decoded[old]]
-            self._codes[register, change, old] = old if value is _UNCHANGED else slot[value]
-        return self._codes[register, change, old]
+    def _find_flip(self, register: Reg, change: Value, old: int) -> int:
+        """The bits of a state that a change turns over."""
+        self.tables.budget.spend(40)
+        slot = self.slots[register]
+        if change is _UNCHANGED:
+            return 0
+        return old ^ slot[Update(change)[slot.decoded[old]] if register in self.updated else change]
 
-    def spread(self, states: Array) -> Spread:
-        """Its codes are whole states."""
-        parts = []
+    def following(self, states: Array) -> Spread:
+        keys, array = np.zeros(len(states), np.int64), self.tables.packing.array
         for group in self.groups:
-            codes, which = np.unique(states & mask_of(self.slots[one] for one in group), return_inverse=True)
-            parts.append(([self._key_part(group, code) for code in codes.tolist()], which))
-        keys = sum([self.keys.array(codes)[which] for codes, which in parts], np.zeros(len(states), self.keys.dtype))
+            read = states & mask_of(self.slots[one] for one in group)
+            keys = mapped(partial(self._key_part, group), read, self.keys.array) + keys
+        self.tables.budget.spend((400 + len(states) // 10) * len(self.groups))
         found = self.inner.spread(keys)
-        following, packing = np.repeat(states, found.counts), self.tables.packing
-        distinct, which = np.unique(found.codes, return_inverse=True) if self.outputs else (found.codes, found.codes)
+        following = states.repeat(found.counts)
+        codes, which = distinct(found.codes)
         for register, written in zip(self.outputs, self.writes, strict=True):
-            changes, change_of = np.unique(distinct & written.mask, return_inverse=True)
-            olds, old_of = np.unique(states & self.slots[register].mask, return_inverse=True)
-            pairs = change_of[which] * len(olds) + np.repeat(old_of, found.counts)
-            present = np.flatnonzero(np.bincount(pairs))
-            each = zip(changes[present // len(olds)].tolist(), olds[present % len(olds)].tolist(), strict=True)
-            flips: Any = [old ^ self._code(register, written, change, old) for change, old in each]
-            flipped = np.zeros(len(changes) * len(olds), packing.dtype)
-            flipped[present] = flips
-            following = packing.array(following) ^ flipped[pairs]
-        self.tables.budget.spend(
-            (400 + len(states) // 5) * (len(parts) + len(self.outputs)) + len(following) * (4 + len(self.outputs)) // 10
-        )
+            changes, change_of = distinct(codes & written.mask)
+            if not changes.any():
+                continue
+            self.tables.budget.spend(400 + (len(states) + len(following)) // 12)
+            olds, old_of = distinct(states & self.slots[register].mask)
+            pairs, pair_of = distinct(change_of[which] * len(olds) + old_of.repeat(found.counts))
+            each = zip(changes[pairs // len(olds)].tolist(), olds[pairs % len(olds)].tolist(), strict=True)
+            flips = [self._flip(register, written.decoded[change], old) for change, old in each]
+            following = array(following) ^ array(flips)[pair_of]
         return found._replace(codes=following)
 
 
@@ -102,15 +92,14 @@ class FactoredTurn:
         self._action = _Factored(tables, tables.moves.of(turn._replace(together=True))[0])
         self._test = None if turn.together else _Factored(tables, tables.moves.of(TESTING)[0])
 
-    def spread(self, states: Array) -> Spread:
-        """Its codes are whole states."""
-        acted = self._action.spread(states)
+    def following(self, states: Array) -> Spread:
+        """As a table's."""
+        acted = self._action.following(states)
         if self._test is None:
             return acted
-        distinct, which = np.unique(acted.codes, return_inverse=True)
-        tested = self._test.spread(distinct).of(which)
-        self.tables.budget.spend(len(which))
-        is_refused = np.repeat(acted.answers == REFUSED, tested.counts)
-        counts = np.add.reduceat(tested.counts, np.cumsum(acted.counts) - acted.counts)
-        chances = np.repeat(acted.chances, tested.counts) * tested.chances
+        codes, which = distinct(acted.codes)
+        tested = self._test.following(codes).of(which)
+        is_refused = (acted.answers == REFUSED).repeat(tested.counts)
+        counts = np.add.reduceat(tested.counts, starts_of(acted.counts))
+        chances = acted.chances.repeat(tested.counts) * tested.chances
         return Spread(counts, np.where(is_refused, REFUSED, tested.answers), tested.codes, chances)

@@ -12,9 +12,9 @@ import numpy as np
 
 from rulecast.base import limits
 from rulecast.engine.exact.odds import Chosen, Option, chosen
-from rulecast.fight.line_up import LineUp
-from rulecast.fight.solving.flow import Choices, Flow, Policy
-from rulecast.fight.solving.packing import Array, spans
+from rulecast.fight.solving.flow import Course, Flow, Policy
+from rulecast.fight.solving.graph import Layer
+from rulecast.fight.solving.packing import Array, distinct, spans, starts_of
 from rulecast.fight.solving.tables import usual_first
 from rulecast.fight.tactics import (
     Condition,
@@ -46,15 +46,18 @@ class _Decisions:
     """All the nodes at which one fighter decides one step."""
 
     def __init__(
-        self, flow: Flow, step: typed.Choose, by: CharacterId, places: dict[Choices, Array], taken: Array
+        self, flow: Flow, step: typed.Choose, by: CharacterId, places: dict[Layer, Array], taken: Array
     ) -> None:
         self.flow, self.tables, self.step, self.by, self.places = flow, flow.graph.tables, step, by, places
-        self.nodes = np.concatenate([layer.nodes[at] for layer, at in places.items()])
-        self.counts = np.concatenate([layer.counts[at] for layer, at in places.items()])
-        self.firsts = np.cumsum(self.counts) - self.counts
-        edges = {layer: spans(layer.firsts[at], layer.counts[at]) for layer, at in places.items()}
-        self.targets = np.concatenate([layer.targets[at] for layer, at in edges.items()])
-        taken, options = taken[self.targets], np.concatenate([layer.options[at] for layer, at in edges.items()])
+        self.nodes = np.concatenate([layer.nodes.all[at] for layer, at in places.items()])
+        self.counts = np.concatenate([layer.counts.all[at] for layer, at in places.items()])
+        self.firsts = starts_of(self.counts)
+        edges = {layer: spans(layer.firsts.all[at], layer.counts.all[at]) for layer, at in places.items()}
+        self.targets = np.concatenate([layer.targets.all[at] for layer, at in edges.items()])
+        taken, options = (
+            taken[self.targets],
+            np.concatenate([flow.options_at[layer][at] for layer, at in edges.items()]),
+        )
         self.visits = np.add.reduceat(taken, self.firsts)
         # Two measures of how bad each edge is. The first is what it gives away if play is at its best afterwards, by
         # which a win can be put off for free. The second is how it differs from best play, a rare option's times
@@ -64,13 +67,13 @@ class _Decisions:
         self.regrets = np.repeat(self.visits, self.counts) * lost
         self.differences = np.repeat(np.add.reduceat(shares, self.firsts), self.counts) - shares
         self.codes = flow.graph.codes.all[self.nodes]
-        held, self.which = np.unique(self.codes & self.tables.held.mask, return_inverse=True)
+        held, self.which = distinct(self.codes & self.tables.held.mask)
         self.choices = [self.tables.held.decoded[code] for code in held.tolist()]
 
     @cached_property
     def columns(self) -> dict[Subject, Sighting]:
         """What the chooser sees. The action holds what it has changed so far; the state has the rest."""
-        line_up, found = self.tables.moves.line_up, dict[Subject, Sighting]()
+        line_up, found = self.flow.graph.line_up, dict[Subject, Sighting]()
         program, seen = line_up.scene.program, [one.seen for one in self.choices]
         action = next(one for one in program.actions.values() if any(step is self.step for step in one.all_steps()))
         own = {one.name: InTheAction(one.key, one.label) for one in action.results.values() if not one.notes.hidden}
@@ -83,7 +86,7 @@ class _Decisions:
             field = program.fields_of(who)[name]
             if field.notes.hidden or who in line_up.spares:
                 continue
-            codes, which = np.unique(self.codes & slot.mask, return_inverse=True)
+            codes, which = distinct(self.codes & slot.mask)
             stored = [slot.decoded[code] for code in codes.tolist()]
             is_held = np.array([f"{who}.{name}" in one for one in seen])[self.which]
             values = stored + [one.get(f"{who}.{name}", stored[0]) for one in seen]
@@ -136,7 +139,7 @@ class _Decisions:
         offsets, policy, done = np.maximum(self._taken(tactic), 0), dict(policy), 0
         for layer, at in self.places.items():
             policy[layer] = policy[layer].copy()
-            policy[layer][at], done = layer.firsts[at] + offsets[done : done + len(at)], done + len(at)
+            policy[layer][at], done = layer.firsts.all[at] + offsets[done : done + len(at)], done + len(at)
         return policy
 
     def likely(self, costs: Array, so_far: Tactic | None, cases: int) -> list[tuple[float, Tactic]]:
@@ -172,17 +175,19 @@ class _Decisions:
 
 def _distinct(values: Sequence[Any], which: Array) -> Sighting:
     numbers: dict[Any, int] = {}
-    used, places = np.unique(which, return_inverse=True)
+    used, places = distinct(which)
     renumbered = np.array([numbers.setdefault(values[at], len(numbers)) for at in used.tolist()])
     return list(numbers), renumbered[places]
 
 
 def _decisions(flow: Flow, taken: Array, choosers: Collection[CharacterId]) -> Iterator[_Decisions]:
     keys = [(step, by) for step, by, _ in flow.options]
-    places: dict[tuple[typed.Choose, CharacterId | None], dict[Choices, Array]] = defaultdict(dict)
+    places: dict[tuple[typed.Choose, CharacterId | None], dict[Layer, Array]] = defaultdict(dict)
     for layer in flow.policies[-1]:
         for key in dict.fromkeys(keys):
-            if len(at := np.flatnonzero(np.array([one == key for one in keys])[layer.options[layer.firsts]])):
+            if len(
+                at := np.flatnonzero(np.array([one == key for one in keys])[flow.options_at[layer][layer.firsts.all]])
+            ):
                 places[key][layer] = at
     return (_Decisions(flow, step, by, found, taken) for (step, by), found in places.items() if by and by in choosers)
 
@@ -196,21 +201,21 @@ def _nudged(tactic: Tactic) -> Iterator[Tactic]:
 
 
 class Fitting:
-    """For the side whose chance a flow raises. `taken` says how often best play reaches each option's node."""
+    """For the side whose chance a flow raises, given the course of best play."""
 
-    def __init__(self, flow: Flow, taken: Array, line_up: LineUp, side: int) -> None:
-        self.flow, self.side, self.start = flow, side, np.ones(1)
-        self.decisions = [one for one in _decisions(flow, taken, line_up.sides[side]) if one.visits.any()]
-        self._passes = int(_SHARE_OF_WORK * limits.ODDS_WORK) // max(flow.work_of_a_course, 1)
+    def __init__(self, flow: Flow, best: Course) -> None:
+        self.flow, self.start = flow, np.ones(1)
+        choosers = flow.graph.line_up.sides[flow.side]
+        self.decisions = [one for one in _decisions(flow, best.visits, choosers) if one.visits.any()]
+        self._passes = int(_SHARE_OF_WORK * limits.ODDS_WORK) // max(best.work, 1)
 
     def opening(self) -> list[Chosen]:
         """How each choice goes the first time that it comes up."""
         flow, taken = self.flow, dict[Option, float]()
         for one in self.decisions:
-            kept = np.ones(flow.size, bool)
-            kept[one.targets] = False
-            flow.course(self.start, kept=kept)
-            pairs = zip(flow.options, flow.taken.tolist(), strict=True)
+            goes_on = np.ones(len(flow.worth), bool)
+            goes_on[one.targets] = False
+            pairs = flow.taken(flow.course(self.start, goes_on.take)).items()
             taken |= {option: times for option, times in pairs if times and option[:2] == (one.step, one.by)}
         return chosen(taken)
 
@@ -249,5 +254,4 @@ class Fitting:
 
     def _wins(self, decisions: _Decisions, policy: Policy, tactic: Tactic) -> float:
         course = self.flow.course(self.start, policy=decisions.into(policy, tactic))
-        is_won = np.array([one.winner == self.side for one in course.standings])
-        return float(course.chances[is_won[course.standing_of]].sum())
+        return float(course.chances[self.flow.graph.winners(course.nodes) == self.flow.side].sum())

@@ -1,28 +1,43 @@
-"""Every state that a fight can reach, and the ways between them. A whole frontier is stepped at once."""
+"""The states that a fight reaches, and the moves between them. It grows as chance gets further."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+from bisect import insort
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from rulecast.base import limits
 from rulecast.base.memory import OnDemand
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.order import Moment
-from rulecast.fight.solving.packing import Array, BitSlot, GrowingArray, Numbering, mask_of, spans
-from rulecast.fight.solving.settled_orders import SettledOrders
-from rulecast.fight.solving.stream import MOST_KEYS, QUIET_ROUNDS, LegStart, check_forgotten
-from rulecast.fight.solving.tables import REFUSED, MoveTable, Pause, RoutineTable, Tables
+from rulecast.fight.order import DueTurn, Moment, Position
+from rulecast.fight.solving.factored import FactoredTurn
+from rulecast.fight.solving.packing import (
+    Array,
+    BitSlot,
+    GrowingArray,
+    Numbering,
+    distinct,
+    grouped,
+    mapped,
+    mask_of,
+    starts_of,
+)
+from rulecast.fight.solving.settled import SettledOrders
+from rulecast.fight.solving.tables import REFUSED, MoveTable, Pause, RoutineTable, Spread, Tables
+from rulecast.language.model.values import Value
 
-IN_ROUND, CHOICE, NEW_ROUND, END = range(4)  # the kinds of point
-_PAUSED = 1
-_AT_ONCE = 30_000
-_MOST_ROUNDS = 64  # in which new states come up; more is a sign of a tally without end
-_SHARE_OF_WORK = 0.4
-_MANY_SLOTS = 5
+_MOST_KEYS = 2_000  # of a turn that is solved whole
+_MOVES_IN_FULL = 3_000_000  # past this, fields that are always set before they are read are forgotten
+_MOVES_AT_ONCE = 400_000
+
+
+class LegStart(NamedTuple):
+    """A later leg of a chain has many."""
+
+    position: Position
+    values: Sequence[Value]
 
 
 class Point(NamedTuple):
@@ -31,165 +46,153 @@ class Point(NamedTuple):
     moment: Moment
     pause: Pause | None = None
 
+    @property
+    def acting(self) -> Moment:
+        """The start of a round is stepped along with the first thing in it."""
+        return self.moment[None] if self.moment.due is None else self.moment
 
-class TooWide(Exception):
-    """Usual play of this fight is better followed as a stream."""
+
+class StartAgain(Exception):
+    """Other fields must be forgotten."""
+
+
+class Layer:
+    """Nodes that are equally far through a round, so that none leads to another within it.
+
+    Those that have been stepped are its `nodes`, each with `counts` moves from `firsts` on. The rest are `waiting`.
+    """
+
+    def __init__(self, rank: tuple[int, ...] = (), *, is_choice: bool = False) -> None:
+        self.rank, self.is_choice = rank, is_choice
+        self.waiting: Array = np.zeros(0, np.intp)
+        self.nodes, self.firsts, self.counts = GrowingArray(np.intp), GrowingArray(np.int32), GrowingArray(np.int32)
+        self.refusals = GrowingArray(np.float64)  # the chance of one, from each node
+        self.targets, self.chances = GrowingArray(np.int32), GrowingArray(np.float64)  # of each move
+
+    @property
+    def members(self) -> Array:
+        return np.concatenate([self.nodes.all, self.waiting])
 
 
 class Graph:
     """A node is a point and a state, in one code. The slots in `forgotten` are left out of it."""
 
     def __init__(self, line_up: LineUp, tables: Tables, forgotten: set[BitSlot], starts: Sequence[LegStart]) -> None:
-        self.tables, self.budget, self.forgotten = tables, tables.budget, forgotten
-        self._settled = SettledOrders(line_up, tables)
-        self._may_stream = not tables.moves.deciders
-        self.is_limited = line_up.is_limited
-        self.has_begun = False  # the actions of the start are over
-        self.points: list[Point] = []
-        self._point_slot, self._point_codes = tables.point, list[int]()
-        self._numbers = OnDemand[Point, int](self._add_point)
-        self._following: list[dict[int, int]] = []  # of each point, by the answer's number
-        self._point_tables: list[MoveTable | None] = []  # made when a node needs it
-        # A refusal writes nothing; nor does an unfinished action, which may yet be refused.
-        self._table_numbers = {MoveTable(tables, [], []): REFUSED, MoveTable(tables, [], []): _PAUSED}
-        self.kinds = GrowingArray(np.int8)
-        self._nodes, self._keys = Numbering(), Numbering()
-        self.codes, self.point_of = GrowingArray(np.int64), GrowingArray(np.int32)  # of each node
-        self._first_way, self._way_count = GrowingArray(np.intp), GrowingArray(np.intp)  # of each key
-        # Of each way from a key: what it writes, where it leads, and whose slots it clears.
-        self.way_codes = GrowingArray(np.int64)
-        self._way_points, self.way_tables = GrowingArray(np.int32), GrowingArray(np.int32)
-        self.way_chances = GrowingArray(np.float64)
-        self.sources, self.edge_counts = GrowingArray(np.int32), GrowingArray(np.int32)  # of each node that was stepped
-        self.edge_ways, self.edge_targets = GrowingArray(np.int32), GrowingArray(np.int32)
+        self.line_up, self.tables, self.budget = line_up, tables, tables.budget
         self.machine = line_up.order_of_play(for_solving=True)
-        points = [self._numbers[Point(self.machine.moment(position))] for position, _ in starts]
-        codes = [tables.state_of(one.values) | self._point_codes[at] for one, at in zip(starts, points, strict=True)]
-        self.firsts, new = self._add_nodes(tables.packing.array(codes), np.array(points))  # the node of each start
-        kinds, self.rounds = self.kind_of(new), 0
-        self.frontier = np.concatenate([new[kinds == NEW_ROUND], self._round(new[kinds < NEW_ROUND])])
+        self._forgotten, self._settled = forgotten, SettledOrders(line_up, tables)
+        self.unfollowed = forgotten | set(self._settled.slots)
+        self.new_round, self.ends = Layer(), Layer()
+        self.layers: list[Layer] = []  # those within a round, in order
+        self.points: list[Point] = []
+        self.codes, self.point_of = GrowingArray(np.int64), GrowingArray(np.int32)  # of each node
+        self.moves = 0
+        self._whole_rounds = -1  # through which all that can be reached has been stepped
+        self._numbering = Numbering()
+        self._point_numbers = OnDemand[Point, int](self._add_point)
+        self._after = OnDemand[tuple[int, int], int](self._point_after)
+        self._tables = OnDemand[int, MoveTable](self._table_at)
+        self._layers = OnDemand[int, Layer](self._layer_at)
+        self._factored: dict[MoveTable, FactoredTurn] = {}
+        points = [self._point_numbers[Point(self.machine.moment(one.position))] for one in starts]
+        states = [tables.state_of(one.values) for one in starts]
+        self.firsts = self._nodes(tables.packing.array(states), np.array(points))  # the node of each start
 
     def _add_point(self, point: Point) -> int:
-        moment, number = point.moment, len(self.points)
         self.budget.spend(300)
         self.points.append(point)
-        self._point_codes.append(self._point_slot[number])
-        self._point_tables.append(None)
-        between = NEW_ROUND if moment.standing.winner is None else END
-        self.kinds.extend([between if moment.due is None else CHOICE if point.pause is Pause.CHOOSING else IN_ROUND])
+        return len(self.points) - 1
 
-        def following(number: int) -> int:
-            answer = self.tables.answers[number]
-            acting = moment[None] if moment.due is None else moment
-            return self._numbers[Point(acting, answer) if type(answer) is Pause else Point(acting[answer])]
+    def _point_after(self, point_and_answer: tuple[int, int]) -> int:
+        moment, answer = self.points[point_and_answer[0]].acting, self.tables.answers[point_and_answer[1]]
+        return self._point_numbers[Point(moment, answer) if type(answer) is Pause else Point(moment[answer])]
 
-        self._following.append(OnDemand(following))
-        return number
+    def _table_at(self, number: int) -> MoveTable:
+        table = self.tables.at(self.points[number].acting)
+        if not self._forgotten.isdisjoint(self.tables.read):
+            raise StartAgain
+        return table.paused if self.points[number].pause and isinstance(table, RoutineTable) else table
 
-    def _table(self, number: int) -> MoveTable:
-        if (table := self._point_tables[number]) is None:
-            moment, pause = self.points[number]
-            table = self.tables.at(moment[None] if moment.due is None else moment)
-            check_forgotten(self.tables, self.forgotten, 0)
-            table = self._point_tables[number] = table.paused if pause and isinstance(table, RoutineTable) else table
-            self._table_numbers.setdefault(table, len(self._table_numbers))
-        return table
+    def _layer_at(self, number: int) -> Layer:
+        moment, pause = self.points[number]
+        if moment.due is None:
+            return self.new_round if moment.standing.winner is None else self.ends
+        rank = (*moment.position.progress, *((-pause.choices_left, pause.is_chosen) if pause else ()))
+        if not (layer := next((one for one in self.layers if one.rank == rank), None)):
+            layer = Layer(rank, is_choice=bool(pause and not pause.is_chosen))
+            insort(self.layers, layer, key=lambda one: one.rank)
+        return layer
 
-    def _add_nodes(self, codes: Array, points: Array) -> tuple[Array, Array]:
-        """The number of each, and the new numbers."""
-        numbers, new = self._nodes.number(codes)
+    def winners(self, nodes: Array) -> Array:
+        """The side that has won at each, or a number below 0."""
+        sides = [one.moment.standing.winner for one in self.points]
+        found: Array = np.array([-1 if side is None else side for side in sides])[self.point_of.all[nodes]]
+        return found
+
+    def _nodes(self, states: Array, points: Array) -> Array:
+        """The number of each. New ones wait in their layers."""
+        array = self.tables.packing.array
+        codes = mapped(self.tables.point.__getitem__, points, array) | array(states)
+        numbers, new = self._numbering.number(codes)
         self.codes.extend(codes[new], codes.dtype)
         self.point_of.extend(points[new])
-        return numbers, numbers[new]
+        for layer, nodes in grouped(numbers[new], points[new], self._layers.__getitem__):
+            layer.waiting = np.concatenate([layer.waiting, nodes])
+        return numbers
 
-    def kind_of(self, nodes: Array | slice) -> Array:
-        return self.kinds.all[self.point_of.all[nodes]]
+    def grow_through(self, rounds: int) -> None:
+        """Steps all that can be reached within so many."""
+        while self._whole_rounds < rounds and (self._whole_rounds < 0 or len(self.new_round.waiting)):
+            self._whole_rounds += 1
+            for layer in chain([self.new_round] if self._whole_rounds else [], self.layers):
+                self.grow(layer, np.ones(len(layer.waiting), bool))
 
-    def _round(self, nodes: Array) -> Array:
-        """Steps these nodes to the end of the round. Gives the new nodes that begin another."""
-        starts = [nodes[:0]]
+    def grow(self, layer: Layer, is_wanted: Array) -> None:
+        """Steps some of the nodes that wait in a layer."""
+        nodes, layer.waiting = layer.waiting[is_wanted], layer.waiting[~is_wanted]
         while len(nodes):
-            new = np.concatenate([self._step(nodes[at : at + _AT_ONCE]) for at in range(0, len(nodes), _AT_ONCE)])
-            kinds = self.kind_of(new)
-            starts.append(new[kinds == NEW_ROUND])
-            nodes = new[kinds < NEW_ROUND]
-        self.has_begun = True
-        return np.concatenate(starts)
+            at_once = _MOVES_AT_ONCE * (len(layer.nodes) + 1) // (len(layer.targets) + 2_000) + 1
+            self._step(layer, nodes[:at_once])
+            nodes = nodes[at_once:]
+            if self.moves > _MOVES_IN_FULL:
+                if self.tables.never_read() - self._forgotten:
+                    raise StartAgain
+                still_to_come = len(nodes) * len(layer.targets) // len(layer.nodes)
+                self.tables.allow(len(self.codes), self.moves + still_to_come)
 
-    def _step(self, nodes: Array) -> Array:
-        packing, points, states = self.tables.packing, self.point_of.all[nodes], self.codes.all[nodes]
-        if self.kinds.all[points[0]] == NEW_ROUND:  # then they all are
-            states = self.tables.next_round(states)
-        present = np.flatnonzero(np.bincount(points)).tolist()
-        masks = [self._point_slot.mask | mask_of(self._table(at).reads) for at in present]
-        reads = np.zeros(present[-1] + 1, packing.dtype)
-        reads[present], states = masks, packing.array(states)
-        keys, new = self._keys.number(states & reads[points])
-        if len(new):
-            self._add_ways(states[new].tolist(), points[new].tolist())
-        counts = self._way_count.all[keys]
-        self._allow(int(counts.sum()), len(nodes))
-        ways = spans(self._first_way.all[keys], counts)
-        cleared = self._point_slot.mask | self.tables.held.mask
-        kept = packing.array([~(cleared | mask_of(table.writes)) for table in self._table_numbers])
-        following = np.repeat(states, counts) & kept[self.way_tables.all[ways]] | self.way_codes.all[ways]
-        points = self._way_points.all[ways]
-        if self._settled.slots and not self.has_begun and (begins := self.kinds.all[points] == NEW_ROUND).any():
-            following[begins] = self._settled.merged(following[begins])
-        if self.forgotten:
-            distinct, which = np.unique(points, return_inverse=True)
-            needed = [self.tables.set_afresh(self.points[at].moment.position) for at in distinct.tolist()]
-            following = following & packing.array([~mask_of(self.forgotten - one) for one in needed])[which]
-        targets, new = self._add_nodes(following, points)
-        self.sources.extend(nodes)
-        self.edge_counts.extend(counts)
-        self.edge_ways.extend(ways)
-        self.edge_targets.extend(targets)
-        return new
+    def _step(self, layer: Layer, nodes: Array) -> None:
+        tables, has_begun = self.tables, bool(self.new_round.nodes) or layer is self.new_round
+        by_table = list(grouped(nodes, self.point_of.all[nodes], self._tables.__getitem__))
+        spreads = [self._following(table, some, layer is self.new_round) for table, some in by_table]
+        counts, answers, states, chances = map(np.concatenate, zip(*spreads, strict=True))
+        nodes, size = np.concatenate([some for _, some in by_table]), len(tables.answers)
+        self.moves += len(states)
+        slowness = 1 if tables.packing.dtype is np.int64 else 10
+        self.budget.spend(2_000 + slowness * (3 * len(states) // 2 + 2 * len(nodes) + len(self.codes) // 60))
+        pairs = (self.point_of.all[nodes].astype(np.int64) * size).repeat(counts) + answers
+        points, states = mapped(lambda pair: self._after[divmod(pair, size)], pairs), tables.packing.array(states)
+        if self._settled.slots and not has_begun:
+            begins = mapped(lambda point: self._layers[point] is self.new_round, points)
+            states[begins] = self._settled.merged(states[begins])
+        if self._forgotten:
+            states = states & mapped(self._remembered, points, tables.packing.array)
+        firsts = starts_of(counts)
+        layer.nodes.extend(nodes)
+        layer.firsts.extend(firsts + len(layer.targets))
+        layer.counts.extend(counts)
+        layer.refusals.extend(np.add.reduceat(chances * (answers == REFUSED), firsts))
+        layer.targets.extend(self._nodes(states, points))
+        layer.chances.extend(chances)
 
-    def _allow(self, edges: int, nodes: int) -> None:
-        slowness = 1 if self.tables.packing.dtype is np.int64 else 10
-        self.budget.spend(
-            3_000 + 5 * len(self._table_numbers) + slowness * (2 * (edges + nodes) + self.codes.size // 30)
-        )
-        check_forgotten(self.tables, self.forgotten, self.edge_targets.size)
-        is_large = self.codes.size > limits.FIGHT_STATES or self.edge_targets.size + edges > limits.FIGHT_MOVES
-        if self._may_stream and (is_large or self.budget.spent > _SHARE_OF_WORK * self.budget.allowed):
-            raise TooWide
-        self.tables.allow(self.codes.size, self.edge_targets.size + edges)
+    def _remembered(self, point: int) -> int:
+        return ~mask_of(self._forgotten - self.tables.set_afresh(self.points[point].moment.position))
 
-    def explore(self, rounds: int) -> None:
-        """All that can be reached within so many. The nodes that are left to begin another are the `frontier`."""
-        while len(self.frontier) and self.rounds < rounds:
-            if self._may_stream and self.rounds > (_MOST_ROUNDS if END in self.kinds.all else QUIET_ROUNDS):
-                raise TooWide
-            self.frontier, self.rounds = self._round(self.frontier), self.rounds + 1
-
-    def _add_ways(self, states: list[int], points: list[int]) -> None:
-        by_table: dict[MoveTable, list[int]] = defaultdict(list)
-        for at, point in enumerate(points):
-            by_table[self._table(point)].append(at)
-        firsts, counts = [0] * len(states), [0] * len(states)
-        codes: list[int] = []
-        targets: list[int] = []
-        tables: list[int] = []
-        chances: list[float] = []
-        for table, places in by_table.items():
-            if self._may_stream and len(table.reads) > _MANY_SLOTS and len(table.known) > MOST_KEYS:
-                raise TooWide
-            for at, ways in zip(places, table.ways([states[at] for at in places]), strict=True):
-                firsts[at], counts[at] = self.way_codes.size + len(codes), len(ways.codes)
-                self.budget.spend(15 + 2 * counts[at])
-                codes += ways.codes
-                chances += ways.chances
-                targets += map(self._following[points[at]].__getitem__, ways.answers)
-                tables += [self._table_numbers[table]] * (counts[at] - ways.pauses) + [_PAUSED] * ways.pauses
-                if ways.answers[-1] == REFUSED:
-                    tables[-1] = REFUSED
-        dtype = self.tables.packing.dtype
-        self.way_codes.extend(np.array(codes, dtype) | np.array(self._point_codes, dtype)[targets], dtype)
-        self._way_points.extend(targets)
-        self.way_tables.extend(tables)
-        self.way_chances.extend(chances)
-        self._first_way.extend(firsts)
-        self._way_count.extend(counts)
+    def _following(self, table: MoveTable, nodes: Array, begins_a_round: bool) -> Spread:
+        tables, due = self.tables, self.points[self.point_of.all[nodes[0]]].acting.due
+        states = tables.packing.array(self.codes.all[nodes]) & ~tables.point.mask
+        states = tables.next_round(states) if begins_a_round else states
+        may_factor = isinstance(due, DueTurn) and not tables.moves.deciders and table not in self._factored
+        if may_factor and len(table.known) + len(distinct(states & mask_of(table.reads))[0]) > _MOST_KEYS:
+            assert isinstance(due, DueTurn)
+            self._factored[table] = FactoredTurn(tables, due)
+        return self._factored.get(table, table).following(tables.packing.array(states))

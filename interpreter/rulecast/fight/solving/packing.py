@@ -2,29 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rulecast.language.model.values import Value
 
+T = TypeVar("T")
 Array = NDArray[Any]
 _MACHINE_BITS = 62
 
 
 class BitSlot(dict[Value, int]):
-    """Gives each value a code as it is met. It takes another bit when it needs one, so no code ever changes."""
+    """Gives each value a code as it is met. It takes another bit when it needs one, so no code ever changes.
+
+    The `first` value, if there is one, has the code 0.
+    """
 
     __hash__ = object.__hash__  # type: ignore[assignment]
     __eq__ = object.__eq__
 
-    def __init__(self, packing: Packing) -> None:
+    def __init__(self, packing: Packing, *first: Value) -> None:
         self._packing = packing
         self._bits: list[int] = []
         self.mask = 0
-        self.decoded: dict[int, Value] = {}
+        self.decoded: dict[int, Value] = dict(enumerate(first))
+        self.update(dict.fromkeys(first, 0))
 
     def __missing__(self, value: Value) -> int:
         if (number := len(self)) >> len(self._bits):
@@ -57,18 +62,19 @@ class GrowingArray:
 
     def __init__(self, dtype: Any) -> None:
         self._room: Array = np.zeros(256, dtype)
-        self.size = 0
+        self.all = self._room[:0]
+
+    def __len__(self) -> int:
+        return len(self.all)
 
     def extend(self, items: Any, dtype: Any = None) -> None:
-        end, dtype = self.size + len(items), dtype or self._room.dtype
+        size, dtype = len(self.all), dtype or self._room.dtype
+        end = size + len(items)
         if end > len(self._room) or dtype != self._room.dtype:
-            old, self._room = self.all, np.empty(end + end // 2, dtype)
-            self._room[: self.size] = old
-        self._room[self.size : end], self.size = items, end
-
-    @property
-    def all(self) -> Array:
-        return self._room[: self.size]
+            self._room = np.empty(end + end // 2, dtype)
+            self._room[:size] = self.all
+        self._room[size:end] = items
+        self.all = self._room[:end]
 
 
 class Numbering:
@@ -78,31 +84,55 @@ class Numbering:
         self._codes: Array = np.array([-1], np.int64)  # sorted; the first is no code, and keeps searches in range
         self._numbers: Array = np.zeros(1, np.int32)
 
-    def __len__(self) -> int:
-        return len(self._codes) - 1
-
     def number(self, codes: Array) -> tuple[Array, Array]:
         """The number of each code; and for each new number, where in `codes` it stands."""
         known = self._codes.astype(codes.dtype, copy=False)
-        distinct, which = np.unique(codes, return_inverse=True)
-        places = np.searchsorted(known, distinct, "right")
+        values, which = distinct(codes)
+        places = np.searchsorted(known, values, "right")
         numbers = self._numbers[places - 1]
-        new = np.flatnonzero(known[places - 1] != distinct)
-        if not len(new):
-            return numbers[which], new
-        numbers[new] = np.arange(len(self), len(self) + len(new))
-        self._codes = np.insert(known, places[new], distinct[new])
+        new = np.flatnonzero(known[places - 1] != values)
+        numbers[new] = np.arange(len(new)) + len(known) - 1
+        self._codes = np.insert(known, places[new], values[new])
         self._numbers = np.insert(self._numbers, places[new], numbers[new])
-        where = np.empty(len(distinct), np.intp)
+        where = np.empty(len(values), np.intp)
         where[which] = np.arange(len(codes))
         return numbers[which], where[new]
 
 
+def distinct(keys: Array) -> tuple[Array, Array]:
+    """The values that occur, in rising order, and which of them each key is. Small keys need no sorting."""
+    if keys.dtype == object or keys.max(initial=0) > 4 * len(keys) + 2_000:
+        return np.unique(keys, return_inverse=True)
+    keys = keys.astype(np.intp, copy=False)
+    occurs = np.bincount(keys) > 0
+    return np.flatnonzero(occurs), (occurs.cumsum() - 1)[keys]
+
+
+def mapped(function: Callable[[int], Any], keys: Array, array: Callable[[list[Any]], Array] = np.array) -> Array:
+    """The function of each key. It is called once for each value, and `array` is given the results."""
+    values, which = distinct(keys)
+    found: Array = array(list(map(function, values.tolist())))[which]
+    return found
+
+
+def grouped(items: Array, keys: Array, group_of: Callable[[int], T]) -> Iterator[tuple[T, Array]]:
+    """The items, parted by a function of their keys."""
+    numbers: dict[T, int] = {}
+    groups = mapped(lambda key: numbers.setdefault(group_of(key), len(numbers)), keys)
+    return ((group, items[groups == number]) for group, number in numbers.items())
+
+
 def spans(firsts: Array, counts: Array) -> Array:
     """So many numbers from each first, one run after another."""
-    ends = np.cumsum(counts)
-    found: Array = np.repeat(firsts - ends + counts, counts) + np.arange(ends[-1] if len(ends) else 0)
+    found: Array = (firsts - starts_of(counts)).repeat(counts)
+    found += np.arange(len(found))
     return found
+
+
+def starts_of(counts: Array) -> Array:
+    """Where each of these runs begins, if they follow each other."""
+    starts: Array = counts.cumsum() - counts
+    return starts
 
 
 def mask_of(slots: Iterable[BitSlot]) -> int:

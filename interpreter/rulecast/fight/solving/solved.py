@@ -11,12 +11,12 @@ from rulecast.engine.exact.advice import advice_on
 from rulecast.engine.exact.budget import Budget, Progress, part_of
 from rulecast.engine.exact.odds import Chosen, assumptions, chosen
 from rulecast.fight.line_up import LineUp
+from rulecast.fight.order import Standing
 from rulecast.fight.solving.fitting import Fitting
-from rulecast.fight.solving.flow import Flow
-from rulecast.fight.solving.graph import Graph, TooWide
-from rulecast.fight.solving.packing import Array, BitSlot, mask_of
-from rulecast.fight.solving.settled_orders import SettledOrders, settled_fields
-from rulecast.fight.solving.stream import Course, LegStart, StartAgain, Streaming
+from rulecast.fight.solving.flow import Course, Flow
+from rulecast.fight.solving.graph import Graph, LegStart, StartAgain
+from rulecast.fight.solving.packing import Array, BitSlot, distinct, grouped, mapped, mask_of
+from rulecast.fight.solving.settled import settled_fields
 from rulecast.fight.solving.tables import EXPLOSION_CUT, Tables
 from rulecast.fight.tactics import Tactic
 from rulecast.fight.tally import Advice, FightOdds, Tally, winners_slots
@@ -55,18 +55,26 @@ class _SolvedLeg:
     def __init__(
         self, line_up: LineUp, starts: Starts, budget: Budget, side: int, raisers: Mapping[CharacterId, bool]
     ) -> None:
-        self.line_up, self.starts, self.side, self.raisers = line_up, list(starts), side, raisers
-        self.tables, self.forgotten = Tables(line_up, budget, list(raisers)), set[BitSlot]()
-        budget.advise, is_wide, self.chances = self._advice, False, np.array([*starts.values()])
-        self.solver: Flow | Streaming
+        self.line_up, self.starts, self.raisers = line_up, starts, raisers
+        self.tables, forgotten = Tables(line_up, budget, list(raisers)), set[BitSlot]()
+        budget.advise = self._advice
         while True:
             try:
-                self.course = self._streamed() if is_wide else self._on_a_graph()
-                return
+                self.graph = Graph(line_up, self.tables, forgotten, list(starts))
+                return self._solve(side)
             except StartAgain:
-                self.forgotten = self.tables.never_read()
-            except TooWide:
-                is_wide = True
+                forgotten = self.tables.never_read()
+
+    def _solve(self, side: int) -> None:
+        """Where states never stop coming, best play looks ever further ahead, until no fight lasts that long."""
+        limit = self.line_up.limit
+        horizon = limit if self.line_up.is_limited or not self.raisers else _FIRST_HORIZON
+        while True:
+            self.flow = Flow(self.graph, min(horizon, limit), side, self.raisers)
+            self.course = self.flow.course(np.array([*self.starts.values()]))
+            if self.flow.limit == limit or not self.course.lengths.get(horizon):
+                return
+            horizon *= 2
 
     def _advice(self) -> str | None:
         settled, slots = settled_fields(self.line_up), zip(self.line_up.keys, self.tables.slots, strict=False)
@@ -76,21 +84,23 @@ class _SolvedLeg:
         found += "" if self.raisers else "\nor give fewer fighters, lower numbers or `--rounds`"
         return f"{found}\n{_SMALLER}" if self.raisers else found
 
-    def _streamed(self) -> Course:
-        self.solver = Streaming(self.line_up, self.tables, self.forgotten, self.starts)
-        return self.solver.course(self.chances)
+    def endings(self, course: Course) -> Iterator[tuple[Standing, Array, Array]]:
+        """Each way for the fighters to stand at the end, with the states and their chances."""
+        graph, places = self.graph, np.arange(len(course.nodes))
+        points, states = graph.point_of.all[course.nodes], graph.codes.all[course.nodes]
+        for standing, some in grouped(places, points, lambda point: graph.points[point].moment.standing):
+            yield standing, states[some], course.chances[some]
 
-    def _on_a_graph(self) -> Course:
-        """Where states never stop coming, it looks ever further ahead, until no fight lasts that long."""
-        graph, limit = Graph(self.line_up, self.tables, self.forgotten, self.starts), self.line_up.limit
-        horizon = limit if self.line_up.is_limited else _FIRST_HORIZON
-        while True:
-            graph.explore(horizon := min(horizon, limit))
-            self.solver = Flow(graph, horizon if len(graph.frontier) else limit, self.side, self.raisers)
-            course = self.solver.course(self.chances)
-            if self.solver.limit == limit or not course.lengths.get(horizon):
-                return course
-            horizon *= 2
+    def without_a_fall(self, who: CharacterId, starts: Starts) -> Course:
+        """Of only those fights in which this fighter is never down or out."""
+        graph, seat = self.graph, self.line_up.fighters.index(who)
+
+        def has_not_fallen(point: int) -> bool:
+            moment = graph.points[point].moment
+            return not moment.standing.fallen >> seat & 1 or bool(moment.position.afresh)
+
+        chances = np.array([starts.get(one, 0.0) for one in self.starts])
+        return self.flow.course(chances, lambda nodes: mapped(has_not_fallen, graph.point_of.all[nodes]))
 
     def onward(self, course: Course, following: LineUp) -> Starts:
         """The starts of the next leg. Fields that nothing will read again are put back as they began."""
@@ -99,35 +109,25 @@ class _SolvedLeg:
         dropped = mask_of(
             slot for slot, (who, _) in zip(self.tables.slots, line_up.keys, strict=False) if who in beaten
         )
-        for at, standing in enumerate(course.standings):
-            if standing.winner == 0 and (ends := course.standing_of == at).any():
-                for state, chance in _summed(course.states[ends] & ~dropped, course.chances[ends]):
-                    self.tables.budget.spend(30 + 5 * len(line_up.keys))
-                    found[LegStart(following.carried_on(standing), self.tables.values(state))] += chance
+        for standing, states, chances in self.endings(course):
+            for state, chance in _summed(states & ~dropped, chances) if standing.winner == 0 else ():
+                self.tables.budget.spend(30 + 5 * len(line_up.keys))
+                found[LegStart(following.carried_on(standing), self.tables.values(state))] += chance
         return found
-
-    @property
-    def unfollowed(self) -> set[BitSlot]:
-        return self.forgotten | set(SettledOrders(self.line_up, self.tables).slots)
 
     def add_to(self, tally: Tally) -> None:
         line_up, tables = self.line_up, self.tables
-        standings, standing_of, states, chances, lengths, refused, _ = self.course
-        tally.refused += refused
-        tally.lengths.update({(line_up.leg, rounds): chance for rounds, chance in lengths.items()})
-        for at, chance in _summed(standing_of, chances):
-            tally.add_ending(line_up, standings[at], standings[at].fallen, chance)
-        winners = np.array([-1 if one.winner is None else one.winner for one in standings])[standing_of]
-        untold = self.unfollowed
-        for side in range(len(line_up.sides)):
-            won = winners == side
-            for at in (at for at in winners_slots(line_up, side) if tables.slots[at] not in untold):
-                found = _summed(states[won] & tables.slots[at].mask, chances[won])
-                tally.add_values(((at, tables.slots[at].decoded[code]), chance) for code, chance in found)
-        if tables.questions and (stops := np.array([*map(line_up.stops_at, standings)])[standing_of]).any():
-            ways = tables.questions.spread(states[stops])
-            found = _summed(ways.answers, np.repeat(chances[stops], ways.counts) * ways.chances)
-            tally.add_answers((tables.answers[number], chance) for number, chance in found)
+        tally.refused += self.course.refused
+        tally.lengths.update({(line_up.leg, rounds): chance for rounds, chance in self.course.lengths.items()})
+        for standing, states, chances in self.endings(self.course):
+            tally.add_ending(line_up, standing, standing.fallen, float(chances.sum()))
+            for at in winners_slots(line_up, standing.winner):
+                if (slot := tables.slots[at]) not in self.graph.unfollowed:
+                    tally.add_values(((at, slot.decoded[code]), p) for code, p in _summed(states & slot.mask, chances))
+            if tables.questions and line_up.stops_at(standing):
+                ways = tables.questions.spread(states)
+                found = _summed(ways.answers, chances.repeat(ways.counts) * ways.chances)
+                tally.add_answers((tables.answers[number], chance) for number, chance in found)
 
 
 class _Solving:
@@ -147,10 +147,8 @@ class _Solving:
             self.legs.append(_SolvedLeg(leg, starts, budget, side, raisers))
 
     def odds(self) -> FightOdds:
-        tally, first, choices = Tally(), self.legs[0], []
-        if isinstance(flow := first.solver, Flow):
-            self._visits = flow.visits
-            choices = chosen(dict(zip(flow.options, flow.taken.tolist(), strict=True)), first.tables.barred())
+        tally, first = Tally(), self.legs[0]
+        choices = chosen(first.flow.taken(first.course), first.tables.barred())
         for leg in self.legs:
             leg.add_to(tally)
         for who in self._risers():
@@ -160,7 +158,7 @@ class _Solving:
         cut_off = sum(leg.course.cut_off for leg in self.legs)
         cut_off = max(cut_off, EXPLOSION_CUT) if any(one.pools.has_cut for one in solvers) else cut_off
         assumed = assumptions({mark: None for one in solvers for mark in one.marks})
-        last, slots = self.legs[-1], self.legs[-1].unfollowed
+        last, slots = self.legs[-1], self.legs[-1].graph.unfollowed
         names = (name for (_, name), slot in zip(last.line_up.keys, last.tables.slots, strict=False) if slot in slots)
         unfollowed = tuple(name for name in dict.fromkeys(names) if name in self.line_up.scene.program.sheet.fields)
         return tally.odds(self.line_up, 1.0, assumed, cut_off=cut_off, choices=choices, unfollowed=unfollowed)
@@ -168,28 +166,27 @@ class _Solving:
     def advice(self) -> tuple[list[Chosen], tuple[Tactic, ...]]:
         """The opening moves, and short rules. This is not counted against the limit, since it keeps its own."""
         leg, self.budget.allowed = self.legs[0], sys.maxsize
-        assert isinstance(leg.solver, Flow)
         self.budget.progress = None
-        fitting = Fitting(leg.solver, self._visits, self.line_up, leg.side)
+        fitting = Fitting(leg.flow, leg.course)
         return fitting.opening(), fitting.tactics()
 
     def _risers(self) -> list[CharacterId]:
         """Those who can get up again. Whoever else falls is lost."""
         seated = ((leg, *pair) for leg in self.legs for pair in enumerate(leg.line_up.fighters))
-        return [*dict.fromkeys(who for leg, seat, who in seated if leg.solver.machine.risen >> seat & 1)]
+        return [*dict.fromkeys(who for leg, seat, who in seated if leg.graph.machine.risen >> seat & 1)]
 
     def _never_falls(self, who: CharacterId) -> float:
         """The chances are carried through again, which costs less than states that remember who fell."""
-        legs, never, starts = [leg for leg in self.legs if who in leg.line_up.fighters], 0.0, None
+        legs = [leg for leg in self.legs if who in leg.line_up.fighters]
+        never, starts = 0.0, legs[0].starts
         for leg, following in zip(legs, [*legs[1:], None], strict=True):
-            chances = leg.chances if starts is None else np.array([starts.get(one, 0.0) for one in leg.starts])
-            course = leg.solver.course(chances, 1 << leg.line_up.fighters.index(who))
-            is_over = np.array([not following or leg.line_up.stops_at(one) for one in course.standings], bool)
-            never += float(course.chances[is_over[course.standing_of]].sum())
-            starts = leg.onward(course, following.line_up) if following else None
+            course = leg.without_a_fall(who, starts)
+            for standing, _, chances in leg.endings(course):
+                never += float(chances.sum()) if not following or leg.line_up.stops_at(standing) else 0
+            starts = leg.onward(course, following.line_up) if following else {}
         return never
 
 
 def _summed(keys: Array, chances: Array) -> Iterator[tuple[int, float]]:
-    distinct, which = np.unique(keys, return_inverse=True)
-    return zip(distinct.tolist(), np.bincount(which, chances).tolist(), strict=True)
+    values, which = distinct(keys)
+    return zip(values.tolist(), np.bincount(which, chances).tolist(), strict=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from enum import Enum
 from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -23,7 +22,17 @@ from rulecast.fight.line_up import LineUp
 from rulecast.fight.moves import ROLES, Move, Moves
 from rulecast.fight.order import Due, DueOrder, DueTurn, Moment, Position, Seats
 from rulecast.fight.solving.orders import chances_of_orders
-from rulecast.fight.solving.packing import Array, BitSlot, Packing, mask_of, spans
+from rulecast.fight.solving.packing import (
+    Array,
+    BitSlot,
+    GrowingArray,
+    Packing,
+    distinct,
+    mapped,
+    mask_of,
+    spans,
+    starts_of,
+)
 from rulecast.fight.solving.rounds import alike_rounds
 from rulecast.fight.stages import Turns, takes
 from rulecast.language.model.values import CharacterId, Value
@@ -32,20 +41,19 @@ EXPLOSION_CUT = 1e-17
 REFUSED = 0  # the number of that answer
 
 
-class Pause(Enum):
-    """The answers that leave an action unfinished."""
+class Pause(NamedTuple):
+    """The answer that leaves an action at a choice. The state holds the choice, and then its option too."""
 
-    CHOOSING = "a choice is held"
-    CHOSEN = "a choice and its option are held"
+    choices_left: int  # at most, with this one
+    is_chosen: bool
 
 
 class Ways(NamedTuple):
     """From one key. Each has the number of an answer for the order of play, the code that it writes, and a chance."""
 
-    answers: list[int]
-    codes: list[int]
-    chances: list[float]
-    pauses: int = 0  # how many of the last do not finish the action; a refusal is the very last
+    answers: Sequence[int]
+    codes: Sequence[int]
+    chances: Sequence[float]
 
 
 class Spread(NamedTuple):
@@ -58,7 +66,7 @@ class Spread(NamedTuple):
 
     def of(self, which: Array) -> Spread:
         counts = self.counts[which]
-        ways = spans((np.cumsum(self.counts) - self.counts)[which], counts)
+        ways = spans(starts_of(self.counts)[which], counts)
         return Spread(counts, self.answers[ways], self.codes[ways], self.chances[ways])
 
 
@@ -81,26 +89,36 @@ class MoveTable:
         return [self.known[key] for key in keys]
 
     def spread(self, states: Array) -> Spread:
-        keys, which = np.unique(states & mask_of(self.reads), return_inverse=True)
-        answers, codes, chances, _ = zip(*self.ways(keys.tolist()), strict=True)
+        keys, which = distinct(states & mask_of(self.reads))
+        answers, codes, chances = zip(*self.ways(keys.tolist()), strict=True)
         counts = np.array(list(map(len, codes)))
         flat = [list(chain.from_iterable(one)) for one in (answers, codes, chances)]
         self.tables.allow(moves=int(counts[which].sum()))
-        self.tables.budget.spend(1_000 + 5 * len(keys) + 2 * len(flat[0]) + len(states))
-        return Spread(counts, np.array(flat[0], np.int32), self.packing.array(flat[1]), np.array(flat[2])).of(which)
+        self.tables.budget.spend(500 + 5 * len(keys) + len(flat[0]))
+        return Spread(counts, np.array(flat[0]), self.packing.array(flat[1]), np.array(flat[2])).of(which)
+
+    def following(self, states: Array) -> Spread:
+        """Its codes are whole states. A refusal writes nothing; nor does an unfinished action, which may be refused."""
+        found, tables = self.spread(states), self.tables
+        kept = self.packing.array([~tables.held.mask, ~mask_of([tables.held, *self.writes])])
+        before = self.packing.array(states).repeat(found.counts)
+        return found._replace(codes=before & kept[tables.finishes.all[found.answers]] | found.codes)
 
     def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Ways]:
         raise NotImplementedError
 
     def _packed(self, outcomes: WaysOn) -> Ways:
-        scale, slots, held, number = outcomes.scale, self.writes, self.tables.held, self.answer_numbers
-        ends, choices, refused = outcomes.ends, outcomes.choices, [outcomes.refused] * bool(outcomes.refused)
-        self.tables.budget.spend(20 + (len(ends) + len(choices)) * (6 + len(slots)))
-        codes = [sum(map(BitSlot.__getitem__, slots, row[1:])) for row, _ in ends] + [held[one] for one, _ in choices]
-        answers = [number[row[0]] for row, _ in ends] + [number[Pause.CHOOSING]] * len(choices)
-        weights = [one[1] for one in (*ends, *choices)] + refused
-        chances, unfinished = [one / scale for one in weights], len(choices) + len(refused)
-        return Ways(answers + [REFUSED] * len(refused), codes + [0] * len(refused), chances, unfinished)
+        slots, number = self.writes, self.answer_numbers
+        self.tables.budget.spend(20 + (len(outcomes.ends) + len(outcomes.choices)) * (6 + len(slots)))
+        ways = [
+            (number[row[0]], sum(map(BitSlot.__getitem__, slots, row[1:])), weight) for row, weight in outcomes.ends
+        ]
+        for choice, weight in outcomes.choices:
+            ways.append((number[Pause(choice.height, is_chosen=False)], self.tables.held[choice], weight))
+        if outcomes.refused:
+            ways.append((REFUSED, 0, outcomes.refused))
+        answers, codes, weights = zip(*ways, strict=True)
+        return Ways(answers, codes, [weight / outcomes.scale for weight in weights])
 
 
 class RoutineTable(MoveTable):
@@ -126,9 +144,8 @@ class ChoiceTable(MoveTable):
         for (held,) in rows:
             if isinstance(held, OpenChoice):
                 codes = [self.tables.held[held, at] for at in usual_first(held)]
-                found.append(
-                    Ways([self.answer_numbers[Pause.CHOSEN]] * len(codes), codes, [1.0] * len(codes), len(codes))
-                )
+                answer = self.answer_numbers[Pause(held.height, is_chosen=True)]
+                found.append(Ways([answer] * len(codes), codes, [1.0] * len(codes)))
             else:
                 found.append(self._packed(held[0].outcomes[held[1]]))
         return found
@@ -163,13 +180,13 @@ class Tables:
         self.moves = moves = Moves(line_up, Watch.MARKS, for_solving=True, deciders=deciders)
         self.solver = Solver(budget, EXPLOSION_CUT)
         self.packing = Packing()
-        self.slots = [BitSlot(self.packing) for _ in range(len(line_up.keys) + 1)]  # the last is the round's
         self._first_round, self._alike_round = line_up.first_round, alike_rounds(line_up)
-        self.held = BitSlot(self.packing)  # in the middle of an action, all that the action knows
+        self.slots = [BitSlot(self.packing, one) for one in (*line_up.start, self._alike_round(self._first_round))]
+        self.held = BitSlot(self.packing, None)  # in the middle of an action, all that the action knows
         self.point = BitSlot(self.packing)  # where the order of play stands
-        self.held.__missing__(None)  # which so has the code 0
-        self.state_of(line_up.start)  # likewise
         self.answers: list[Any] = [None]
+        self.finishes = GrowingArray(np.int8)  # whether each answer is that of an action which ran to its end
+        self.finishes.extend([False])
         self.initiatives = OnDemand[int, MoveTable](lambda at: self.of_move(moves.initiative(at)[0]))
         self.questions = self.of_move(moves.answers()[0]) if line_up.questions else None
         self.read = set(self.questions.reads if self.questions else ())  # other than just after being set afresh
@@ -208,13 +225,9 @@ class Tables:
         return tuple([slot.decoded[state & slot.mask] for slot in self.slots[:-1]])
 
     def next_round(self, states: Array) -> Array:
-        slot = self.slots[-1]
-        if not slot.mask and self._alike_round(slot.decoded[0] + 1) == slot.decoded[0]:
-            return states
-        codes, which = np.unique(states & slot.mask, return_inverse=True)
-        flips = [code ^ slot[self._alike_round(slot.decoded[code] + 1)] for code in codes.tolist()]
-        following: Array = self.packing.array(states) ^ self.packing.array(flips)[which]
-        return following
+        slot, array = self.slots[-1], self.packing.array
+        flips = mapped(lambda code: code ^ slot[self._alike_round(slot.decoded[code] + 1)], states & slot.mask, array)
+        return array(array(states) ^ flips)
 
     def barred(self) -> list[Option]:
         tables = (table for table in self.of.values() if isinstance(table, RoutineTable))
@@ -222,6 +235,7 @@ class Tables:
 
     def new_answer(self, answer: Any) -> int:
         self.answers.append(answer)
+        self.finishes.extend([type(answer) is not Pause])
         return len(self.answers) - 1
 
     def of_move(self, move: Move) -> RoutineTable:

@@ -7,7 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.solving.packing import Array, BitSlot, mask_of
+from rulecast.fight.solving.packing import Array, BitSlot, distinct, mask_of
 from rulecast.fight.solving.tables import Tables
 from rulecast.fight.stages import NEW_ROUND, actions_in
 from rulecast.language.model.operations import Op
@@ -43,7 +43,7 @@ class SettledOrders:
     def merged(self, states: Array) -> Array:
         found = []
         for table in self._rolls:
-            keys, which = np.unique(states & mask_of(table.reads), return_inverse=True)
+            keys, which = distinct(states & mask_of(table.reads))
             found.append(([table.tables.answers[one.answers[0]] for one in table.ways(keys.tolist())], which))
         ranks = {roll: rank for rank, roll in enumerate(sorted({roll for rolls, _ in found for roll in rolls}))}
         rolled = [np.array([ranks[roll] for roll in rolls])[which] for rolls, which in found]
