@@ -205,7 +205,7 @@ def test_a_sampled_rating_is_within_three_percent_on_any_executor(game, monkeypa
     for row, monster in zip(found["rows"], (TROLL, BOAR, WOLF, RAT), strict=True):
         assert 0 < row["margin"] <= 0.03 * row["worth"]
         assert row["worth"] == pytest.approx(worth(monster), abs=2 * row["margin"])
-    monkeypatch.setattr("rulecast.analysis.jobs._WORTH_SPREADING", 0)
+    monkeypatch.setattr("rulecast.engine.workers.WORTH_SPREADING", 0)
     with ThreadPoolExecutor(1) as executor:
         assert game.rate("monsters", "heroes", effort=1e-6, executor=executor) == found
 

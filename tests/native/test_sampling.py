@@ -9,6 +9,7 @@ import pytest
 
 import rulecast
 from helpers import problem_of
+from rulecast.engine import workers
 from rulecast.engine.native import hosts, operands, running
 from rulecast.engine.runtime.streams import Stream
 from rulecast.fight import sampled
@@ -98,8 +99,8 @@ def streams(seed, trials):
 @pytest.mark.parametrize("pool", [ProcessPoolExecutor, ThreadPoolExecutor])
 def test_workers_change_nothing(pool, monkeypatch):
     fight = duel().fight(["ann"], ["bob"])
-    monkeypatch.setattr(sampled, "WORTH_SHARING", 0)
-    monkeypatch.setattr(sampled, "_TASK", 0.01)
+    monkeypatch.setattr(workers, "WORTH_SPREADING", 0)
+    monkeypatch.setattr(workers, "BATCH", 0.01)
     with pool(2) as executor:
         submit, tasks = executor.submit, []
         executor.submit = lambda *task: tasks.append(task) or submit(*task)
@@ -115,6 +116,12 @@ def test_a_sample_can_be_continued():
     fight = duel().fight(["ann"], ["bob"])
     sample = sampled.FightSample(fight._line_up, 7)
     assert [sample.extend_to(trials) for trials in (10, 700, 3_000)] == [fight.simulate(n, 7) for n in (10, 700, 3_000)]
+
+
+def test_a_fight_that_is_only_long_is_not_searched_for_a_stalemate(monkeypatch):
+    monkeypatch.setattr(sampled.Stalemates, "holds", lambda *_: pytest.fail("it was searched"))
+    odds = duel().fight(["ann"], ["bob"], values={"ann.hp": 1000, "bob.hp": 1000}).simulate(20, 1)
+    assert odds.rounds == pytest.approx(1000 / 5.5, abs=6)  # Bob deals d8 + 1
 
 
 def test_a_long_fight_can_be_stopped():
@@ -242,5 +249,5 @@ def test_every_primitive_has_a_compiled_form():
     sources = [Path(operands.__file__), Path(operands.__file__).with_name("routines.py")]
     parts = [part for source in sources for part in ast.walk(ast.parse(source.read_text(encoding="utf-8")))]
     named = {part.attr for part in parts if isinstance(part, ast.Attribute)} | {one.name for one in operands._KERNEL}
-    never_sampled = {"AS_GIVEN", "BEST_SCORE", "CALL", "CHOICE_IN_WORDS", "HAND", "NTH", "PAIRED", "WITHOUT_HIGHEST"}
+    never_sampled = {"BEST_SCORE", "CALL", "CHOICE_IN_WORDS", "HAND", "NTH", "PAIRED", "WITHOUT_HIGHEST"}
     assert set(Primitive.__members__) - named == never_sampled | {"WITH_ITEM_SORTED"}

@@ -2,34 +2,30 @@
 
 from __future__ import annotations
 
-import pickle
 import sys
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from time import monotonic
-from typing import Any
+from typing import NoReturn
 
+from rulecast.engine import workers
 from rulecast.engine.exact.budget import Progress
 from rulecast.engine.lower.builder import Watch
 from rulecast.engine.method import Executor
 from rulecast.engine.native.actions import in_order
 from rulecast.engine.native.hosts import NotCompiled
-from rulecast.engine.native.running import Failed
+from rulecast.engine.native.running import Failed, OnPause
 from rulecast.engine.runtime.streams import Stream
 from rulecast.fight.bout import Bout
 from rulecast.fight.compiled import CompiledFight
 from rulecast.fight.driver import Driver, Ending, through_the_legs
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.moves import is_large
-from rulecast.fight.stalemates import FIRST_ASKED, Stalemates
+from rulecast.fight.stalemates import Stalemates
 from rulecast.fight.tally import FightOdds, Tally
 
-WORTH_SHARING = 2.0  # seconds of fights that are left; workers take about half of that to start and compile
-_TASK = 0.25  # seconds, so that a run can be called off quickly
-_IN_FLIGHT = 128
 _PROBED = 500  # trials, in which looking for stalemates must pay if it is to go on
-OnPause = Callable[[int], None]  # is told the trial that is under way, and may raise to stop
+_SUSPECT = 1024  # rounds
 
 
 class SteppedFight:
@@ -99,16 +95,8 @@ class _Player:
         return tally
 
 
-@lru_cache(maxsize=2)
-def _unpacked(line_up: bytes) -> LineUp:
-    """A worker compiles a fight once, however many of its trials it gets."""
-    unpacked: LineUp = pickle.loads(line_up)
-    return unpacked
-
-
-def _remote_tally(line_up: bytes, seed: int, trials: range) -> Tally:
-    legs = _unpacked(line_up).legs
-    return _Player(legs[0], [Stalemates(leg, first_asked=0) for leg in legs]).tally(seed, trials)
+def _tally_afar(line_up: LineUp, seed: int, trials: range) -> Tally:
+    return _Player(line_up, [Stalemates(leg, first_asked=0) for leg in line_up.legs]).tally(seed, trials)
 
 
 def _tallies(
@@ -120,34 +108,22 @@ def _tallies(
         started = monotonic()
         yield player.tally(seed, trials[:size], on_pause)
         trials, spent = trials[size:], monotonic() - started
-        if executor and spent > _TASK / 10 and len(trials) * spent / size > WORTH_SHARING:
-            yield from _shared(player.line_up, seed, trials, max(1, int(size * _TASK / spent)), executor, on_pause)
+        if executor and spent > workers.BATCH / 10 and len(trials) * spent / size > workers.WORTH_SPREADING:
+            work = partial(_tally_afar, player.line_up, seed)
+            yield from workers.spread(work, range(trials.stop), trials.start, spent / size, executor, on_pause)
             return
         size *= 4
 
 
-def _shared(
-    line_up: LineUp, seed: int, trials: range, size: int, executor: Executor, on_pause: OnPause
-) -> Iterator[Tally]:
-    submit = partial(executor.submit, _remote_tally, pickle.dumps(line_up), seed)
-    waiting: deque[tuple[int, Any]] = deque()
-    try:
-        while trials or waiting:
-            while trials and len(waiting) < _IN_FLIGHT:
-                waiting.append((trials[:size].stop, submit(trials[:size])))
-                trials = trials[size:]
-            yield waiting[0][1].result()
-            on_pause(waiting.popleft()[0])
-    finally:
-        for _, future in waiting:
-            future.cancel()
+class _MayBeEndless(Exception):
+    pass
 
 
-def _first_asked(leg: LineUp) -> int:
-    """In rounds, as a power of two. A crowd takes long to fall, and is far cheaper to play than to search."""
-    if is_large(leg.rules):
-        return 0  # a search would spend seconds on lowering them, only to give up
-    return max(FIRST_ASKED, 1 << (4 * len(leg.fighters) - 1).bit_length())
+class _Lookout(Stalemates):
+    """A search costs far more than a long fight does, so none is made until some trial has gone on far too long."""
+
+    def holds(self, *_: object) -> NoReturn:
+        raise _MayBeEndless
 
 
 class FightSample:
@@ -155,8 +131,12 @@ class FightSample:
 
     def __init__(self, line_up: LineUp, seed: int) -> None:
         self.line_up, self.seed = line_up, seed
+        # A search of large rules would spend seconds on lowering them, only to give up.
+        self._start(partial(_Lookout, first_asked=0 if is_large(line_up.rules) else _SUSPECT))
+
+    def _start(self, stalemates_of: Callable[[LineUp], Stalemates]) -> None:
         self.trials, self.tally = 0, Tally()
-        self._stalemates = [Stalemates(leg, first_asked=_first_asked(leg)) for leg in line_up.legs]
+        self._stalemates = [*map(stalemates_of, self.line_up.legs)]
 
     def _more(self, trials: range, executor: Executor | None, on_pause: OnPause) -> Iterator[Tally]:
         """Whether a stalemate is found depends on the earlier trials, so none is shared out while that goes on."""
@@ -177,8 +157,12 @@ class FightSample:
                 progress(trial, trials)
 
         more = Tally()
-        for tally in self._more(range(self.trials, trials), executor, on_pause):
-            more.add(tally)
+        try:
+            for tally in self._more(range(self.trials, trials), executor, on_pause):
+                more.add(tally)
+        except _MayBeEndless:
+            self._start(Stalemates)
+            return self.extend_to(trials, executor, progress)
         self.tally.add(more)
         self.trials = max(self.trials, trials)
         assumed, fell_back = in_order(self.tally.marks), min(self.tally.fell_back, default=None)

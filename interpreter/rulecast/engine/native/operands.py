@@ -9,8 +9,8 @@ from rulecast.engine.lower.ir import Apply, Const, Operand, Reg
 from rulecast.engine.native import binary as w
 from rulecast.engine.native.hosts import NotCompiled
 from rulecast.engine.native.kernel import dice, lists, machine, numbers
-from rulecast.engine.native.kernel.machine import LARGEST_BITS, LIST, PAIR, WORD
-from rulecast.engine.native.shapes import Shapes, fixed, is_long, items_of
+from rulecast.engine.native.kernel.machine import LARGEST, LIST, PAIR, WORD
+from rulecast.engine.native.shapes import Shapes, fixed, items_of
 from rulecast.engine.native.translate import Assembly, Function, KernelFunction
 from rulecast.language.model import types as t
 from rulecast.language.model.program import DIE, SET, ActionRule, FormulaRule, Row, Table
@@ -18,11 +18,12 @@ from rulecast.language.model.values import Record, Value, Word
 from rulecast.language.semantics import operators
 from rulecast.language.semantics.primitives import P, Primitive
 
-_WIDEST = 59  # bits of a number that is still being worked out; the tags lie above
-_SMALL_STEP = 1024  # no trial lasts long enough for steps this small to use up the room above LARGEST
+_SMALL = 1024  # such a factor cannot wrap, and no trial has enough such steps to use up the room above LARGEST
 _SIGNS = {"<": P.BELOW, "<=": P.AT_MOST, ">": P.ABOVE, ">=": P.AT_LEAST, "==": P.EQUAL, "!=": P.UNEQUAL}
-_COMPARISONS: dict[Primitive, bytes] = {primitive: getattr(w, primitive.name) for primitive in _SIGNS.values()}
-_INSTRUCTIONS = {P.NOT: w.IS_ZERO, P.AND: w.AND, P.OR: w.OR}
+_INSTRUCTIONS: dict[Primitive, bytes] = {
+    primitive: getattr(w, primitive.name)
+    for primitive in (*_SIGNS.values(), P.ADD, P.SUBTRACT, P.MULTIPLY, P.AND, P.OR)
+} | {P.NOT: w.IS_ZERO}
 _KERNEL: dict[Primitive, KernelFunction] = {
     primitive: function
     for module in (numbers, lists, dice, machine)
@@ -46,68 +47,54 @@ class Operands:
     def __init__(self, function: Function, shapes: Shapes) -> None:
         self.function, self.assembly, self.shapes, self.call = function, function.assembly, shapes, function.call
         self.locals: dict[Reg, int] = {}
-        self.bits: dict[Reg, int] = {}  # the most that each can have, if that is not LARGEST_BITS
 
     def local(self, register: Reg) -> int:
         if register not in self.locals:
             self.locals[register] = self.function.local()
         return self.locals[register]
 
-    def value(self, operand: Operand, most: int = LARGEST_BITS) -> bytes:
-        code, bits = self.measured(operand)
-        return self.call(numbers.bounded, code) if bits > most else code
-
-    def measured(self, operand: Operand) -> tuple[bytes, int]:
-        """With the most bits that it can have, if it is a number."""
-        if isinstance(operand, Reg):
-            if operand in self.shapes.dice:
-                return self.measured(self.shapes.defined(operand))
-            return w.get(self.local(operand)), self.bits.get(operand, LARGEST_BITS)
+    def value(self, operand: Operand) -> bytes:
+        if isinstance(operand, Apply):
+            return self._applied(operand.primitive, operand.operands)
         if isinstance(operand, Const):
-            if is_long(operand):
-                return w.UNREACHABLE, LARGEST_BITS
-            bits = operand.value.bit_length() if isinstance(operand.value, int) else LARGEST_BITS
-            return self.assembly.constant(operand.value), min(bits, LARGEST_BITS)
-        primitive = operand.primitive
-        if primitive in (P.SUBTRACT, P.MULTIPLY) or (primitive is P.ADD and self.shapes.is_plain(operand)):
-            return self._arithmetic(primitive, *operand.operands)
-        if primitive is P.FLOOR_DIVIDE and isinstance(by := operand.operands[1], Const) and by.value > 0:
-            code, bits = self.measured(operand.operands[0])
-            if by.value.bit_count() == 1:
-                return code + w.const(by.value.bit_length() - 1) + w.SHIFT_RIGHT, bits - by.value.bit_length() + 1
-        if primitive is P.TOTAL and operand.operands[0] in self.shapes.summed:
-            return self.measured(operand.operands[0])
-        return self._applied(primitive, operand.operands), 24 if primitive in (P.LENGTH, P.POOL_SIZE) else LARGEST_BITS
+            is_long = isinstance(operand.value, int) and abs(operand.value) > LARGEST
+            return w.UNREACHABLE if is_long else self.assembly.constant(operand.value)
+        return self.value(self.shapes.defined(operand)) if operand in self.shapes.dice else w.get(self.local(operand))
 
-    def _arithmetic(self, primitive: Primitive, left: Operand, right: Operand) -> tuple[bytes, int]:
-        (first, ours), (second, theirs) = self.measured(left), self.measured(right)
-        if primitive is P.MULTIPLY and ours + theirs > _WIDEST:
-            return self.call(numbers.times, first, second), LARGEST_BITS
-        if primitive is P.MULTIPLY:
-            return first + second + w.MULTIPLY, ours + theirs
-        code, bits = first + second + (w.ADD if primitive is P.ADD else w.SUBTRACT), max(ours, theirs)
-        bits += not (bits == LARGEST_BITS and 1 << min(ours, theirs) <= _SMALL_STEP)
-        return (self.call(numbers.bounded, code), LARGEST_BITS) if bits > _WIDEST else (code, bits)
+    def _arithmetic(self, primitive: Primitive, operands: tuple[Operand, ...]) -> bytes:
+        has_small = any(isinstance(one, Const) and abs(one.value) <= _SMALL for one in operands)
+        if primitive is P.MULTIPLY and not has_small:
+            return self.call(numbers.times, *map(self.value, operands))
+        code = b"".join(map(self.value, operands)) + _INSTRUCTIONS[primitive]
+        return code if has_small and primitive is not P.MULTIPLY else self.call(numbers.bounded, code)
 
     def _compared(self, comparison: Primitive, left: Operand, right: Operand) -> bytes:
         is_plain = [self.shapes.is_plain(one) or one in self.shapes.summed for one in (left, right)]
         is_equality = comparison in (P.EQUAL, P.UNEQUAL)
         if all(is_plain) or (any(is_plain) and is_equality):
-            return self.value(left, _WIDEST) + self.value(right, _WIDEST) + _COMPARISONS[comparison]
+            return self.value(left) + self.value(right) + _INSTRUCTIONS[comparison]
         if is_equality:
             return self.call(lists.same, self.value(left), self.value(right)) + w.IS_ZERO * (comparison is P.UNEQUAL)
-        return self.call(numbers.compare, self.value(left), self.value(right)) + w.const(0) + _COMPARISONS[comparison]
+        return self.call(numbers.compare, self.value(left), self.value(right)) + w.const(0) + _INSTRUCTIONS[comparison]
 
     def _folded(self, function: KernelFunction, operands: tuple[Operand, ...], *first: bytes) -> bytes:
         return reduce(lambda *two: self.call(function, *first, *two), map(self.value, operands))
 
     def _applied(self, primitive: Primitive, operands: tuple[Operand, ...]) -> bytes:
         value, call = self.value, self.call
-        if primitive in _COMPARISONS:
-            return self._compared(primitive, *operands)
-        if primitive in _INSTRUCTIONS:
-            return b"".join(map(value, operands)) + _INSTRUCTIONS[primitive]
         match primitive:
+            case P.BELOW | P.AT_MOST | P.ABOVE | P.AT_LEAST | P.EQUAL | P.UNEQUAL:
+                return self._compared(primitive, *operands)
+            case P.NOT | P.AND | P.OR:
+                return b"".join(map(value, operands)) + _INSTRUCTIONS[primitive]
+            case P.ADD | P.JOIN if primitive is P.JOIN or not self.shapes.is_plain(Apply(primitive, operands)):
+                if (items := items_of(operands[1])) is None or len(items) > 1:
+                    return call(lists.join, value(operands[0]), value(operands[1]))
+                return call(lists.short, self._folded(machine.appended, (operands[0], *items)))
+            case P.ADD | P.SUBTRACT | P.MULTIPLY:
+                return self._arithmetic(primitive, operands)
+            case P.TOTAL if operands[0] in self.shapes.summed:
+                return value(operands[0])
             case P.FACT:
                 return w.load(value(operands[1]), column_of(self.assembly, fixed(operands[2])))
             case P.MIN | P.MAX if all(map(self.shapes.is_plain, operands)):
@@ -120,13 +107,6 @@ class Operands:
                 return value(operands[0])
             case P.LISTING:
                 return self.function.listing(list(map(value, operands)))
-            case P.ADD | P.JOIN:
-                if (items := items_of(operands[1])) is None or len(items) > 1:
-                    return call(lists.join, value(operands[0]), value(operands[1]))
-                return call(lists.short, self._folded(machine.appended, (operands[0], *items)))
-            case P.CONTAINS if (few := items_of(operands[0])) and len(few) < 8 and self.shapes.is_plain(operands[1]):
-                keep, wanted = self.function.held(value(operands[1]))
-                return keep + b"".join(value(one) + wanted + w.EQUAL for one in few) + w.OR * (len(few) - 1)
             case P.TOTAL_IS:
                 return self._compared(_SIGNS[fixed(operands[1])], Apply(P.TOTAL, operands[:1]), operands[2])
             case P.WITHIN:

@@ -1,9 +1,11 @@
 """What can be told of a routine's values beforehand, so that most of them need no checks as it runs."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from fractions import Fraction
 
-from rulecast.engine.lower.ir import Apply, Assign, Const, Operand, Reg, RollDice, Routine, instructions
-from rulecast.engine.native.kernel.machine import LARGEST
+from rulecast.base.graphs import closure
+from rulecast.engine.lower.ir import Apply, Assign, Const, Instruction, Operand, Reg, RollDice, Routine, instructions
 from rulecast.language.model import types as t
 from rulecast.language.model.values import Entry, Map, Record, Value
 from rulecast.language.semantics.primitives import P, Primitive
@@ -16,7 +18,6 @@ _PLAIN = {P.SUBTRACT, P.MULTIPLY, P.FLOOR_DIVIDE, P.MODULO, P.DOWN, P.UP, P.NEAR
 _PLAIN |= {P.EQUAL, P.UNEQUAL, P.BELOW, P.AT_MOST, P.ABOVE, P.AT_LEAST, P.CONTAINS, P.AMONG, P.LENGTH, P.POSITION}
 _PLAIN |= {P.TOTAL, P.TOTAL_IS, P.COUNT, P.POOL_SIZE, P.HIGHEST, P.LOWEST, P.SCORE, P.OFFSET, P.ENOUGH_CARDS}
 _PLAIN |= {P.NOT_NEGATIVE, P.FIRST_UNUSED}
-_CHEAP = {P.FACT, P.NOT, P.EQUAL, P.UNEQUAL, P.BELOW, P.AT_MOST, P.ABOVE, P.AT_LEAST}
 
 
 def is_plain_type(type: t.Type) -> bool:
@@ -28,10 +29,6 @@ def fixed(operand: Operand) -> Value:
     return operand.value
 
 
-def is_long(operand: Operand) -> bool:
-    return isinstance(operand, Const) and isinstance(operand.value, int) and abs(operand.value) > LARGEST
-
-
 def items_of(operand: Operand) -> list[Operand] | None:
     """Of a list that is written out."""
     if isinstance(operand, Const) and type(operand.value) is tuple:
@@ -39,59 +36,47 @@ def items_of(operand: Operand) -> list[Operand] | None:
     return list(operand.operands) if isinstance(operand, Apply) and operand.primitive is P.LISTING else None
 
 
+def _looked_into(step: Instruction) -> tuple[Reg, ...]:
+    match step:
+        case Assign(value=Reg()) if step.target.pool:
+            return ()
+        case Assign(value=Apply(primitive=P.TOTAL | P.TOTAL_IS, operands=(Reg(), *_))):
+            return step.reads[1:]
+    return step.reads
+
+
 class Shapes:
     """A plain value is no fraction, and equals another only if their bits do. `tagged` inputs may be anything."""
 
-    def __init__(self, routine: Routine, tagged: set[Reg]) -> None:
-        self.sources: dict[Reg, list[Operand | None]] = {}  # what each register is given; None for a roll
+    def __init__(self, routine: Routine, tagged: Iterable[Reg]) -> None:
         steps = list(instructions(routine.body))
-        for step in steps:
-            if isinstance(step, Assign | RollDice):
-                self.sources.setdefault(step.target, []).append(step.value if isinstance(step, Assign) else None)
-        self._tagged = set(tagged)
-        readers: dict[Reg, list[Assign]] = {}
-        waiting = [step for step in steps if isinstance(step, Assign)]
-        for step in waiting:
+        assignments = [step for step in steps if isinstance(step, Assign)]
+        rolled = [step.target for step in steps if isinstance(step, RollDice)]
+        self._sources = defaultdict[Operand, list[Operand]](list)  # what each register is given
+        readers = defaultdict[Reg, list[Assign]](list)
+        for step in assignments:
+            self._sources[step.target].append(step.value)
             for register in step.reads:
-                readers.setdefault(register, []).append(step)
-        self._tagged |= {step.target for step in steps if isinstance(step, RollDice)}
-        while waiting:
-            if (step := waiting.pop()).target not in self._tagged and not self.is_plain(step.value):
+                readers[register].append(step)
+        self._tagged = {*tagged, *rolled}
+        while assignments:
+            if (step := assignments.pop()).target not in self._tagged and not self.is_plain(step.value):
                 self._tagged.add(step.target)
-                waiting += readers.get(step.target, ())
-        self.dice = {register for register in self.sources if self.applied(register, P.MAKE_DICE)}  # made as rolled
-        # A pool that is only ever added up is held as its sum.
-        self.summed = {register for register in self.sources if register.pool}
-        looked_into = list(routine.outputs)
-        for step in steps:
-            match step:
-                case Assign(value=Reg()) if step.target in self.summed:
-                    pass
-                case Assign(value=Apply(primitive=P.TOTAL | P.TOTAL_IS, operands=(Reg(), *_))):
-                    looked_into += step.reads[1:]
-                case _:
-                    looked_into += step.reads
-        while looked_into:
-            if (register := looked_into.pop()) in self.summed:
-                self.summed.remove(register)
-                looked_into += [one for one in self.sources[register] if isinstance(one, Reg)]
+                assignments += readers[step.target]
+        # Dice are made only as they are rolled, and a pool that is only ever added up is held as its sum.
+        self.dice = {one for one in [*self._sources] if self.applied(one, P.MAKE_DICE)}
+        opened = [*routine.outputs, *(register for step in steps for register in _looked_into(step))]
+        pools = {one for one in (*self._sources, *rolled) if isinstance(one, Reg) and one.pool}
+        self.summed = pools.difference(closure(pools.intersection(opened), self._sources.__getitem__))
 
     def defined(self, operand: Operand) -> Operand:
         """What it stands for, if it is a register that is given only that."""
-        sources = self.sources.get(operand, ()) if isinstance(operand, Reg) else ()
-        return sources[0] if len(sources) == 1 and sources[0] else operand
+        return sources[0] if len(sources := self._sources.get(operand, [])) == 1 else operand
 
     def applied(self, operand: Operand, primitive: Primitive) -> tuple[Operand, ...]:
         """The operands, if it stands for what this primitive gives."""
         made = self.defined(operand)
         return made.operands if isinstance(made, Apply) and made.primitive is primitive else ()
-
-    def is_cheap(self, operand: Operand) -> bool:
-        """Whether it takes an instruction or two and cannot fail, even where the rules would not have got to it."""
-        if isinstance(operand, Apply):
-            is_simple = operand.primitive is P.FACT or all(map(self.is_plain, operand.operands))
-            return operand.primitive in _CHEAP and is_simple and all(map(self.is_cheap, operand.operands))
-        return not is_long(operand)
 
     def is_plain(self, operand: Operand) -> bool:
         if isinstance(operand, Reg):

@@ -100,18 +100,12 @@ def _growable(run: Value) -> Value:
 
 
 @inline
-def appended_if(run: Value, value: Value, is_wanted: int) -> Value:
+def appended(run: Value, value: Value) -> Value:
     """The arena comes last in memory, so the host stops a list that grows far past its end."""
     run = _growable(run)
-    top = state.top
-    top[0] = value
-    state.top = top + WORD * is_wanted
-    return run + ONE_WORD * is_wanted
-
-
-@inline
-def appended(run: Value, value: Value) -> Value:
-    return appended_if(run, value, True)
+    state.top[0] = value
+    state.top += WORD
+    return run + ONE_WORD
 
 
 def chained(first: Value, second: Value) -> Value:
