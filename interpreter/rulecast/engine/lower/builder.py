@@ -43,7 +43,7 @@ class Builder:
         self.purpose = ""  # what the dice being rolled are for
         self.narrating = False  # no result rests on what narration reads
         self._size = 0  # operations lowered so far
-        self._known: dict[Reg, Const] = {}
+        self._known: dict[Operand, Const] = {}
         self._marks: Marks = ()
 
     def routine(self, build: Callable[[], Iterable[Operand]], place: Place) -> ir.Routine:
@@ -135,7 +135,7 @@ class Builder:
             self._known.pop(register, None)
 
     def read(self, operand: Operand) -> Operand:
-        return self._known.get(operand, operand) if isinstance(operand, Reg) else operand
+        return self._known.get(operand, operand)
 
     def at_most(self, watch: int, build: Callable[..., T], *arguments: Any) -> T:
         """Build something that tells no more than this."""

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from rulecast.base.graphs import closure
 from rulecast.language.model import types as t
@@ -26,13 +25,12 @@ class Everything:
 SCENE = Everything()
 
 
-@dataclass(frozen=True)
-class Fact:
+class Fact(NamedTuple):
     """`read` takes the facts, the subject and `about`. One with no type cannot be read in play, only relied on."""
 
     read: Callable[[Facts, Any, Any], Value]
     about: Hashable = None
-    type: t.Type | None = field(default=None, compare=False)
+    type: t.Type | None = None
     subjects: Any = Everything  # their class
 
 

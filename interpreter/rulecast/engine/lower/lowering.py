@@ -26,6 +26,7 @@ from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P
 
 _SIMPLE = (typed.Literal, typed.Local, typed.ConstantRead)
+_OF_THE_FIGHT = {Op.FIGHT_ROUND: ROUND, Op.FIGHTERS: FIGHTERS, Op.SIDE: SIDE}
 
 
 class Lowering:
@@ -152,10 +153,13 @@ class _FormulaLowering:
         self._scene, self._program = lowering.scene, lowering.program
 
     def value(self, expr: Expr) -> Operand:
-        self._b.depth += 1
-        value = Const(expr.value) if isinstance(expr, typed.Literal) else self._worked_out(expr)
-        self._b.depth -= 1
-        self._b.observe(Event.TERM, (self._code, expr), value)
+        b = self._b
+        if b.watch != Watch.TRACE:
+            return self._worked_out(expr)
+        b.depth += 1
+        value = self._worked_out(expr)
+        b.depth -= 1
+        b.observe(Event.TERM, (self._code, expr), value)
         return value
 
     def _values(self, exprs: Iterable[Expr]) -> list[Operand]:
@@ -170,29 +174,24 @@ class _FormulaLowering:
         return operands
 
     def _worked_out(self, expr: Expr) -> Operand:
+        if isinstance(expr, typed.Literal):
+            return Const(expr.value)
         lowering, site = self._lowering, Site(self._code, expr)
         self._b.grow(site)
-        assert not isinstance(expr, typed.Literal)
         match expr:
             case typed.Local():
                 value = lowering.local(expr.key)
                 if value in lowering.given_inputs:
                     self._scene.read.add((None, lowering.given_inputs[value]))
                 return value
-            case typed.Operation(operator=Op.FIGHT_ROUND):
-                return lowering.round
-            case typed.Operation(operator=Op.FIGHTERS):
-                return self._cast.fact(FIGHTERS)
-            case typed.Operation(operator=Op.SIDE):
-                return self._cast.fact(SIDE, self._b.hold(self.value(expr.operands[0])))
             case typed.Operation():
-                return lowering.operations.lowered(expr, self._values(operands_needed(expr)), site)
+                return self._operation(expr, site)
             case typed.FieldRead():
                 return self._field_read(expr, site)
             case typed.Member():
                 return self._member(expr, site)
             case typed.Conditional():
-                then, otherwise = (partial(self._taken, expr, one) for one in (expr.then, expr.otherwise))
+                then, otherwise = partial(self._taken, expr, expr.then), partial(self._taken, expr, expr.otherwise)
                 return self._b.choose(self.value(expr.test), then, otherwise, pool=expr.type is t.POOL)
             case typed.DiceRoll():
                 return self._roll(expr, site)
@@ -206,12 +205,19 @@ class _FormulaLowering:
                 return FoldLowering(lowering.operations, self.value, lowering.locals, expr, site).lowered()
         assert_never(expr)
 
+    def _operation(self, expr: typed.Operation, site: Site) -> Operand:
+        operands = self._values(operands_needed(expr))
+        if expr.operator not in _OF_THE_FIGHT:
+            return self._lowering.operations.lowered(expr, operands, site)
+        fact = _OF_THE_FIGHT[expr.operator]
+        return self._lowering.round if fact is ROUND else self._cast.fact(fact, *map(self._b.hold, operands))
+
     def _field_read(self, expr: typed.FieldRead, site: Site) -> Operand:
         b, field, dormant = self._b, expr.field, self._program.dormant
         who = b.hold(self.value(expr.of))
 
         def read(one: Field) -> Operand:
-            if one.derived or one.name in self._program.changing:
+            if type(who) is not Const and (one.derived or one.name in self._program.changing):
                 return self._cast.whoever(who, partial(self._lowering.field, field=one), site)
             return self._lowering.field(who, one)
 

@@ -13,6 +13,7 @@ from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.pools import Symbol
 from rulecast.language.semantics.primitives import LOOKS, P, Primitive
 
+_NUMBERS = (t.INT, t.NUMBER)
 _TESTS_OF_DICE = (Op.COUNT, Op.KEEP, Op.REROLL)
 _ON_NUMBERS = {Op.TOTAL, Op.DICE, Op.HIGHEST, Op.LOWEST, Op.RANKED, Op.SETS, Op.EACH_DIE}
 
@@ -28,12 +29,14 @@ def operands_needed(expr: typed.Operation) -> list[Expr]:
 
 
 def _compares_numbers(expr: typed.Operation) -> bool:
-    return expr.operator in MIRRORED and all(one.type in (t.INT, t.NUMBER) for one in expr.operands)
+    return expr.operator in MIRRORED and expr.operands[0].type in _NUMBERS and expr.operands[1].type in _NUMBERS
 
 
 def _compared_sum(expr: typed.Operation) -> int | None:
-    sides = enumerate(expr.operands if _compares_numbers(expr) else ())
-    return next((at for at, side in sides if typed.operator_of(side) is Op.TOTAL), None)
+    for at, side in enumerate(expr.operands if _compares_numbers(expr) else ()):
+        if typed.operator_of(side) is Op.TOTAL:
+            return at
+    return None
 
 
 def _term(expr: typed.Operation, operands: list[Operand], at: int) -> arithmetic.Term:
