@@ -8,7 +8,7 @@ from fractions import Fraction
 from rulecast.base import limits
 from rulecast.base.names import spoken, titled
 from rulecast.base.problems import Problems, RulesError
-from rulecast.engine.scene.options import every_value
+from rulecast.engine.scene.given import every_value
 from rulecast.engine.scene.paths import Paths, leads_nowhere, parts_of
 from rulecast.engine.scene.sides import characters_of
 from rulecast.fight.requests import is_copies

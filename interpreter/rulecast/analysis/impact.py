@@ -16,7 +16,7 @@ from rulecast.engine.conditions import Conditions
 from rulecast.engine.exact.odds import Odds
 from rulecast.engine.method import Method
 from rulecast.engine.requests import ActionRequest, answer, task_for
-from rulecast.engine.scene.options import every_value
+from rulecast.engine.scene.given import every_value
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.printers import as_source, in_words
 from rulecast.language.model.program import ActionRule, Field, FormulaRule, Program

@@ -12,12 +12,11 @@ from rulecast.engine.exact.budget import Progress
 from rulecast.engine.exact.odds import Distribution, Odds
 from rulecast.engine.lower.builder import Watch
 from rulecast.engine.method import Method
-from rulecast.engine.played import Played
 from rulecast.engine.remedies import with_remedies
 from rulecast.engine.requests import ActionRequest, Values, answer, given_values
 from rulecast.engine.runtime.deciders import asked_choices
 from rulecast.engine.runtime.sources import AskedDice, DiceSource, RealDice, new_seed, read_dice
-from rulecast.engine.task import Task
+from rulecast.engine.task import Played, Task
 from rulecast.language.model.printers import as_data
 from rulecast.language.semantics.dice import Pick, at_random
 from rulecast.words.lines import Trace

@@ -11,7 +11,7 @@ from rulecast.base.figures import decimal
 from rulecast.base.names import canonical, fold, spelled_in, spoken, titled
 from rulecast.base.problems import RulesError
 from rulecast.engine.requests import ActionRequest, task_for
-from rulecast.engine.scene.options import every_value
+from rulecast.engine.scene.given import every_value
 from rulecast.engine.scene.sides import characters_of
 from rulecast.fight.requests import FightRequest, line_up_for
 from rulecast.language.effects.counters import effects_borne

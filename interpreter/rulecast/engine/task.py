@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
 
-from rulecast.base.problems import Problems
+from rulecast.base.graphs import closure
+from rulecast.base.problems import Problems, RulesError
 from rulecast.engine.lower.builder import FALSE, NOTHING, TRUE, Watch
 from rulecast.engine.lower.facts import Facts, given_input
 from rulecast.engine.lower.ir import Const, Operand, Routine
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.lower.steps import run_action
-from rulecast.engine.played import Played
 from rulecast.engine.runtime.deciders import Decider, GivenChoices
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.runtime.sources import DiceSource, RealDice, new_seed, seeded
+from rulecast.engine.scene.sheet_formulas import evaluate
+from rulecast.language.effects.counters import without_counters
 from rulecast.language.model import types as t
 from rulecast.language.model.program import ActionRule, Field
-from rulecast.language.model.sheets import Scene
+from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.typed import Code
-from rulecast.language.model.values import MISSING, Value
+from rulecast.language.model.values import MISSING, Change, CharacterId, Value, characters_in, equal
 from rulecast.source.nodes import Node
 
 _REFUSED = "refused"
@@ -30,6 +35,51 @@ def unworked(result: Field) -> Value:
     if result.default is not MISSING:
         return result.default
     return False if result.type is t.BOOL else 0 if t.is_numeric(result.type) else None
+
+
+@dataclass(frozen=True)
+class Played:
+    """One action as it went, in the values that the rules hold."""
+
+    scene: Scene
+    evaluator: Evaluator  # with the dice, and all that was told on the way
+    seed: int | None
+    results: dict[str, Value]
+    answers: list[Value]  # to the questions that were asked with it
+    after: dict[CharacterId, Sheet]
+
+    @property
+    def dice(self) -> list[int]:
+        return self.evaluator.rolled
+
+    def changes(self) -> list[Change]:
+        changes = [
+            (who, name, old, self.after[who].values[name])
+            for who, sheet in self.scene.cast.items()
+            for name, old in sheet.values.items()
+            if not sheet.is_spare and not equal(old, self.after[who].values[name])
+        ]
+        return without_counters(self.scene.program, changes, lambda who: self.after[who].values)
+
+    def newly_out(self) -> list[CharacterId]:
+        changed = dict.fromkeys(who for who, *_ in self.changes() if not self.scene.program.is_shared(who))
+        return [who for who in changed if self._is_out(who, self.after) and not self._is_out(who, self.scene.cast)]
+
+    def _is_out(self, who: CharacterId, cast: dict[CharacterId, Sheet]) -> bool:
+        fight, scene = self.scene.program.fight, copy(self.scene)
+        scene.cast, scene.read = cast, set()
+        with suppress(RulesError):  # it may roll dice, or make sense only in a fight
+            return fight is not None and bool(evaluate(scene, fight.out, who)[0])
+        return False
+
+    def lasting(self) -> dict[CharacterId, Sheet]:
+        """The named characters afterwards, and any others that their fields point to."""
+
+        def pointed_to(who: CharacterId) -> list[CharacterId]:
+            return [one for one in characters_in(tuple(self.after[who].values.values())) if one in self.after]
+
+        named = (who for who, sheet in self.after.items() if sheet.named)
+        return {who: self.after[who] for who in closure(named, pointed_to)}
 
 
 class Task:

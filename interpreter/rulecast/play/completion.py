@@ -3,7 +3,7 @@
 import re
 
 from rulecast.base.names import fold, shortened, spoken
-from rulecast.engine.scene.options import every_value
+from rulecast.engine.scene.given import every_value
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import SHARED, ActionRule, Field

@@ -7,11 +7,10 @@ from typing import assert_never
 from rulecast.base import limits
 from rulecast.base.names import spoken, titled
 from rulecast.base.problems import RulesError
-from rulecast.engine.played import Played
 from rulecast.engine.remedies import with_remedies
 from rulecast.engine.runtime.deciders import Decider
 from rulecast.engine.scene.given import from_values
-from rulecast.engine.task import Task
+from rulecast.engine.task import Played, Task
 from rulecast.fight.bout import Acted, Bout, Event, News, Ordered, RoundBegins, Tested, TurnBegins
 from rulecast.fight.order import DueOrder, DueTarget, DueTurn
 from rulecast.fight.stages import Turns

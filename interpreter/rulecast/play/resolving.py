@@ -7,10 +7,9 @@ from pathlib import Path
 from random import Random
 
 from rulecast.base.problems import argument_place
-from rulecast.engine.played import Played
 from rulecast.engine.scene.builder import SceneBuilder
 from rulecast.engine.scene.given import Given
-from rulecast.engine.task import Task
+from rulecast.engine.task import Played, Task
 from rulecast.language.model.printers import source_parts
 from rulecast.language.model.program import ActionRule, Program
 from rulecast.play.dice import TableDice

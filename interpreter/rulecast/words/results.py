@@ -7,7 +7,7 @@ from typing import Any
 
 from rulecast.base.problems import Problem
 from rulecast.engine.exact.odds import Assumption, assumptions
-from rulecast.engine.played import Played
+from rulecast.engine.task import Played
 from rulecast.language.model.printers import as_data
 from rulecast.words.lines import Trace
 from rulecast.words.summary import change_lines, changes_as_data, explain

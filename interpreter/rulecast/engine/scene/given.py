@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 from rulecast.base import limits
 from rulecast.base.problems import Problems, Source, argument_place
+from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source, source_parts
+from rulecast.language.model.program import Field, Program
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence
 
 
@@ -77,3 +79,18 @@ def _node(value: object, source: Source, column: int, depth: int) -> Node:
     if isinstance(value, list | tuple) and depth < limits.NESTING:
         return Sequence(source, 1, column, [_node(item, source, column, depth + 1) for item in value])
     return Scalar(source, 1, column, _excerpt(value))
+
+
+def every_value(program: Program, field: Field) -> list[str] | None:
+    """All that a field can hold, if that is a short or a declared list."""
+    type, none = t.required(field.type), (["none"] if isinstance(field.type, t.Maybe) else [])
+    if isinstance(type, t.ListType) and isinstance(type.item, t.Choice | t.Catalog):
+        return ["none", *type.item.members]
+    if isinstance(type, t.Choice | t.Catalog):
+        return [*none, *type.members]
+    if type is t.BOOL or type is t.CHARACTER:
+        return [*none, *(("false", "true") if type is t.BOOL else program.characters)]
+    low, high = field.low, field.high
+    if type is t.INT and isinstance(low, int) and isinstance(high, int) and high - low < limits.COMBINATIONS:
+        return [*none, *map(str, range(low, high + 1))]
+    return None
