@@ -37,7 +37,7 @@ from rulecast.source.nodes import Mapping, Node
 from rulecast.source.write import to_ruleset, to_yaml
 from rulecast.source.yaml_tree import read_tree
 
-Rows = dict[str, dict[str, Any]]  # of each table or catalog
+FirstRows = dict[str, dict[str, Any]]  # of each table or catalog
 _MOST_PROBLEMS, _SHOWN_ROWS, _MOST_TRIES, _PART = 20, 5, 6, 2_000
 
 
@@ -87,7 +87,7 @@ class Importer:
         self.fields = {fold(name) for record in records for name in record.fields}
         self.members = {fold(name) for record in records for name in cells.members_in(game, record)}
 
-    def run(self) -> tuple[str, Rows]:
+    def run(self) -> tuple[str, FirstRows]:
         """The ruleset's text, and its first rows. One cause gives one problem."""
         try:
             if self.request.name:
@@ -108,7 +108,7 @@ class Importer:
             self.notes.append(f"left out, as there is only one column: {_labels(narrow)}")
         return [grid for grid in grids if grid.width > 1], drafts
 
-    def _tables_or_list(self, grids: list[CellGrid], drafts: list[TableDraft]) -> tuple[str, Rows]:
+    def _tables_or_list(self, grids: list[CellGrid], drafts: list[TableDraft]) -> tuple[str, FirstRows]:
         request, notes = self.request, self.notes
         is_settled = request.is_for_a_list and len(grids) == 1
         keyed = [[] if is_settled else drafts_in(grid, request, self.fields) for grid in grids]
@@ -140,7 +140,7 @@ class Importer:
             raise self.place.error("import", message, f"choose one with --pick, by number or title: {choices}")
         return found
 
-    def _sound_rows(self, grid: CellGrid) -> tuple[str, Rows]:
+    def _sound_rows(self, grid: CellGrid) -> tuple[str, FirstRows]:
         """A list. With `skip_bad`, it is tried again without the rows that a fault points to."""
         grid = with_header(grid, self.fields, self.request.header, self.notes)
         for _ in range(_MOST_TRIES if self.request.skip_bad else 0):
@@ -161,7 +161,7 @@ class Importer:
                 grid = grid._replace(lines=[grid.lines[0], *sound])
         return self._list(grid)
 
-    def _list(self, grid: CellGrid) -> tuple[str, Rows]:
+    def _list(self, grid: CellGrid) -> tuple[str, FirstRows]:
         listing = Listing(grid, self.fields, self.members, self.request, self.notes)
         found = ListEntries(best_fit(listing, self.game, self.request), self.game, self.request)
         names, section = list(found.entries), found.section
@@ -184,7 +184,7 @@ class Importer:
             return self.request.name
         return name_from(self.request.stem, "group", [*self.game.characters, *self.game.groups, *names])
 
-    def _tables(self, drafts: list[TableDraft]) -> tuple[str, Rows]:
+    def _tables(self, drafts: list[TableDraft]) -> tuple[str, FirstRows]:
         """Those that are picked, and all that they link to."""
         request, titles = self.request, dict(zip(drafts, _titles(drafts), strict=True))
         find_links(drafts)

@@ -29,7 +29,7 @@ _ATTACKS = {"m": "Melee", "r": "Ranged", "g": "Magical", "a": "Area", "w": "Weap
 
 
 def _tag(found: re.Match[str]) -> str:
-    kind, parts = found[1], [*re.split(r"\|(?![^{]*\})", found[2]), *[""] * 7]
+    kind, parts = found[1], [*re.split(r"\|(?![^{]{0,200}\})", found[2]), *[""] * 7]
     first, second, third = parts[:3]
     match kind:
         case "dc":

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
 
 from rulecast.base.problems import Source
 from rulecast.exchange.cell_text import Link, with_links
@@ -21,7 +22,7 @@ _DICE_LINK = re.compile(r"`dice: \^([^`]*)`")
 _COMMENT = re.compile(r"^ {0,3}(<!--|%%)", re.MULTILINE)
 _RULE = re.compile(r"[>\s]*\|?(\s*:?-+:?\s*\|)*(\s*:?-+:?\s*)?")
 _TOO_WIDE = "add a column, or write `\\|` for a bar inside a cell"
-_TEXT = ("paragraph_open", "bullet_list_open", "ordered_list_open")
+_TEXT = ("paragraph", "bullet_list", "ordered_list")
 _PARSER = MarkdownIt("commonmark")
 _BLOCKS = MarkdownIt("commonmark").disable("inline")
 
@@ -88,28 +89,26 @@ def _take_tables(lines: list[str]) -> Iterator[tuple[int, Rows]]:
         at = end + 1
 
 
-def _items(tokens: list[Any], start: int) -> Rows:
-    """A list's items, each with all that is under it."""
+def _items(numbered_list: Any) -> Rows:
+    """Each with all that is under it."""
     rows: Rows = []
-    for at in range(start + 1, len(tokens)):
-        if (token := tokens[at]).level == tokens[start].level:
-            break
-        if token.type == "list_item_open" and token.level == tokens[start].level + 1:
-            rows.append((token.map[0] + 1, [token.info, ""]))
-        elif token.type == "list_item_open" and token.info:
-            rows[-1][1][1] += f" {token.info}."
-        elif token.type == "inline":
-            rows[-1][1][1] += f" {_words(token.content)}"
-    if len({cells[0] for _, cells in rows}) == 1:  # Markdown counts for those who write `1.` throughout
-        rows = [(line, [str(int(cells[0]) + at), cells[1]]) for at, (line, cells) in enumerate(rows)]
+    counts_itself = len({item.info for item in numbered_list}) == 1  # for those who write `1.` throughout
+    for at, item in enumerate(numbered_list):
+        inside = (node for node in item.walk(include_self=False) if node.type == "inline" or _is_numbered(node))
+        words = " ".join(_words(node.content) if node.type == "inline" else f"{node.info}." for node in inside)
+        rows.append((item.map[0] + 1, [str(int(item.info) + at) if counts_itself else item.info, words]))
     return rows
 
 
-def _ranged_lists(tokens: list[Any], source: Source, lines: list[str], notes: list[str]) -> dict[int, tuple[Rows, int]]:
+def _is_numbered(node: Any) -> bool:
+    return node.type == "list_item" and bool(node.info)
+
+
+def _ranged_lists(page: Any, source: Source, lines: list[str], notes: list[str]) -> dict[int, tuple[Rows, int]]:
     """Lists that Markdown's own numbering misses in whole or part, with their ends, by the line that they start on."""
-    numbered = {token.map[0] for token in tokens if token.type == "list_item_open" and token.info}
+    numbered = {node.map[0] for node in page.walk() if _is_numbered(node)}
     runs: list[list[int]] = []
-    for top, end in (token.map for token in tokens if token.type in _TEXT and token.level == 0):
+    for top, end in (block.map for block in page if block.type in _TEXT):
         keyed = [roll_at_start(_words(line)) for line in lines[top : min(end, top + 2)]]
         if keyed[0] and runs and not any(map(str.strip, lines[runs[-1][1] : top])):
             runs[-1][1] = end
@@ -143,46 +142,48 @@ def _without_comments(text: str, notes: list[str]) -> str:
 
 def from_markdown(source: Source, notes: list[str]) -> list[CellGrid]:
     text = re.sub(r"\A---\n.*?\n---\n", lambda front: "\n" * front[0].count("\n"), source.text, flags=re.DOTALL)
-    notes += ["left out: the front matter"] if text != source.text else []
+    if text != source.text:
+        notes.append("left out: the front matter")
     lines = _without_comments(text, notes).split("\n")
-    tables = list(_take_tables(lines))
-    tokens = _BLOCKS.parse("\n".join(lines))
-    parts: list[tuple[int, Rows | int]] = [*tables, *((one.map[0], at) for at, one in enumerate(tokens) if one.map)]
+    tables = dict(_take_tables(lines))
+    page: Any = SyntaxTreeNode(_BLOCKS.parse("\n".join(lines)))
+    blocks, ranged = {block.map[0]: block for block in page}, _ranged_lists(page, source, lines, notes)
+    unread = {top for top, block in blocks.items() if block.type not in ("heading", "hr")}
     grids: list[CellGrid] = []
-    ranged = _ranged_lists(tokens, source, lines, notes)
-    title, lead_in, taken = "", "", 0
-    # The lines that each block but a heading starts on, until it is read or is named as left out.
-    unread = {one.map[0] for one in tokens if one.map and one.level == 0 and not one.tag.startswith("h")}
+    title, lead_in, end_of_list = "", "", 0
     outline: dict[str, str] = {}  # the headings above, by their tags, and the last paragraph
 
     def grid_here(rows: Rows) -> CellGrid:
         grid = grid_of(_linked(title), source, [(number, [*map(_linked, cells)]) for number, cells in rows])
         return grid._replace(context=" ; ".join(reversed(outline.values())))
 
-    for number, part in sorted(parts, key=lambda part: part[0]):
-        if isinstance(part, list):
-            grids.append(grid_here(part)._replace(too_wide=_TOO_WIDE, has_header=any(part[0][1]) or None))
+    for top in sorted({*tables, *blocks}):
+        if rows := tables.get(top):
+            grids.append(grid_here(rows)._replace(too_wide=_TOO_WIDE, has_header=any(rows[0][1]) or None))
             outline.pop("p", None)
-        elif (token := tokens[part]).type in _TEXT and token.level == 0 and number >= taken:
-            rows, taken = ranged.get(number) or (_items(tokens, part) if token.type == "ordered_list_open" else [], 0)
-            own = die_in(rows[0][1][0]) if rows else ""
+        elif (block := blocks.get(top)) is None or top < end_of_list:
+            continue
+        elif top in ranged or block.type == "ordered_list":
+            rows, end_of_list = ranged.get(top) or (_items(block), top + 1)
+            own = die_in(rows[0][1][0])
             die = "" if own else die_in(lead_in) or die_in(title)
             if len(rows) > 1 and (die or own or not tables):
-                unread -= set(range(number, max(taken, number + 1)))
-                grids.append(grid_here([(number, [die, "Result"]), *rows] if die else rows))
-            elif die and token.type == "bullet_list_open":
-                notes.append(f"left out, as its items have no rolls: the list on line {number + 1}")
-        elif token.type == "html_block" and "<table" in token.content.lower():
-            notes.append(f"left out: the HTML table on line {number + 1}; paste it into a spreadsheet")
-        elif token.type == "inline" and token.level == 1 and number >= taken:
-            tag = tokens[part - 1].tag
-            outline = {above: words for above, words in outline.items() if above < tag} | {tag: token.content}
-            if (name := _BLOCK_NAME.match(token.content)) and grids:
+                unread -= set(range(top, end_of_list))
+                grids.append(grid_here([(top, [die, "Result"]), *rows] if die else rows))
+        elif block.type == "bullet_list" and (die_in(lead_in) or die_in(title)):
+            notes.append(f"left out, as its items have no rolls: the list on line {top + 1}")
+        elif block.type in ("heading", "paragraph"):
+            text = block[0].content
+            outline = {tag: words for tag, words in outline.items() if tag < block.tag} | {block.tag: text}
+            if (name := _BLOCK_NAME.match(text)) and grids:
                 grids[-1] = grids[-1]._replace(id=name[1])
-                unread -= {number} if name[0] == token.content else set()
-            elif tokens[part - 1].type == "heading_open" or re.fullmatch(r"\*\*[^*]+\*\*", token.content):
-                title, lead_in = re.sub(r"^Table\s*[-:–]\s*", "", _words(token.content)), ""
+                unread -= {top} if name[0] == text else set()
+            elif block.type == "heading" or re.fullmatch(r"\*\*[^*]+\*\*", text):
+                title, lead_in = re.sub(r"^Table\s*[-:–]\s*", "", _words(text)), ""
             else:
-                lead_in = token.content if len(token.content) < 80 else ""
-    notes += [f"left out: the text that starts on {numbered(at + 1 for at in sorted(unread))}"] if unread else []
+                lead_in = text if len(text) < 80 else ""
+    for node in (one for one in page.walk() if one.type == "html_block" and "<table" in one.content.lower()):
+        notes.append(f"left out: the HTML table on line {node.map[0] + 1}; paste it into a spreadsheet")
+    if unread:
+        notes.append(f"left out: the text that starts on {numbered(top + 1 for top in sorted(unread))}")
     return grids

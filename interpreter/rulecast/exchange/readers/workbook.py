@@ -20,7 +20,7 @@ from rulecast.base.problems import whole_file
 from rulecast.exchange.cell_text import DateCell, UncalculatedCell
 from rulecast.exchange.grids import CellGrid, shown_grid
 
-Rows = dict[int, list[str]]
+Sheet = dict[int, list[str]]  # its rows, by their numbers
 _BLANKS_PER_CELL = 20
 
 
@@ -40,7 +40,7 @@ def from_workbook(name: str, data: bytes, notes: list[str]) -> list[CellGrid]:
         raise whole_file(name).error("import", message, "save it as .xlsx or CSV") from None
 
 
-def _sheets(data: bytes, notes: list[str]) -> Iterator[tuple[str, Rows]]:
+def _sheets(data: bytes, notes: list[str]) -> Iterator[tuple[str, Sheet]]:
     reader: Any = ExcelReader(io.BytesIO(data), read_only=True, data_only=True)
     reader.read()
     files = {sheet.name: relation.target for sheet, relation in reader.parser.find_sheets()}
@@ -60,7 +60,7 @@ def _sheets(data: bytes, notes: list[str]) -> Iterator[tuple[str, Rows]]:
         yield sheet.title, rows
 
 
-def _hidden(xml: bytes, rows: Rows) -> Iterator[str]:
+def _hidden(xml: bytes, rows: Sheet) -> Iterator[str]:
     """The hidden columns and rows that hold anything."""
     used = {at for cells in rows.values() for at, cell in enumerate(cells, 1) if cell}
     for tag in re.findall(rb'<(?:\w+:)?(?:row|col) [^<>]*hidden="(?:1|true)"[^<>]*>', xml):
@@ -70,7 +70,7 @@ def _hidden(xml: bytes, rows: Rows) -> Iterator[str]:
         yield from [f"row {at[b'r']}"] if at.get(b"r") in rows else []
 
 
-def _rows(sheet: Any) -> Rows:
+def _rows(sheet: Any) -> Sheet:
     """A cell that only has a format does not count."""
     sheet.reset_dimensions()  # some programs write a wrong size
     rows, filled, seen = {}, 0, 0
@@ -87,13 +87,13 @@ def _rows(sheet: Any) -> Rows:
     return rows
 
 
-def _put(rows: Rows, number: int, column: int, text: str) -> None:
+def _put(rows: Sheet, number: int, column: int, text: str) -> None:
     row = rows.setdefault(number, [])
     row += [""] * (column - len(row))
     row[column - 1] = text
 
 
-def _mark_uncalculated(rows: Rows, values: Any, formulas: Any, is_stale: bool) -> None:
+def _mark_uncalculated(rows: Sheet, values: Any, formulas: Any, is_stale: bool) -> None:
     formulas.reset_dimensions()
     found = []
     for row, written in zip(values.iter_rows(), formulas.iter_rows(), strict=True):
@@ -104,7 +104,7 @@ def _mark_uncalculated(rows: Rows, values: Any, formulas: Any, is_stale: bool) -
             _put(rows, source.row, source.column, UncalculatedCell(getattr(source.value, "text", source.value)))
 
 
-def _fill_merged(rows: Rows, ranges: list[str]) -> None:
+def _fill_merged(rows: Sheet, ranges: list[str]) -> None:
     """Each cell of a merged range gets its value, but a title that spans a row stays one cell."""
     numbers, widest, filled = sorted(rows), max(map(len, rows.values()), default=0), 0
     for left, top, right, bottom in map(range_boundaries, ranges):

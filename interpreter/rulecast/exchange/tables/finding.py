@@ -86,9 +86,8 @@ def drafts_in(grid: CellGrid, request: ImportRequest, fields: Collection[str]) -
 
 def _without_other_rolls(grid: CellGrid, rolls: GridColumn, others: list[GridColumn]) -> tuple[CellGrid, list[str]]:
     """The rows that only they can give go too."""
-    notes = [
-        f"left out, as they are other rolls for the same rows: {listed(one.heading or one.name for one in others)}"
-    ]
+    names = listed(one.heading or one.name for one in others)
+    notes = [f"left out, as they are other rolls for the same rows: {names}"]
     lines, dropped = [], {one.at for one in others}
     for line in grid.lines:
         if line.cell(rolls.at) in NO_ROLL and any(span_of(line.cell(at)) for at in dropped):
