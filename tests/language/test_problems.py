@@ -197,3 +197,11 @@ def test_a_long_chain_of_tests_before_a_missed_row_is_followed(write):
             steps: [{{if: {chain}, then: [{{set: {{gold: 'loot[n].gold'}}}}]}}]
     """
     assert [problem.code for problem in rulecast.find_problems(write("rules.yaml", text))] == ["past-end"]
+
+
+def test_counts_inside_one_another_are_each_checked_once():
+    """Checking each list twice would double the work at each level."""
+    passes = "[true]"
+    for level in range(18):
+        passes = f"[count(x{level} for x{level} in {passes}) > 0]"
+    assert rulecast.formula(f"size({passes})").odds()[1] == 1

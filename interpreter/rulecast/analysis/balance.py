@@ -149,7 +149,7 @@ class BalanceRule:
         values = given_for([*self.grid.axes, *self.grid.within], setting)
         scene = self.grid.subject.scene(values)
         held = (*scene.inputs.values(), *(value for sheet in scene.cast.values() for value in sheet.values.values()))
-        written = {one.name: self.program.written_entry(one) for one in entries_in(held)}
+        written = {one.name: (one.key, one.written) for one in entries_in(held)}
         characters = self.program.tree.mapping("characters").pairs
         written |= {str(who): characters[fold(who)] for who in scene.cast if fold(who) in characters}
         places = {name: max(_places(key, node), key=_lateness) for name, (key, node) in written.items()}

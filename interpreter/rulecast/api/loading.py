@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from rulecast.api.rules import Ruleset
 from rulecast.base.problems import Problem, RulesError
 from rulecast.language.cache import read_cached
-from rulecast.language.loading import Loaded, load_revision, read_ruleset
+from rulecast.language.loading import Loaded, read_ruleset
 from rulecast.source.loaders import Loader, Texts
 
 __all__ = ["Follower", "Texts", "Version", "load"]
@@ -25,7 +25,9 @@ def load(
         return Ruleset(_read(name, texts, cached).program)
     if texts:
         raise TypeError("give `revision` or `texts`, and not both")
-    return Ruleset(load_revision(name, revision))
+    from rulecast.source.revision import RevisionLoader
+
+    return Ruleset(read_ruleset(name, RevisionLoader(name, revision)).program)
 
 
 def _read(name: str, texts: Texts | None, cached: bool) -> Loaded:

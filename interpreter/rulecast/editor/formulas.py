@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, assert_never
 
 from rulecast.base.names import fold, shortened, spelled_in
 from rulecast.base.problems import Problems
-from rulecast.language.check.checker import Checker, TooDeep
+from rulecast.language.check.checker import Checker
 from rulecast.language.check.expressions import infer
 from rulecast.language.check.scope import Binding, FormulaSetting, Scope
 from rulecast.language.model import typed, types as t
@@ -63,7 +63,7 @@ def parts_of(program: Program, setting: FormulaSetting, text: str) -> list[Subfo
     """Inner parts come first, and last the whole, rounded as it is where it stands. None, if it does not parse."""
     recorder = _Recorder(program, Problems(), setting.scope, setting.scalar.reworded(text), infer)
     recorder.parts = []
-    with suppress(BadFormula, TooDeep, RecursionError), t.flows_kept_apart():
+    with suppress(BadFormula, RecursionError), t.flows_kept_apart():
         for syntax in [parse(text)] if setting.check else parse_template(text):
             if not isinstance(syntax, str):
                 whole = (setting.check or of_any_type)(recorder, syntax)

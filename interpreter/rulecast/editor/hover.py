@@ -158,7 +158,7 @@ def _place_of(program: Program, thing: Thing | None) -> Place | None:
         case FormulaRule() | t.Catalog():
             return _key_place(program, ("catalogs" if isinstance(thing, t.Catalog) else "formulas", thing.name))
         case Entry():
-            return program.written_entry(thing)[0].place
+            return thing.key.place
         case Word() if program.die_type.members.get(thing) is thing:
             return program.dice[thing].place
         case Word():

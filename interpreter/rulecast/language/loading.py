@@ -49,10 +49,3 @@ def read_ruleset(name: str, loader: Loader, *, lint: bool = False, validate_bund
         problems.error(place, "limit", "these rules are past the limit of nesting", "nest less deeply")
     found = root_causes(problems.sorted(), layers.sources.values()) if problems.errors else problems.sorted()
     return Loaded(program, tuple(found), layers.files, layers.own_tree)
-
-
-def load_revision(name: str, revision: str) -> Program:
-    """The ruleset, with the files that it extends, as git has them."""
-    from rulecast.source.revision import RevisionLoader
-
-    return read_ruleset(name, RevisionLoader(name, revision)).program

@@ -16,7 +16,7 @@ from rulecast.fight.order import DueOrder, DueTarget, DueTurn
 from rulecast.fight.stages import Turns
 from rulecast.language.model.printers import possessive
 from rulecast.language.model.program import ActionRule
-from rulecast.language.model.uses import actions_run_by, reachable
+from rulecast.language.model.uses import actions_run
 from rulecast.language.model.values import Change, CharacterId
 from rulecast.play.dice import TableDice
 from rulecast.play.encounter import Encounter
@@ -315,5 +315,5 @@ class Referee:
 
 
 def _not_run_by(actions: Sequence[ActionRule], upkeep: Iterable[ActionRule]) -> list[ActionRule]:
-    already = reachable(*actions, by=actions_run_by)
+    already = actions_run(*actions)
     return [one for one in upkeep if one not in already]

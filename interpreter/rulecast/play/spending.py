@@ -5,12 +5,11 @@ from collections.abc import Iterable
 from rulecast.language.model import typed
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import ActionRule, Field, FightRules
-from rulecast.language.model.uses import actions_run_by, fields_used, reachable, rules_used_in
+from rulecast.language.model.uses import actions_run, fields_used, rules_used_in
 
 
 def _settings(*actions: ActionRule) -> list[typed.Set]:
-    runs = (one for one in reachable(*actions, by=actions_run_by) if isinstance(one, ActionRule))
-    return [step for action in runs for step in action.all_steps() if isinstance(step, typed.Set)]
+    return [step for action in actions_run(*actions) for step in action.all_steps() if isinstance(step, typed.Set)]
 
 
 def fields_set_by(*actions: ActionRule) -> set[Field]:

@@ -11,11 +11,11 @@ from rulecast.engine.native.kernel import machine as m
 from rulecast.engine.native.kernel.machine import DATA, LARGEST, WORD
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import in_words
-from rulecast.language.model.program import DIE, SET, ActionRule, FormulaRule, Row, Table
+from rulecast.language.model.program import ActionRule, FormulaRule, Row, Table
 from rulecast.language.model.values import MISSING, CharacterId, Entry, Map, Mark, NamedDie, Pool, Record, Rolled, Value
 from rulecast.language.semantics import operators
 from rulecast.language.semantics.dice import Cards, Dice, Test
-from rulecast.language.semantics.pools import DieTest, Symbol
+from rulecast.language.semantics.pools import DIE, SET, DieTest, Symbol
 
 LONG_NUMBER = "a number has more than 15 digits"
 _LISTS = (tuple, list, frozenset, Cards, Dice, Test, DieTest)

@@ -13,9 +13,10 @@ from rulecast.engine.native.kernel.machine import LARGEST, LIST, PAIR, WORD
 from rulecast.engine.native.shapes import Shapes, fixed, items_of
 from rulecast.engine.native.translate import Assembly, Function, KernelFunction
 from rulecast.language.model import types as t
-from rulecast.language.model.program import DIE, SET, ActionRule, FormulaRule, Row, Table
+from rulecast.language.model.program import ActionRule, FormulaRule, Row, Table
 from rulecast.language.model.values import Record, Value, Word
 from rulecast.language.semantics import operators
+from rulecast.language.semantics.pools import DIE, SET
 from rulecast.language.semantics.primitives import P, Primitive
 
 _SMALL = 1024  # such a factor cannot wrap, and no trial has enough such steps to use up the room above LARGEST

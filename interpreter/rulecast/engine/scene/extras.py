@@ -4,11 +4,7 @@ from collections.abc import Collection, Iterator
 
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.program import ActionRule, Field
-from rulecast.language.model.uses import actions_run_by, reachable
-
-
-def _actions_from(*starts: ActionRule) -> list[ActionRule]:
-    return [rule for rule in reachable(*starts, by=actions_run_by) if isinstance(rule, ActionRule)]
+from rulecast.language.model.uses import actions_run
 
 
 def left_out(action: ActionRule, filled: Collection[str], given: list[ActionRule]) -> Iterator[tuple[Field, bool]]:
@@ -17,7 +13,7 @@ def left_out(action: ActionRule, filled: Collection[str], given: list[ActionRule
     `filled` names those of the action's own inputs that are given. `given` holds actions given as values.
     """
     found = [(action, one) for one in action.inputs.values() if one.key not in filled]
-    for caller in _actions_from(action, *given):
+    for caller in actions_run(action, *given):
         for step in caller.calls:
             if isinstance(held := step.action.root.type, t.RuleType):
                 offered = {*step.given, *(one.key for one in caller.inputs.values())}
@@ -27,5 +23,5 @@ def left_out(action: ActionRule, filled: Collection[str], given: list[ActionRule
                 ]
     for callee, field in dict.fromkeys(found):
         if field.default_characters:
-            steps = (step for one in _actions_from(callee, *given) for step in one.all_steps())
+            steps = (step for one in actions_run(callee, *given) for step in one.all_steps())
             yield field, any(isinstance(one, typed.Set) and one.field.holds_characters for one in steps)

@@ -179,8 +179,8 @@ class Paths:
             entry = waiting.pop()
             self.scene.changed[entry] = _put(self.scene.changed.get(entry, entry), keys, value)
             self.scene.given[None, f"{entry.type}.{entry.name}.{keys[0]}"] = key
-            heirs = self.scene.program.heirs.get(entry, ())
-            waiting += [heir for heir, node in heirs if not _gives(node, keys) and (heir, keys) not in self._given]
+            heirs = entry.type.heirs.get(entry, ())
+            waiting += [one for one in heirs if not _gives(one.written, keys) and (one, keys) not in self._given]
 
     def entry_at(self, catalog: t.Catalog, path: Path) -> tuple[Entry, Path]:
         entry, rest = take(path, catalog.members.find)

@@ -116,9 +116,7 @@ def _check_inputs(c: Context) -> None:
     callers = {step: action for action in c.program.all_actions for step in action.calls}
     seen: set[tuple[Do, ActionRule]] = set()
     # Handing an action on as an input can make it a candidate somewhere else.
-    while fresh := [
-        (step, one) for step in callers for one in t.candidates(step.action.root.type) if (step, one) not in seen
-    ]:
+    while fresh := [(step, one) for step in callers for one in step.callees if (step, one) not in seen]:
         seen.update(fresh)
         for step, callee in fresh:
             offered = _handed_on(step, callers[step])

@@ -24,10 +24,6 @@ def unknown(at: Located) -> Expr:
     return literal(at, t.UNKNOWN, None)
 
 
-class TooDeep(Exception):
-    pass
-
-
 class Checker:
     """Checks the formula in one scalar. `rule` gives the meaning of one node, and comes back here for its parts."""
 
@@ -62,7 +58,7 @@ class Checker:
         """`wanted` only settles what a bare word means; the result may have another type."""
         self._depth += 1
         if self._depth > limits.FORMULA_DEPTH:
-            raise TooDeep
+            raise RecursionError
         expr = self._rule(self, node, wanted)
         self._depth -= 1
         template = t.required(expr.type)

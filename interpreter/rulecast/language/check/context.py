@@ -5,7 +5,8 @@ from typing import TypeVar
 from rulecast.base.names import Names, fold, shortened, suggest
 from rulecast.base.problems import Place, ProblemCode, Problems
 from rulecast.language.check.notes import notes_of
-from rulecast.language.model.program import ActionRule, Program
+from rulecast.language.model.program import ActionRule, Field, Program
+from rulecast.language.model.types import UNKNOWN, Catalog, Choice
 from rulecast.language.model.values import BROKEN, Notes, Value
 from rulecast.source.nodes import BOOLEANS, Mapping, Node, Scalar
 
@@ -49,6 +50,14 @@ class Context:
     def notes(self, node: Mapping, subject: str, value: Node | None = None) -> Notes:
         """With the keys that only a declaration has. In an entry or a row, those may be fields of the game."""
         return notes_of(node, subject, value)._replace(label=node.text("label"), hidden=self.flag(node, "hidden"))
+
+
+def called(program: Program, type: Choice | Catalog) -> str:
+    return "the effects" if type is program.effect_type else f"`{type}`"
+
+
+def broken_field(key: Scalar) -> Field:
+    return Field(key.text, UNKNOWN, key.place, default=None)
 
 
 def whole(node: Node) -> Mapping:

@@ -7,6 +7,7 @@ from rulecast.base.names import Names, Suggestion, closest, fold, shortened, sug
 from rulecast.base.problems import Problems
 from rulecast.language.check import operations, pools
 from rulecast.language.check.checker import Checker, unknown
+from rulecast.language.check.context import called
 from rulecast.language.check.operations import FUNCTIONS
 from rulecast.language.check.scope import Scope
 from rulecast.language.model import typed, types as t
@@ -86,7 +87,7 @@ def _member_of(c: Checker, whole: s.Syntax, node: s.Syntax, name: str, type: t.C
         return unknown(node)
     near = closest(name, [one.name for one in c.scope]) if not closest(name, type.members) else None
     hint = Suggestion(near) if near else suggest(name, type.members)
-    return c.error(node, "unknown-name", f"there is no `{shortened(name)}` in {c.program.called(type)}", hint)
+    return c.error(node, "unknown-name", f"there is no `{shortened(name)}` in {called(c.program, type)}", hint)
 
 
 def _unknown(c: Checker, node: s.Name, wanted: t.Type | None) -> Expr:

@@ -8,12 +8,12 @@ from typing import Literal, get_args
 from rulecast.base import limits
 from rulecast.base.names import Names, Suggestion, canonical, fold, shortened, suggest
 from rulecast.base.problems import Problems
-from rulecast.language.check.context import Context, part, whole
+from rulecast.language.check.context import Context, broken_field, part, whole
 from rulecast.language.check.literals import Literals, read_number
 from rulecast.language.check.notes import declared_name, notes_of
 from rulecast.language.model import types as t
 from rulecast.language.model.frozen import complete
-from rulecast.language.model.program import Field, FormulaRule, Program, broken_field
+from rulecast.language.model.program import Field, FormulaRule, Program
 from rulecast.language.model.values import BROKEN, MISSING, Value
 from rulecast.source.compound import Compound
 from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence, formula_scalar, unwrapped

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from rulecast.base import limits
 from rulecast.base.problems import Problems
-from rulecast.language.check.checker import Checker, TooDeep
+from rulecast.language.check.checker import Checker
 from rulecast.language.check.context import Context
 from rulecast.language.check.expressions import checker_for
 from rulecast.language.check.literals import Literals
@@ -85,7 +85,7 @@ class Formulas(Context):
             return Operation(0, len(scalar.text), t.TEXT, Op.TEMPLATE, tuple(pieces))
         except BadFormula as error:
             problems.error(scalar.place_of(error.start, error.end), error.code, error.message, error.hint)
-        except (TooDeep, RecursionError):
+        except RecursionError:
             message = f"this formula is past the limit of {limits.FORMULA_DEPTH} operations inside one another"
             problems.error(scalar.place, "limit", message, "split it up with `let` or named formulas")
         return typed.unchecked(scalar).root

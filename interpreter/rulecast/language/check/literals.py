@@ -7,7 +7,7 @@ from fractions import Fraction
 from rulecast.base import limits
 from rulecast.base.names import NOTE_KEYS, Names, Suggestion, closest, encodable, fold, listed, shortened, suggest
 from rulecast.base.problems import Problems
-from rulecast.language.check.context import Context
+from rulecast.language.check.context import Context, called
 from rulecast.language.check.notes import assumption, notes_of, origin
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Field, FormulaRule, Program
@@ -162,7 +162,7 @@ class Literals(Context):
         if type is t.TEXT:
             return text if text.isascii() else encodable(text)
         if isinstance(type, t.Choice | t.Catalog):
-            return self._member(node, type.members, self.program.called(type), type.incomplete)
+            return self._member(node, type.members, called(self.program, type), type.incomplete)
         if isinstance(type, t.RuleType):
             return self._rule(node, type, subject)
         if type is t.CHARACTER:
@@ -303,8 +303,12 @@ class Literals(Context):
         self, type: t.RecordType, node: Mapping, subject: str, *, takes_like: bool
     ) -> tuple[dict[str, str], bool]:
         """The key of each, and whether a slip may explain those that are missing."""
-        given = {name: folded for folded in node.pairs if (name := type.fields.declared(folded))}
-        strays = {folded: pair for folded, pair in node.pairs.items() if not type.fields.declared(folded)}
+        given, strays = {}, {}
+        for folded, (key, value) in node.pairs.items():
+            if name := key.text if key.text in type.fields else type.fields.declared(folded):
+                given[name] = folded
+            else:
+                strays[folded] = key, value
         nested = self._misplaced(type, [strays[one] for one in strays if one not in _OWN_KEYS], subject)
         doubtful = node.incomplete or bool(nested) or "like" in node  # a slip in what it is `like` is reported there
         for folded, (key, value) in strays.items():

@@ -9,9 +9,9 @@ from rulecast.language.check.notes import declared_name
 from rulecast.language.check.scope import Scope
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import OPS, FoldKind, Op
-from rulecast.language.model.program import DIE, SET
 from rulecast.language.model.typed import Expr, literal, operation
 from rulecast.language.semantics.definitions import DEFINITIONS
+from rulecast.language.semantics.pools import DIE, SET
 from rulecast.source.nodes import Scalar
 from rulecast.source.parse import syntax as s
 
@@ -20,7 +20,6 @@ FUNCTIONS = {str(op): one.usage for op, one in DEFINITIONS.items() if one.usage}
     "any": "any(test for item in list)",
     "sum": "sum(number for item in list)",
 }
-_MAYBE_INT = t.Maybe(t.INT)
 _LISTS_OF_DICE: dict[str, t.Type] = {"ranked": t.INT, "sets": SET, "each_die": DIE}
 
 
@@ -105,7 +104,8 @@ def _equality(c: Checker, node: s.Binary) -> Expr:
         left = c.infer(node.left, right.type)  # a member that shares its name with something else
     left, right = c.total(left), c.total(right)
     if not with_none:
-        left, right = (c.convert(one, _MAYBE_INT) if t.required(one.type) is t.POOL else one for one in (left, right))
+        total = t.Maybe(t.INT)
+        left, right = (c.convert(one, total) if t.required(one.type) is t.POOL else one for one in (left, right))
     if t.common(left.type, right.type) is None:
         if t.BOOL in (left.type, right.type) and (t.is_numeric(left.type) or t.is_numeric(right.type)):
             return c.convert(left if left.type is t.BOOL else right, t.NUMBER)
@@ -196,6 +196,9 @@ def _arithmetic(c: Checker, node: s.Binary, wanted: t.Type | None) -> Expr:
 
 def _fold(c: Checker, at: s.Syntax, node: s.Each, kind: FoldKind, wanted: t.Type | None) -> Expr:
     over, type = items_of(c, node.over)
+    is_itself = isinstance(node.item, s.Name) and fold(node.item.name) == fold(node.variable.name)
+    if kind is FoldKind.COUNT and is_itself and type not in (t.BOOL, t.UNKNOWN):
+        return _nothing_to_count(c, node, c.whole_text(over), type)
     place = c.scalar.place_of(node.variable.start, node.variable.end)
     name = declared_name(Scalar.at(place, node.variable.name), c.problems)
     outer, c.scope = c.scope, Scope(c.scope)
@@ -248,24 +251,19 @@ def _over_list(c: Checker, node: s.Called, argument: s.Syntax, kind: FoldKind) -
     return typed.Fold(node.start, node.end, result, kind, "#item", over, item, None)
 
 
-def _count(c: Checker, node: s.Called, each: s.Each) -> Expr:
+def _nothing_to_count(c: Checker, each: s.Each, among: str, type: t.Type) -> Expr:
     name = each.variable.name
-    if isinstance(each.item, s.Name) and fold(each.item.name) == fold(name):
-        over, type = items_of(c, each.over)
-        if type not in (t.BOOL, t.UNKNOWN):
-            among = c.whole_text(over)
-            form = f"count({c.whole_text(each.only)} for {name} in {among})" if each.only else f"size({among})"
-            hint = f"write `{form}`"
-            if not each.only and t.is_numeric(type):
-                hint = f"write `count({name} >= 6 for {name} in {among})`; for how many there are, `{form}`"
-            return c.error(each.item, "type", f"`count` needs a test here, and `{name}` is not one", hint)
-    return _fold(c, node, each, FoldKind.COUNT, t.BOOL)
+    form = f"count({c.whole_text(each.only)} for {name} in {among})" if each.only else f"size({among})"
+    hint = f"write `{form}`"
+    if not each.only and t.is_numeric(type):
+        hint = f"write `count({name} >= 6 for {name} in {among})`; for how many there are, `{form}`"
+    return c.error(each.item, "type", f"`count` needs a test here, and `{name}` is not one", hint)
 
 
 def call(c: Checker, node: s.Called, name: str) -> Expr:
     match name, node.arguments:
         case "count", [one] if isinstance(each := s.unbracketed(one), s.Each):
-            return _count(c, node, each)
+            return _fold(c, node, each, FoldKind.COUNT, t.BOOL)
         case ("count" | "keep" | "reroll", [_]) | ("reroll", [_, _]):
             return pools.tested(c, node, OPS[name])
         case "sum" | "any" | "all" | "min" | "max", [one]:

@@ -1,6 +1,8 @@
 """Checks a merged ruleset: first every name, then every value, then every formula and step."""
 
-from rulecast.base.names import Names, fold
+from collections.abc import Iterable
+
+from rulecast.base.names import Names, canonical, fold
 from rulecast.base.problems import Problems
 from rulecast.language.check import tables
 from rulecast.language.check.calls import check_uses
@@ -35,9 +37,9 @@ def check_ruleset(tree: Mapping, problems: Problems, *, lint: bool) -> Program:
     for one in (program, program.sheet, program.shared):
         complete(one, incomplete=incomplete)
     d = Declarations(program, problems)
-    records = _name_types(d) + _name_characters(d)
+    _name_things(d)
     _declare(d)
-    _read_values(d, records)
+    _read_values(d)
     complete(program, fight=read_fight(d), groups=read_groups(d))
     _check_clashes(d)
 
@@ -59,29 +61,30 @@ def check_ruleset(tree: Mapping, problems: Problems, *, lint: bool) -> Program:
     return program
 
 
-Unread = list[tuple[Record, str, Scalar, Node]]  # entries and characters, with their names, keys and values
-
-
-def _name_types(d: Declarations) -> Unread:
-    """All that a field's type can name, with their members."""
+def _name_things(d: Declarations) -> None:
+    """All that a field's type or its default can name, but for the rules."""
     types: dict[str, t.Choice | t.RecordType] = {}
     for key, node in d.program.tree.mapping("types"):
         name = declared_name(key, d.problems)
         types[name] = t.RecordType(name) if isinstance(node, Mapping) else _choice(d, name, node)
-    catalogs, unread = {}, Unread()
-    for name, _, node in d.section("catalogs"):
-        entries, members = part(node, "entries"), {}
-        catalogs[name] = t.Catalog(name, incomplete=node.incomplete or entries.incomplete, notes=notes_of(node, name))
-        for key, values in resolve_likes(entries, d.problems):
-            entry = Entry(type=catalogs[name], name=declared_name(key, d.problems, member=True), title=key.text)
-            members[entry.name] = entry
-            unread.append((entry, entry.name, key, values))
-        complete(catalogs[name], members=Names(members))
-    dice = _dice(d)
-    complete(d.program, types=Names(types), catalogs=Names(catalogs), dice=dice)
+    catalogs, dice = Names((name, _catalog(d, name, node)) for name, _, node in d.section("catalogs")), _dice(d)
+    complete(d.program, types=Names(types), catalogs=catalogs, dice=dice)
     complete(d.program.die_type, members=Names((name, Word(name)) for name in dice))
     name_effects(d)
-    return unread
+    names = {declared_name(key, d.problems, member=True): key for key, _ in d.program.tree.mapping("characters")}
+    characters = (Character(name, Record(type=d.program.sheet), key.place) for name, key in names.items())
+    complete(d.program, characters=Names(zip(names, characters, strict=True)))
+
+
+def _catalog(d: Declarations, name: str, node: Mapping) -> t.Catalog:
+    written = part(node, "entries")
+    catalog = t.Catalog(name, incomplete=node.incomplete or written.incomplete, notes=notes_of(node, name))
+    members = {}
+    for key, entry in written:
+        name = declared_name(key, d.problems, member=True)
+        members[name] = Entry(type=catalog, name=name, key=key, written=entry)
+    complete(catalog, members=Names(members))
+    return catalog
 
 
 def _choice(d: Declarations, name: str, node: Node) -> t.Choice:
@@ -113,16 +116,6 @@ def _dice(d: Declarations) -> Names[SymbolDie]:
             faces.append(tuple(spellings.setdefault(fold(one.text), declared_name(one, d.problems)) for one in words))
         dice[name] = SymbolDie(NamedDie(name, tuple(faces)), notes_of(node, f"the {name} die"), key.place)
     return Names(dice)
-
-
-def _name_characters(d: Declarations) -> Unread:
-    characters, unread = {}, Unread()
-    for key, values in resolve_likes(d.program.tree.mapping("characters"), d.problems):
-        name = declared_name(key, d.problems, member=True)
-        characters[name] = Character(name, Record(type=d.program.sheet), key.place)
-        unread.append((characters[name].given, name, key, values))
-    complete(d.program, characters=Names(characters))
-    return unread
 
 
 def _declare(d: Declarations) -> None:
@@ -171,14 +164,14 @@ def _constant(d: Declarations, name: str, key: Scalar, node: Mapping) -> Constan
     return Constant(name, type or t.UNKNOWN, value, d.notes(node, name).marked(marks), key.place)
 
 
-def _read_values(d: Declarations, records: Unread) -> None:
+def _read_values(d: Declarations) -> None:
     program, literals = d.program, d.literals
     d.read_defaults()
     constants = {name: _constant(d, name, key, node) for name, key, node in d.section("constants")}
     complete(program, constants=Names(constants))
-    for record, name, key, values in records:
-        read = literals.record(record.type, whole(values), name, key, partial=record.type is program.sheet)
-        complete(record, values=read.values, marks=read.marks, notes=read.notes)
+    for name, _, node in d.section("catalogs"):
+        _read_records(d, node.mapping("entries"), program.catalogs[name].members.values())
+    _read_records(d, program.tree.mapping("characters"), (one.given for one in program.characters.values()))
     for name, _, node in d.section("tables"):
         tables.read_rows(d, program.tables[name], node)
     for field, numbers in literals.numbers.items():
@@ -188,6 +181,13 @@ def _read_values(d: Declarations, records: Unread) -> None:
         members.setdefault(holder, []).append(rule)
     for holder, rules in members.items():
         complete(holder, members=tuple(rules))
+
+
+def _read_records(d: Declarations, written: Mapping, records: Iterable[Record]) -> None:
+    for record, (key, node) in zip(records, resolve_likes(written, d.problems), strict=True):
+        is_sheet = record.type is d.program.sheet
+        read = d.literals.record(record.type, whole(node), canonical(key.text), key, partial=is_sheet)
+        complete(record, values=read.values, marks=read.marks, notes=read.notes)
 
 
 def _check_clashes(d: Declarations) -> None:

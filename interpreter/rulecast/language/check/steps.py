@@ -8,7 +8,7 @@ from rulecast.base import limits
 from rulecast.base.names import Names, canonical, closest, fold, suggest
 from rulecast.base.problems import Problems
 from rulecast.language.check.checker import Checker
-from rulecast.language.check.context import Context, whole
+from rulecast.language.check.context import Context, broken_field, whole
 from rulecast.language.check.effect_steps import GUARD, give_or_lift, guarded
 from rulecast.language.check.expressions import shared_fields
 from rulecast.language.check.formulas import Formulas
@@ -20,7 +20,7 @@ from rulecast.language.check.scope import Binding, Scope
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
-from rulecast.language.model.program import ActionRule, Field, broken_field
+from rulecast.language.model.program import ActionRule, Field
 from rulecast.language.model.typed import Block, Code, Expr, Head, Step
 from rulecast.language.model.values import MISSING
 from rulecast.source.nodes import Broken, Mapping, Node, Scalar

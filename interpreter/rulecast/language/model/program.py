@@ -10,26 +10,13 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from rulecast.base.names import Names, canonical, fold, titled
-from rulecast.base.problems import Place, Source, whole_file
+from rulecast.base.problems import Place, Source
+from rulecast.language.model import types as t
 from rulecast.language.model.typed import Block, Code, Do, Step, unchecked, walk_steps
-from rulecast.language.model.types import (
-    CHARACTER,
-    INT,
-    UNKNOWN,
-    Catalog,
-    Choice,
-    ListType,
-    MapType,
-    RecordType,
-    Type,
-    innermost,
-    required,
-)
 from rulecast.language.model.values import (
     MISSING,
     NO_NOTES,
     CharacterId,
-    Entry,
     Marks,
     NamedDie,
     Notes,
@@ -37,7 +24,7 @@ from rulecast.language.model.values import (
     Value,
     characters_in,
 )
-from rulecast.source.nodes import Mapping, Node, Scalar
+from rulecast.source.nodes import Mapping, Scalar
 from rulecast.source.ranges import Span, Spans, spell
 
 _UNCHECKED = unchecked(Scalar(Source(""), 1, 1, ""))
@@ -49,7 +36,7 @@ class Field:
     """A field of the sheet, a record or a catalog; a column; an input, a result or an argument."""
 
     name: str
-    type: Type
+    type: t.Type
     place: Place
     notes: Notes = NO_NOTES
     default: Value = MISSING
@@ -80,18 +67,18 @@ class Field:
     def default_characters(self) -> list[str]:
         """Whom an input brings in when it is left out: ready-made characters, or a blank one under its own name."""
         if self.default is MISSING:
-            return [self.name] if self.type is CHARACTER else []
-        return [] if isinstance(required(self.type), MapType) else list(characters_in(self.default))
+            return [self.name] if self.type is t.CHARACTER else []
+        return [] if isinstance(t.required(self.type), t.MapType) else list(characters_in(self.default))
 
     @property
     def holds_characters(self) -> bool:
         """One that may be none, or a list or a map of them, too."""
-        return innermost(self.type) is CHARACTER
+        return t.innermost(self.type) is t.CHARACTER
 
     @property
     def is_party(self) -> bool:
         """Whether it is an input through which a fight gives the allies or the enemies."""
-        is_list = isinstance(self.type, ListType) and self.type.item is CHARACTER
+        is_list = isinstance(self.type, t.ListType) and self.type.item is t.CHARACTER
         return self.key in ("allies", "enemies") and is_list and self.default is MISSING
 
     @property
@@ -101,7 +88,7 @@ class Field:
 
 class Constant(NamedTuple):
     name: str
-    type: Type
+    type: t.Type
     value: Value
     notes: Notes
     place: Place
@@ -114,7 +101,7 @@ class FormulaRule:
     name: str
     scalar: Scalar
     takes: tuple[Field, ...]
-    returns: Type
+    returns: t.Type
     notes: Notes = NO_NOTES
     is_template: bool = False
     body: Code = _UNCHECKED
@@ -146,10 +133,10 @@ class Table:
     name: str
     place: Place
     notes: Notes
-    columns: RecordType
+    columns: t.RecordType
     roll: FormulaRule | None = None
-    by: Choice | Catalog | None = None
-    across: Choice | tuple[Spans, ...] | None = None
+    by: t.Choice | t.Catalog | None = None
+    across: t.Choice | tuple[Spans, ...] | None = None
     rows: tuple[Row, ...] = ()
     incomplete: bool = False
 
@@ -167,7 +154,7 @@ class Table:
 
     @property
     def headings(self) -> list[str]:
-        return list(self.across.members) if isinstance(self.across, Choice) else list(map(spell, self.across or ()))
+        return list(self.across.members) if isinstance(self.across, t.Choice) else list(map(spell, self.across or ()))
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -194,7 +181,7 @@ class ActionRule:
     @property
     def characters(self) -> list[Field]:
         """The inputs that are just one character. The first is whoever acts."""
-        return [one for one in self.inputs.values() if one.type is CHARACTER]
+        return [one for one in self.inputs.values() if one.type is t.CHARACTER]
 
     def all_steps(self) -> Iterator[Step]:
         return walk_steps(self.steps + self.end)
@@ -208,20 +195,6 @@ class SymbolDie(NamedTuple):
     die: NamedDie
     notes: Notes
     place: Place
-
-
-class _BuiltInRecord(RecordType):
-    def __init__(self, name: str, *fields: str) -> None:
-        super().__init__(name, Names((one, Field(one, INT, whole_file(""))) for one in fields))
-
-    def __reduce__(self) -> str:
-        return self.name.upper()  # so that a cached program has this very one
-
-    def of(self, *values: int) -> Record:
-        return Record(dict(zip(self.fields, values, strict=True)), type=self)
-
-
-SET, DIE = _BuiltInRecord("set", "width", "height"), _BuiltInRecord("die", "face", "sides")
 
 
 class Character(NamedTuple):
@@ -328,20 +301,20 @@ class Program:
     tree: Mapping
     rounding: str = "down"
     rounding_marks: Marks = ()
-    types: Names[Choice | RecordType] = field(default_factory=Names)
+    types: Names[t.Choice | t.RecordType] = field(default_factory=Names)
     dice: Names[SymbolDie] = field(default_factory=Names)
-    die_type: Choice = field(default_factory=lambda: Choice("die"))  # its members are the names of those
+    die_type: t.Choice = field(default_factory=lambda: t.Choice("die"))  # its members are the names of those
     constants: Names[Constant] = field(default_factory=Names)
-    sheet: RecordType = field(default_factory=lambda: RecordType("sheet"))
-    shared: RecordType = field(default_factory=lambda: RecordType(SHARED))
+    sheet: t.RecordType = field(default_factory=lambda: t.RecordType("sheet"))
+    shared: t.RecordType = field(default_factory=lambda: t.RecordType(SHARED))
     characters: Names[Character] = field(default_factory=Names)
     groups: Names[CharacterGroup] = field(default_factory=Names)
-    catalogs: Names[Catalog] = field(default_factory=Names)
+    catalogs: Names[t.Catalog] = field(default_factory=Names)
     tables: Names[Table] = field(default_factory=Names)
     formulas: Names[FormulaRule] = field(default_factory=Names)
     actions: Names[ActionRule] = field(default_factory=Names)
     effects: Names[Effect] = field(default_factory=Names)
-    effect_type: Choice = field(default_factory=lambda: Choice("effect"))
+    effect_type: t.Choice = field(default_factory=lambda: t.Choice("effect"))
     had_turn: Field | None = None  # in this round; an effect that waits for a turn ticks without it otherwise
     fight: FightRules | None = None
     start_order: tuple[Field, ...] = ()  # sheet fields, each after those that its formulas read
@@ -368,9 +341,6 @@ class Program:
         """Its own, then its games'."""
         files = [self.source, *sorted(self.source.extends, key=lambda source: source.name)]
         return [source.about for source in files if source.about]
-
-    def called(self, type: Choice | Catalog) -> str:
-        return "the effects" if type is self.effect_type else f"`{type}`"
 
     def is_shared(self, who: str) -> bool:
         return who == SHARED and bool(self.shared.fields)
@@ -419,21 +389,6 @@ class Program:
         entries = (one for catalog in self.catalogs.values() for one in catalog.members.values())
         return {one.name: one.title for one in entries if one.name != one.title and not one.name.islower()}
 
-    def written_entry(self, entry: Entry) -> tuple[Scalar, Node]:
-        entries = self.tree.mapping("catalogs").mapping(fold(entry.type.name)).mapping("entries")
-        return entries.pairs[fold(entry.name)]
-
-    @cached_property
-    def heirs(self) -> dict[Entry, list[tuple[Entry, Mapping]]]:
-        """The entries that are `like` each one, with what they say for themselves."""
-        found: dict[Entry, list[tuple[Entry, Mapping]]] = {}
-        for catalog in self.catalogs.values():
-            for entry in catalog.members.values():
-                node = self.written_entry(entry)[1]
-                if isinstance(node, Mapping) and (parent := catalog.members.find(node.text("like") or "")):
-                    found.setdefault(parent, []).append((entry, node))
-        return found
-
     @property
     def paths(self) -> list[str]:
         """Of the files that it was read from."""
@@ -447,7 +402,3 @@ class Program:
 def empty_program(rounding: str = "down") -> Program:
     """The program that a lone formula runs in."""
     return Program(Mapping(Source("<input>"), 1, 1), rounding)
-
-
-def broken_field(key: Scalar) -> Field:
-    return Field(key.text, UNKNOWN, key.place, default=None)

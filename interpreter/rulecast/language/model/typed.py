@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rulecast.base.names import Names
 from rulecast.base.problems import Place
 from rulecast.language.model.operations import CONVERSIONS, ROLLING, FoldKind, Op
-from rulecast.language.model.types import UNKNOWN, Flow, Type, holds_maps
+from rulecast.language.model.types import UNKNOWN, Flow, Type, candidates, holds_maps
 from rulecast.language.model.values import Marks, Notes, Value
 from rulecast.source.nodes import Scalar
 from rulecast.source.parse.syntax import Spanned
@@ -49,7 +49,7 @@ class ConstantRead(_Expr):
 
 
 @dataclass(frozen=True, eq=False)
-class FieldRead(_Expr):
+class _Read(_Expr):
     of: Expr
     field: Field
 
@@ -58,14 +58,12 @@ class FieldRead(_Expr):
         return (self.of,)
 
 
-@dataclass(frozen=True, eq=False)
-class Member(_Expr):
-    of: Expr
-    field: Field
+class FieldRead(_Read):
+    """Of a character."""
 
-    @property
-    def children(self) -> tuple[Expr, ...]:
-        return (self.of,)
+
+class Member(_Read):
+    """Of a record, an entry or a row."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -315,6 +313,10 @@ class Do(_Step):
     @property
     def codes(self) -> tuple[Code, ...]:
         return self.action, *self.given.values()
+
+    @property
+    def callees(self) -> list[Value]:
+        return candidates(self.action.root.type)
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,12 +7,14 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from rulecast.base.english import article
 from rulecast.base.names import Names
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.values import NO_NOTES, Entry, Notes, Value, Word
+from rulecast.source.nodes import Mapping
 
 if TYPE_CHECKING:  # a record's type lists its fields, and each field has a type
     from rulecast.language.model.program import Field
@@ -61,6 +63,15 @@ class RecordType:
 class Catalog(RecordType):
     members: Names[Entry] = field(default_factory=Names)
     notes: Notes = NO_NOTES
+
+    @cached_property
+    def heirs(self) -> dict[Entry, list[Entry]]:
+        """The entries that are `like` each one."""
+        found: dict[Entry, list[Entry]] = {}
+        for entry in self.members.values():
+            if isinstance(entry.written, Mapping) and (parent := self.members.find(entry.written.text("like") or "")):
+                found.setdefault(parent, []).append(entry)
+        return found
 
 
 @dataclass(frozen=True, eq=False)

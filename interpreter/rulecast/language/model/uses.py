@@ -45,16 +45,16 @@ def used_by(rule: Rule) -> Iterator[Use]:
         yield from ((one, None) for one in parts)
     for code in codes_in(rule):
         yield from used_in(code)
-    yield from actions_run_by(rule)
-
-
-def actions_run_by(rule: Rule) -> Iterator[Use]:
-    """And, for a type, whichever rules it stands for."""
     if isinstance(rule, t.RuleType):
         yield from ((one, None) for one in rule.candidates())
     for step in rule.calls if isinstance(rule, ActionRule) else ():
         if isinstance(step.action.root.type, t.RuleType):
             yield step.action.root.type, (step.action, step.action.root)
+
+
+def actions_run(*starts: ActionRule) -> list[ActionRule]:
+    """These, and all that they may run."""
+    return closure(starts, lambda action: (one for step in action.calls for one in step.callees))
 
 
 def reachable(*starts: Rule | None, by: Callable[[Rule], Iterable[Use]] = used_by) -> list[Rule]:
@@ -136,7 +136,7 @@ def fields_read(action: ActionRule) -> dict[str, set[Field]]:
                     given = zip(formula.takes, expr.arguments, strict=True)
                     visit(formula, {one.key: whose(argument) for one, argument in given})
         for step in rule.calls if isinstance(rule, ActionRule) else ():
-            for callee in t.candidates(step.action.root.type):
+            for callee in step.callees:
                 visit(callee, roles | {name: whose(code.root) for name, code in step.given.items()})
 
     visit(action, {role: frozenset([role]) for role in everyone})

@@ -10,9 +10,10 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from rulecast.base.names import spoken
+from rulecast.source.nodes import Node, Scalar
 
 if TYPE_CHECKING:  # a record knows its type, and a catalog's type lists its entries
-    from rulecast.language.model.types import RecordType
+    from rulecast.language.model.types import Catalog, RecordType
 
 Value = Any
 
@@ -216,8 +217,14 @@ class Record(Map):
 class Entry(Record):
     """A catalog's entry. It equals only itself."""
 
+    type: Catalog
     name: str
-    title: str
+    key: Scalar
+    written: Node  # without what it takes from the entry that it is `like`
+
+    @property
+    def title(self) -> str:
+        return self.key.text
 
     def __eq__(self, other: object) -> bool:
         return self is other

@@ -5,13 +5,30 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple, Protocol
 
+from rulecast.base.names import Names
+from rulecast.base.problems import whole_file
 from rulecast.language.model.operations import AT_MOST_DICE, OF_SYMBOL
-from rulecast.language.model.program import DIE, SET
+from rulecast.language.model.program import Field
+from rulecast.language.model.types import INT, RecordType
 from rulecast.language.model.values import Die, Kind, NamedDie, Pool, Record, Rolled, Value, dice_of
 from rulecast.language.semantics.dice import Dice
 from rulecast.language.semantics.operators import COMPARISONS, Site, count
 
 _TESTS = COMPARISONS | {"in": lambda face, faces: face in faces, "not in": lambda face, faces: face not in faces}
+
+
+class _BuiltInRecord(RecordType):
+    def __init__(self, name: str, *fields: str) -> None:
+        super().__init__(name, Names((one, Field(one, INT, whole_file(""))) for one in fields))
+
+    def __reduce__(self) -> str:
+        return self.name.upper()  # so that a cached program has this very one
+
+    def of(self, *values: int) -> Record:
+        return Record(dict(zip(self.fields, values, strict=True)), type=self)
+
+
+SET, DIE = _BuiltInRecord("set", "width", "height"), _BuiltInRecord("die", "face", "sides")
 set_of, _die_of = lru_cache(4096)(SET.of), lru_cache(4096)(DIE.of)
 
 

@@ -13,7 +13,7 @@ from rulecast.engine.scene.sides import characters_of
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.printers import as_data, in_words
 from rulecast.language.model.program import ActionRule, Field
-from rulecast.language.model.uses import actions_run_by, reachable
+from rulecast.language.model.uses import actions_run, reachable
 from rulecast.language.model.values import MISSING, Entry, Map, Marks, Value
 from rulecast.prose.phrase import Phrase, joined, phrase, say, sentence
 from rulecast.prose.vocabulary import title_of
@@ -32,7 +32,7 @@ class StatBlocks:
         self.voice = voice
         self.program = voice.program
         self._worked_out: dict[str, list[AttackLine]] = {}
-        attacks = {one: set(reachable(one, by=actions_run_by)) for one in actions if is_an_attack(one)}
+        attacks = {one: set(actions_run(one)) for one in actions if is_an_attack(one)}
         carded = {one for one in attacks if one.card}
         parts = {part for one in carded for part in attacks[one]}
         # What is a part of an attack that has a line, or is made up of such attacks, needs no line of its own.

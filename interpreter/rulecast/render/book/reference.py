@@ -112,7 +112,7 @@ def catalog(voice: Voice, one: t.Catalog) -> Section:
     names = list(dict.fromkeys(name for some in figures.values() for name in some if name not in long))
     rows, legend = [], []
     for entry, some in figures.items():
-        title, place = titled(entry.name), program.written_entry(entry)[0].place
+        title, place = titled(entry.name), entry.key.place
         rows.append(
             [noted(title, entry.notes.marks, from_house_rule(place)), *(some.get(name, _NOTHING) for name in names)]
         )

@@ -28,9 +28,9 @@ from rulecast.engine.native.kernel.machine import (
 from rulecast.engine.native.kernel.numbers import bounded, passes
 from rulecast.engine.runtime.streams import FIRST_FACTOR, SECOND_FACTOR, STEP
 from rulecast.language.model.operations import AT_MOST_DICE, OF_SYMBOL
-from rulecast.language.model.program import DIE, SET
 from rulecast.language.model.values import Value
 from rulecast.language.semantics.dice import Dice
+from rulecast.language.semantics.pools import DIE, SET
 
 _IS_REMEMBERED = Dice._fields.index("remembered")
 

@@ -10,9 +10,10 @@ from rulecast.language.check.ranges import intervals as r
 from rulecast.language.check.ranges.intervals import ANY, Interval
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import LOSSLESS, MIRRORED, NEGATED, OPS, ROUNDINGS, FoldKind, Op
-from rulecast.language.model.program import DIE, SET, ActionRule, Field, FormulaRule, Program, Table
+from rulecast.language.model.program import ActionRule, Field, FormulaRule, Program, Table
 from rulecast.language.model.typed import Code, Expr
 from rulecast.language.semantics.definitions import DEFINITIONS
+from rulecast.language.semantics.pools import DIE, SET
 
 # What is known of each local by its key, and of a character's field by (local's key, field's name).
 Known = dict[Any, Interval]
