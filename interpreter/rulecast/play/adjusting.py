@@ -35,11 +35,9 @@ def adjust(referee: Referee, given: Given) -> None:
         raise given.key.place.error("missing", "this names no field", f"`show {owner}` lists them")
     is_shared = program.is_shared(fold(owner))
     who = SHARED if is_shared else encounter.who(Scalar.at(given.key.place, owner))
-    field, written, thrown = program.fields_of(who).find(name), given.value, len(referee.dice.thrown)
-    given = Given(given.key, _plain(referee, written, field, path))
-    faces, rolled = referee.dice.thrown[thrown:], ""
-    if faces and isinstance(written, Scalar) and isinstance(given.value, Scalar):
-        rolled = f"{written.text} {faces} = {given.value.text}. "
+    field = program.fields_of(who).find(name)
+    value, rolled = _plain(referee, given.value, field, path)
+    given = Given(given.key, value)
     mends = bool(field and who in encounter.sheets and (who, field.name) in faults)
     if field and mends and (given.sign or path):
         raise RulesError(faults[who, field.name])
@@ -80,16 +78,18 @@ def _keep_initiative(referee: Referee, who: CharacterId, field: Field) -> None:
         referee.reorder({who: (referee.encounter.sheets[who].values[field.name],)})
 
 
-def _plain(referee: Referee, node: Node, field: Field | None, path: list[str]) -> Node:
-    """A formula for a number is worked out, and a constant for a list is looked up."""
+def _plain(referee: Referee, node: Node, field: Field | None, path: list[str]) -> tuple[Node, str]:
+    """A formula for a number is worked out, and a constant for a list is looked up. Any roll is put in words."""
     type = t.required(field.type) if field else None
     type = t.required(type.item) if isinstance(type, t.MapType) and len(path) == 1 else None if path else type
     if not isinstance(node, Scalar) or type is None:
-        return node
+        return node, ""
     if type in (t.INT, t.NUMBER) and read_number(node.text) is None and fold(node.text) != "none":
-        return node.reworded(as_source(_worked_out(referee, node, type)))
+        thrown = len(referee.dice.thrown)
+        amount, faces = as_source(_worked_out(referee, node, type)), referee.dice.thrown[thrown:]
+        return node.reworded(amount), f"{node.text} {faces} = {amount}. " if faces else ""
     constant = referee.encounter.program.constants.find(node.text) if isinstance(type, t.ListType) else None
-    return node.reworded(as_source(constant.value)) if constant else node
+    return node.reworded(as_source(constant.value)) if constant else node, ""
 
 
 def _worked_out(referee: Referee, node: Scalar, type: t.Type) -> Value:

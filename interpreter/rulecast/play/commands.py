@@ -1,6 +1,7 @@
 """The lines that change the table. Each command is a function of the referee and the line."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from itertools import count
 
@@ -45,23 +46,27 @@ def _newcomer(encounter: Encounter, node: Scalar, others: dict[str, Scalar], *, 
     return node
 
 
+def _newcomers(encounter: Encounter, line: TypedLine) -> tuple[dict[str, Scalar], list[list[str]]]:
+    """By folded name; and for each, the other names by which a value can be given to it."""
+    program, newcomers, groups = encounter.program, dict[str, Scalar](), []
+    for written in line.names():
+        members = Casting(program).members([written])
+        copies = Counter(one.node.text for one in members)
+        for one, its_groups in members:
+            groups.append([*its_groups, fold(mention(one, "fighter", program).name)])
+            node = _newcomer(encounter, one, newcomers, numbered=copies[one.text] > 1)
+            newcomers[fold(mention(node, "fighter", program).name)] = node
+    if not 0 < len(newcomers) <= limits.FIGHTERS - len(encounter.fight.fighters):
+        message = f"this is past the limit of 1 to {limits.FIGHTERS} fighters"
+        raise line.place.error("limit", message, "change the count")
+    return newcomers, groups
+
+
 def _add(referee: Referee, line: TypedLine) -> None:
     encounter, fight, side = referee.encounter, referee.fight, None
     if len(line.words) > 2 and fold(line.words[-2].text) == "to":
         side, line = fight.side_of(_fighter(encounter, line.words[-1])), line._replace(words=line.words[:-2])
-    newcomers: dict[str, Scalar] = {}
-    groups: list[list[str]] = []  # the other names by which a value can be given to each
-    for written in line.names():
-        members = Casting(encounter.program).members([written])
-        several = [one.node for one in members]
-        for one, its_groups in members:
-            groups.append([*its_groups, fold(mention(one, "fighter", encounter.program).name)])
-            node = _newcomer(encounter, one, newcomers, numbered=sum(other.text == one.text for other in several) > 1)
-            newcomers[fold(mention(node, "fighter", encounter.program).name)] = node
-    if not 0 < len(newcomers) <= limits.FIGHTERS - len(fight.fighters):
-        raise line.place.error(
-            "limit", f"this is past the limit of 1 to {limits.FIGHTERS} fighters", "change the count"
-        )
+    newcomers, groups = _newcomers(encounter, line)
     scene = encounter.scene_of([[*newcomers.values()]], line.values, groups=groups)
     store_given(encounter, scene, line.values)
     if encounter.is_over:
