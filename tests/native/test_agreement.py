@@ -50,7 +50,7 @@ def check(line_up, seed, trials=6):
 
 def repr_of(tally):
     """Text tells true from 1."""
-    return {name: sorted(map(repr, one.items())) if isinstance(one, dict) else one for name, one in vars(tally).items()}
+    return vars(tally) | {"weights": {key: sorted(map(repr, one.items())) for key, one in tally.weights.items()}}
 
 
 @pytest.mark.parametrize("seed", range(30))

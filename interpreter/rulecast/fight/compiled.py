@@ -4,54 +4,41 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import partial
 
-from rulecast.engine.lower.builder import ONE, ZERO, Watch
+from rulecast.engine.lower.builder import Watch
 from rulecast.engine.lower.facts import FIGHTERS, ROUND, SCENE, SIDE, Assumptions, Facts, value_of
-from rulecast.engine.lower.ir import Const, Operand, Reg
+from rulecast.engine.lower.ir import Reg
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.native import binary as w
 from rulecast.engine.native.operands import column_of
 from rulecast.engine.native.routines import calls_of
 from rulecast.engine.native.running import Entry, Module, Run
 from rulecast.engine.native.translate import Assembly, Function
-from rulecast.fight import kernel as k
+from rulecast.fight import kernel as k, moves
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.moves import ROLES, Build, Moves, Roles
+from rulecast.fight.moves import DOWN, UP
 from rulecast.fight.order import DRAW, Position, mask
 from rulecast.fight.stages import NEW_ROUND, Ordering, Stage, Turns, takes
 from rulecast.fight.stalemates import Stalemates
 from rulecast.fight.tally import Tally, winners_slots
 from rulecast.language.model import types as t
-from rulecast.language.model.program import ActionRule
 from rulecast.language.model.values import Value
-from rulecast.language.semantics.primitives import P
-
-MoveKey = tuple[ActionRule, bool, bool]  # with whether it is run together, and in an interlude
 
 
-def _move_keys(line_up: LineUp) -> tuple[MoveKey, ...]:
+def _acts(line_up: LineUp) -> tuple[moves.Act, ...]:
     turns = [(leg, stage) for leg in line_up.legs for stage in leg.stages if isinstance(stage, Turns)]
-    return tuple(
-        dict.fromkeys((action, stage.together, bool(leg.interlude)) for leg, stage in turns for action in stage.parts)
-    )
+    acts = (moves.Act(action, stage.together, bool(leg.interlude)) for leg, stage in turns for action in stage.parts)
+    return tuple(dict.fromkeys(acts))
 
 
 def _compile(line_up: LineUp, facts: Facts, assumptions: Assumptions) -> Module:
-    assembly, moves, rules = Assembly(), Moves(line_up, Watch.MARKS), line_up.rules
-    on_set = {value_of(field): k.touch for field in moves.vital}
+    assembly, rules = Assembly(), line_up.rules
+    on_set = {value_of(field): k.touch for field in line_up.vital}
 
-    def routine(build: Build, *given: str) -> Callable[..., bytes]:
-        roles, lowering = {role: Reg() for role in given}, Lowering(facts, Watch.MARKS, assumptions)
-        lowered = lowering.builder.routine(
-            lambda: [moves.built(lowering, dict(roles), build), lowering.cast.register], line_up.place
-        )
+    def routine(move: moves.Move, people: int = 0, parties: int = 0) -> Callable[..., bytes]:
+        roles = [Reg() for _ in range(people + parties)]
+        lowered = moves.lowered(line_up, Lowering(facts, Watch.MARKS, assumptions), move, roles)
         del lowered.outputs[1:]  # the facts are changed where they lie
-        people, lists = ([roles[role] for role in some if role in roles] for some in (ROLES[:2], ROLES[2:]))
-        return calls_of(assembly, lowered, people, lists, on_set)
-
-    def verdict(lowering: Lowering, roles: Roles) -> Operand:
-        b, found = lowering.builder, moves.tests(lowering, roles["attacker"])
-        status = b.apply(P.ADD, ONE, b.apply(P.MULTIPLY, found.get("down", ZERO), Const(k.DOWN)))
-        return b.apply(P.MULTIPLY, b.apply(P.NOT, found["out"]), status)
+        return calls_of(assembly, lowered, roles[:people], roles[people:], on_set)
 
     def dispatch(function: Function, move: bytes, *roles: bytes) -> bytes:
         code = calls[0](function, *roles)
@@ -59,14 +46,14 @@ def _compile(line_up: LineUp, facts: Facts, assumptions: Assumptions) -> Module:
             code = w.branch(move + w.const(number) + w.EQUAL, call(function, *roles), code, w.VALUE_IF)
         return code
 
-    calls = [routine(partial(moves.act, *key), *ROLES) for key in _move_keys(line_up)]
+    calls = [routine(act, people=2, parties=2) for act in _acts(line_up)]
     assembly.supplied |= {
         k.act: dispatch,
         k.lapse: routine(moves.lapse),
-        k.verdict: routine(verdict, "attacker"),
-        k.target: routine(moves.target, "attacker", *ROLES[2:]) if rules.target else lambda *_: w.UNREACHABLE,
-        k.initiative: routine(moves.roll_initiative, "attacker") if rules.initiative else lambda *_: w.UNREACHABLE,
-        k.answers: routine(moves.ask),
+        k.status: routine(moves.status, people=1),
+        k.target: routine(moves.target, people=1, parties=2) if rules.target else lambda *_: w.UNREACHABLE,
+        k.initiative: routine(moves.initiative, people=1) if rules.initiative else lambda *_: w.UNREACHABLE,
+        k.answers: routine(moves.answers),
     }
     # These are written or counted, whether or not a move reads them.
     program = line_up.scene.program
@@ -82,9 +69,8 @@ class CompiledFight:
     def __init__(self, line_up: LineUp, stalemates: Sequence[Stalemates]) -> None:
         self.line_up, self._stalemates, scene = line_up, stalemates, copy(line_up.scene)
         scene.read = set()  # what these moves may read says nothing of this line-up
-        facts, moves = Facts(scene, {}, line_up.questions), Moves(line_up, Watch.MARKS)
-        self._moves = _move_keys(line_up)
-        self.run = Run((self._moves, moves.key), facts, partial(_compile, line_up, facts))
+        facts, self._acts = Facts(scene, {}, line_up.questions), _acts(line_up)
+        self.run = Run((self._acts, moves.key_of(line_up)), facts, partial(_compile, line_up, facts))
         self._cell = self.run.image.cell
         self._fields = [scene.program.fields_of(who)[name] for who, name in line_up.keys]
         self._cells = [self._cell(who, value_of(one)) for (who, _), one in zip(line_up.keys, self._fields, strict=True)]
@@ -95,7 +81,7 @@ class CompiledFight:
             fields=self._cells,
             round_cell=self._cell(SCENE, ROUND),
             checkpoints=stalemates[0].checkpoints,
-            tests_all=moves.tests_all,
+            tests_all=line_up.tests_all,
         )
 
     def _leg(self, leg: LineUp) -> k.Leg:
@@ -119,12 +105,12 @@ class CompiledFight:
 
     def _start(self, leg: LineUp) -> k.Cells:
         """The first side goes on to a later leg as it was left."""
-        facts, position = Facts(leg.scene, leg.scene.sides_of(leg.sides)), leg.begins_at
+        facts, position = leg.facts(), leg.begins_at
         status = {who: 0 for other in self.line_up.legs for who in other.fighters if who not in leg.fighters}
         for seat, who in enumerate(leg.fighters):
             if leg.side_of[seat] or not leg.leg:
                 stands = (position.up & ~position.down | position.afresh) >> seat & 1
-                status[who] = k.UP if stands else k.FELL | (k.UP | k.DOWN) * (position.up >> seat & 1)
+                status[who] = UP if stands else k.FELL | (UP | DOWN) * (position.up >> seat & 1)
         return [
             *(() if leg.leg else zip(self._cells, leg.start, strict=True)),
             *((self._cell(who, "status"), one) for who, one in status.items()),
@@ -160,7 +146,7 @@ class CompiledFight:
         for action in stage.parts[only.part if only else 0 :]:
             roles = (k.TAKES_DEFENDER | k.TAKES_TARGET * has_target) * takes(action, "defender")
             roles |= k.TAKES_ALLIES * takes(action, "allies") | k.TAKES_ENEMIES * takes(action, "enemies")
-            parts.append((self._moves.index((action, stage.together, bool(leg.interlude))), roles, defender))
+            parts.append((self._acts.index(moves.Act(action, stage.together, bool(leg.interlude))), roles, defender))
             defender = None
         who = leg.names([only.acting or 0]) if only else None if stage.in_order else leg.fighters
         return k.Stage(k.TURNS, who, parts, stage.together, stage.once)
@@ -180,19 +166,19 @@ class CompiledFight:
         for heading, value, times in entries:
             match self._headings[heading]:
                 case "rounds", leg, winner:
-                    tally.lengths[leg.leg, value] += times
-                    tally.wins[leg.leg, winner] += times
+                    tally.count("rounds", leg.leg, value, times)
+                    tally.count("winner", leg.leg, winner, times)
                 case ["refusals"]:
                     tally.refused += value * times
                 case "status", leg, winner, seat:
-                    tally.add_fighter(leg, seat, winner, bool(value & k.FELL), value & (k.UP | k.DOWN) != k.UP, times)
+                    tally.add_fighter(leg, seat, winner, bool(value & k.FELL), value & (UP | DOWN) != UP, times)
                 case "field", at:
-                    tally.add_values([((at, self.run.decode(value, self._fields[at].type)), times)])
+                    tally.count("field", at, self.run.decode(value, self._fields[at].type), times)
                 case "answer", at:
-                    tally.add_answer(at, self.run.decode(value, self.line_up.questions[at].root.type), times)
+                    tally.count("answer", at, self.run.decode(value, self.line_up.questions[at].root.type), times)
 
     def look_for_an_end(self) -> None:
-        """At a pause, if the module asks. It does for the trial under way what `Driver.finish` does."""
+        """At a pause, if the module asks. It does for the trial under way what `Bout.play_out` does."""
         run = self.run
         if not run.read("is_asking"):
             return
@@ -209,7 +195,7 @@ class CompiledFight:
         """As a round is about to begin."""
         run, fields = self.run, zip(self._cells, self._fields, strict=True)
         status = [run.words(self._cell(who, "status"), 1)[0] for who in leg.fighters]
-        up, down = (mask(seat for seat, one in enumerate(status) if one & bit) for bit in (k.UP, k.DOWN))
+        up, down = (mask(seat for seat, one in enumerate(status) if one & bit) for bit in (UP, DOWN))
         order = run.decode(run.read("order"), t.ListType(t.CHARACTER)) if leg.rules.rolled_once else ()
         position = Position(up, down, tuple(map(leg.fighters.index, order)), leg.stages.index(NEW_ROUND))
         return position, [run.decode(run.words(cell, 1)[0], field.type) for cell, field in fields]

@@ -12,11 +12,12 @@ from rulecast.engine.native.kernel.lists import among
 from rulecast.engine.native.kernel.machine import NO_MEMORY, REFUSED, Struct, copied, inline, moved, state
 from rulecast.engine.native.kernel.numbers import compare
 from rulecast.engine.native.kernel.tally import begin_trial, count, fill, goes_on
+from rulecast.fight.moves import DOWN, UP
 from rulecast.language.model.values import Value
 
 TURNS, TESTING, ORDERING, ORDERING_BY_SIDE = range(4)
 TAKES_DEFENDER, TAKES_TARGET, TAKES_ALLIES, TAKES_ENEMIES = 1, 2, 4, 8
-UP, DOWN, FELL = 1, 2, 4
+FELL = 4  # beside UP and DOWN
 _EVERYONE = 1
 _SLACK = 1 << 20  # bytes of the arena that may lie unused before it is swept
 Cells = Sequence[tuple[Value, Value]]  # addresses, each with a value
@@ -77,8 +78,7 @@ def lapse() -> Value:
     raise NotImplementedError
 
 
-def verdict(who: Value) -> int:
-    """UP, with DOWN if so; or 0."""
+def status(who: Value) -> int:
     raise NotImplementedError
 
 
@@ -173,7 +173,7 @@ def _take_part(who: Value, move: int, takes: int, defender: Value, together: boo
         if state.touched == _EVERYONE:
             _test_all(None)
         elif state.touched.status & UP:
-            _judge(state.touched, verdict(state.touched))
+            _judge(state.touched, status(state.touched))
         if state.unsettled:
             _settle()
     if state.kept > state.sweep_at:
@@ -207,7 +207,7 @@ def _forget_enemies(but: Side | None) -> None:
 
 def _test_all(only: Value) -> None:
     for who in state.leg.fighters:
-        found = verdict(who)
+        found = status(who)
         if only is None or among(who, only):
             _judge(who, found)
 

@@ -9,14 +9,17 @@ from functools import cached_property
 from rulecast.base import limits
 from rulecast.base.names import listed
 from rulecast.base.problems import Place
+from rulecast.engine.lower.facts import Facts
 from rulecast.fight.order import OrderOfPlay, Position, Standing, everyone
 from rulecast.fight.stages import Turns, each_once, stages_of
 from rulecast.fight.tactics import SWITCHES, Tactic
 from rulecast.language.effects.counters import without_counters
 from rulecast.language.model import types as t
-from rulecast.language.model.program import ActionRule, FightRules, Program
+from rulecast.language.model.operations import Op
+from rulecast.language.model.program import ActionRule, Field, FightRules, Program
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code
+from rulecast.language.model.uses import fields_used, reachable, rolls_dice, uses_any
 from rulecast.language.model.values import MISSING, Change, CharacterId, Value, equal
 
 
@@ -67,8 +70,33 @@ class LineUp:
         scene.constants = scene.constants | ({SWITCHES: switches} if switches else {})
         return LineUp(scene, self.sides, self.questions, self.rounds, self.begins_at, self.then, tactics=tactics)
 
-    def names(self, seats: Iterable[int]) -> list[CharacterId]:
-        return [self.fighters[seat] for seat in seats]
+    def names(self, seats: Iterable[int]) -> tuple[CharacterId, ...]:
+        return tuple([self.fighters[seat] for seat in seats])
+
+    def facts(self) -> Facts:
+        return Facts(self.scene, self.scene.sides_of(self.sides), self.questions)
+
+    @cached_property
+    def vital(self) -> set[Field]:
+        """The fields that `out` or `down` read."""
+        return fields_used(self.rules.out, self.rules.down)
+
+    @cached_property
+    def links(self) -> list[Field]:
+        """The fields that hold characters."""
+        return [one for one in _fields_in(self.scene.program) if t.innermost(one.type) is t.CHARACTER]
+
+    @cached_property
+    def tests_all(self) -> bool:
+        """A test that rolls, or looks past the fighter's own sheet, can put out someone whom an action leaves alone."""
+        program, tests = self.scene.program, (self.rules.out, self.rules.down)
+        return (
+            bool(self.scene.rules)
+            or uses_any(reachable(*tests), Op.FIGHTERS, Op.FIGHT_ROUND)
+            or any(one.moves_others for one in _fields_in(program))
+            or not self.vital.isdisjoint([*self.links, *program.shared.fields.values()])
+            or rolls_dice(*tests)
+        )
 
     def changes(self, before: Iterable[Value], after: Sequence[Value]) -> list[Change]:
         """From a value for each of the keys, at two times."""
@@ -115,6 +143,10 @@ class LineUp:
         """Where this leg begins, after the one before it has ended so."""
         others = self.begins_at.up >> len(self.sides[0]) << len(self.sides[0])
         return Position(standing.up | others, standing.down)
+
+
+def _fields_in(program: Program) -> list[Field]:
+    return [*program.sheet.fields.values(), *program.shared.fields.values(), *program.counters]
 
 
 def _for_one_character(action: ActionRule) -> ActionRule:

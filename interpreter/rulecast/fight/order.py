@@ -16,7 +16,7 @@ from rulecast.language.model.program import ActionRule
 from rulecast.language.model.values import Value
 
 DRAW = -1
-_MOST_REMEMBERED = 5_000  # a great melee meets ever new moments
+_MOST_REMEMBERED = 5_000  # standings; a great melee meets ever new ones
 Seats = tuple[int, ...]
 Lot = Callable[[int], int]  # draws one of 0 to n - 1
 
@@ -139,9 +139,7 @@ class Moment(dict[Any, "Moment"]):
         self._machine, self.position, self.standing, self.due = machine, position, standing, due
 
     def __missing__(self, answer: Any) -> Moment:
-        following = self._machine.moment(self._machine.answered(self, answer))
-        if self._machine.remembers:
-            self[answer] = following
+        following = self[answer] = self._machine.moment(self._machine.answered(self, answer))
         return following
 
 
@@ -152,11 +150,9 @@ class OrderOfPlay:
         self, stages: Sequence[Stage], side_of: Sequence[int], *, has_target: bool, for_solving: bool = False
     ) -> None:
         self.stages, self.side_of = stages, side_of
-        self.remembers = True
         self.risen = 0  # those who have been seen to get up again
         self.standing = lru_cache(maxsize=_MOST_REMEMBERED)(lambda up, down: Standing(side_of, up, down))
         self._has_target, self._for_solving = has_target, for_solving
-        self._room = inf if for_solving else _MOST_REMEMBERED
         self._moments: dict[Position, Moment] = {}
         self._new_round = stages.index(NEW_ROUND) if NEW_ROUND in stages else None
         self._orders_anew = any(type(one) is Ordering for one in stages[self._new_round :])
@@ -169,13 +165,10 @@ class OrderOfPlay:
         due: Due | None = TESTING
         if not position.afresh:
             position, due = self._next_due(position._replace(up=standing.up, down=standing.down), standing)
-            position = self._all_that_matters(position, standing, due) if self._for_solving else position
-        if (found := self._moments.get(position)) is None:
-            found = Moment(self, position, standing, due)
-            if self.remembers:
-                self._moments[position] = found
-                self.remembers = len(self._moments) < self._room
-        return found
+        if not self._for_solving:
+            return Moment(self, position, standing, due)
+        position = position if position.afresh else self._all_that_matters(position, standing, due)
+        return self._moments.setdefault(position, Moment(self, position, standing, due))
 
     def answered(self, moment: Moment, answer: Any) -> Position:
         position, due = moment.position, moment.due
@@ -184,7 +177,7 @@ class OrderOfPlay:
         if type(due) is DueTurn:
             return self.tested(position, answer or 0)._replace(part=position.part + 1, defender=None)
         if position.afresh:
-            return self.tested_afresh(position, answer)
+            return self._tested_afresh(position, answer)
         if type(due) is DueOrder:
             position = position._replace(order=answer)
         elif type(due) is Testing:
@@ -197,7 +190,7 @@ class OrderOfPlay:
         self.risen |= position.down & up & ~down
         return position._replace(up=up, down=down)
 
-    def tested_afresh(self, position: Position, found: int) -> Position:
+    def _tested_afresh(self, position: Position, found: int) -> Position:
         """Amid what happens together, nobody else is tested yet."""
         if self.is_together(position):
             found &= verdict(len(self.side_of), out=position.afresh, down=position.afresh, tested=position.afresh)

@@ -16,13 +16,12 @@ from rulecast.engine.native.actions import in_order
 from rulecast.engine.native.hosts import NotCompiled
 from rulecast.engine.native.running import Failed, OnPause
 from rulecast.engine.runtime.streams import Stream
-from rulecast.fight.bout import Bout
+from rulecast.fight.bout import Bout, RoundBegins, through_the_legs
 from rulecast.fight.compiled import CompiledFight
-from rulecast.fight.driver import Driver, Ending, through_the_legs
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.moves import is_large
 from rulecast.fight.stalemates import Stalemates
-from rulecast.fight.tally import FightOdds, Tally
+from rulecast.fight.tally import FightOdds, Tally, winners_slots
 
 _PROBED = 500  # trials, in which looking for stalemates must pay if it is to go on
 _SUSPECT = 1024  # rounds
@@ -38,21 +37,24 @@ class SteppedFight:
             for leg in line_up.legs
         ]
         for bout, own in zip(self._bouts, stalemates, strict=True):
-            bout.driver.stalemates = own
+            bout.stalemates = own
 
     def play(self, seed: int, trial: int, tally: Tally, on_pause: OnPause) -> None:
-        def finish(driver: Driver) -> Ending:
-            def step() -> None:
-                if driver.moment.due is None:
-                    on_pause(trial)
-                driver.step()
-
-            return driver.finish(step)
-
         self._stream = Stream(seed, trial)
-        for driver, ending in through_the_legs([bout.driver for bout in self._bouts], finish):
-            tally.add_fight(driver.line_up, ending, driver.answers)
-        tally.marks.update(*(bout.marks for bout in self._bouts))
+        for bout in through_the_legs(self._bouts):
+            for event in bout.play_out():
+                if isinstance(event, RoundBegins):
+                    on_pause(trial)
+            leg, values = bout.line_up, bout.values
+            more = (leg.limit - bout.rounds) * bout.is_endless  # it counts as if it had gone on to the limit
+            tally.refused += bout.refused + more * bout.refused_this_round
+            tally.count("rounds", leg.leg, bout.rounds + more)
+            tally.add_ending(leg, bout.standing, bout.fell)
+            for at in winners_slots(leg, bout.standing.winner):
+                tally.count("field", at, values[at])
+            for at, value in enumerate(bout.answers() if leg.stops_at(bout.standing) else ()):
+                tally.count("answer", at, value)
+            tally.marks.update(bout.marks)
 
 
 class _Player:

@@ -11,8 +11,7 @@ from itertools import product
 from random import Random
 
 from rulecast.engine.lower.builder import Watch
-from rulecast.fight.bout import Bout, TooLong
-from rulecast.fight.driver import through_the_legs
+from rulecast.fight.bout import Bout, TooLong, through_the_legs
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.tactics import Condition, OnASheet, Pick, Tactic, conditions_on, picks_among
 from rulecast.fight.tally import Advice, FightOdds
@@ -41,14 +40,15 @@ class _ChoicesMet:
             bout.choices = partial(self._note, bout)
         with suppress(TooLong):
             for _ in range(_WATCHED_FIGHTS):
-                list(through_the_legs([bout.driver for bout in bouts]))
+                for bout in through_the_legs(bouts):
+                    list(bout.play_out())
 
     def _note(self, bout: Bout, step: Choose, options: Sequence[Value], by: CharacterId | None) -> None:
         if by is None or len(options) < 2:
             return
         self.options[step, by].update(options)
         line_up = bout.line_up
-        for (who, name), value in zip(line_up.keys, bout.driver.values, strict=True):
+        for (who, name), value in zip(line_up.keys, bout.values, strict=True):
             field = line_up.scene.program.fields_of(who)[name]
             if who in line_up.fighters and not field.notes.hidden:
                 self.values[step, by][OnASheet(who, field)][value] = None

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from math import sqrt
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from rulecast.base.problems import Problem
 from rulecast.engine.conditions import Conditions
 from rulecast.engine.exact.odds import ALMOST_CERTAIN, Assumption, Chosen, margin, mean_margin
-from rulecast.fight.driver import Ending
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DRAW, Standing
 from rulecast.fight.tactics import Tactic
 from rulecast.language.model.printers import as_data
-from rulecast.language.model.uses import fields_used
 from rulecast.language.model.values import CharacterId, Mark, Value
+
+Heading = Literal["winner", "rounds", "fell", "lost", "stands", "field", "answer"]
 
 
 class Survivor(NamedTuple):
@@ -133,43 +134,43 @@ class FightOdds:
         return max(*self.margins, margin(self.draw, self.trials)) if self.trials else 0.0
 
 
-def _chances(weights: dict[Any, float], out_of: float, *, is_whole: bool = True) -> dict[Any, float]:
-    """Whatever the error of floating point, only what is certain has the chance 1."""
+def _chances(weights: dict[Any, float], out_of: float = 0, *, is_whole: bool = True) -> dict[Any, float]:
+    """By default, out of them all. Whatever the error of floating point, only what is certain has the chance 1."""
+    out_of = out_of or sum(weights.values())
     chances = {key: min(weight / out_of, ALMOST_CERTAIN) for key, weight in weights.items() if weight}
     return dict.fromkeys(chances, 1.0) if len(chances) == 1 and is_whole else chances
 
 
-def _by_value(item: tuple[Any, float]) -> tuple[Any, str]:
-    return (item[0], "") if isinstance(item[0], int | Fraction) else (0, str(item[0]))
+def _by_value(weights: dict[Any, float]) -> dict[Any, float]:
+    keys = sorted(weights, key=lambda one: (one, "") if isinstance(one, int | Fraction) else (0, str(one)))
+    return {key: weights[key] for key in keys}
+
+
+def _deviation(weights: dict[Any, float], out_of: float) -> float:
+    mean, square = (sum(value**power * weight for value, weight in weights.items()) / out_of for power in (1, 2))
+    return sqrt(max(0.0, square - mean**2))
 
 
 class Tally:
-    """It holds only plain values, and grows with the range of the fields, not with the number of fights."""
+    """It holds only plain values, and grows with the range of the fields, not with the number of fights.
+
+    It weighs each value under a heading: a leg's `winner` (None if it is undecided) and `rounds`; whether a fighter
+    `fell` at any time, is `lost` at the end, and `stands` when their side wins; a `field` of a winner, by its slot; and
+    the `answer` to a question.
+    """
 
     def __init__(self) -> None:
         self.refused: float = 0
         self.marks: set[Mark] = set()  # that sampled fights rested on
         self.fell_back: set[str] = set()  # why some of them were played in Python
-        self.wins: dict[tuple[int, int | None], float] = defaultdict(int)  # by leg and winner; None is undecided
-        self.lengths: dict[tuple[int, int], float] = defaultdict(int)  # by leg and rounds
-        # These three go by fighter, and whether they are down or out.
-        self.falls: dict[tuple[CharacterId, bool], float] = defaultdict(int)  # at any time
-        self.lost: dict[tuple[CharacterId, bool], float] = defaultdict(int)  # at the end
-        self.winners: dict[tuple[CharacterId, bool], float] = defaultdict(int)  # at the end, when their side wins
-        self.values: dict[tuple[int, Any], float] = defaultdict(int)  # of the winners, by slot and value
-        self.answers: dict[tuple[int, Any], float] = defaultdict(int)  # by question and value
+        self.weights = defaultdict[tuple[Heading, object], dict[Any, float]](partial(defaultdict, int))
 
-    def add_fight(self, leg: LineUp, ending: Ending, answers: Callable[[], Sequence[Value]]) -> None:
-        """One that was played out."""
-        self.refused += ending.refused
-        self.lengths[leg.leg, ending.rounds] += 1
-        self.add_ending(leg, ending.standing, ending.fell, 1)
-        self.add_values(((at, ending.values[at]), 1) for at in winners_slots(leg, ending.standing.winner))
-        self.add_answers([(answers(), 1)] if leg.stops_at(ending.standing) else ())
+    def count(self, heading: Heading, which: object, value: Value, weight: float = 1) -> None:
+        self.weights[heading, which][as_data(value)] += weight
 
-    def add_ending(self, leg: LineUp, standing: Standing, fell: int, weight: float) -> None:
+    def add_ending(self, leg: LineUp, standing: Standing, fell: int, weight: float = 1) -> None:
         """`fell` has those who were ever down or out, in earlier legs too."""
-        self.wins[leg.leg, standing.winner] += weight
+        self.count("winner", leg.leg, standing.winner, weight)
         for seat in range(len(leg.fighters)):
             is_lost = bool(standing.fallen >> seat & 1)
             self.add_fighter(leg, seat, standing.winner, bool(fell >> seat & 1), is_lost, weight)
@@ -177,124 +178,86 @@ class Tally:
     def add_fighter(self, leg: LineUp, seat: int, winner: int | None, fell: bool, is_lost: bool, weight: float) -> None:
         if leg.side_of[seat] or winner != 0 or not leg.then:
             who = leg.fighters[seat]
-            self.falls[who, fell] += weight
-            self.lost[who, is_lost] += weight
+            self.count("fell", who, fell, weight)
+            self.count("lost", who, is_lost, weight)
             if who in _winners(leg, winner):
-                self.winners[who, is_lost] += weight
-
-    def add_values(self, values: Iterable[tuple[tuple[int, Value], float]]) -> None:
-        """Of the winners' slots."""
-        for (at, value), weight in values:
-            self.values[at, as_data(value)] += weight
-
-    def add_answers(self, answers: Iterable[tuple[Sequence[Value], float]]) -> None:
-        for row, weight in answers:
-            for at, value in enumerate(row):
-                self.add_answer(at, value, weight)
-
-    def add_answer(self, question: int, value: Value, weight: float) -> None:
-        self.answers[question, as_data(value)] += weight
+                self.count("stands", who, not is_lost, weight)
 
     def add(self, other: Tally) -> None:
         self.refused += other.refused
         self.marks |= other.marks
         self.fell_back |= other.fell_back
-        for ours, theirs in zip(self._counts, other._counts, strict=True):
-            for key, weight in theirs.items():
-                ours[key] += weight
-
-    @property
-    def _counts(self) -> tuple[dict[Any, Any], ...]:
-        return self.wins, self.lengths, self.falls, self.lost, self.winners, self.values, self.answers
-
-    def reached(self, leg: int) -> float:
-        return sum(_of(leg, self.wins).values())
+        for heading, weights in other.weights.items():
+            for value, weight in weights.items():
+                self.weights[heading][value] += weight
 
     def odds(self, line_up: LineUp, out_of: float, assumed: tuple[Assumption, ...], **more: Any) -> FightOdds:
-        legs, is_whole, trials = line_up.legs, not more.get("cut_off"), more.get("trials")
-        fights = [self._leg(leg, out_of, is_whole=is_whole) for leg in legs if not leg.interlude]
+        legs, weights, trials = line_up.legs, self.weights, more.get("trials")
+        chances = partial(_chances, is_whole=not more.get("cut_off"))
         fighters = dict.fromkeys(who for leg in legs for who in leg.fighters)
 
-        def of_each(weights: dict[tuple[CharacterId, bool], float]) -> dict[str, float]:
+        def of_each(heading: Heading) -> dict[str, float]:
             """For an enemy further down a chain, of the times that they are met."""
-            own = {who: {key: weights.get((who, key), 0) for key in (False, True)} for who in fighters}
-            found = {who: _chances(one, sum(one.values()), is_whole=is_whole) for who, one in own.items()}
-            return {str(who): one.get(True, 0.0) for who, one in found.items()}
+            return {str(who): chances(weights[heading, who]).get(True, 0.0) for who in fighters}
 
+        def fought(leg: LineUp) -> Leg:
+            ends, lengths = dict(weights["winner", leg.leg]), weights["rounds", leg.leg]
+            times = sum(ends.values()) if leg.leg else out_of
+            ends[DRAW] = ends.get(DRAW, 0) + ends.pop(None, 0)
+            shares = chances(ends, times)
+            rounds = sum(one * weight for one, weight in lengths.items()) / (times or 1)
+            wins = [shares.get(at, 0.0) for at in range(len(leg.sides))]
+            return Leg([[*map(str, side)] for side in leg.sides], wins, shares.get(DRAW, 0.0), rounds, times / out_of)
+
+        fights = [fought(leg) for leg in legs if not leg.interlude]
         sides, wins, draw, _, _ = fights[0]
         if line_up.then:
-            ends = {True: 0.0, False: 0.0}
-            for (leg, winner), weight in self.wins.items():
-                ends[winner == 0] += weight if winner != 0 or leg == len(legs) - 1 else 0
+            stopped = sum(weight for leg in legs for side, weight in weights["winner", leg.leg].items() if side != 0)
+            shares = chances({True: weights["winner", legs[-1].leg].get(0, 0), False: stopped}, out_of)
             sides = [sides[0], [who for one in fights for side in one.sides[1:] for who in side]]
-            wins, draw = [_chances(ends, out_of, is_whole=is_whole).get(key, 0.0) for key in ends], 0.0
-        lengths = {} if line_up.then else dict(sorted(_of(0, self.lengths).items()))
-        fields = line_up.scene.program.sheet.fields
+            wins, draw = [shares.get(True, 0.0), shares.get(False, 0.0)], 0.0
+        spread = sum(_deviation(weights["rounds", leg.leg], out_of) for leg in legs)  # a chain's is at most this
         return FightOdds(
             sides=sides,
             wins=wins,
             draw=draw,
             rounds=sum(one.rounds * one.reached for one in fights),
-            rounds_margin=mean_margin(sum(self._spread(leg.leg, out_of) for leg in legs), trials) if trials else 0.0,
+            rounds_margin=mean_margin(spread, trials) if trials else 0.0,
             refused=self.refused / out_of,
-            lengths=_chances(lengths, out_of, is_whole=is_whole),
+            lengths={} if line_up.then else chances(_by_value(weights["rounds", 0]), out_of),
             left=self._left(line_up, fighters),
             assumed=assumed,
-            undecided=min(1.0, sum(weight for (_, winner), weight in self.wins.items() if winner is None) / out_of),
+            undecided=min(1.0, sum(weights["winner", leg.leg].get(None, 0) for leg in legs) / out_of),
             limit=line_up.limit if line_up.is_limited else None,
-            falls=of_each(self.falls),
-            lost=of_each(self.lost),
+            falls=of_each("fell"),
+            lost=of_each("lost"),
             odds={
-                code.text: _chances(
-                    dict(sorted(_of(at, self.answers).items(), key=_by_value)), out_of, is_whole=is_whole
-                )
-                for at, code in enumerate(line_up.questions)
+                one.text: chances(_by_value(weights["answer", at]), out_of) for at, one in enumerate(line_up.questions)
             },
             groups=[_group_of(side, line_up) for side in sides],
             stages=fights if line_up.then else [],
-            labels={name: one.label for name, one in fields.items() if not one.notes.hidden},
-            vital=frozenset(one.name for one in fields_used(line_up.rules.out, line_up.rules.down)),
+            labels={
+                name: one.label for name, one in line_up.scene.program.sheet.fields.items() if not one.notes.hidden
+            },
+            vital=frozenset(one.name for one in line_up.vital),
             **more,
         )
 
-    def _leg(self, leg: LineUp, out_of: float, *, is_whole: bool) -> Leg:
-        times, weights = self.reached(leg.leg) if leg.leg else out_of, _of(leg.leg, self.wins)
-        weights[DRAW] = weights.get(DRAW, 0) + weights.pop(None, 0)
-        wins = _chances(weights, times, is_whole=is_whole)
-        rounds = sum(length * weight for length, weight in _of(leg.leg, self.lengths).items()) / (times or 1)
-        sides = [list(map(str, side)) for side in leg.sides]
-        return Leg(sides, [wins.get(at, 0.0) for at in range(len(sides))], wins.get(DRAW, 0.0), rounds, times / out_of)
-
-    def _spread(self, leg: int, out_of: float) -> float:
-        """The deviation of the rounds that a leg adds. That of a chain is at most the sum of these."""
-        lengths = _of(leg, self.lengths).items()
-        mean, square = (sum(length**power * weight for length, weight in lengths) / out_of for power in (1, 2))
-        return sqrt(max(0.0, square - mean**2))
-
     def _left(self, line_up: LineUp, fighters: Iterable[CharacterId]) -> dict[str, Survivor]:
-        left, won = {}, {}
-        for who in fighters:
-            ends = {is_lost: self.winners.get((who, is_lost), 0) for is_lost in (False, True)}
-            if total := sum(ends.values()):
-                left[str(who)], won[who] = Survivor(_chances(ends, total).get(False, 0.0), {}), total
-        weights: dict[int, dict[Any, float]] = defaultdict(dict)
-        for (at, value), weight in sorted(self.values.items(), key=lambda one: (one[0][0], -one[1], str(one[0][1]))):
-            weights[at][value] = weight
-        for at, found in weights.items():
-            who, name = line_up.keys[at]
-            is_own = name in line_up.scene.program.sheet.fields  # and no effect's counter
-            if is_own and who in won and list(chances := _chances(found, won[who])) != [as_data(line_up.start[at])]:
-                left[who].fields[name] = chances
+        ends = {who: _chances(self.weights["stands", who]) for who in fighters}
+        left = {str(who): Survivor(found.get(True, 0.0), {}) for who, found in ends.items() if found}
+        for at, (who, name) in enumerate(line_up.keys):
+            if who in left and name in line_up.scene.program.sheet.fields:  # and is no effect's counter
+                weights = sorted(self.weights["field", at].items(), key=lambda one: (-one[1], str(one[0])))
+                chances = _chances(dict(weights), sum(self.weights["stands", who].values()))
+                if weights and list(chances) != [as_data(line_up.start[at])]:
+                    left[who].fields[name] = chances
         return left
 
 
 def _group_of(side: Sequence[str], line_up: LineUp) -> str | None:
     groups = line_up.scene.program.groups
     return next((name for name, many in line_up.scene.inputs.items() if name in groups and [*many] == side), None)
-
-
-def _of(first: int, weights: dict[tuple[int, Any], float]) -> dict[Any, float]:
-    return {key: weight for (at, key), weight in weights.items() if at == first}
 
 
 def _winners(leg: LineUp, winner: int | None) -> list[CharacterId]:

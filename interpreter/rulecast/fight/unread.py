@@ -1,13 +1,19 @@
 """What was given for a fight, and has no part in it."""
 
+from collections.abc import Iterator
+
 from rulecast.base.names import listed
 from rulecast.base.problems import Problem
 from rulecast.engine.lower.builder import Watch
+from rulecast.engine.lower.facts import Assumptions
+from rulecast.engine.lower.ir import Const, Reg
+from rulecast.engine.lower.lowering import Lowering
+from rulecast.fight import moves
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.moves import Moves, needs_general_moves
 from rulecast.fight.order import everyone
-from rulecast.fight.stages import TESTING, actions_in
+from rulecast.fight.stages import actions_in
 from rulecast.language.model.uses import fields_used
+from rulecast.language.model.values import Value
 
 
 def unread(line_up: LineUp) -> list[Problem]:
@@ -19,7 +25,7 @@ def unread(line_up: LineUp) -> list[Problem]:
         for who in scene.brought_in
         if who not in fighters
     ]
-    if scene.given and needs_general_moves(line_up):
+    if scene.given and moves.shares_moves(line_up):
         _note_fields_named(line_up)
     if not scene.read.issuperset(scene.given):
         read_through(line_up)
@@ -36,14 +42,24 @@ def _note_fields_named(line_up: LineUp) -> None:
 def read_through(line_up: LineUp) -> None:
     """Lowering notes in the scene what the rules may read."""
     for leg in line_up.legs:
-        moves, machine = Moves(leg, Watch.NOTHING), leg.order_of_play()
-        standing = machine.standing(everyone(len(leg.fighters)), 0)
-        moves.of(TESTING)
-        moves.answers()
-        for seat in standing.fighters:
-            enemy = standing.usual_target(seat)
-            if leg.rules.initiative:
-                moves.initiative(seat)
-            for action in actions_in(leg.stages):
-                for attacker, defender in ((seat, None), (seat, enemy), (enemy, seat)):
-                    moves.of(machine.due(action, attacker, standing, defender))
+        is_shared, lowered = moves.shares_moves(leg), set[object]()
+        for move, roles in _moves_of(leg):
+            if (key := move if is_shared else (move, roles)) not in lowered:
+                given = [Reg() if is_shared else Const(one) for one in roles]
+                moves.lowered(leg, Lowering(leg.facts(), Watch.NOTHING, Assumptions()), move, given)
+                lowered.add(key)
+
+
+def _moves_of(leg: LineUp) -> Iterator[tuple[moves.Move, tuple[Value, ...]]]:
+    """Each fighter's, against their first enemy and back."""
+    machine = leg.order_of_play()
+    standing = machine.standing(everyone(len(leg.fighters)), 0)
+    yield from ((moves.lapse, ()), (moves.answers, ()))
+    for seat, who in enumerate(leg.fighters):
+        yield moves.status, (who,)
+        if leg.rules.initiative:
+            yield moves.initiative, (who,)
+        enemy = standing.usual_target(seat)
+        for action in actions_in(leg.stages):
+            for attacker, defender in ((seat, None), (seat, enemy), (enemy, seat)):
+                yield moves.move_for(leg, machine.due(action, attacker, standing, defender))

@@ -92,7 +92,7 @@ class Referee:
                 self.say("result", result)
 
     def _step(self) -> None:
-        bout, fight, due = self.bout, self.fight, self.bout.driver.moment.due
+        bout, fight, due = self.bout, self.fight, self.bout.moment.due
         stage = self.encounter.stages[bout.position.stage] if due else None
         if isinstance(due, DueTarget | DueTurn) and isinstance(stage, Turns):
             if not stage.is_turn and self._is_needless(stage.action, fight.fighters[due.attacker]):
@@ -213,7 +213,7 @@ class Referee:
         """Runs what runs by itself, and says if a turn is then due. It begins one round at most, as some have none."""
         last_round = self.fight.round
         while not self.bout.is_over and not self.bout.turn:
-            if self.bout.driver.moment.due is None and self.fight.round > last_round:
+            if self.bout.moment.due is None and self.fight.round > last_round:
                 break
             self._step()
         self.fight.move_to(self.bout.position)
@@ -233,9 +233,9 @@ class Referee:
         """To a player's turn or to the end, unless there is none in sight."""
         asked_in = 0
         while (self.advance() or not self.bout.is_over) and self.bout.turn not in self.fight.players:
-            bout, driver = self.bout, self.bout.driver
-            if driver.rounds > asked_in and driver.stalemates.is_time_to_ask(asked_in := driver.rounds):
-                if driver.stalemates.holds(bout.position, driver.values, driver.rounds):
+            bout = self.bout
+            if bout.rounds > asked_in and bout.stalemates.is_time_to_ask(asked_in := bout.rounds):
+                if bout.stalemates.holds(bout.position, bout.values, bout.rounds):
                     return self.say("aside", "Nobody can win from here, if all keep to their tactics.")
             elif bout.told > limits.NARRATED_STEPS:
                 return self.say("aside", "The fight is still undecided. `auto all` plays on, and `odds` looks ahead.")

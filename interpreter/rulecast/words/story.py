@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from rulecast.base.names import titled
 from rulecast.engine.exact.odds import Assumption, assumptions
-from rulecast.fight.bout import Acted, Bout, Ordered, RoundBegins, Tested
-from rulecast.fight.driver import Ending, through_the_legs
+from rulecast.fight.bout import Acted, Bout, Ordered, RoundBegins, Tested, through_the_legs
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DRAW
 from rulecast.language.effects.counters import effects_borne
@@ -75,8 +74,8 @@ class _Log:
         self.bout, self.program, self.verbose = bout, bout.line_up.scene.program, verbose
         self.rounds, self._out = [Round((), {}, [])], set[CharacterId]()
 
-    def step(self) -> None:
-        for event in self.bout.step():
+    def play_out(self) -> None:
+        for event in self.bout.play_out():
             latest = self.rounds[-1]
             match event:
                 case RoundBegins():
@@ -105,23 +104,23 @@ class _Log:
         trace = explain(self.program, acted.evaluator, acted.changes, *acted.news, verbose=self.verbose)
         return Turn(*head, trace, changes_as_data(acted.changes, {}), None, tuple(map(str, acted.news.out)))
 
-    def story(self, ending: Ending, seed: int, assumed: tuple[Assumption, ...]) -> Story:
-        line_up, driver, program = self.bout.line_up, self.bout.driver, self.program
+    def story(self, seed: int, assumed: tuple[Assumption, ...]) -> Story:
+        bout, line_up, program = self.bout, self.bout.line_up, self.program
         left: dict[str, dict[str, Any]] = {str(who): {} for who in line_up.scene.cast if who not in line_up.spares}
-        for (who, name), value in zip(line_up.keys, ending.values, strict=True):
+        for (who, name), value in zip(line_up.keys, bout.values, strict=True):
             if who in left and (name in program.sheet.fields or program.is_shared(who)):
                 left[who][name] = as_data(value)
             elif who in left and program.effect_list:
-                left[who][program.effect_list.name] = as_data(effects_borne(program, line_up.sheet(who, ending.values)))
-        standing = [str(line_up.fighters[at]) for at in ending.standing.on_their_feet]
-        moved = line_up.changes(line_up.start, ending.values)
+                left[who][program.effect_list.name] = as_data(effects_borne(program, line_up.sheet(who, bout.values)))
+        standing = [str(line_up.fighters[at]) for at in bout.standing.on_their_feet]
+        moved = line_up.changes(line_up.start, bout.values)
         told = [one for one in moved if one[0] in standing or program.is_shared(one[0])]
         unchanged = (f"{titled(who)}: unchanged" for who in standing if all(one[0] != who for one in moved))
         return Story(
             sides=[list(map(str, side)) for side in line_up.sides],
-            winner=None if ending.standing.winner == DRAW else ending.standing.winner,
-            rounds=driver.rounds,
-            refused=driver.refused,
+            winner=None if bout.standing.winner == DRAW else bout.standing.winner,
+            rounds=bout.rounds,
+            refused=bout.refused,
             standing=standing,
             left=left,
             seed=seed,
@@ -129,15 +128,14 @@ class _Log:
             log=self.rounds[1:],
             closing=(*change_lines(program, told, verbose=self.verbose), *unchanged),
             start=self.rounds[0].turns,
-            endless=driver.is_endless,
+            endless=bout.is_endless,
         )
 
 
 def play_fight(line_up: LineUp, seed: int, *, verbose: bool = False) -> Story:
     pick, marks, stories = dice.at_random(Random(seed).random), dict[Mark, None](), list[Story]()
-    bouts = (Bout.at_random(leg, pick) for leg in line_up.legs)
-    logs = {bout.driver: _Log(bout, verbose=verbose) for bout in bouts}
-    for driver, ending in through_the_legs(list(logs), lambda driver: driver.finish(logs[driver].step)):
-        marks |= logs[driver].bout.marks
-        stories.append(logs[driver].story(ending, seed, assumptions(marks)))
+    for bout in through_the_legs([Bout.at_random(leg, pick) for leg in line_up.legs]):
+        (log := _Log(bout, verbose=verbose)).play_out()
+        marks |= bout.marks
+        stories.append(log.story(seed, assumptions(marks)))
     return replace(stories[-1], earlier=stories[:-1])

@@ -14,9 +14,9 @@ import numpy as np
 from rulecast.engine.exact.frame import Frame
 from rulecast.engine.exact.regions import Region, Update
 from rulecast.engine.lower.ir import Operand, Reg, Routine
-from rulecast.fight.moves import Move
 from rulecast.fight.order import DueTurn
 from rulecast.fight.solving.lifting import with_views
+from rulecast.fight.solving.moves import Move
 from rulecast.fight.solving.packing import Array, BitSlot, Packing, distinct, mapped, mask_of, starts_of
 from rulecast.fight.solving.tables import REFUSED, RoutineTable, Spread, Tables
 from rulecast.fight.stages import TESTING
@@ -89,8 +89,8 @@ class _Factored:
 class FactoredTurn:
     def __init__(self, tables: Tables, turn: DueTurn) -> None:
         self.tables = tables
-        self._action = _Factored(tables, tables.moves.of(turn._replace(together=True))[0])
-        self._test = None if turn.together else _Factored(tables, tables.moves.of(TESTING)[0])
+        self._action = _Factored(tables, tables.moves.of(turn._replace(together=True)))
+        self._test = None if turn.together else _Factored(tables, tables.moves.of(TESTING))
 
     def following(self, states: Array) -> Spread:
         """As a table's."""

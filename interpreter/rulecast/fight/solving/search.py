@@ -110,7 +110,7 @@ class Search:
     def _read_for_the_end(self, due: Due) -> set[BitSlot]:
         if isinstance(due, DueOrder):
             return set(self.tables.of[due].reads)
-        routine, places = self.tables.moves.of(due)[0]
+        routine, places = self.tables.moves.of(due)
         slots = {register: self.tables.slots[at] for register, at in places.items()}
         outputs = [*routine.outputs[:1], *(one for one in routine.outputs[1:] if slots[one] in self._bearing)]
         self.tables.budget.spend(2_000)

@@ -118,16 +118,18 @@ class _SolvedLeg:
     def add_to(self, tally: Tally) -> None:
         line_up, tables = self.line_up, self.tables
         tally.refused += self.course.refused
-        tally.lengths.update({(line_up.leg, rounds): chance for rounds, chance in self.course.lengths.items()})
+        tally.weights["rounds", line_up.leg].update(self.course.lengths)
         for standing, states, chances in self.endings(self.course):
             tally.add_ending(line_up, standing, standing.fallen, float(chances.sum()))
             for at in winners_slots(line_up, standing.winner):
                 if (slot := tables.slots[at]) not in self.graph.unfollowed:
-                    tally.add_values(((at, slot.decoded[code]), p) for code, p in _summed(states & slot.mask, chances))
+                    for code, chance in _summed(states & slot.mask, chances):
+                        tally.count("field", at, slot.decoded[code], chance)
             if tables.questions and line_up.stops_at(standing):
                 ways = tables.questions.spread(states)
-                found = _summed(ways.answers, chances.repeat(ways.counts) * ways.chances)
-                tally.add_answers((tables.answers[number], chance) for number, chance in found)
+                for number, chance in _summed(ways.answers, chances.repeat(ways.counts) * ways.chances):
+                    for at, value in enumerate(tables.answers[number]):
+                        tally.count("answer", at, value, chance)
 
 
 class _Solving:
@@ -152,8 +154,8 @@ class _Solving:
         for leg in self.legs:
             leg.add_to(tally)
         for who in self._risers():
-            met, never = tally.falls[who, False] + tally.falls[who, True], self._never_falls(who)
-            tally.falls[who, False], tally.falls[who, True] = never, max(0.0, met - never)
+            fell, never = tally.weights["fell", who], self._never_falls(who)
+            fell[False], fell[True] = never, max(0.0, sum(fell.values()) - never)
         solvers = [leg.tables.solver for leg in self.legs]
         cut_off = sum(leg.course.cut_off for leg in self.legs)
         cut_off = max(cut_off, EXPLOSION_CUT) if any(one.pools.has_cut for one in solvers) else cut_off

@@ -16,11 +16,11 @@ from rulecast.engine.exact.budget import Budget
 from rulecast.engine.exact.choices import OpenChoice, Unfolding, WaysOn
 from rulecast.engine.exact.odds import Option
 from rulecast.engine.exact.solver import Solver
-from rulecast.engine.lower.builder import Watch
 from rulecast.engine.lower.ir import Refuse, Reg, Routine, instructions
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.moves import ROLES, Move, Moves
+from rulecast.fight.moves import ROLES
 from rulecast.fight.order import Due, DueOrder, DueTurn, Moment, Position, Seats
+from rulecast.fight.solving.moves import Move, Moves
 from rulecast.fight.solving.orders import chances_of_orders
 from rulecast.fight.solving.packing import (
     Array,
@@ -177,7 +177,7 @@ class Tables:
 
     def __init__(self, line_up: LineUp, budget: Budget, deciders: Collection[CharacterId]) -> None:
         self.budget = budget
-        self.moves = moves = Moves(line_up, Watch.MARKS, for_solving=True, deciders=deciders)
+        self.moves = moves = Moves(line_up, deciders)
         self.solver = Solver(budget, EXPLOSION_CUT)
         self.packing = Packing()
         self._first_round, self._alike_round = line_up.first_round, alike_rounds(line_up)
@@ -187,12 +187,12 @@ class Tables:
         self.answers: list[Any] = [None]
         self.finishes = GrowingArray(np.int8)  # whether each answer is that of an action which ran to its end
         self.finishes.extend([False])
-        self.initiatives = OnDemand[int, MoveTable](lambda at: self.of_move(moves.initiative(at)[0]))
-        self.questions = self.of_move(moves.answers()[0]) if line_up.questions else None
+        self.initiatives = OnDemand[int, MoveTable](lambda at: self.of_move(moves.initiative(at)))
+        self.questions = self.of_move(moves.answers()) if line_up.questions else None
         self.read = set(self.questions.reads if self.questions else ())  # other than just after being set afresh
         self._set_afresh = cache(self._set_afresh_by)
         self.of = OnDemand[Due, MoveTable](
-            lambda due: OrderTable(self, due.groups) if isinstance(due, DueOrder) else self.of_move(moves.of(due)[0])
+            lambda due: OrderTable(self, due.groups) if isinstance(due, DueOrder) else self.of_move(moves.of(due))
         )
 
     def at(self, moment: Moment) -> MoveTable:
