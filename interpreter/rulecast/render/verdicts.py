@@ -90,9 +90,7 @@ def _ranking(found: Comparison) -> str:
     if len(rows) == 1:
         return f"With {_setting(found, top)}, {_measure(top)} is {_figure(top)}."
     if not top.differs_from(bottom, found.first):
-        return _sentence(
-            f"{_measure(top)} is {_figure(top)} at every setting" + as_far_as_told(found.conditions.trials)
-        )
+        return _sentence(f"{_measure(top)} is {_figure(top)} at every setting{as_far_as_told(found.conditions.trials)}")
 
     def with_equals(end: Measurement, far_end: Measurement) -> str:
         level = (row for row in rows if row is not end and not row.differs_from(end, found.first))
@@ -152,10 +150,10 @@ def of_comparison(found: Comparison) -> str:
         return _ranking(found)
     names = {name: found.axes[0].value_in_words(name) for name in found.prices}
     sentences = [_prices(found.prices, names, found.price_field or "")]
-    beaten = {names[name]: one.beaten_by for name, one in found.prices.items() if one.beaten_by}
-    if beaten:
-        worst, *others = sorted(beaten, key=lambda name: -len(beaten[name]))
-        sentences.append(_sentence(f"{worst} is simply worse than {some([names[one] for one in beaten[worst]])}"))
+    if beaten := {name: one.beaten_by for name, one in found.prices.items() if one.beaten_by}:
+        worst, *rest = sorted(beaten, key=lambda name: -len(beaten[name]))
+        better, others = [names[name] for name in beaten[worst]], [names[name] for name in rest]
+        sentences.append(_sentence(f"{names[worst]} is simply worse than {some(better)}"))
         sentences += [_sentence(f"{some(others)} {_is(others)} beaten too")] if others else []
     return " ".join(sentences)
 
@@ -165,15 +163,11 @@ def _is(things: list[str]) -> str:
 
 
 def of_nudges(found: Nudges) -> str:
-    base = found.base
+    start = f"{_measure(found.base)} from {_figure(found.base)}"
     if not found.nudges or not found.matters(top := found.nudges[0]):
-        return _sentence(
-            f"no number moves {_measure(base)} from {_figure(base)}{as_far_as_told(found.conditions.trials)}"
-        )
+        return f"No number moves {start}{as_far_as_told(found.conditions.trials)}."
     ends = [f"{_figure(row)} at one {way}" for row, way in ((top.lower, "less"), (top.higher, "more")) if row.means]
-    return _sentence(
-        f"{top.label} matters most: it moves {_measure(base)} from {_figure(base)} to {series(ends, 'or')}"
-    )
+    return _sentence(f"{top.label} matters most: it moves {start} to {series(ends, 'or')}")
 
 
 def even_fight(row: Worth) -> str:

@@ -6,11 +6,9 @@ from typing import Any
 import click
 
 from rulecast.api.loading import load
-from rulecast.api.questions import FightRequest, ask
 from rulecast.apps.cli import options, output
-from rulecast.apps.cli.asking import answer
 from rulecast.apps.cli.options import Texts
-from rulecast.render import answers, narration
+from rulecast.render import narration
 
 
 @click.command("fight")
@@ -60,11 +58,16 @@ def fight_command(
     rules = load(ruleset, cached=True)
     is_told = not then or brief or seed is not None  # of a chain, the odds are what is usually wanted
     if any(for_figures.values()) or not is_told:
+        from rulecast.api.questions import FightRequest, ask  # a story starts a third sooner without these
+        from rulecast.apps.cli.asking import answer
+
         request = FightRequest(sides, values, of, rounds, best, then, state)
         return answer("Fighting", partial(ask, rules, request), exact=odds, **how)
     fight = rules.fight(*sides, values=values, then=then, state=state)
     output.complain(fight.notes)
     story = fight.play(seed, rounds=rounds, verbose=verbose)
     if how["as_json"]:
+        from rulecast.render import answers
+
         return output.echo_json(answers.story(story))
     return output.echo(narration.story_lines(story, verbose=verbose, brief=brief))
