@@ -265,6 +265,14 @@ def test_calls_that_double_at_each_level_are_not_all_written_out(rules, run):
     assert len(read(run, "rules.yaml")) < 20_000
 
 
+@pytest.mark.parametrize("sign", "+*")
+def test_long_formulas_that_call_each_other_are_not_all_written_out(rules, run, sign):
+    chain = "".join(f"  f{n}: {{takes: {{x: int}}, is: f{n + 1}(x){f' {sign} x' * 55}}}\n" for n in range(27))
+    last = "  f27: {takes: {x: int}, is: x}\nactions: {act: {results: {n: 0}, steps: [set: {n: f0(2)}]}}"
+    rules(f"formulas:\n{chain}{last}")
+    assert "N is " in read(run, "rules.yaml --only act")
+
+
 def test_a_path_in_braces_that_is_no_figure_gets_a_note(rules, run):
     rules(FIGURES.replace("{blades.knife.cost}", "{knife.cost}"))
     assert "`{knife.cost}` is no figure of the rules" in run("check rules.yaml").stdout

@@ -30,6 +30,7 @@ Outline = dict[str, Any]  # nested by name, down to text; steps are a list of li
 _SINGULAR = {"types": "type", "dice": "die", "constants": "constant", "sheet": "sheet field", "characters": "character"}
 _SINGULAR |= {"catalogs": "catalog", "tables": "table", "formulas": "formula", "actions": "action"}
 _SINGULAR |= {"shared": "shared field", "effects": "effect", "groups": "group"}
+_BRACKETS: dict[type, str] = {dict: "{{{}}}", list: "[{}]"}
 _SAID_ELSEWHERE = {Effect: "text", Field: "choices", Table: "across", Constant: "type"}
 
 
@@ -163,11 +164,8 @@ class _Comparable(Describer):
 
 def _summary(part: Any) -> str:
     if isinstance(part, dict):
-        told = {key: item for key, item in part.items() if item and key not in NOTE_KEYS}
-        return ", ".join(
-            f"{key}: {{{_summary(item)}}}" if isinstance(item, dict) else f"{key}: {_summary(item)}"
-            for key, item in told.items()
-        )
+        told = ((key, item) for key, item in part.items() if item and key not in NOTE_KEYS)
+        return ", ".join(f"{key}: " + _BRACKETS.get(type(item), "{}").format(_summary(item)) for key, item in told)
     if isinstance(part, _Steps):
         return " ".join(text for _, text in part)
     return as_source(part, brackets=False)

@@ -239,9 +239,8 @@ class Prose:
         if is_plain:
             die = phrase(die_named(faces))
         elif isinstance(expr.die.type, t.Choice):
-            die = say(
-                "{0} of {1}" if faces is MISSING else "{1} {0}", Reference(noun, expr.die.type), self.value(sides)
-            )
+            form = "{0} of {1}" if faces is MISSING else "{1} {0}"
+            die = say(form, Reference(noun, expr.die.type), self.value(sides))
         else:
             having = "with as many sides as" if expr.die.type is t.INT else "with the faces"
             die = say("{} {} {}", noun, having, self.noun(sides))
@@ -253,9 +252,8 @@ class Prose:
             words = die if typed.is_implied(count.expr) else say("{}{}", count.literal, die)
         else:
             words = say("{} {}", "a" if count.literal == 1 else count.literal, die, level=Level.TEST)
-        return with_dice_rules(
-            words, ((*rule[:2], self.noun(one)) for rule, one in zip(expr.rules, amounts, strict=True))
-        )
+        rules = zip(expr.rules, map(self.noun, amounts), strict=True)
+        return with_dice_rules(words, [(rule.kind, rule.comparison, amount) for rule, amount in rules])
 
     def _among(self, part: Part, expr: typed.Fold) -> Phrase:
         """What a loop goes over."""

@@ -15,7 +15,7 @@ from rulecast.language.model.uses import rolls_dice
 from rulecast.language.model.values import MISSING, Value
 
 _SILENT = CONVERSIONS - {Op.TO_INT}
-_MOST_CALLS = 40  # in one step; the rest go by name
+_MOST_PARTS = 500  # of calls that are written out in one step; the rest go by name
 _SMALL = 8  # parts, in a hidden field's formula; a longer one is a term
 _PLAIN = (typed.Literal, typed.Local, typed.ConstantRead, typed.FieldRead, typed.Member)
 
@@ -90,7 +90,7 @@ class Inliner:
         self.used: list[FormulaRule | Constant] = []  # those that are told in place
         self.named: list[tuple[str, Part]] = []  # values that must be given a name before they are used
         self._names: list[str] = []
-        self._calls = 0
+        self._parts_written = 0
 
     def open(self, expr: Expr, code: Code, scope: Scope) -> Part:
         expr = typed.unconverted(expr, _SILENT)
@@ -107,7 +107,7 @@ class Inliner:
                 return self.open(expr.then if holds else expr.otherwise, code, scope)
             return Part(expr, [test, self.open(expr.then, code, scope), self.open(expr.otherwise, code, scope)])
         parts = [self.open(one, code, scope) for one in expr.children]
-        if self._calls < _MOST_CALLS:
+        if self._parts_written < _MOST_PARTS:
             match expr:
                 case typed.FieldRead(field=field) if field.derived and field.notes.hidden:
                     if len(list(typed.walk(field.derived.body.root))) <= _SMALL:
@@ -126,9 +126,10 @@ class Inliner:
         return test.literal
 
     def _body(self, formula: FormulaRule, arguments: Sequence[Part]) -> Part:
-        self._calls += 1
+        parts = list(typed.walk(formula.body.root))
+        self._parts_written += len(parts)
         self.used.append(formula)
-        read = [one.key for one in typed.walk(formula.body.root) if isinstance(one, typed.Local)]
+        read = [one.key for one in parts if isinstance(one, typed.Local)]
         scope: Scope = {
             field.key: self.bound(field.label, argument) if read.count(field.key) > 1 else argument
             for field, argument in zip(formula.takes, arguments, strict=True)

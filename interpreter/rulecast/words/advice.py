@@ -31,8 +31,5 @@ def _condition(condition: Condition, people: Container[str]) -> str:
 
 def tactic_in_words(tactic: Tactic, people: Container[str] = ()) -> str:
     cases = [f"{_pick(pick, people)} while {_condition(condition, people)}" for condition, pick in tactic.cases]
-    return (
-        "; otherwise ".join([*cases, _pick(tactic.otherwise, people)])
-        if cases
-        else f"always {_pick(tactic.otherwise, people)}"
-    )
+    otherwise = _pick(tactic.otherwise, people)
+    return "; otherwise ".join([*cases, otherwise]) if cases else f"always {otherwise}"

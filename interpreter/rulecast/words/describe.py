@@ -55,23 +55,16 @@ class Describer:
         """Words that a house rule has outdated are left out."""
         steps = []
         for one in items:
-            more = {
-                "name": one.name,
-                **one.notes.as_written(),
-                "about": str(one.words),
-                "steps": self.steps(one.inside),
-            }
-            steps.append({"text": str(flattened(one.rule))} | _if_any(more))
+            notes = {"name": one.name, **one.notes.as_written(), "about": str(one.words)}
+            steps.append({"text": str(flattened(one.rule))} | _if_any(notes | {"steps": self.steps(one.inside)}))
         return steps
 
     def values(self, record: Record) -> Data:
         return {"values": {name: self.value(one) for name, one in record.values.items()}} | self.notes(record.notes)
 
     def action(self, action: ActionRule) -> Data:
-        data = self.notes(action.notes) | {
-            "inputs": self.section(action.inputs),
-            "results": self.section(action.results),
-        }
+        data = self.notes(action.notes)
+        data |= {"inputs": self.section(action.inputs), "results": self.section(action.results)}
         data |= _if_any({"card": {heading: self.text(one) for heading, one in action.card.items()}})
         return data | {"steps": self.steps(self.outliner.action(action))}
 
@@ -215,7 +208,6 @@ def describe(program: Program, name: str | None = None, *, hidden: bool = True) 
     if not found:
         known = [*(title for things in sections.values() for title in things), *sections]
         known += [title for catalog in program.catalogs.values() for title in catalog.members]
-        raise argument_place(name).error(
-            "unknown-name", f"`{program.name}` has nothing named `{shortened(name)}`", suggest(name, known)
-        )
+        message = f"`{program.name}` has nothing named `{shortened(name)}`"
+        raise argument_place(name).error("unknown-name", message, suggest(name, known))
     return found

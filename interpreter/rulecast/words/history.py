@@ -62,10 +62,9 @@ class Term:
     @property
     def amount(self) -> Value:
         """Its value; for a pool of numbers, their sum."""
-        is_sum = t.required(self.expr.type) is t.POOL and not (
-            isinstance(self.value, Rolled) and self.value.has_symbols
-        )
-        return sum(self.value) if is_sum and self.value is not None else self.value
+        has_symbols = isinstance(self.value, Rolled) and self.value.has_symbols
+        is_a_sum = t.required(self.expr.type) is t.POOL and self.value is not None and not has_symbols
+        return sum(self.value) if is_a_sum else self.value
 
     @property
     def origin(self) -> Term | None:

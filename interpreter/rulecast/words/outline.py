@@ -199,9 +199,8 @@ class Outliner:
                 else:
                     said = say("{} {} {}", who, "gains" if is_given else "loses", value(step.which))
                 unit = "rounds" if effect and effect.ticks == "after_round" else "turns"
-                return saying(
-                    said + say(", for {} {}", value(step.lasts).within(Level.SUM), unit) if step.lasts else said
-                )
+                lasts = say(", for {} {}", value(step.lasts).within(Level.SUM), unit) if step.lasts else ""
+                return saying(said + lasts)
             case typed.Group():
                 inside = self.block(step.steps, prose.scope)
                 is_bare = len(inside) == 1 and not (inside[0].title or inside[0].words)
@@ -232,10 +231,8 @@ class Outliner:
             inner |= {key: prose.inliner.bound(inputs[key].label, value) for key, value in given.items()}
             prose.scope |= {key: spoken(name) for name, (key, _) in step.outcome.items()}
             return replace(self.in_place(callee, inner), rule=prose.rule())
-        is_named = isinstance(root, typed.Literal | typed.Conditional)
-        doing = say(
-            "follow {}" if is_named else "follow the procedure that is {}", prose.value(prose.open(step.action))
-        )
+        form = "follow {}" if isinstance(root, typed.Literal | typed.Conditional) else "follow the procedure that is {}"
+        doing = say(form, prose.value(prose.open(step.action)))
         values = ((spoken(key), prose.value(one).within(Level.TEST)) for key, one in given.items())
         if told := [say("{} as the {}", words, name) for name, words in values if str(words) != f"the {name}"]:
             doing += say(", with {}", listing(told))

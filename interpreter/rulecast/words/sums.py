@@ -89,7 +89,8 @@ def dice_in_words(roll: Term) -> Phrase:
     assert isinstance(expr, typed.DiceRoll)
     name = plain_dice(count, die)
     dice = phrase(Reference(name, expr.die.type) if isinstance(expr.die.type, t.Choice) else name)
-    return with_dice_rules(dice, ((*rule[:2], str(one.value)) for rule, one in zip(expr.rules, amounts, strict=True)))
+    rules = zip(expr.rules, amounts, strict=True)
+    return with_dice_rules(dice, [(rule.kind, rule.comparison, str(amount.value)) for rule, amount in rules])
 
 
 def _is_settled(name: Term) -> bool:
@@ -169,9 +170,8 @@ class Sums:
             with suppress(NoSum):
                 if is_new or not (is_late and term.chancy):
                     return self._sum(source.term, is_late=is_late)
-            name = (
-                source.step.field.label if isinstance(source.step, typed.Set) else source.step.notes.called(source.name)
-            )
+            step = source.step
+            name = step.field.label if isinstance(step, typed.Set) else step.notes.called(source.name)
             return _alone(source.term, phrase(name))
         if isinstance(expr, typed.Conditional) and not term.parts[0].chancy and self._is_open(term.parts[0]):
             return _alone(term, self._both_ways(term))

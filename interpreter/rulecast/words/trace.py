@@ -108,11 +108,10 @@ class Narrator:
             working = telling.whole_line(term)
         leftovers = telling.leftovers(*work.target, term)
         text, value = telling.finished(working.words + leftovers), outcome(term.value)
+        is_a_record = isinstance(term.value, Record) and term.bare.operator not in (Op.DRAW, Op.PICK)
         if text == briefly(term.value):
             text = ""
-        elif (isinstance(term.value, Record) and term.bare.operator not in (Op.DRAW, Op.PICK)) or (
-            not isinstance(term.value, int | Fraction) and text.startswith(briefly(term.value))
-        ):
+        elif is_a_record or (not isinstance(term.value, int | Fraction) and text.startswith(briefly(term.value))):
             value = ""
         line = Line("formula", label, text, value, at.depth, origin_of(work.step.place) or telling.origin)
         draft = self.page.lines_of[work] = self.page.add(line, telling.needs)
@@ -139,9 +138,8 @@ def _label(work: Work, at: Standpoint) -> str:
             name = step.field.label
             if isinstance(target, typed.Operation):  # an item of a list or a map
                 name, target = f"{name} {in_words(work.target[-1].value)}", target.operands[0]
-            return (
-                str(owned_by(work.target[0].value, name).of(at.actor)) if isinstance(target, typed.FieldRead) else name
-            )
+            whose = work.target[0].value if isinstance(target, typed.FieldRead) else None
+            return str(owned_by(whose, name).of(at.actor))
     return at.step or _UNNAMED.get(type(step), "test")
 
 

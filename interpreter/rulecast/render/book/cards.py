@@ -111,12 +111,11 @@ class StatBlocks:
         if left and not only and (legend := self._how_to_read()):
             yield untitled(*legend)
         for group in [self.program.groups[only]] if only else self.program.groups.values():
-            members = dict.fromkeys(
-                one for one in characters_of(self.program, group.name) if one in self.program.characters
-            )
+            named = dict.fromkeys(characters_of(self.program, group.name))
+            members = [one for one in named if one in self.program.characters]
             above = ", ".join(titled(one) for one in members if one not in left)
             blocks: list[Block] = [self.stat_block(one, with_attacks=with_attacks) for one in members if one in left]
-            left = {one: None for one in left if one not in members}
+            left = {one: None for one in left if one not in named}
             title = noted(titled(group.name), from_house_rule(group.place))
             yield Section(title, [*blocks, phrase(f"Also {above}.")] if above else blocks)
         if left and not only:

@@ -58,9 +58,8 @@ def _move(program: Program, move: PlayedExample) -> WorkedAction:
         for level, line in (visible(trace) if trace else ())
     ]
     title = lines.pop(0)[1].text if lines and lines[0][1].kind == "action" else title_of(action)
-    given = (
-        (spoken(key.text.replace(".", "’s ")), _given(as_written(node))) for key, node in move.node.mapping("with")
-    )
+    written = move.node.mapping("with")
+    given = ((spoken(key.text.replace(".", "’s ")), _given(as_written(node))) for key, node in written)
     setting = [f"{key} {value}" for key, value in given if "’s " in key or value.casefold() not in title.casefold()]
     outcomes = []
     for key, _ in move.node.mapping("chance") if move.chances else ():

@@ -39,9 +39,8 @@ def _start(voice: Voice, field: Field) -> Phrase:
 def fields(voice: Voice, head: tuple[str, str], some: Iterable[Field]) -> list[BookTable]:
     rows = []
     for one in filter(voice.outliner.shows, some):
-        name = noted(
-            phrase(Anchor(one) if one.derived else "", label(one)), one.notes.marks, from_house_rule(one.place)
-        )
+        anchor = phrase(Anchor(one)) if one.derived else phrase()
+        name = noted(anchor + label(one), one.notes.marks, from_house_rule(one.place))
         holds = Reference(kind_of(one), kind) if isinstance(kind := t.innermost(one.type), t.Catalog) else kind_of(one)
         meaning = term_outline(voice.program, one).words if one.derived else filled(voice.program, one.notes.about)
         rows.append([name, noted(holds, one.bound_marks), _start(voice, one), meaning])
