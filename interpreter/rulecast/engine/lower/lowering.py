@@ -185,7 +185,7 @@ class _FormulaLowering:
                     self._scene.read.add((None, lowering.given_inputs[value]))
                 return value
             case typed.Operation():
-                return self._operation(expr, site)
+                return self._operation(expr, self._values(operands_needed(expr)), site)
             case typed.FieldRead():
                 return self._field_read(expr, site)
             case typed.Member():
@@ -205,8 +205,7 @@ class _FormulaLowering:
                 return FoldLowering(lowering.operations, self.value, lowering.locals, expr, site).lowered()
         assert_never(expr)
 
-    def _operation(self, expr: typed.Operation, site: Site) -> Operand:
-        operands = self._values(operands_needed(expr))
+    def _operation(self, expr: typed.Operation, operands: list[Operand], site: Site) -> Operand:
         if expr.operator not in _OF_THE_FIGHT:
             return self._lowering.operations.lowered(expr, operands, site)
         fact = _OF_THE_FIGHT[expr.operator]
@@ -281,6 +280,8 @@ class _FormulaLowering:
             pairs = zip(arguments, formula.takes, strict=True)
             return lowering.call(formula, [lowering.within_bounds(value, field, site) for value, field in pairs])
 
+        if isinstance(which, Const):  # it leaves more of Python's stack for rules that call one another
+            return call(which.value)
         options = partial(lowering.candidates, expr.formula.type)
         return self._b.select(which, options, call, site, pool=expr.type is t.POOL)
 
