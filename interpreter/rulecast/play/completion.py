@@ -9,7 +9,7 @@ from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import SHARED, ActionRule, Field
 from rulecast.language.model.values import MISSING
 from rulecast.play.encounter import Encounter
-from rulecast.play.events import ActionOffer, Listing, Menu, Setting
+from rulecast.play.events import ActionOffer, Menu, Rundown, Setting
 from rulecast.play.lines import COMMANDS
 from rulecast.words.notes import filled
 
@@ -97,22 +97,22 @@ def _usage(action: ActionRule) -> str:
     return " ".join([action.name, *(one.name.upper() for one in roles_of(action)[1:])])
 
 
-def help_on(encounter: Encounter, action: ActionRule) -> Listing:
+def help_on(encounter: Encounter, action: ActionRule) -> Rundown:
     rows = []
     for one in settings_of(action):
         choices = choices_of(encounter, one)
         values = " | ".join(choices[:_MOST_LISTED] + ["..."] * (len(choices) > _MOST_LISTED))
         usual = "..." if one.default is MISSING else as_source(one.default)
         rows.append((f"{one.name}={usual}", f"{values}  {_about(encounter, one)}".strip(), ""))
-    return Listing(_usage(action), tuple(rows), _about(encounter, action))
+    return Rundown(_usage(action), tuple(rows), _about(encounter, action))
 
 
-def general_help(encounter: Encounter) -> list[Listing]:
+def general_help(encounter: Encounter) -> list[Rundown]:
     actions = ((_usage(one), shortened(_about(encounter, one), 80), "") for one in shown_actions(encounter).values())
     return [
-        Listing("Commands", tuple((*one, "") for one in (*COMMANDS.values(), *_OTHER_LINES))),
-        Listing("Actions", tuple(actions)),
-        Listing("Characters", (), ", ".join([*encounter.program.characters, *encounter.program.groups])),
+        Rundown("Commands", tuple((*one, "") for one in (*COMMANDS.values(), *_OTHER_LINES))),
+        Rundown("Actions", tuple(actions)),
+        Rundown("Characters", (), ", ".join([*encounter.program.characters, *encounter.program.groups])),
     ]
 
 

@@ -59,7 +59,7 @@ class TableView:
 
 
 @dataclass(frozen=True)
-class Listing:
+class Rundown:
     """A sheet, or help. Each row is a name, what it holds or does, and what it held before the fight changed it."""
 
     heading: str
@@ -113,4 +113,4 @@ class Menu:
     has_initiative: bool
 
 
-TableEvent = Announcement | TableView | Listing | Forecast | Undone
+TableEvent = Announcement | TableView | Rundown | Forecast | Undone

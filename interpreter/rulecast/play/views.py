@@ -20,7 +20,7 @@ from rulecast.language.model.sheets import Scene
 from rulecast.language.model.uses import fields_used
 from rulecast.language.model.values import MISSING, CharacterId, Value
 from rulecast.play.encounter import Encounter
-from rulecast.play.events import FighterView, Gauge, Listing, TableView
+from rulecast.play.events import FighterView, Gauge, Rundown, TableView
 from rulecast.play.state import State
 from rulecast.words.lines import is_number, named
 
@@ -119,7 +119,7 @@ def table_view(encounter: Encounter) -> TableView:
     return TableView(heading(encounter), fight.round, turn, outcome(encounter), tuple(fighters), shared, idle)
 
 
-def sheet_view(state: State, sheets: StoredSheets, who: CharacterId, *, hidden: bool = False) -> Listing:
+def sheet_view(state: State, sheets: StoredSheets, who: CharacterId, *, hidden: bool = False) -> Rundown:
     program, rows = sheets.program, []
     scene = SceneBuilder(program, None, sheets).for_fight([[] if program.is_shared(who) else [scalar(who)]], [])[0]
     for name, field in scene.program.fields_of(who).items():
@@ -128,4 +128,4 @@ def sheet_view(state: State, sheets: StoredSheets, who: CharacterId, *, hidden: 
         elif not (field.effect or field is scene.program.had_turn) and (hidden or not field.notes.hidden):
             was = _was(state, who, name, value := _value(scene, who, field))
             rows.append((name, as_source(value) if was else nested(value), was))
-    return Listing(titled(who), tuple(rows))
+    return Rundown(titled(who), tuple(rows))
