@@ -96,9 +96,8 @@ def mismatch(step: Do, caller: ActionRule, callee: ActionRule) -> Problem | None
             if place.source in field.place.source.extends:  # the house rule's action must fit the game's step
                 meant = _likely(name, [one for one, _ in offered.values() if not callee.inputs.declared(one)])
                 hint = f"name it `{meant}`" if meant else "give it a default, or remove it"
-                return field.place.problem(
-                    "missing", f"`{name}` is not among the values that {place.file_and_line} hands on", hint
-                )
+                message = f"`{name}` is not among the values that {place.file_and_line} hands on"
+                return field.place.problem("missing", message, hint)
             return place.problem("missing", f"`{callee.name}` needs the input `{name}`", f"add `with: {{{name}: ...}}`")
     for name, (_, type) in step.outcome.items():
         if (result := callee.results.find(name)) is None or not t.fits(result.type, type):
@@ -129,28 +128,25 @@ def _check_inputs(c: Context) -> None:
 def _unfilled(step: Do, caller: ActionRule, callee: ActionRule) -> Iterator[Problem]:
     """An input that nothing fills takes its default, which is a slip if a value of another name was meant for it."""
     offered, at = _handed_on(step, caller), step.place.file_and_line
+    spare = [(name, type) for name, type in offered.values() if not callee.inputs.declared(name)]
     from_field = not isinstance(step.action.root, typed.Literal | typed.Conditional)
     for name, field in callee.inputs.items():
         if field.key in offered or caller.incomplete:
             continue
-        fitting = [
-            one for one, type in offered.values() if not callee.inputs.declared(one) and t.fits(type, field.type)
-        ]
+        fitting = [other for other, type in spare if t.fits(type, field.type)]
         is_blank = field.type is t.CHARACTER and field.default is MISSING
         if is_blank and list(caller.inputs) == ["bearer", "giver"]:
             message = f"`{name}` is a blank sheet when this runs `{callee.name}`"
             yield step.place.problem("blank-character", message, f"add `with: {{{name}: bearer}}`", "warning")
         elif is_blank and fitting:
-            parts = (
-                part for one in callee.all_steps() if isinstance(one, typed.Set) for part in typed.walk(one.target.root)
-            )
-            is_changed = any(isinstance(one, typed.Local) and one.key == field.key for one in parts)
+            targets = (one.target.root for one in callee.all_steps() if isinstance(one, typed.Set))
+            changed = {one.key for root in targets for one in typed.walk(root) if isinstance(one, typed.Local)}
             message = (
                 f"`{name}` is a blank sheet when {at} runs `{callee.name}`, since nothing is handed on by that name"
             )
             hint = f"name it {' or '.join(f'`{other}`' for other in reversed(fitting))}"
             hint += "" if from_field else f", or add `with: {{{name}: {fitting[-1]}}}` there"
-            severity: Severity = "warning" if is_changed or from_field else "note"
+            severity: Severity = "warning" if field.key in changed or from_field else "note"
             yield field.place.problem("blank-character", message, hint, severity)
         elif from_field and (meant := _likely(name, fitting)):
             message = f"no value is handed on as `{name}`, so it always has its default"

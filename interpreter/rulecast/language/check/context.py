@@ -42,14 +42,14 @@ class Context:
         if not isinstance(written := node.get(key), Scalar):
             return False
         if (value := BOOLEANS.get(written.text.strip().lower())) is None:
-            self.error(
-                written, "bad-value", f"`{key}` cannot be `{shortened(written.text)}`", "write `true` or `false`"
-            )
+            message = f"`{key}` cannot be `{shortened(written.text)}`"
+            self.error(written, "bad-value", message, "write `true` or `false`")
         return bool(value)
 
     def notes(self, node: Mapping, subject: str, value: Node | None = None) -> Notes:
         """With the keys that only a declaration has. In an entry or a row, those may be fields of the game."""
-        return notes_of(node, subject, value)._replace(label=node.text("label"), hidden=self.flag(node, "hidden"))
+        about, source, marks, *_ = notes_of(node, subject, value)
+        return Notes(about, source, marks, node.text("label"), self.flag(node, "hidden"))
 
 
 def called(program: Program, type: Choice | Catalog) -> str:

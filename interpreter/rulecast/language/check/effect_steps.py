@@ -98,12 +98,8 @@ def guarded(
             hint = f"`let` `{theirs.name}` here too, as {t.described(theirs.type)}"
             if theirs.kind == "outcome":
                 hint = "patch the action that it runs, or add steps `before` or `after` it"
-            c.error(
-                at,
-                "missing",
-                f"`{step}` is replaced here, and later steps need the `{theirs.name}` that it names",
-                hint,
-            )
+            message = f"`{step}` is replaced here, and later steps need the `{theirs.name}` that it names"
+            c.error(at, "missing", message, hint)
     if effect.notes.marks:  # they count only for someone who bears it
         then = [typed.Group(None, effect.notes._replace(label=None, hidden=False), *make.head[2:], tuple(then))]
     return *before, make.guard(effect, test, tuple(then), otherwise)

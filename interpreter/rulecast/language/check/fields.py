@@ -166,9 +166,8 @@ class Declarations(Context):
             return found
         match name:
             case "formula":
-                return t.RuleType(
-                    name, self.takes(owner) if "takes" in owner else own_character(owner), self.returns(owner)
-                )
+                takes = self.takes(owner) if "takes" in owner else own_character(owner)
+                return t.RuleType(name, takes, self.returns(owner))
             case "template":
                 return t.RuleType(name, self.takes(owner), t.TEXT)
             case "action" | "table":

@@ -52,13 +52,11 @@ class Formulas(Context):
         if found.errors and _meant_as_text(scalar, wanted, found):
             text = f'"{scalar.text}"'
             mended = with_quoted(scalar, scalar, text).strip() if scalar.style in "'\"" else text
-            message = (
-                "YAML's quotes are not a formula's quotes"
-                if scalar.quoted
-                else "this is read as a formula, not as text"
-            )
+            message = "this is read as a formula, not as text"
+            if scalar.quoted:
+                message = "YAML's quotes are not a formula's quotes"
             self.error(scalar, "yaml-punctuation", message, f"put text in two pairs of quotes:\n  {mended}")
-        else:
+        elif found.errors:
             self.problems.add(*found.sorted())
         return Code(scalar, root, assumption(node, scalar.text))
 

@@ -116,11 +116,10 @@ class Literals(Context):
         type = t.required(type)
         has_keys = isinstance(type, t.MapType | t.RecordType) and not isinstance(type, t.Catalog)
         match node, type:
+            case Mapping() as copies, t.DeckType() as deck:
+                return _if_whole(self._copies(copies, deck, subject), deck.ordered)
             case _, t.DeckType() as deck:
-                cards = (
-                    self._copies(node, deck, subject) if isinstance(node, Mapping) else self._list(node, deck, subject)
-                )
-                return _if_whole(cards, deck.ordered)
+                return _if_whole(self._list(node, deck, subject), deck.ordered)
             case _, t.ListType() as listing:
                 return self._list(node, listing, subject)
             case Sequence(items=faces), t.POOL if any(isinstance(one, Sequence) for one in faces):
@@ -218,18 +217,16 @@ class Literals(Context):
         elif isinstance(type.item, t.RuleType) and type.item.kind == "formula":
             items = [node]  # its commas are its own
         if len(items) > limits.LIST_ITEMS:
-            return self.error(
-                node, "limit", f"this list is past the limit of {limits.LIST_ITEMS:,} items", "shorten it"
-            )
+            message = f"this list is past the limit of {limits.LIST_ITEMS:,} items"
+            return self.error(node, "limit", message, "shorten it")
         return tuple(self.marked(one, type.item, subject)[0] for one in items)
 
     def _borne(self, node: Node, subject: str) -> Value:
         """An effect's name, or `{effect, lasts, giver}`."""
         parts = node if isinstance(node, Mapping) and not is_wrapped(node) else holding("effect", node)
         if "effect" not in parts or parts.pairs.keys() - {"effect", "lasts", "giver"}:
-            return self.error(
-                node, "structure", "this is not an effect", "give its name, or `{effect: NAME, lasts: 2}`"
-            )
+            message = "this is not an effect"
+            return self.error(node, "structure", message, "give its name, or `{effect: NAME, lasts: 2}`")
         name = self.marked(parts.pairs["effect"][1], self.program.effect_type, subject)[0]
         ticks, giver = parts.get("lasts"), parts.get("giver")
         lasts = self.field_value(ticks, Field("lasts", t.INT, ticks.place, low=0), "`lasts`")[0] if ticks else None
@@ -335,14 +332,11 @@ class Literals(Context):
             keys = holder.key.members if isinstance(holder, t.MapType) and isinstance(holder.key, t.Choice) else Names()
             if found := {key: value for key, value in strays if inner.fields.declared(key.text)}:
                 pairs = (f"{key.text}: {one.text if isinstance(one, Scalar) else '...'}" for key, one in found.items())
-                lead = (
-                    f"{next(iter(keys), 'NAME')}: "
-                    if isinstance(holder, t.MapType)
-                    else ""
-                    if holder is inner
-                    else "- "
-                )
-                mended = f"{lead}{{{', '.join(pairs)}}}"
+                mended = f"{{{', '.join(pairs)}}}"
+                if isinstance(holder, t.MapType):
+                    mended = f"{next(iter(keys), 'NAME')}: {mended}"
+                elif isinstance(holder, t.ListType):
+                    mended = f"- {mended}"
             elif found := {key: value for key, value in strays if keys.declared(key.text)}:
                 mended = f"{next(iter(found)).text}: ..."
             else:

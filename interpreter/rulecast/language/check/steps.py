@@ -28,6 +28,7 @@ from rulecast.source.parse.syntax import Syntax
 from rulecast.source.schema import load_schema
 
 _KINDS = [name.removesuffix("_step") for name in load_schema("ruleset")["$defs"] if name.endswith("_step")]
+_HOW_TO_START = f"start it with one of {', '.join(_KINDS)}; keys such as `then` line up under it, with no `-`"
 
 
 def action_scope(action: ActionRule) -> Scope:
@@ -89,9 +90,9 @@ class Steps(Context):
         if not isinstance(named, Scalar):
             found = (one.name for kinds in ((t.INT, t.NUMBER), (t.BOOL,)) for one in results if one.type in kinds)
             complete(action, main_result=next(found, None))
-        elif result := self.find(
-            action.results, named, f"`{{}}` is not a result of `{action.name}`", action.incomplete
-        ):
+            return
+        message = f"`{{}}` is not a result of `{action.name}`"
+        if result := self.find(action.results, named, message, action.incomplete):
             complete(action, main_result=result.name, names_main_result=True)
 
     def _card(self, cells: Mapping, scope: Scope) -> Iterator[tuple[str, Code]]:
@@ -112,9 +113,8 @@ class Steps(Context):
         changed = {step.field for step in self.action.all_steps() if isinstance(step, typed.Set)}
         for name, field in self.action.results.items():
             if field.default is MISSING and field not in changed:
-                self.error(
-                    field.place, "missing", f"no step sets the result `{name}`", "`set` it, or give it a default"
-                )
+                message = f"no step sets the result `{name}`"
+                self.error(field.place, "missing", message, "`set` it, or give it a default")
 
     def _told(self, node: Mapping, key: str, scope: Scope) -> Code | None:
         return self.formulas.narration(node.pairs[key][1], scope) if key in node else None
@@ -136,10 +136,7 @@ class Steps(Context):
             else:
                 scope.incomplete = True
                 if not node.incomplete:
-                    hint = (
-                        f"start it with one of {', '.join(_KINDS)}; keys such as `then` line up under it, with no `-`"
-                    )
-                    self.error(node, "structure", "this step does not say what it does", hint)
+                    self.error(node, "structure", "this step does not say what it does", _HOW_TO_START)
         self._doubtful |= scope.incomplete
         return tuple(steps)
 
@@ -227,9 +224,8 @@ class Steps(Context):
     def _cases(self, node: Mapping, scope: Scope) -> Block:
         """Each `if` goes in the `else` of the one before."""
         if len(cases := list(map(whole, node.items("cases")))) > limits.CASES:
-            raise node.key("cases").place.error(
-                "limit", f"this is past the limit of {limits.CASES} cases", "use a table"
-            )
+            message = f"this is past the limit of {limits.CASES} cases"
+            raise node.key("cases").place.error("limit", message, "use a table")
         rest: Block = ()
         for case in reversed(cases):
             keys = case.pairs.keys() & {"if", "then", "else"}
@@ -271,9 +267,8 @@ class Steps(Context):
             if not isinstance(deck.type, t.ListType):
                 return c.mistyped(deck, "not a deck", "declare it as `deck of int`")
             if typed.may_roll(deck) and self._home(deck):
-                return c.error(
-                    deck, "type", "whose deck this is must be settled first", "name the character with `let`"
-                )
+                message = "whose deck this is must be settled first"
+                return c.error(deck, "type", message, "name the character with `let`")
             if (wanted := fixed_number(counts[0]) if counts else 1) and wanted > (size := most_items(c, deck)):
                 return c.error(deck, "out-of-range", f"`{c.text(deck)}` has {size} cards, not {wanted}", "draw fewer")
             type = t.ListType(deck.type.item) if counts else deck.type.item

@@ -159,12 +159,8 @@ def _check_coverage(
             both, hint = Span(span.low, min(span.high, below.high)), "change one of them"
             if other.source is not key.source:
                 hint = f"a house rule replaces a {what} by giving the same range; to split one, `remove` it first"
-            c.error(
-                key,
-                "overlap",
-                f"`{shortened(key.text)}` and `{shortened(other.text)}` ({where}) both cover {both}",
-                hint,
-            )
+            message = f"`{shortened(key.text)}` and `{shortened(other.text)}` ({where}) both cover {both}"
+            c.error(key, "overlap", message, hint)
         elif gaps and between.low <= between.high and (rolled is None or rolled.meets(between)):
             hint = f"add a {what} for `{between}`, or widen `{shortened(other.text)}` ({where})"
             c.error(key, "gap", f"no {what} covers {between}", hint)

@@ -1,7 +1,7 @@
 """Which effects can come into play in one scene. It goes by what is named, from the sheets and the actions on."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -31,11 +31,7 @@ def in_play(program: Program, starts: Iterable[Value]) -> InPlay:
                 seen.add(id(thing))
                 found[type(thing)].append(thing)
                 waiting += _leads_to(program, thing)
-        # A step whose effect is only known in play may mean any that is named.
-        named = {effect for name in found[Word] if (effect := program.effects.get(name)) and not effect.when}
-        changes = [
-            (step, one) for step in found[Give] + found[Lift] for one in ([step.effect] if step.effect else named)
-        ]
+        changes = list(_changes(program, found[Give] + found[Lift], found[Word]))
         waiting += [effect for step, effect in changes if isinstance(step, Give)]
         waiting += [one for step in found[Guarded] if id(step.effect) in seen for one in _named_by(step.then)]
     effects = frozenset(found[Effect])
@@ -43,6 +39,13 @@ def in_play(program: Program, starts: Iterable[Value]) -> InPlay:
     timed |= {program.effects.get(one) for one in found[Borne] if one.lasts is not None}
     changing = timed | {one for one in effects if one.holds} | {effect for _, effect in changes}
     return InPlay(effects, effects & changing, effects & timed)
+
+
+def _changes(program: Program, steps: list[Give | Lift], names: list[Word]) -> Iterator[tuple[Give | Lift, Effect]]:
+    """A step whose effect is only known in play may mean any that is named."""
+    named = {effect for name in names if (effect := program.effects.get(name)) and not effect.when}
+    for step in steps:
+        yield from ((step, effect) for effect in ([step.effect] if step.effect else named))
 
 
 def _leads_to(program: Program, thing: Value) -> Iterable[Value]:

@@ -85,9 +85,10 @@ class Bearing:
 
     @property
     def giver(self) -> Expr:
+        if not self.effect.needs_giver:
+            return self.bearer
         stored = read(self.bearer, self.effect.giver)
-        whoever = either(holds(stored, Op.EQUAL, NOTHING), self.bearer, apply(t.CHARACTER, Op.PRESENT, stored))
-        return whoever if self.effect.needs_giver else self.bearer
+        return either(holds(stored, Op.EQUAL, NOTHING), self.bearer, apply(t.CHARACTER, Op.PRESENT, stored))
 
     def value_of(self, formula: FormulaRule, giver: Expr | None = None) -> Expr:
         """One of the effect's own formulas."""

@@ -25,18 +25,20 @@ def codes_in(rule: Rule) -> list[Code]:
 
 
 @lru_cache(maxsize=1024)
-def _parts(root: Expr) -> list[Expr]:
-    return [expr for expr in typed.walk(root) if typed.rolls(expr) or isinstance(expr, typed.Invoke | typed.FieldRead)]
-
-
-def used_in(code: Code) -> Iterator[tuple[Rule | None, tuple[Code, Expr]]]:
-    for expr in _parts(code.root):
-        if typed.rolls(expr):
-            yield None, (code, expr)
-        elif isinstance(expr, typed.FieldRead):
-            yield expr.field, (code, expr)
+def _uses(root: Expr) -> list[tuple[Rule | None, Expr]]:
+    found: list[tuple[Rule | None, Expr]] = []
+    for expr in typed.walk(root):
+        if isinstance(expr, typed.FieldRead):
+            found.append((expr.field, expr))
         elif isinstance(expr, typed.Invoke) and isinstance(expr.formula.type, t.RuleType):
-            yield expr.formula.type, (code, expr)
+            found.append((expr.formula.type, expr))
+        elif typed.rolls(expr):
+            found.append((None, expr))
+    return found
+
+
+def used_in(code: Code) -> list[tuple[Rule | None, tuple[Code, Expr]]]:
+    return [(used, (code, expr)) for used, expr in _uses(code.root)]
 
 
 def used_by(rule: Rule) -> Iterator[Use]:
@@ -67,7 +69,7 @@ def fields_used(*starts: Rule | None) -> set[Field]:
 
 
 def rules_used_in(codes: Iterable[Code]) -> list[Rule]:
-    return [used for code in codes for used, _ in used_in(code) if used]
+    return [used for code in codes for used, _ in _uses(code.root) if used]
 
 
 def uses_any(rules: Iterable[Rule], *operators: Op) -> bool:
@@ -125,7 +127,7 @@ def fields_read(action: ActionRule) -> dict[str, set[Field]]:
         if (key := (rule, *roles.items())) in seen:
             return
         seen.add(key)
-        for expr in (expr for code in codes_in(rule) for expr in _parts(code.root)):
+        for expr in (expr for code in codes_in(rule) for _, expr in _uses(code.root)):
             if isinstance(expr, typed.FieldRead):
                 for role in whose(expr.of):
                     found[role].add(expr.field)
