@@ -7,41 +7,29 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from math import lcm
 
-from rulecast.engine.exact.frame import Frame
+from rulecast.engine.exact.frame import Frame, Origins, Row, WaysOn
 from rulecast.engine.exact.odds import Chosen, Option, chosen
 from rulecast.engine.exact.solver import Solver
 from rulecast.engine.lower.ir import Block, Decide, If, Loop, Reg, Routine
 from rulecast.language.model.typed import Choose
 from rulecast.language.model.values import CharacterId, Value
 
-Row = tuple[Value, ...]
 Rest = list[tuple[Block, int]]  # what is left to run: each block, from a place in it
 _AT_ONCE = 2_000
 
 
-class WaysOn:
-    """Where chance leads from one point: to the routine's outputs, to a choice, or to a refusal. All are weights."""
-
-    __slots__ = ("choices", "ends", "refused", "scale")
-
-    def __init__(self, scale: int) -> None:
-        self.ends: list[tuple[Row, int]] = []
-        self.choices: list[tuple[OpenChoice, int]] = []
-        self.refused = 0
-        self.scale = scale
-
-
 class OpenChoice:
-    __slots__ = ("by", "height", "is_futile", "options", "outcomes", "registers", "row", "safe", "step", "usual")
+    """A choice in one state: `row` has the values of the `registers` that are alive there."""
 
-    def __init__(self, step: Choose, options: Row, by: CharacterId | None, usual: Value) -> None:
-        self.step, self.options, self.by, self.usual = step, options, by, usual
+    def __init__(self, step: Choose, offer: Row, registers: Sequence[Reg], row: Row) -> None:
+        self.step, self.registers, self.row = step, registers, row
+        self.options: Row = offer[0]
+        self.by: CharacterId | None = offer[1]
+        self.usual: Value = offer[2]
         self.outcomes: list[WaysOn] = []  # of each option
         self.safe: list[int] | None = None  # the options that best play may take
         self.is_futile = False  # every option is sure to be refused
         self.height = 1  # the most choices that can be left, with this one
-        self.registers: Sequence[Reg] = ()  # that are alive here
-        self.row: Row = ()  # their values
 
     @property
     def seen(self) -> dict[str, Value]:
@@ -50,7 +38,7 @@ class OpenChoice:
 
     def settle(self) -> None:
         """Once all later choices are settled. An option that is sure to be refused is allowed only as the usual one."""
-        futile = [not one.ends and all(later.is_futile for later, _ in one.choices) for one in self.outcomes]
+        futile = [not one.rows and all(later.is_futile for later, _ in one.choices) for one in self.outcomes]
         self.is_futile = all(futile)
         self.height += max([later.height for one in self.outcomes for later, _ in one.choices], default=0)
         self.safe = [at for at, option in enumerate(self.options) if not futile[at] or option == self.usual] or [0]
@@ -86,16 +74,16 @@ class Unfolding:
         self._rests = dict(_rests(routine.body, []))
         self._registers: dict[Decide, list[Reg]] = {}  # those that are alive there
         self._choices: dict[tuple[Decide, Row], OpenChoice] = {}
-        self._waiting: dict[Decide, list[tuple[OpenChoice, Row]]] = defaultdict(list)
+        self._waiting: dict[Decide, list[OpenChoice]] = defaultdict(list)
 
     def outcomes(self, inputs: list[Reg], rows: Sequence[Row]) -> list[WaysOn]:
         """For each row of inputs, with all the choices that follow worked out."""
         found = self._run([(self.routine.body, 0)], inputs, rows)
         while self._waiting:
             choices = self._waiting.pop(step := next(iter(self._waiting)))
-            rows = [(*row, at) for choice, row in choices for at in range(len(choice.options))]
+            rows = [(*choice.row, at) for choice in choices for at in range(len(choice.options))]
             following = iter(self._run(self._rests[step], [*self._registers[step], step.target], rows))
-            for choice, _ in choices:
+            for choice in choices:
                 choice.outcomes = [next(following) for _ in choice.options]
         for choice in last_first(found, lambda one: one.safe is not None):
             choice.settle()
@@ -116,36 +104,23 @@ class Unfolding:
         size = 20
         while len(found) < len(rows):
             found += (batch := self._batch(rest, registers, rows[len(found) : len(found) + size]))
-            ways = sum([len(one.ends) + len(one.choices) for one in batch])
+            ways = sum([len(one.rows) + len(one.choices) for one in batch])
             self.solver.budget.spend(20 * len(batch) + 6 * ways)
             size = max(1, min(_AT_ONCE, 20_000 * size // (ways + 1)))
         return found
 
     def _batch(self, rest: Rest, registers: list[Reg], rows: Sequence[Row]) -> list[WaysOn]:
-        origin, solver = Reg(), self.solver
-        columns: dict[Reg, Sequence[Value]] = dict(zip(registers, zip(*rows, strict=True), strict=True))
-        ended = solver.resume(rest, Frame({**columns, origin: range(len(rows))}, [1] * len(rows)))
-        scale = lcm(ended.scale, *[one.scale for one in solver.refused], *[one.scale for _, one in solver.undecided])
-        found = [WaysOn(scale) for _ in rows]
-
-        def weighed(frame: Frame, kept: list[Reg]) -> Iterator[tuple[int, Row, int]]:
-            values = zip(*[frame.columns.get(one) or [None] * len(frame.weights) for one in kept], strict=True)
-            factor = scale // frame.scale
-            weights = frame.weights if factor == 1 else [weight * factor for weight in frame.weights]
-            return zip(frame.columns.get(origin, ()), values if kept else [()] * len(weights), weights, strict=True)
-
-        for at, row, weight in weighed(ended, self.routine.outputs):
-            found[at].ends.append((row, weight))
-        for frame in solver.refused:
-            for at, _, weight in weighed(frame, []):
-                found[at].refused += weight
+        origins, solver = Origins(registers, rows), self.solver
+        ended = solver.resume(rest, origins.frame)
+        scale = lcm(*[frame.scale for _, frame in solver.undecided])
+        found = origins.ways_on(ended, self.routine.outputs, solver.refused, scale)
         for step, frame in solver.undecided:
-            alive = self._registers.setdefault(step, [one for one in frame.columns if one is not origin])
-            for (at, row, weight), offer in zip(weighed(frame, alive), frame.values(step.value), strict=True):
+            alive = self._registers.setdefault(step, [one for one in frame.columns if one is not origins.register])
+            arrivals = origins.weighed(frame, alive, found[0].scale)
+            for (at, row, weight), offer in zip(arrivals, frame.values(step.value), strict=True):
                 if (choice := self._choices.get((step, row))) is None:
-                    choice = self._choices[step, row] = OpenChoice(step.step, *offer)
-                    choice.registers, choice.row = alive, row
-                    self._waiting[step].append((choice, row))
+                    choice = self._choices[step, row] = OpenChoice(step.step, offer, alive, row)
+                    self._waiting[step].append(choice)
                 found[at].choices.append((choice, weight))
             solver.budget.room_for(len(self._choices), len(alive))
         return found
@@ -161,10 +136,11 @@ def best_play(routine: Routine, solver: Solver, if_refused: Callable[[], Fractio
     best: dict[OpenChoice, tuple[Fraction, int]] = {}
 
     def mean(one: WaysOn) -> Fraction:
-        solver.budget.spend(60 * (1 + len(one.choices)) + len(one.ends))
+        solver.budget.spend(60 * (1 + len(one.choices)) + len(one.rows))
         later = sum([best[choice][0] * weight for choice, weight in one.choices], Fraction(0))
+        now = sum([row[0] * weight for row, weight in zip(one.rows, one.weights, strict=True)])
         refused = one.refused * if_refused() if one.refused else 0
-        return (later + refused + sum([row[0] * weight for row, weight in one.ends])) / Fraction(one.scale)
+        return (later + refused + now) / Fraction(one.scale)
 
     for choice in last_first([start], best.__contains__):
         means = [(mean(choice.outcomes[at]), at) for at in choice.safe or ()]
@@ -174,9 +150,9 @@ def best_play(routine: Routine, solver: Solver, if_refused: Callable[[], Fractio
     reached: dict[OpenChoice, Fraction] = defaultdict(Fraction)
 
     def follow(one: WaysOn, chance: Fraction) -> None:
-        solver.budget.spend(60 * (len(one.choices) + len(one.ends)))
+        solver.budget.spend(60 * (len(one.choices) + len(one.rows)))
         refusals.append(chance * one.refused / one.scale)
-        for row, weight in one.ends:
+        for row, weight in zip(one.rows, one.weights, strict=True):
             ends[row] += chance * weight / one.scale
         for choice, weight in one.choices:
             reached[choice] += chance * weight / one.scale

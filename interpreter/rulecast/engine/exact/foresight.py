@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 from rulecast.base.problems import RulesError
-from rulecast.engine.exact.frame import Frame
+from rulecast.engine.exact.frame import value_of
 from rulecast.engine.lower.ir import (
     Apply,
     Assign,
@@ -24,7 +24,7 @@ from rulecast.language.model.values import Value
 from rulecast.language.semantics.dice import Hand
 from rulecast.language.semantics.primitives import P
 
-FORESEEN = (P.COUNT, P.SCORE, P.NTH)
+_FORESEEN = (P.COUNT, P.SCORE, P.NTH)
 _COMPARISONS = (P.EQUAL, P.UNEQUAL, P.BELOW, P.AT_MOST, P.ABOVE, P.AT_LEAST)
 
 
@@ -37,7 +37,8 @@ def _in_order(block: Block, loop: Loop | None = None) -> Iterator[tuple[Instruct
             yield from _in_order(step.head + step.body, step)
 
 
-def foresee(routine: Routine) -> None:
+def foresee(routine: Routine) -> Routine:
+    """It is changed in place."""
     steps = list(_in_order(routine.body))
     rolled_in = {step.target: loop for step, loop in steps if isinstance(step, Assign | RollDice) and step.target.pool}
     later: dict[Reg, tuple[Apply, ...] | None] = {}
@@ -46,19 +47,20 @@ def foresee(routine: Routine) -> None:
         if isinstance(step, Assign) and look and look.primitive is P.SETS and step.target not in routine.outputs:
             most = _most_read(step.target, [one for one, _ in steps])
             step.value = Apply(P.SETS, (look.operands[0], Const(most)))
-        hand = hand_of(step)
+        hand = _hand_of(step)
         if hand and isinstance(step, RollDice) and (view := _view_of_cards(step.target, routine)):
             step.dice = Apply(P.HAND, (*hand[:2], Const(view)))
         for pool in (one for one in step.reads if one.pool):
             following = later.get(pool, ())
-            is_plain = look and look.primitive in FORESEEN and step.reads == (pool,) and not pool.mutable
+            is_plain = look and look.primitive in _FORESEEN and step.reads == (pool,) and not pool.mutable
             if isinstance(step, Assign) and look and is_plain and following is not None and rolled_in.get(pool) is loop:
                 step.later, later[pool] = following, (look, *following)
             else:
                 later[pool] = None
+    return routine
 
 
-def hand_of(step: Instruction) -> tuple[Operand, ...]:
+def _hand_of(step: Instruction) -> tuple[Operand, ...]:
     """The deck and the size, if this draws a hand."""
     dice = step.dice if isinstance(step, RollDice) else None
     if isinstance(dice, Apply) and dice.primitive is P.HAND:
@@ -93,7 +95,7 @@ def _view_of_cards(hand: Reg, routine: Routine) -> Callable[[Value], object] | N
     @cache
     def view(card: Value) -> object:
         try:
-            return tuple([next(iter(Frame({one.reads[0]: [card]}, [1]).values(one))) for one in views])
+            return tuple([value_of(one, {one.reads[0]: card}) for one in views])
         except (RulesError, AttributeError, LookupError, TypeError, ArithmeticError):  # a test keeps play from it
             return object()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import chain, compress, repeat
 from math import lcm
@@ -12,9 +12,8 @@ from typing import Any
 
 from rulecast.engine.lower.ir import Const, Operand, Reg
 from rulecast.language.model.values import Map, Record, Value
-from rulecast.language.semantics.primitives import P
 
-_PLAIN = (int, bool)
+Row = tuple[Value, ...]
 
 
 class Frame:
@@ -37,16 +36,14 @@ class Frame:
             return self.columns[operand]
         if isinstance(operand, Const):
             return repeat(operand.value, len(self.weights))
-        if operand.primitive is P.MAX and len(operand.operands) == 2:  # common, and calling it for each row is slow
-            return [a if a >= b else b for a, b in zip(*map(self.values, operand.operands), strict=True)]
         return map(operand.primitive.function, *map(self.values, operand.operands))
 
-    def rows(self, registers: Iterable[Reg]) -> list[tuple[Value, ...]]:
+    def rows(self, registers: Iterable[Reg]) -> list[Row]:
         return list(zip(*[self.columns[one] for one in registers], strict=True)) or [()] * len(self.weights)
 
     def cost_of_a_pass(self, reads: int, *, merging: bool) -> int:
         """Over the rows, for an instruction that reads so many values."""
-        if len(self.weights) == 1 or not (merging and self.may_merge):
+        if not (merging and self.may_merge):
             return 30 + len(self.weights) * reads
         each = reads + 3 + len(self.columns) // 2 + self.scale.bit_length() // 2_000
         return 30 + len(self.weights) * each + self._items_held()
@@ -56,8 +53,6 @@ class Frame:
         work = 0
         for column in self.columns.values():
             last = column[-1] if column else None
-            if type(last) in _PLAIN:
-                continue
             if isinstance(last, tuple):
                 work += 4 + len(last) // 2
             elif isinstance(last, Map):
@@ -71,7 +66,7 @@ class Frame:
         before = len(self.columns)
         for register in registers:
             self.columns.pop(register, None)
-        if len(self.columns) < before and len(self.weights) > 1:
+        if len(self.columns) < before:
             self.merge()
 
     def merge(self) -> None:
@@ -89,11 +84,8 @@ class Frame:
             self.columns = dict(zip(self.columns, zip(*totals, strict=True) if others else [list(totals)], strict=True))
             self.weights = list(totals.values())
 
-    def where(self, mask: Sequence[object]) -> Frame:
-        columns = {name: list(compress(column, mask)) for name, column in self.columns.items()}
-        part = Frame({**columns}, list(compress(self.weights, mask)), self.scale)
-        part.key = self.key
-        return part
+    def where(self, mask: Iterable[object]) -> Frame:
+        return self._at(list(compress(range(len(self.weights)), mask)))
 
     def parted_by(self, register: Reg) -> dict[Value, Frame]:
         rows: dict[Value, list[int]] = defaultdict(list)
@@ -107,24 +99,15 @@ class Frame:
         part.key = self.key
         return part
 
-    def pair_with(self, other: Frame) -> None:
-        """Every row with every row of a frame that is independent of this one."""
-        rows = len(self.weights)
-        self.fan_out([len(other.weights)] * rows, other.weights * rows)
-        for name, column in other.columns.items():
-            self.columns[name] = list(column) * rows
-        self.scale *= other.scale
-
     def fan_out(self, counts: Sequence[int], ways: Iterable[int]) -> None:
         """Repeat each row so many times, and multiply each copy's weight by its ways."""
-        self.key, weights = None, self.weights
-        if len(counts) == 1:
-            self.columns = {name: [column[0]] * counts[0] for name, column in self.columns.items()}
-            weights = weights * counts[0]
-        elif max(counts) > 1 or min(counts) < 1:
-            spread = self._at(list(chain.from_iterable(map(repeat, range(len(counts)), counts))))
-            self.columns, weights = spread.columns, spread.weights
-        self.weights = list(ways if self.weights == [1] else map(mul, weights, ways))
+        spread = self._at(list(chain.from_iterable(map(repeat, range(len(counts)), counts))))
+        self.columns, self.weights, self.key = spread.columns, list(map(mul, spread.weights, ways)), None
+
+
+def value_of(operand: Operand, values: dict[Reg, Value]) -> Value:
+    """In one state alone."""
+    return next(iter(Frame({register: [value] for register, value in values.items()}, [1]).values(operand)))
 
 
 def nothing() -> Frame:
@@ -133,7 +116,7 @@ def nothing() -> Frame:
 
 def stacked(frames: Sequence[Frame]) -> Frame:
     """The rows of each in turn, in the columns that all have."""
-    scale, weights = lcm(*[frame.scale for frame in frames]), frames[0].weights[:0]
+    scale, weights = lcm(*[frame.scale for frame in frames]), list[int]()
     columns: dict[Reg, Any] = {name: [] for name in frames[0].columns}
     for frame in frames:
         factor = scale // frame.scale
@@ -153,3 +136,44 @@ def joined(first: Frame, second: Frame) -> Frame:
     both.key = first.key if first.key is second.key else None
     both.merge()
     return both
+
+
+class WaysOn:
+    """Where chance leads from one state: to `rows` of outputs, to a refusal, or to a choice. All are weights."""
+
+    __slots__ = ("choices", "refused", "rows", "scale", "weights")
+
+    def __init__(self, scale: int) -> None:
+        self.rows: list[Row] = []
+        self.weights: list[int] = []
+        self.choices: list[tuple[Any, int]] = []
+        self.refused = 0
+        self.scale = scale
+
+
+class Origins:
+    """States that are run together as one `frame`, in which each row remembers the one that it came from."""
+
+    def __init__(self, registers: Sequence[Reg], states: Sequence[Row]) -> None:
+        self.register, self.size = Reg(), len(states)
+        columns: dict[Reg, Sequence[Value]] = dict(zip(registers, zip(*states, strict=True), strict=True))
+        self.frame = Frame(columns | {self.register: range(self.size)}, [1] * self.size)
+
+    def weighed(self, frame: Frame, registers: Sequence[Reg], scale: int) -> Iterator[tuple[int, Row, int]]:
+        """The origin of each row, its values in these registers, and its weight out of `scale`."""
+        if not frame.weights:
+            return iter(())
+        weights = frame.weights if scale == frame.scale else map((scale // frame.scale).__mul__, frame.weights)
+        return zip(frame.columns[self.register], frame.rows(registers), weights, strict=True)
+
+    def ways_on(self, ended: Frame, outputs: Sequence[Reg], refused: list[Frame], scale: int = 1) -> list[WaysOn]:
+        """From each state, out of some multiple of `scale`."""
+        scale = lcm(scale, ended.scale, *[one.scale for one in refused])
+        found = [WaysOn(scale) for _ in range(self.size)]
+        for at, row, weight in self.weighed(ended, outputs, scale):
+            found[at].rows.append(row)
+            found[at].weights.append(weight)
+        for frame in refused:
+            for at, _, weight in self.weighed(frame, (), scale):
+                found[at].refused += weight
+        return found

@@ -7,13 +7,13 @@ from math import lcm
 from operator import floordiv
 from typing import Any
 
+from rulecast.base.memory import OnDemand
 from rulecast.engine.exact.budget import Budget, product_cost
 from rulecast.engine.exact.frame import Frame, nothing
-from rulecast.engine.exact.hands import hands
 from rulecast.engine.exact.lazy.draws import Draws, LazyPool, Seen, last_seen
 from rulecast.engine.exact.lazy.looks import Looks
 from rulecast.engine.exact.lazy.mixing import Mixer, Scores
-from rulecast.engine.exact.lazy.pairs import paired_sums
+from rulecast.engine.exact.lazy.sums import paired_sums
 from rulecast.engine.exact.tallies import Tallied
 from rulecast.engine.lower.folds import PerDie
 from rulecast.engine.lower.ir import Apply, Assign, Const, If, Loop, Reg, RollDice, Routine
@@ -46,45 +46,34 @@ class PoolSteps:
         self.looks = Looks(self.draws)
         self.mixer = Mixer(self.looks)
         self.used_whole: set[Reg] = set()  # pools that the rules take as a list of dice
-        self._later: dict[Assign, tuple[set[Primitive], int, Scores]] = {}
-        self._drawn: dict[Tallied | Hand, tuple[Seen, int]] = {}
-        self._scorers: dict[Any, Score] = {}
+        self._following, self._scorer = cache(self._find_following), cache(self._find_scorer)
+        self._drawn = OnDemand(self._outcomes)
 
-    @property
-    def has_cut(self) -> bool:
-        """Whether some very long explosion was not followed."""
-        return self.draws.has_cut
-
-    def _scorer(self, given: Any) -> Score:
+    def _find_scorer(self, given: Any) -> Score:
+        """A score is given as a function, or as instructions with the values that they read."""
         if callable(given):
             return given  # type: ignore[no-any-return]
-        if given not in self._scorers:
-            per_die: PerDie = given[0]
-            routine = Routine(per_die.block, set(), [per_die.output])
+        per_die: PerDie = given[0]
+        routine = Routine(per_die.block, set(), [per_die.output])
 
-            def score(face: int, kind: Kind) -> Value:
-                evaluator = Evaluator(None)
-                (worth,) = evaluator.play(routine, dict(zip(per_die.inputs, (face, *given[1]), strict=True)))
-                self.budget.spend(100 + 20 * evaluator.steps)
-                self.marks |= evaluator.marks
-                return worth
+        def score(face: int, kind: Kind) -> Value:
+            evaluator = Evaluator(None)
+            (worth,) = evaluator.play(routine, dict(zip(per_die.inputs, (face, *given[1]), strict=True)))
+            self.budget.spend(100 + 20 * evaluator.steps)
+            self.marks |= evaluator.marks
+            return worth
 
-            self._scorers[given] = cache(score)
-        return self._scorers[given]
+        return cache(score)
 
     def _outcomes(self, dice: Dice | Tallied | Hand) -> tuple[Seen, int]:
-        if isinstance(dice, Dice):
-            return self.draws.draw(dice)
-        if dice not in self._drawn:
-            self._drawn[dice] = (
-                hands(dice, self.budget) if isinstance(dice, Hand) else dice.outcomes(self.draws, self._scorer)
-            )
-        return self._drawn[dice]
+        if isinstance(dice, Tallied):
+            return dice.outcomes(self.draws, self._scorer)
+        return self.draws.hands(dice) if isinstance(dice, Hand) else self.draws.draw(dice)
 
     def draw(self, step: RollDice, frame: Frame) -> None:
         self.budget.draw = step
         wanted = list(frame.values(step.dice))
-        draws = {dice: self._outcomes(dice) for dice in set(wanted)}
+        draws = {dice: self._drawn[dice] for dice in set(wanted)}
         scale = lcm(*[out_of for _, out_of in draws.values()])
         frame.weights = [weight * (scale // draws[dice][1]) for weight, dice in zip(frame.weights, wanted, strict=True)]
         frame.scale *= scale
@@ -197,20 +186,18 @@ class PoolSteps:
         self.budget.spend(10 * len(lazy))
         return sum([one.falls for one in lazy]) <= _WORTH_HIDING * len(lazy)
 
-    def _following(self, step: Assign) -> tuple[set[Primitive], int, Scores]:
+    def _find_following(self, step: Assign) -> tuple[set[Primitive], int, Scores]:
         """Of the looks after this one: their kinds, the least offset that any asks for, and their scores."""
-        if step not in self._later:
-            kinds, offsets, scores = set[Primitive](), list[int](), set[Score]()
-            self.budget.spend(10 * len(step.later or ()))
-            for look in step.later or ():
-                kinds.add(look.primitive)
-                given = [part.value for part in look.operands[1:] if isinstance(part, Const)]
-                if look.primitive is P.NTH:
-                    offsets += given
-                else:
-                    scores.add(Count(tuple(given)) if look.primitive is P.COUNT else self._scorer(*given))
-            self._later[step] = kinds, min(offsets, default=0), frozenset(scores)
-        return self._later[step]
+        kinds, offsets, scores = set[Primitive](), list[int](), set[Score]()
+        self.budget.spend(10 * len(step.later or ()))
+        for look in step.later or ():
+            kinds.add(look.primitive)
+            given = [part.value for part in look.operands[1:] if isinstance(part, Const)]
+            if look.primitive is P.NTH:
+                offsets += given
+            else:
+                scores.add(Count(tuple(given)) if look.primitive is P.COUNT else self._scorer(*given))
+        return kinds, min(offsets, default=0), frozenset(scores)
 
     def _seen(self, step: Assign, primitive: Primitive, pool: Any, *arguments: Value, last: bool) -> Seen:
         mixer = self.mixer
@@ -218,10 +205,6 @@ class PoolSteps:
             return mixer.rerolled(mixer.joined([pool]), arguments[0], last=True)._replace(pools=[pool])
         if type(pool) is not LazyPool:
             return Seen([primitive.function(pool, *arguments)], [pool], [1])
-        if primitive in (P.KEEP, P.REROLLED):
-            return (mixer.kept if primitive is P.KEEP else mixer.rerolled)(pool, arguments[0], last=last)
-        if primitive is P.WITHOUT_HIGHEST:
-            return Seen([LazyPool(mixer.without_highest(pool.groups, 1))], [None], [self.looks.ways(pool)])
         if last or not step.later or not pool.any_sum:
             return mixer.look(primitive, pool, arguments, last=last)
         kinds, least, scores = self._following(step)
@@ -243,7 +226,7 @@ class PoolSteps:
             first, score, pairs, second = key[0], self._scorer(key[1]), *key[2:]
             self.budget.spend(30 + 4 * pairs)
             if is_simple:
-                ways = paired_sums([*first.groups, *second.groups], pairs, score, self.budget)
+                ways = paired_sums(first.groups + second.groups, pairs, score, self.budget)
             else:
                 ways = {look.primitive.function(first, score, pairs, second): 1}
             seen[key] = last_seen(ways, ways.values())

@@ -7,8 +7,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import NamedTuple
+from itertools import chain
+from math import gcd, lcm
+from operator import getitem
 
+from rulecast.base.memory import OnDemand
+from rulecast.engine.exact.budget import Budget, product_cost
+from rulecast.engine.exact.frame import Frame, Origins, Row, WaysOn
 from rulecast.engine.lower.ir import (
     Apply,
     Assign,
@@ -49,13 +54,6 @@ class Update(dict[Value, Value]):
         return value
 
 
-class Solution(NamedTuple):
-    rows: list[tuple[Value, ...]]
-    weights: list[int]
-    refused: int
-    scale: int
-
-
 def _put_off(pending: Pending, change: Change, *others: Value) -> Pending:
     return (*pending, (change, others))
 
@@ -75,6 +73,8 @@ def _change(value: Operand, target: Reg, others: list[Operand]) -> Change:
 
 
 class Region:
+    """Of the registers that are `present` before it, it reads the `inputs`, and only updates the `updated`."""
+
     def __init__(self, steps: Block, present: Iterable[Reg]) -> None:
         inside = list(instructions(steps))
         written = {one.target for one in inside if isinstance(one, Assign | RollDice)}
@@ -90,8 +90,11 @@ class Region:
         self.inputs = [one for one in present if (one in read or one in written) and one not in self.updated]
         self._steps = steps
         self.outputs: list[Reg] = []
-        self.solved: dict[tuple[Value, ...], Solution] = {}
-        self.updates: dict[Pending, Update] = {}
+        self.forget()
+
+    def forget(self) -> None:
+        self.solved: dict[Row, WaysOn] = {}  # by the values of the inputs
+        self._updates = OnDemand(Update)
         self.served = 0  # rows
 
     @cached_property
@@ -109,8 +112,47 @@ class Region:
                 )
         return steps
 
+    def solve(self, keys: list[Row], run: Callable[[Block, Frame], tuple[Frame, list[Frame]]]) -> int:
+        """`run` gives the rows at the end of a block, and those that it refused. This gives how many are kept."""
+        origins = Origins([*self.inputs, *self.updated], [key + ((),) * len(self.updated) for key in keys])
+        ended, refused = run(self.steps, origins.frame)
+        if ended.weights:
+            self.outputs = self.outputs or [one for one in ended.columns if one is not origins.register]
+            for register in ended.columns.keys() & self.updated:
+                ended.columns[register] = list(map(self._updates.__getitem__, ended.columns[register]))
+        has_pools = any(one.pool for one in self.outputs)  # whose ways must stay in the weights
+        for key, ways in zip(keys, origins.ways_on(ended, self.outputs, refused), strict=True):
+            shared = 1 if has_pools else gcd(ways.scale, ways.refused, *ways.weights)
+            ways.weights = [weight // shared for weight in ways.weights]
+            ways.refused, ways.scale = ways.refused // shared, ways.scale // shared
+            self.solved[key] = ways
+        return len(ended.weights)
 
-def has_dice(step: Instruction) -> bool:
+    def apply(self, keys: list[Row], frame: Frame, budget: Budget) -> Frame:
+        """Takes the rows, which have these keys, past the region. Gives those that it refuses."""
+        found = [self.solved[key] for key in keys]
+        scale, counts = lcm(*{one.scale for one in found}), [len(one.rows) for one in found]
+        frame.weights = [weight * (scale // one.scale) for weight, one in zip(frame.weights, found, strict=True)]
+        frame.scale, self.served = frame.scale * scale, self.served + len(keys)
+        lost = [weight * one.refused for weight, one in zip(frame.weights, found, strict=True)]
+        refused = Frame(frame.columns, lost, frame.scale).where(lost)
+        width = len(frame.columns) + len(self.outputs)
+        budget.room_for(sum(counts), width - len(self.inputs), frame.scale.bit_length())
+        budget.spend(sum(counts) * (1 + width // 2 + product_cost(frame.scale.bit_length(), scale.bit_length())))
+        for register in {*self.inputs, *self.updated} - {*self.updated}.intersection(self.outputs):
+            del frame.columns[register]
+        frame.fan_out(counts, chain.from_iterable([one.weights for one in found]))
+        columns = zip(*chain.from_iterable([one.rows for one in found]), strict=True)
+        for register, column in zip(self.outputs, columns, strict=False):
+            is_update = register in self.updated
+            frame.columns[register] = list(map(getitem, column, frame.columns[register])) if is_update else column
+        if self.inputs or self.updated:  # or else the rows are all pairs, which differ
+            budget.spend(frame.cost_of_a_pass(1, merging=True))
+            frame.merge()
+        return refused
+
+
+def _has_dice(step: Instruction) -> bool:
     return isinstance(step, RollDice) or (
         isinstance(step, If) and any(isinstance(one, RollDice) for one in instructions([step]))
     )
@@ -120,13 +162,17 @@ def has_choice(block: Block) -> bool:
     return any(isinstance(one, Decide) for one in instructions(block))
 
 
-def ends_from(block: Block, start: int) -> list[int]:
-    """Where a region that starts with these dice may end, the longest first."""
+def regions_from(block: Block, start: int, present: list[Reg]) -> list[tuple[int, Region]]:
+    """Those that start with this instruction, and where each ends. The longest is first."""
+    if not _has_dice(block[start]):
+        return []
     if isinstance(first := block[start], If) and set(first.unused_by_then) & set(first.unused_by_otherwise):
         return []  # only the test reads it, so rows merge as they part
-    with_dice = [at for at in range(start, len(block)) if has_dice(block[at]) or isinstance(block[at], Loop)]
+    with_dice = [at for at in range(start, len(block)) if _has_dice(block[at]) or isinstance(block[at], Loop)]
     ends = [len(block), _used_up(block, with_dice[-1]), _unread_until(block, start), _used_up(block, start)]
-    return sorted(set(filter(None, ends)), reverse=True)
+    stretches = [(end, block[start:end]) for end in sorted(set(filter(None, ends)), reverse=True)]
+    regions = [(end, Region(steps, present)) for end, steps in stretches if not has_choice(steps)]
+    return [(end, region) for end, region in regions if not any(one.pool for one in region.inputs)]
 
 
 def _unread_until(block: Block, start: int) -> int | None:

@@ -1,44 +1,29 @@
 """Runs a routine on every outcome at once, forgetting each register after its last use."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain
-from math import gcd, lcm
-from operator import getitem
 from typing import assert_never
 
+from rulecast.base import limits
 from rulecast.base.memory import without_collection
 from rulecast.base.problems import Refused
 from rulecast.engine.exact.advice import advice_on, advice_on_a_pool
-from rulecast.engine.exact.budget import Budget as Budget, product_cost
-from rulecast.engine.exact.frame import Frame, joined, nothing
-from rulecast.engine.exact.loops import Loops
+from rulecast.engine.exact.budget import Budget, product_cost
+from rulecast.engine.exact.frame import Frame, Origins, joined, nothing, stacked, value_of
 from rulecast.engine.exact.pool_steps import PoolSteps
-from rulecast.engine.exact.regions import Region, Solution, Update, ends_from, has_choice, has_dice
-from rulecast.engine.lower.ir import (
-    Apply,
-    Assign,
-    Block,
-    Const,
-    Decide,
-    If,
-    Instruction,
-    Loop,
-    Observe,
-    Refuse,
-    Reg,
-    RestOn,
-    RollDice,
-)
+from rulecast.engine.exact.regions import Region, has_choice, regions_from
+from rulecast.engine.lower.ir import Assign, Block, Decide, If, Instruction, Loop, Observe, Refuse, RestOn, RollDice
 from rulecast.engine.runtime.evaluator import refusal
-from rulecast.language.model.values import Mark, Value
-from rulecast.language.semantics.dice import Dice
-from rulecast.language.semantics.primitives import LOOKS, P
+from rulecast.language.model.values import Mark
+from rulecast.language.semantics.operators import too_many_steps
 
-_ONE_ROW = Frame({}, [1])
-_PLAIN_LOOKS = frozenset({P.TOTAL, P.TOTAL_IS, P.COUNT, P.HIGHEST, P.LOWEST})
-_WORTH_SHARING = 8  # rows, in a loop; elsewhere, as many times that again
+_WORTH_SHARING = 8  # rows
 _ON_TRUST = 400  # keys that a region in a loop may solve before any has served twice
 _MOST_REMEMBERED = 3_000_000  # values
+_WORTH_A_TABLE = 8  # passes of a loop
+_LARGEST_TABLE = 5_000  # states
 
 
 class Solver:
@@ -81,9 +66,8 @@ class Solver:
             step = block[at]
             at += 1
             self._frames[depth:] = [frame]
-            fewest = _WORTH_SHARING if self._loops else _WORTH_SHARING**2
-            may_share = len(frame.weights) >= fewest and isinstance(step, RollDice | If) and (at > 1 or not in_region)
-            if may_share and (end := self._region(block, at - 1, frame)):
+            may_share = len(frame.weights) >= _WORTH_SHARING and (at > 1 or not in_region)
+            if may_share and isinstance(step, RollDice | If) and (end := self._region(block, at - 1, frame)):
                 at = end
                 continue
             self.budget.spend(
@@ -97,18 +81,15 @@ class Solver:
                 case Assign():
                     self.pools.assign(step, frame)
                 case RollDice():
-                    if end := self._apart(block, at - 1, frame):
-                        at = end
-                        continue
                     self.pools.draw(step, frame)
                 case If():
                     frame = self._branch(step, frame)
                 case Loop():
                     self._loops += 1
-                    frame = Loops(self).run(step, frame)
+                    frame = self._loop(step, frame)
                     self._loops -= 1
                 case RestOn():
-                    for marks in dict.fromkeys((frame if step.reads else _ONE_ROW).values(step.marks)):
+                    for marks in dict.fromkeys(frame.values(step.marks)) if step.reads else [value_of(step.marks, {})]:
                         self.marks |= dict.fromkeys(marks)
                     frame.drop(step.dies)
                 case Refuse():
@@ -134,123 +115,113 @@ class Solver:
         self.steps = max(self.steps, then_steps)
         return joined(then, otherwise)
 
-    def _apart(self, block: Block, start: int, frame: Frame) -> int | None:
-        """Fixed dice that are looked at once owe nothing to the frame: work them out alone, then pair them with it.
-
-        Gives the place in the block that this got to, or None if these are not such dice.
-        """
-        draw, look = block[start], block[min(start + 1, len(block) - 1)]
-        assert isinstance(draw, RollDice)
-        if not (isinstance(draw.dice, Const) and isinstance(look, Assign) and isinstance(look.value, Apply)):
-            return None
-        if (
-            look.value.primitive not in _PLAIN_LOOKS
-            or look.reads != look.dies
-            or look.reads != (draw.target,)
-            or not isinstance(draw.dice.value, Dice)
-            or draw.dice.value.explode
-        ):
-            return None
-        self.budget.draw = draw
-        drawn, scale = self.pools.draws.draw(draw.dice.value)
-        arguments = tuple([next(iter(_ONE_ROW.values(one))) for one in look.value.operands[1:]])
-        seen = self.pools.looks.look(look.value.primitive, drawn.values[0], arguments, last=True)
-        alone, end = Frame({look.target: seen.values}, seen.ways, scale), start + 2
-        while (
-            end < len(block)
-            and type(step := block[end]) is Assign
-            and step.reads
-            and not step.target.pool
-            and step.target not in frame.columns
-            and not (isinstance(step.value, Apply) and step.value.primitive in LOOKS)
-            and all(one in alone.columns for one in step.reads)
-        ):
-            self.budget.spend(alone.cost_of_a_pass(2, merging=True))
-            alone.columns[step.target] = list(alone.values(step.value))
-            alone.drop(step.dies)
-            end += 1
-        rows = len(frame.weights) * len(alone.weights)
-        self.budget.room_for(rows, len(frame.columns) + 1, frame.scale.bit_length() + scale.bit_length())
-        self.budget.spend(100 + rows * (1 + product_cost(frame.scale.bit_length(), scale.bit_length())))
-        frame.pair_with(alone)
-        return end
+    @contextmanager
+    def _aside(self) -> Iterator[list[Frame]]:
+        """For rows that only stand for others. It gives those of them that are refused."""
+        outer, self.refused = self.refused, []
+        yield self.refused
+        self.refused = outer
 
     def _region(self, block: Block, start: int, frame: Frame) -> int | None:
         """Gives the place in the block that this got to, or None if no region from here spares any work."""
         if block[start] not in self._regions:
-            ends = ends_from(block, start) if has_dice(block[start]) else []
-            ends = [end for end in ends if not has_choice(block[start:end])]
-            self._regions[block[start]] = [(end, Region(block[start:end], list(frame.columns))) for end in ends]
+            self._regions[block[start]] = regions_from(block, start, list(frame.columns))
         for end, region in self._regions[block[start]]:
-            if any(one.pool for one in region.inputs):
-                continue
             self.budget.spend(len(frame.weights) * (1 + len(region.inputs) // 2))
             keys = frame.rows(region.inputs)
             new = [key for key in dict.fromkeys(keys) if key not in region.solved]
             # In a loop, what is solved now may serve later passes.
-            may_pay = (
-                self._loops and end == len(block) and 2 * (len(region.solved) + len(new)) < _ON_TRUST + region.served
-            )
-            if 2 * len(new) <= len(keys) or may_pay:
-                self._solve(region, new)
-                self._apply(region, keys, frame)
+            is_trusted = 2 * (len(region.solved) + len(new)) < _ON_TRUST + region.served
+            if 2 * len(new) <= len(keys) or (self._loops and end == len(block) and is_trusted):
+                rows = region.solve(new, self._run_region) if new else 0
+                self._remembered += rows * (3 + len(region.outputs))
+                self.budget.spend(30 * len(new) + rows * (8 + len(region.outputs)))
+                if (refused := region.apply(keys, frame, self.budget)).weights:
+                    self.refused.append(refused)
+                if self._remembered > _MOST_REMEMBERED:
+                    self._remembered = 0
+                    for _, one in chain.from_iterable(self._regions.values()):
+                        one.forget()
                 return end
         return None
 
-    def _solve(self, region: Region, keys: list[tuple[Value, ...]]) -> None:
-        if not keys:
-            return
-        origin, outer, self.refused = Reg(), self.refused, []
-        columns: dict[Reg, Sequence[Value]] = dict(zip(region.inputs, zip(*keys, strict=True), strict=True))
-        columns |= {one: [()] * len(keys) for one in region.updated}
-        solved = self.run(region.steps, Frame({**columns, origin: range(len(keys))}, [1] * len(keys)), in_region=True)
-        refused, self.refused = self.refused, outer
-        scale = lcm(solved.scale, *[one.scale for one in refused])
-        lost, found = [0] * len(keys), [Solution([], [], 0, scale) for _ in keys]
-        for one in refused:
-            for at, weight in zip(one.columns[origin], one.weights, strict=True):
-                lost[at] += weight * (scale // one.scale)
-        if solved.weights:
-            region.outputs = region.outputs or [one for one in solved.columns if one is not origin]
-            for register in (one for one in region.updated if one in solved.columns):
-                region.updates |= {one: Update(one) for one in set(solved.columns[register]) - region.updates.keys()}
-                solved.columns[register] = [region.updates[one] for one in solved.columns[register]]
-            rows = zip(*[solved.columns[one] for one in (origin, *region.outputs)], strict=True)
-            for row, weight in zip(rows, solved.weights, strict=True):
-                found[row[0]].rows.append(row[1:])
-                found[row[0]].weights.append(weight * (scale // solved.scale))
-        has_pools = any(one.pool for one in region.outputs)  # whose ways must stay in the weights
-        for key, own, weight in zip(keys, found, lost, strict=True):
-            shared = 1 if has_pools else gcd(scale, weight, *own.weights)
-            region.solved[key] = Solution(
-                own.rows, [ways // shared for ways in own.weights], weight // shared, scale // shared
-            )
-        self._remembered += len(solved.weights) * (3 + len(region.outputs))
-        self.budget.spend(30 * len(keys) + len(solved.weights) * (8 + len(region.outputs)))
+    def _run_region(self, block: Block, frame: Frame) -> tuple[Frame, list[Frame]]:
+        with self._aside() as refused:
+            return self.run(block, frame, in_region=True), refused
 
-    def _apply(self, region: Region, keys: list[tuple[Value, ...]], frame: Frame) -> None:
-        found = [region.solved[key] for key in keys]
-        if self._remembered > _MOST_REMEMBERED:
-            self._remembered = 0
-            for _, one in chain.from_iterable(self._regions.values()):
-                one.solved, one.updates, one.served = {}, {}, 0
-        scale, counts = lcm(*{one.scale for one in found}), [len(one.rows) for one in found]
-        weights = [weight * (scale // one.scale) for weight, one in zip(frame.weights, found, strict=True)]
-        frame.scale, region.served = frame.scale * scale, region.served + len(keys)
-        if any(lost := [weight * one.refused for weight, one in zip(weights, found, strict=True)]):
-            self.refused.append(Frame(frame.columns, lost, frame.scale).where(lost))
-        width = len(frame.columns) + len(region.outputs)
-        self.budget.room_for(sum(counts), width - len(region.inputs), frame.scale.bit_length())
-        self.budget.spend(sum(counts) * (3 + width // 2 + product_cost(frame.scale.bit_length(), scale.bit_length())))
-        for register in [*region.inputs, *(one for one in region.updated if one not in region.outputs)]:
-            del frame.columns[register]
-        frame.weights = weights
-        frame.fan_out(counts, chain.from_iterable([one.weights for one in found]))
-        for register, column in zip(
-            region.outputs, zip(*chain.from_iterable([one.rows for one in found]), strict=True), strict=False
-        ):
-            frame.columns[register] = (
-                list(map(getitem, column, frame.columns[register])) if register in region.updated else column
-            )
-        self.budget.spend(frame.cost_of_a_pass(1, merging=True))
-        frame.merge()
+    def _loop(self, loop: Loop, frame: Frame) -> Frame:
+        """Of a `repeat`, a row waits until the others have as many passes left as it has, so that they can merge."""
+        done, left, waiting, sizes = nothing(), 0, {}, [0]
+        frame.drop(loop.unused_by_head)
+        if loop.counter in frame.columns and not has_choice([loop]):
+            self.budget.spend(frame.cost_of_a_pass(2, merging=True))
+            frame, waiting = nothing(), frame.parted_by(loop.counter)
+        while frame.weights or waiting:
+            left = left - 1 if frame.weights else max(waiting)
+            frame = joined(frame, waiting.pop(left, nothing()))
+            sizes.append(len(frame.weights))
+            # Rows that stop growing in number may be the same ones. That is tried once for each number.
+            may_repeat = left > _WORTH_A_TABLE and sizes[-1] == sizes[-2] and sizes[-3] != sizes[-1]
+            if may_repeat and (rest := self._by_table(loop, {left: frame} | waiting)):
+                (frame, leaving), left, waiting = rest, 1, {at: one for at, one in waiting.items() if at <= 0}
+            else:
+                frame, leaving = self._one_pass(loop, frame)
+            if leaving.weights:
+                done = joined(done, leaving)
+                self.budget.spend(done.cost_of_a_pass(2, merging=True))
+                self.budget.room_for(len(done.weights), len(done.columns), done.scale.bit_length())
+        return done
+
+    def _one_pass(self, loop: Loop, frame: Frame) -> tuple[Frame, Frame]:
+        """The rows after it, and those that left before it."""
+        frame = self.run(loop.head, frame)
+        if not frame.weights:
+            return frame, nothing()
+        frame, leaving = self.pools.parted(loop, frame)
+        leaving.drop(loop.dies)
+        frame.drop(loop.unused_by_body)
+        self._count_steps(loop, loop.cost if frame.weights else 0)
+        frame = self.run(loop.body, frame)
+        frame.drop(loop.unused_by_head)
+        return frame, leaving
+
+    def _count_steps(self, loop: Loop, steps: int) -> None:
+        self.steps += steps
+        if self.steps > limits.STEPS:
+            too_many_steps(loop.place)
+
+    def _by_table(self, loop: Loop, due: dict[int, Frame]) -> tuple[Frame, Frame] | None:
+        """As `_one_pass`, for all the passes that each frame has left. None unless a pass leads to no new state."""
+        counter, start, steps = loop.counter, stacked([one for left, one in due.items() if left > 0]), self.steps
+        names = [one for one in start.columns if one is not counter]
+        numbers = {state: at for at, state in enumerate(dict.fromkeys(start.rows(names)))}
+        if not counter or any(one.pool for one in names) or (size := len(numbers)) > _LARGEST_TABLE:
+            return None
+        origins = Origins([*names, counter], [(*state, 1) for state in numbers])
+        columns = {one: origins.frame.columns[one] for one in names}
+        with self._aside() as refused:
+            going, leaving = self._one_pass(loop, origins.frame)
+        cost, self.steps = self.steps - steps, steps
+        edges = [(at, numbers.get(state, -1), ways) for at, state, ways in origins.weighed(going, names, going.scale)]
+        if refused or not edges or any(target < 0 for _, target, _ in edges):
+            return None
+        arrivals: dict[int, list[tuple[int, int]]] = defaultdict(list)
+        for left, state, weight in zip(start.columns[counter], start.rows(names), start.weights, strict=True):
+            arrivals[left].append((numbers[state], weight))
+        here, met, grown, left = [0] * size, [0] * size, 1, max(due)  # `met` adds up `here` over the passes
+        while left and (arrivals or any(here)):
+            for at, weight in arrivals.pop(left, ()):
+                here[at] += weight * grown
+            bits, following = start.scale.bit_length() + grown.bit_length(), [0] * size
+            self.budget.spend(10 + (len(edges) + size) * (2 + product_cost(bits, going.scale.bit_length())))
+            self.budget.room_for(size, bits=bits)
+            for source, target, ways in edges:
+                following[target] += here[source] * ways
+            met = [(before + now) * going.scale for before, now in zip(met, here, strict=True)]
+            here, grown = following, grown * going.scale
+            self._count_steps(loop, cost if any(here) else 0)
+            left = left - 1 if any(here) else max(arrivals, default=0)
+        weights = [ways * met[at] for at, _, ways in origins.weighed(leaving, (), leaving.scale)]
+        leaving = Frame(leaving.columns, weights, leaving.scale * start.scale * grown).where(weights)
+        leaving.drop([origins.register])
+        return Frame({**columns, counter: [0] * size}, here, start.scale * grown).where(here), leaving

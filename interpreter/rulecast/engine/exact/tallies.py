@@ -15,8 +15,9 @@ from operator import mul
 from typing import Any, NamedTuple
 
 from rulecast.base.problems import RulesError
+from rulecast.engine.exact.lazy.dealing import Ways
 from rulecast.engine.exact.lazy.draws import Draws, Seen, last_seen
-from rulecast.engine.exact.lazy.sums import Ways, convolve, kept_sums
+from rulecast.engine.exact.lazy.sums import convolve, kept_sums
 from rulecast.engine.lower import liveness
 from rulecast.engine.lower.ir import (
     Apply,
@@ -279,6 +280,12 @@ class _Rewriter:
 
 def tallied(routine: Routine) -> tuple[Routine, int]:
     """With the most tallies that come from one chain, which is 0 if nothing was gained."""
+    looks = [
+        one.value for one in instructions(routine.body) if isinstance(one, Assign) and isinstance(one.value, Apply)
+    ]
+    counted = [one.reads[:1] for one in looks if one.primitive in (P.COUNT, P.SCORE, P.TOTAL)]
+    if len(set(counted)) == len(counted) and not any(one.primitive is P.MAKE_DICE for one in looks):
+        return routine, 0
     rewriter = _Rewriter(routine)
     while rewriter.plain:
         body = rewriter.rewritten(routine)

@@ -11,7 +11,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from rulecast.engine.exact.frame import Frame
+from rulecast.engine.exact.frame import value_of
 from rulecast.engine.exact.regions import Region, Update
 from rulecast.engine.lower.ir import Operand, Reg, Routine
 from rulecast.fight.order import DueTurn
@@ -27,7 +27,7 @@ _UNCHANGED = object()
 
 def _value(view: Operand, values: dict[Reg, Value]) -> Value:
     try:
-        return next(iter(Frame({one: [value] for one, value in values.items()}, [1]).values(view)))
+        return value_of(view, values)
     except (AttributeError, LookupError, TypeError, ArithmeticError):  # a test keeps play away from it
         return None
 

@@ -158,7 +158,7 @@ class _Solving:
             fell[False], fell[True] = never, max(0.0, sum(fell.values()) - never)
         solvers = [leg.tables.solver for leg in self.legs]
         cut_off = sum(leg.course.cut_off for leg in self.legs)
-        cut_off = max(cut_off, EXPLOSION_CUT) if any(one.pools.has_cut for one in solvers) else cut_off
+        cut_off = max(cut_off, EXPLOSION_CUT) if any(one.pools.draws.has_cut for one in solvers) else cut_off
         assumed = assumptions({mark: None for one in solvers for mark in one.marks})
         last, slots = self.legs[-1], self.legs[-1].graph.unfollowed
         names = (name for (_, name), slot in zip(last.line_up.keys, last.tables.slots, strict=False) if slot in slots)

@@ -11,9 +11,10 @@ import numpy as np
 
 from rulecast.base import limits
 from rulecast.base.memory import OnDemand, without_collection
-from rulecast.engine.exact.attempts import prepared
 from rulecast.engine.exact.budget import Budget
-from rulecast.engine.exact.choices import OpenChoice, Unfolding, WaysOn
+from rulecast.engine.exact.choices import OpenChoice, Unfolding
+from rulecast.engine.exact.foresight import foresee
+from rulecast.engine.exact.frame import WaysOn
 from rulecast.engine.exact.odds import Option
 from rulecast.engine.exact.solver import Solver
 from rulecast.engine.lower.ir import Refuse, Reg, Routine, instructions
@@ -109,16 +110,15 @@ class MoveTable:
 
     def _packed(self, outcomes: WaysOn) -> Ways:
         slots, number = self.writes, self.answer_numbers
-        self.tables.budget.spend(20 + (len(outcomes.ends) + len(outcomes.choices)) * (6 + len(slots)))
-        ways = [
-            (number[row[0]], sum(map(BitSlot.__getitem__, slots, row[1:])), weight) for row, weight in outcomes.ends
-        ]
+        self.tables.budget.spend(20 + (len(outcomes.rows) + len(outcomes.choices)) * (6 + len(slots)))
+        answers = [number[row[0]] for row in outcomes.rows]
+        codes = [sum(map(BitSlot.__getitem__, slots, row[1:])) for row in outcomes.rows]
+        ways = list(zip(answers, codes, outcomes.weights, strict=True))
         for choice, weight in outcomes.choices:
             ways.append((number[Pause(choice.height, is_chosen=False)], self.tables.held[choice], weight))
         if outcomes.refused:
             ways.append((REFUSED, 0, outcomes.refused))
-        answers, codes, weights = zip(*ways, strict=True)
-        return Ways(answers, codes, [weight / outcomes.scale for weight in weights])
+        return Ways(*zip(*[(answer, code, weight / outcomes.scale) for answer, code, weight in ways], strict=True))
 
 
 class RoutineTable(MoveTable):
@@ -240,7 +240,7 @@ class Tables:
 
     def of_move(self, move: Move) -> RoutineTable:
         self.budget.spend(2_000 + 300 * sum(1 for _ in instructions(move.routine.body)))
-        routine = move.routine if self.moves.deciders else prepared(move.routine, with_tallies=False)[0]
+        routine = move.routine if self.moves.deciders else foresee(move.routine)
         reads = {register: self.slots[at] for register, at in move.slots.items() if register in routine.inputs}
         return RoutineTable(self, routine, reads, [self.slots[move.slots[one]] for one in routine.outputs[1:]])
 

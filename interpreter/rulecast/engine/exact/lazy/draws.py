@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from rulecast.engine.exact.budget import Budget, product_cost
-from rulecast.engine.exact.lazy.sums import Faces, Groups, all_ways, convolve
+from rulecast.engine.exact.lazy.dealing import Faces, Groups, all_ways, size_of
+from rulecast.engine.exact.lazy.sums import convolve
 from rulecast.language.model.values import Kind, Value
 from rulecast.language.semantics import operators as ops
-from rulecast.language.semantics.dice import Dice
+from rulecast.language.semantics.dice import Dice, Hand
 from rulecast.language.semantics.pools import Score
 
 
@@ -103,10 +104,6 @@ def tidy(groups: Iterable[tuple[Faces, int]]) -> Groups:
     return tuple(sorted(sizes.items(), key=lambda group: group[0].number))
 
 
-def size_of(groups: Groups) -> int:
-    return sum([size for _, size in groups])
-
-
 class Draws:
     """Makes dice and their pools, and parts them by a test.
 
@@ -119,7 +116,6 @@ class Draws:
         self.has_cut = False
         self._faces: dict[tuple[object, ...], Faces] = {}
         self._parts: dict[tuple[Faces, object, object], tuple[Faces | None, Faces | None]] = {}
-        self._draws: dict[Dice, tuple[Seen, int]] = {}
         self._stored_bits = 0
 
     def intern(self, values: tuple[int, ...], weights: tuple[int, ...], kind: Kind = None, rank: int = 0) -> Faces:
@@ -160,11 +156,6 @@ class Draws:
 
     def draw(self, dice: Dice) -> tuple[Seen, int]:
         """The pools that dice can give, and the ways out of which they do. Only explosions give more than one."""
-        if dice not in self._draws:
-            self._draws[dice] = self._draw(dice)
-        return self._draws[dice]
-
-    def _draw(self, dice: Dice) -> tuple[Seen, int]:
         if dice.each:
             groups = tidy((self.die(Dice(1, kind, remembered=True)), 1) for kind in dice.each)
             return Seen([LazyPool(groups)], [None], [all_ways(groups)]), all_ways(groups)
@@ -180,6 +171,23 @@ class Draws:
             faces, out_of = self._compound(dice, more, rest)
         pool = LazyPool(((faces, dice.size),) if dice.size else (), *dice.dropped(dice.size))
         return Seen([pool], [None], [faces.weight**dice.size]), out_of**dice.size
+
+    def hands(self, hand: Hand) -> tuple[Seen, int]:
+        """As `draw`, from a deck. Cards that look alike are all the first of them."""
+        view, first = hand.view, dict[object, Value]()
+        deck = [first.setdefault(view(card), card) for card in hand.deck] if view else hand.deck
+        found: list[tuple[tuple[Value, ...], int]] = [((), 1)]
+        left = len(hand.deck)
+        for card, copies in Counter(deck).items():
+            left -= copies
+            self.budget.room_for(len(found), 1 + hand.size)
+            self.budget.spend(10 + len(found) * (4 + 2 * min(copies, hand.size)))
+            found = [
+                (cards + (card,) * more, ways * comb(copies, more))
+                for cards, ways in found
+                for more in range(max(0, hand.size - len(cards) - left), min(copies, hand.size - len(cards)) + 1)
+            ]
+        return last_seen(*zip(*found, strict=True)), comb(len(hand.deck), hand.size)
 
     def die(self, dice: Dice, rank: int = 0) -> Faces:
         kind = dice.faces if dice.remembered else None

@@ -2,13 +2,16 @@
 
 import operator
 from bisect import bisect_left, bisect_right
+from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cache
 from itertools import accumulate, compress, pairwise, product
 from math import comb, inf, prod
 from typing import Any
 
-from rulecast.engine.exact.lazy.draws import ByScore, Draws, LazyPool, Seen, last_seen, seen_of, size_of, tidy
-from rulecast.engine.exact.lazy.sums import Faces, Groups, all_ways, kept_sums
+from rulecast.engine.exact.lazy.dealing import Faces, Groups, all_ways, size_of
+from rulecast.engine.exact.lazy.draws import ByScore, Draws, LazyPool, Seen, last_seen, seen_of, tidy
+from rulecast.engine.exact.lazy.sums import kept_sums
 from rulecast.language.model.values import Rolled, Value
 from rulecast.language.semantics import operators as ops
 from rulecast.language.semantics.pools import Count, Score
@@ -18,67 +21,53 @@ from rulecast.language.semantics.primitives import P, Primitive
 class Looks:
     def __init__(self, draws: Draws) -> None:
         self.draws, self.budget = draws, draws.budget
-        self._sums: dict[tuple[Groups, int, int], tuple[list[int], list[int]]] = {}
-        self._scores: dict[tuple[Faces, object], Faces] = {}
-        self._totals: dict[tuple[Groups, int, int], Seen] = {}
+        self._running_sums = cache(self._find_running_sums)
+        self._worth: Callable[[Faces, Score], Faces] = cache(self._find_worth)
 
-    def _running_sums(self, pool: LazyPool) -> tuple[list[int], list[int]]:
+    def _find_running_sums(self, groups: Groups, drop_low: int, drop_high: int) -> tuple[list[int], list[int]]:
         """The sums in rising order, and the ways to stay below each."""
-        key = (pool.groups, pool.drop_low, pool.drop_high)
-        if key not in self._sums:
-            ways = kept_sums(*key, self.budget)
-            values = sorted(ways)
-            self._sums[key] = values, list(accumulate(map(ways.__getitem__, values), initial=0))
-            self.draws.store(len(values) * (400 + self._sums[key][1][-1].bit_length()))
-        return self._sums[key]
+        ways = kept_sums(groups, drop_low, drop_high, self.budget)
+        values = sorted(ways)
+        below = list(accumulate(map(ways.__getitem__, values), initial=0))
+        self.draws.store(len(values) * (400 + below[-1].bit_length()))
+        return values, below
 
     def ways(self, pool: LazyPool) -> int:
         if pool.any_sum:
             return all_ways(pool.groups)
-        values, below = self._running_sums(pool)
+        values, below = self._running_sums(*pool.kept)
         return max(0, below[bisect_right(values, pool.high)] - below[bisect_left(values, pool.low)])
 
     def look(self, look: Primitive, pool: LazyPool, arguments: tuple[Value, ...], *, last: bool) -> Seen:
         """If this is the `last` look, what it leaves of the pool does not matter."""
-        if look is P.TOTAL:
-            return self._total(pool, last)
-        if look is P.TOTAL_IS:
-            return self._total_is(pool, ops.COMPARISONS[arguments[0]], arguments[1])
-        if look is P.COUNT:
-            return self._count(pool, arguments, last)
-        if look is P.POOL_SIZE:
-            return Seen([pool.size], [pool], [self.ways(pool)])
-        if look is P.KINDS:
-            return Seen([frozenset([faces.kind for faces, _ in pool.groups])], [pool], [self.ways(pool)])
-        if look is P.SCORE:
-            return self._score(pool, arguments[0], last)
-        if look is P.BEST_SCORE:
-            return self._best_score(pool, arguments[0], arguments[1], last)
-        if look is P.NTH:
-            at = pool.drop_high + arguments[0]
-            if last and pool.any_sum:
-                return self._total(LazyPool(pool.groups, size_of(pool.groups) - at - 1, at), True)
-            return seen_of((dice[at], *rest) for dice, *rest in self._reveal(pool, at + 1, True))  # type: ignore[misc]
+        match look:
+            case P.TOTAL:
+                return self._total(pool, last)
+            case P.TOTAL_IS:
+                return self._total_is(pool, ops.COMPARISONS[arguments[0]], arguments[1])
+            case P.COUNT:
+                return self._count(pool, arguments, last)
+            case P.POOL_SIZE:
+                return Seen([pool.size], [pool], [self.ways(pool)])
+            case P.KINDS:
+                return Seen([frozenset([faces.kind for faces, _ in pool.groups])], [pool], [self.ways(pool)])
+            case P.SCORE:
+                return self._score(pool, arguments[0], last)
+            case P.BEST_SCORE:
+                return self._best_score(pool, arguments[0], arguments[1], last)
+            case P.NTH:
+                return self._ranked(pool, arguments[0] - pool.gone, 1, True, last)
         assert look in (P.HIGHEST, P.LOWEST), look
-        return self._best(pool, min(arguments[0], pool.size), look is P.HIGHEST, last)
-
-    def _forgotten(self, groups: Groups, drop_low: int, drop_high: int) -> Seen:
-        """The sum of dice that are not looked at again."""
-        if (key := (groups, drop_low, drop_high)) not in self._totals:
-            ways = kept_sums(*key, self.budget)
-            self._totals[key] = last_seen(ways, ways.values())
-            self.draws.store(len(ways) * (400 + sum([size * faces.weight.bit_length() for faces, size in groups])))
-        return self._totals[key]
+        return self._ranked(pool, 0, min(arguments[0], pool.size), look is P.HIGHEST, last)
 
     def _total(self, pool: LazyPool, last: bool) -> Seen:
-        if last and pool.any_sum:
-            return self._forgotten(*pool.kept)
-        values, below = self._running_sums(pool)
+        values, below = self._running_sums(*pool.kept)
         start, end = bisect_left(values, pool.low), bisect_right(values, pool.high)
-        values = values[start:end]
+        values, ways = values[start:end], list(map(operator.sub, below[start + 1 : end + 1], below[start:end]))
         self.budget.spend(len(values) * (1 if last else 8))
-        pools = [None] * len(values) if last else [LazyPool(*pool.kept, value, value) for value in values]
-        return Seen([*values], [*pools], list(map(operator.sub, below[start + 1 : end + 1], below[start:end])))
+        return (
+            last_seen(values, ways) if last else Seen(values, [LazyPool(*pool.kept, one, one) for one in values], ways)
+        )
 
     def _total_is(self, pool: LazyPool, compare: Callable[[Any, Any], bool], number: Value) -> Seen:
         under, over = -(-number // 1) - 1, number // 1 + 1
@@ -101,9 +90,7 @@ class Looks:
 
     def _count(self, pool: LazyPool, tests: tuple[Any, ...], last: bool) -> Seen:
         if last and pool.any_sum and not pool.drop_low and not pool.drop_high:
-            return self._forgotten(
-                tuple([(self._worth(faces, Count(tests)), size) for faces, size in pool.groups]), 0, 0
-            )
+            return self._score(pool, Count(tests), last)
         outcomes = [(0, pool, self.ways(pool))]
         for weight, comparison, number in tests:
             outcomes = [
@@ -133,18 +120,14 @@ class Looks:
                 kept = [max(0, min(end, last) - max(start, first)) for start, end in pairwise(edges)]
                 yield sum(compress(kept, verdicts)), *self.narrowed(pool, above + equal + below, orders * more)
 
-    def _best(self, pool: LazyPool, how_many: int, from_top: bool, last: bool) -> Seen:
+    def _ranked(self, pool: LazyPool, skipped: int, how_many: int, from_top: bool, last: bool) -> Seen:
+        """The sum of so many dice, after those that are skipped at one end."""
+        skipped += pool.drop_high if from_top else pool.drop_low
         if last and pool.any_sum:
-            spare = pool.size - how_many
-            return self._total(
-                LazyPool(pool.groups, pool.drop_low + spare * from_top, pool.drop_high + spare * (not from_top)), True
-            )
-        skipped = pool.drop_high if from_top else pool.drop_low
-        return seen_of((sum(dice[skipped:]), *rest) for dice, *rest in self._reveal(pool, skipped + how_many, from_top))  # type: ignore[misc]
-
-    def _reveal(self, pool: LazyPool, how_many: int, from_top: bool) -> Iterator[tuple[list[int], LazyPool, int]]:
-        for dice, groups, orders in self.from_one_end(pool.groups, how_many, from_top):
-            yield dice, *self.narrowed(pool, groups, orders)
+            beyond = size_of(pool.groups) - skipped - how_many
+            return self._total(LazyPool(pool.groups, *((beyond, skipped) if from_top else (skipped, beyond))), last)
+        falls = self.from_one_end(pool.groups, skipped + how_many, from_top)
+        return seen_of((sum(dice[skipped:]), *self.narrowed(pool, groups, orders)) for dice, groups, orders in falls)
 
     def from_one_end(self, groups: Groups, how_many: int, from_top: bool) -> Iterator[tuple[list[int], Groups, int]]:
         """Split until that many dice are known."""
@@ -166,7 +149,9 @@ class Looks:
 
     def _score(self, pool: LazyPool, score: Score, last: bool) -> Seen:
         if last and pool.any_sum:
-            return self._forgotten(tuple([(self._worth(faces, score), size) for faces, size in pool.groups]), 0, 0)
+            return self._total(
+                LazyPool(tuple([(self._worth(faces, score), size) for faces, size in pool.groups])), last
+            )
         outcomes: list[tuple[int, Groups, Groups, int]] = [(0, (), pool.groups, 1)]
         for value in self._values(pool, score):
             outcomes = [
@@ -181,41 +166,36 @@ class Looks:
         self.budget.spend(sum([8 * len(faces.values) for faces, _ in pool.groups]))
         return list(dict.fromkeys(score(face, faces.kind) for faces, _ in pool.groups for face in faces.values))
 
-    def _worth(self, faces: Faces, score: Score) -> Faces:
+    def _find_worth(self, faces: Faces, score: Score) -> Faces:
         """A die that shows what each face counts for."""
-        if (faces, score) not in self._scores:
-            self.budget.spend(8 * len(faces.values))
-            weights: dict[int, int] = {}
-            for face, weight in zip(faces.values, faces.weights, strict=True):
-                points = int(score(face, faces.kind))
-                weights[points] = weights.get(points, 0) + weight
-            self._scores[faces, score] = self.draws.weighted(weights)
-        return self._scores[faces, score]
+        self.budget.spend(8 * len(faces.values))
+        weights = Counter[int]()
+        for face, weight in zip(faces.values, faces.weights, strict=True):
+            weights[int(score(face, faces.kind))] += weight
+        return self.draws.weighted(weights)
 
     def _best_score(self, pool: LazyPool, score: Score, is_highest: bool, last: bool) -> Seen:
         """From the best score down, either some die has it, or none does."""
         outcomes: list[tuple[Value, Any, int]] = []
-        rest: Groups | None = pool.groups
+        rest = pool.groups
         for value in sorted((one for one in self._values(pool, score) if one is not None), reverse=is_highest):
-            if rest is None:
-                break
             parts = [(self.draws.part(faces, ByScore(score), value)[1], size) for faces, size in rest]
-            worse = (
-                tuple([(faces, size) for faces, size in parts if faces]) if all(faces for faces, _ in parts) else None
-            )
+            worse = tuple([(faces, size) for faces, size in parts if faces])
+            is_sure = len(worse) < len(rest)  # some die can score no worse
             if last and pool.any_sum:
-                outcomes.append((value, None, all_ways(rest) - (0 if worse is None else all_ways(worse))))
+                outcomes.append((value, None, all_ways(rest) - (0 if is_sure else all_ways(worse))))
             else:
                 splits = self.draws.split(rest, ByScore(score), value)
                 outcomes += [(value, *self.narrowed(pool, yes + no, orders)) for yes, no, orders in splits if yes]
+            if is_sure:
+                return seen_of(outcomes)
             rest = worse
-        return seen_of(outcomes if rest is None else [*outcomes, (None, *self.narrowed(pool, rest, 1))])
+        return seen_of([*outcomes, (None, *self.narrowed(pool, rest, 1))])
 
     def rolls(self, faces: Faces, size: int) -> list[tuple[tuple[int, ...], int]]:
         """Each way for like dice to fall, highest first, and in how many orders."""
-        self.budget.room_for(
-            count := comb(size + len(faces.values) - 1, size), 1 + size // 3, size * faces.weight.bit_length()
-        )
+        count = comb(size + len(faces.values) - 1, size)
+        self.budget.room_for(count, 1 + size // 3, size * faces.weight.bit_length())
         self.budget.spend(count * (8 + size // 4))
         left: dict[int, list[tuple[tuple[int, ...], int]]] = {size: [((), 1)]}
         for at in reversed(range(len(faces.values))):
@@ -227,39 +207,29 @@ class Looks:
                     )
         return left[0]
 
+    def falls(self, groups: Groups) -> Iterator[tuple[list[tuple[int, Faces]], int]]:
+        """As `rolls`, for dice of several groups. Each face comes with its group."""
+        each = [self.rolls(faces, size) for faces, size in groups]
+        self.budget.room_for(count := prod(map(len, each)), 1 + size_of(groups) // 3)
+        self.budget.spend(count * (25 + 4 * size_of(groups)))
+        for parts in product(*each):
+            dice = [(face, faces) for (shown, _), (faces, _) in zip(parts, groups, strict=True) for face in shown]
+            yield dice, prod([ways for _, ways in parts])
+
+    def _falls_of_kept(self, pool: LazyPool) -> Iterator[tuple[list[tuple[int, Faces]], int]]:
+        for _, groups, orders in self.from_one_end(pool.groups, pool.drop_high + pool.size, True):
+            dice = [(faces.values[0], faces) for faces, size in groups for _ in range(size)]
+            yield dice[pool.drop_high : pool.drop_high + pool.size], self.narrowed(pool, groups, orders)[1]
+
     def reveal_all(self, pool: LazyPool) -> Seen:
         """Every die, as a plain pool."""
-        ways: dict[tuple[int, ...], int] = {}
-        groups = sorted(pool.groups, key=lambda group: group[0].rank)
-        has_kinds = any(faces.kind for faces, _ in groups)
-        if not pool.is_loose:
-            for dice, known, count in self._reveal(pool, pool.drop_high + pool.size, True):
-                kept = tuple(dice[pool.drop_high :])
-                if has_kinds and len({(faces.kind, faces.rank) for faces, _ in groups}) > 1:
-                    kept = self._known(known.groups)
-                elif has_kinds:
-                    kept = Rolled((face, groups[0][0].kind) for face in kept)
-                ways[kept] = ways.get(kept, 0) + count
-        elif len(groups) == 1 and not has_kinds:
-            ways = dict(self.rolls(*groups[0]))
-        else:
-            each = [self.rolls(faces, size) for faces, size in groups]
-            self.budget.room_for(count := prod(map(len, each)), 1 + pool.size // 3)
-            self.budget.spend(count * (25 + 4 * pool.size))
-            for parts in product(*each):
-                falls = [
-                    (faces.rank, -face, faces.kind)
-                    for (dice, _), (faces, _) in zip(parts, groups, strict=True)
-                    for face in dice
-                ]
-                falls.sort(key=operator.itemgetter(0, 1))
-                kept = (
-                    Rolled((-face, kind) for _, face, kind in falls) if has_kinds else tuple([-one[1] for one in falls])
-                )
-                ways[kept] = ways.get(kept, 0) + prod([count for _, count in parts])
+        has_kinds, ways = any(faces.kind for faces, _ in pool.groups), Counter[tuple[int, ...]]()
+        if pool.is_loose and len(pool.groups) == 1 and not has_kinds:
+            return last_seen(*zip(*self.rolls(*pool.groups[0]), strict=True))
+        for dice, count in self.falls(pool.groups) if pool.is_loose else self._falls_of_kept(pool):
+            dice.sort(key=lambda die: (die[1].rank, -die[0]))
+            plain = (
+                Rolled((face, faces.kind) for face, faces in dice) if has_kinds else tuple([face for face, _ in dice])
+            )
+            ways[plain] += count
         return seen_of((dice, None, count) for dice, count in ways.items())
-
-    def _known(self, groups: Groups) -> Rolled:
-        """A pool each of whose groups has one face."""
-        ordered = sorted(groups, key=lambda group: (group[0].rank, -group[0].values[0]))
-        return Rolled((faces.values[0], faces.kind) for faces, size in ordered for _ in range(size))
