@@ -9,6 +9,7 @@ from itertools import accumulate, compress, pairwise, product
 from math import comb, inf, prod
 from typing import Any
 
+from rulecast.base.memory import OnDemand
 from rulecast.engine.exact.lazy.dealing import Faces, Groups, all_ways, size_of
 from rulecast.engine.exact.lazy.draws import ByScore, Draws, LazyPool, Seen, last_seen, seen_of, tidy
 from rulecast.engine.exact.lazy.sums import kept_sums
@@ -22,7 +23,7 @@ class Looks:
     def __init__(self, draws: Draws) -> None:
         self.draws, self.budget = draws, draws.budget
         self._running_sums = cache(self._find_running_sums)
-        self._worth: Callable[[Faces, Score], Faces] = cache(self._find_worth)
+        self._worth = OnDemand[tuple[Faces, Score], Faces](lambda key: self._find_worth(*key))
 
     def _find_running_sums(self, groups: Groups, drop_low: int, drop_high: int) -> tuple[list[int], list[int]]:
         """The sums in rising order, and the ways to stay below each."""
@@ -150,7 +151,7 @@ class Looks:
     def _score(self, pool: LazyPool, score: Score, last: bool) -> Seen:
         if last and pool.any_sum:
             return self._total(
-                LazyPool(tuple([(self._worth(faces, score), size) for faces, size in pool.groups])), last
+                LazyPool(tuple([(self._worth[faces, score], size) for faces, size in pool.groups])), last
             )
         outcomes: list[tuple[int, Groups, Groups, int]] = [(0, (), pool.groups, 1)]
         for value in self._values(pool, score):
