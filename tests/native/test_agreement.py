@@ -32,20 +32,17 @@ def load(ruleset):
 def check(line_up, seed, trials=6):
     """Trial by trial, since totals could hide a slip."""
     never = [Stalemates(leg, first_asked=0) for leg in line_up.legs]
-    compiled, stepped, marks = CompiledFight(line_up, never), SteppedFight(line_up, never), set()
+    compiled, stepped = CompiledFight(line_up, never), SteppedFight(line_up, never)
     for trial in range(trials):
         expected, found = Tally(), Tally()
-        (stretch,) = compiled.run.stretches(seed, range(trial, trial + 1), lambda _: None)
+        failures = list(compiled.play(seed, range(trial, trial + 1), found, lambda _: None))
         try:
             stepped.play(seed, trial, expected, lambda _: None)
         except rulecast.RulesError:
-            assert stretch.trial == trial
+            assert [one.trial for one in failures] == [trial]
             return
-        assert isinstance(stretch, list), stretch
-        compiled.add_to(found, stretch)
-        marks, expected.marks = expected.marks, set()
+        assert not failures
         assert repr_of(found) == repr_of(expected)
-    assert compiled.run.marks() == marks
 
 
 def repr_of(tally):

@@ -135,7 +135,7 @@ def test_a_long_fight_can_be_stopped():
     line_up = fight._line_up
     line_up.is_limited = True
     with pytest.raises(KeyboardInterrupt):
-        sampled.simulate_fight(line_up, 10, 1, None, progress)
+        sampled.FightSample(line_up, 1).extend_to(10, None, progress)
     assert told == [0, 0, 0]
 
 

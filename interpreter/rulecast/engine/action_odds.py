@@ -62,7 +62,7 @@ def sampler(task: Task) -> Callable[[int, int], list[Any]]:
 
     def sample(times: int, seed: int) -> list[Any]:
         found = runs.each(seed, range(times))
-        if not runs.met_a_refusal:
+        if REFUSED not in found:
             return found
         if all(one is REFUSED for one in found):
             _raise_if_always_refused(task)

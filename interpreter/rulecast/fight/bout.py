@@ -106,21 +106,13 @@ class Bout:
         self.begin(line_up.begins_at, line_up.start)
 
     @classmethod
-    def at_random(
-        cls,
-        line_up: LineUp,
-        pick: Pick,
-        *,
-        deciders: Collection[CharacterId] = (),
-        watch: int = Watch.TRACE,
-        most: int = limits.NARRATED_STEPS,
-    ) -> Bout:
+    def at_random(cls, line_up: LineUp, pick: Pick, **options: Any) -> Bout:
         """All the dice and lots come from one generator."""
 
         def dice(faces: Sequence[Any], _: object = None) -> Any:
             return pick(faces)
 
-        return cls(line_up, lambda _: dice, lambda size: pick(range(size)), deciders=deciders, watch=watch, most=most)
+        return cls(line_up, lambda _: dice, lambda size: pick(range(size)), **options)
 
     def begin(self, position: Position, values: Sequence[Value], fell: int = 0) -> None:
         """From a value for each of the line-up's keys."""

@@ -1,6 +1,6 @@
 """A line-up as a compiled module and its data. The module has the moves; who fights, and in what order, is data."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from functools import partial
 
@@ -11,7 +11,7 @@ from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.native import binary as w
 from rulecast.engine.native.operands import column_of
 from rulecast.engine.native.routines import calls_of
-from rulecast.engine.native.running import Entry, Module, Run
+from rulecast.engine.native.running import Entry, Failed, Module, OnPause, Run
 from rulecast.engine.native.translate import Assembly, Function
 from rulecast.fight import kernel as k, moves
 from rulecast.fight.line_up import LineUp
@@ -47,13 +47,13 @@ def _compile(line_up: LineUp, facts: Facts, assumptions: Assumptions) -> Module:
         return code
 
     calls = [routine(act, people=2, parties=2) for act in _acts(line_up)]
-    assembly.supplied |= {
-        k.act: dispatch,
-        k.lapse: routine(moves.lapse),
-        k.status: routine(moves.status, people=1),
-        k.target: routine(moves.target, people=1, parties=2) if rules.target else lambda *_: w.UNREACHABLE,
-        k.initiative: routine(moves.initiative, people=1) if rules.initiative else lambda *_: w.UNREACHABLE,
-        k.answers: routine(moves.answers),
+    assembly.supplied = {
+        "act": dispatch,
+        "lapse": routine(moves.lapse),
+        "status": routine(moves.status, people=1),
+        "target": routine(moves.target, people=1, parties=2) if rules.target else lambda *_: w.UNREACHABLE,
+        "initiative": routine(moves.initiative, people=1) if rules.initiative else lambda *_: w.UNREACHABLE,
+        "answers": routine(moves.answers),
     }
     # These are written or counted, whether or not a move reads them.
     program = line_up.scene.program
@@ -84,13 +84,15 @@ class CompiledFight:
             tests_all=line_up.tests_all,
         )
 
-    def _leg(self, leg: LineUp) -> k.Leg:
+    def _leg(self, leg: LineUp) -> k.CompiledLeg:
         position, has_rounds = leg.begins_at, NEW_ROUND in leg.stages
         round = leg.stages[leg.stages.index(NEW_ROUND) + 1 :] if has_rounds else ()
-        return k.Leg(
+        sides = [k.Side(side, self._counted(leg, number)) for number, side in enumerate(leg.sides)]
+        seated = [(self._cell(who, "side"), side) for side in sides for who in side.members]
+        return k.CompiledLeg(
             fighters=leg.fighters,
-            sides=[k.Side(side, self._counted(leg, number)) for number, side in enumerate(leg.sides)],
-            start=[one for one in self._start(leg) if one[0]],
+            sides=sides,
+            start=[one for one in (*self._start(leg), *seated) if one[0]],
             order=leg.names(dict.fromkeys([*position.order, *range(len(leg.fighters))])),
             opening=self._opening(leg),
             round=[self._stage(leg, stage) for stage in round],
@@ -125,7 +127,7 @@ class CompiledFight:
         if position.afresh:
             changed = [who for seat, who in enumerate(leg.fighters) if position.afresh >> seat & 1]
             stages.append(k.Stage(k.TESTING, changed if machine.is_together(position) else None))
-            position = position._replace(up=position.up | position.afresh, defender=None)
+            position = position._replace(up=position.up | position.afresh)
         for at, stage in enumerate(leg.stages[position.stage :]):
             if stage == NEW_ROUND:
                 break
@@ -142,12 +144,10 @@ class CompiledFight:
         if not isinstance(stage, Turns):
             return k.Stage(k.TESTING)
         has_target, parts = leg.rules.target is not None and not leg.interlude, []
-        defender = leg.fighters[only.defender] if only and only.defender is not None else None
         for action in stage.parts[only.part if only else 0 :]:
             roles = (k.TAKES_DEFENDER | k.TAKES_TARGET * has_target) * takes(action, "defender")
             roles |= k.TAKES_ALLIES * takes(action, "allies") | k.TAKES_ENEMIES * takes(action, "enemies")
-            parts.append((self._acts.index(moves.Act(action, stage.together, bool(leg.interlude))), roles, defender))
-            defender = None
+            parts.append((self._acts.index(moves.Act(action, stage.together, bool(leg.interlude))), roles))
         who = leg.names([only.acting or 0]) if only else None if stage.in_order else leg.fighters
         return k.Stage(k.TURNS, who, parts, stage.together, stage.once)
 
@@ -162,7 +162,16 @@ class CompiledFight:
             self._headings.append(("field", at))
         return [(cell, heading) for heading, cell in enumerate(cells, first)]
 
-    def add_to(self, tally: Tally, entries: Iterable[Entry]) -> None:
+    def play(self, seed: int, trials: range, tally: Tally, on_pause: OnPause) -> Iterator[Failed]:
+        """Adds them to the tally, but for those that it gives, which Python must play."""
+        for stretch in self.run.stretches(seed, trials, partial(self._pause, on_pause)):
+            if isinstance(stretch, Failed):
+                yield stretch
+            else:
+                self._add(stretch, tally)
+        tally.marks |= self.run.marks()
+
+    def _add(self, entries: Iterable[Entry], tally: Tally) -> None:
         for heading, value, times in entries:
             match self._headings[heading]:
                 case "rounds", leg, winner:
@@ -177,9 +186,10 @@ class CompiledFight:
                 case "answer", at:
                     tally.count("answer", at, self.run.decode(value, self.line_up.questions[at].root.type), times)
 
-    def look_for_an_end(self) -> None:
-        """At a pause, if the module asks. It does for the trial under way what `Bout.play_out` does."""
+    def _pause(self, on_pause: OnPause, trial: int) -> None:
+        """If the module asks, it looks for a stalemate in the trial under way, as `Bout.play_out` does."""
         run = self.run
+        on_pause(trial)
         if not run.read("is_asking"):
             return
         stalemates, rounds = self._stalemates[run.read("leg_number")], run.read("rounds")

@@ -1,6 +1,6 @@
 """Plays `stages.py`'s order of play inside a compiled module, and counts how the fights end.
 
-It is written as `engine/native/kernel` is. `compiled.py` makes the legs that it reads, and supplies the moves.
+It is written as `engine/native/kernel` is. `compiled.py` makes the legs that it reads, and supplies `moves.py`'s moves.
 A fighter has a `status`, a `side` and a `roll` of initiative.
 """
 
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from rulecast.engine.native.kernel.dice import below
 from rulecast.engine.native.kernel.lists import among
-from rulecast.engine.native.kernel.machine import NO_MEMORY, REFUSED, Struct, copied, inline, moved, state
+from rulecast.engine.native.kernel.machine import NO_MEMORY, REFUSED, Struct, copied, inline, moved, state, supplied
 from rulecast.engine.native.kernel.numbers import compare
 from rulecast.engine.native.kernel.tally import begin_trial, count, fill, goes_on
 from rulecast.fight.moves import DOWN, UP
@@ -25,14 +25,11 @@ Cells = Sequence[tuple[Value, Value]]  # addresses, each with a value
 
 @dataclass
 class Stage(Struct):
-    """`who` go in it, or are tested; with none, all are, in the order of initiative.
-
-    Each of the `parts` is a move, the roles that it takes, and its defender if that is settled.
-    """
+    """`who` go in it, or are tested; with none, all are, in the order of initiative."""
 
     kind: int
     who: Value = None
-    parts: Sequence[tuple[int, int, Value]] = ()
+    parts: Sequence[tuple[int, int]] = ()  # each a move, and the roles that it takes
     together: bool = False
     once: bool = False
 
@@ -41,12 +38,11 @@ class Stage(Struct):
 class Side(Struct):
     members: Value
     counted: Cells  # if it wins, each under its heading
-    on_their_feet: int = 0
     enemies: Value = None  # who are not out, if that is known
 
 
 @dataclass
-class Leg(Struct):
+class CompiledLeg(Struct):
     fighters: Value
     sides: Sequence[Side]
     start: Cells  # with what each holds as it begins
@@ -60,30 +56,6 @@ class Leg(Struct):
     if_undecided: Cells
     is_last: bool
     ranked: Value  # room for the order of initiative
-
-
-def act(move: int, attacker: Value, defender: Value, allies: Value, enemies: Value) -> Value:
-    raise NotImplementedError
-
-
-def target(attacker: Value, allies: Value, enemies: Value) -> Value:
-    raise NotImplementedError
-
-
-def initiative(who: Value) -> Value:
-    raise NotImplementedError
-
-
-def lapse() -> Value:
-    raise NotImplementedError
-
-
-def status(who: Value) -> int:
-    raise NotImplementedError
-
-
-def answers() -> Value:
-    raise NotImplementedError
 
 
 @inline
@@ -121,11 +93,6 @@ def _begin(number: int) -> None:
     state.leg_number, state.leg, state.order = number, leg, leg.order
     state.rounds = state.refusals = state.is_asking = state.is_decided = 0
     fill(leg.start)
-    for side in leg.sides:
-        side.on_their_feet, side.enemies = 0, None
-        for who in side.members:
-            who.side = side
-            side.on_their_feet += who.status & (UP | DOWN) == UP
     if not leg.is_afresh:
         _settle()
     _play(leg.opening)
@@ -138,7 +105,7 @@ def _play(stages: Sequence[Stage]) -> None:
         if stage.kind == TURNS:
             _turns(stage)
         elif stage.kind == TESTING:
-            lapse()
+            supplied.lapse()
             _test_all(stage.who)
             _settle()
         else:
@@ -149,8 +116,8 @@ def _play(stages: Sequence[Stage]) -> None:
 def _turns(stage: Stage) -> None:
     for who in state.order if stage.who is None else stage.who:
         if who.status & UP:
-            for move, takes, defender in stage.parts:
-                _take_part(who, move, takes, defender, stage.together)
+            for move, takes in stage.parts:
+                _take_part(who, move, takes, stage.together)
                 if not who.status & UP or state.is_decided:
                     break
             if state.is_decided | stage.once:
@@ -158,22 +125,21 @@ def _turns(stage: Stage) -> None:
 
 
 @inline
-def _take_part(who: Value, move: int, takes: int, defender: Value, together: bool) -> None:
+def _take_part(who: Value, move: int, takes: int, together: bool) -> None:
     allies = enemies = None
     if takes:
         enemies = _enemies(who.side) if who.side.enemies is None else who.side.enemies
     if takes & (TAKES_ALLIES | TAKES_TARGET):
         allies = [one for one in who.side.members if one.status & UP & (one != who)]
-    if defender is None:
-        defender = _defender(who, takes, allies, enemies) if takes & TAKES_DEFENDER else who
+    defender = _defender(who, takes, allies, enemies) if takes & TAKES_DEFENDER else who
     state.touched = state.tests_all
-    if act(move, who, defender, allies, enemies) == REFUSED:
+    if supplied.act(move, who, defender, allies, enemies) == REFUSED:
         state.refusals += 1
     elif state.touched and not together:
         if state.touched == _EVERYONE:
             _test_all(None)
         elif state.touched.status & UP:
-            _judge(state.touched, status(state.touched))
+            _judge(state.touched, supplied.status(state.touched))
         if state.unsettled:
             _settle()
     if state.kept > state.sweep_at:
@@ -183,7 +149,7 @@ def _take_part(who: Value, move: int, takes: int, defender: Value, together: boo
 
 def _defender(who: Value, takes: int, allies: Value, enemies: Value) -> Value:
     if takes & TAKES_TARGET:
-        chosen = target(who, allies, enemies)
+        chosen = supplied.target(who, allies, enemies)
         assert chosen.status & UP
         return chosen
     for enemy in enemies:
@@ -198,16 +164,9 @@ def _enemies(side: Side) -> Value:
     return side.enemies
 
 
-@inline
-def _forget_enemies(but: Side | None) -> None:
-    for side in state.leg.sides:
-        if side != but:
-            side.enemies = None
-
-
 def _test_all(only: Value) -> None:
     for who in state.leg.fighters:
-        found = status(who)
+        found = supplied.status(who)
         if only is None or among(who, only):
             _judge(who, found)
 
@@ -217,23 +176,22 @@ def _judge(who: Value, found: int) -> None:
     was = who.status
     if was & UP and found != was & (UP | DOWN):
         who.status = found | was & FELL | FELL * (found != UP)
-        who.side.on_their_feet += (found == UP) - (was & DOWN == 0)
-        state.unsettled |= who.side.on_their_feet == 0
-        if not found:
-            _forget_enemies(who.side)
+        state.unsettled = True
 
 
 def _settle() -> None:
-    """A side that has nobody on their feet is out as a whole."""
+    """After anyone's status has changed. A side that has nobody on their feet is out as a whole."""
     state.unsettled = state.sides_left = 0
     for side in state.leg.sides:
-        if side.on_their_feet:
+        side.enemies, standing = None, 0
+        for who in side.members:
+            standing += who.status & (UP | DOWN) == UP
+        if standing:
             state.sides_left += 1
             state.winner = side
         else:
             for who in side.members:
                 who.status = FELL
-            _forget_enemies(None)
     state.is_decided = state.sides_left < state.leg.fewest_sides
 
 
@@ -243,7 +201,7 @@ def _order(by_side: bool) -> None:
     for who in state.leg.fighters:
         if who.status & UP and who.side != rolled_for:
             rolled_for = who.side if by_side else None
-            who.roll, hole = initiative(who), size
+            who.roll, hole = supplied.initiative(who), size
             while hole and compare(ranked[hole - 1].roll, who.roll) < 0:
                 ranked[hole] = ranked[hole - 1]
                 hole -= 1
@@ -272,7 +230,8 @@ def _sweep() -> None:
     assert state.top - copies <= copies - state.arena, NO_MEMORY
     state.top = state.arena
     _move_fields()
-    _forget_enemies(None)
+    for side in state.leg.sides:
+        side.enemies = None
     state.kept, state.sweep_at = state.top, 2 * state.top - state.arena + _SLACK
 
 
@@ -281,12 +240,12 @@ def _move_fields() -> None:
         cell[0] = moved(cell[0])
 
 
-def _counted(leg: Leg) -> Value:
+def _counted(leg: CompiledLeg) -> Value:
     """Counts how a leg ended, and tells whether the trial ends with it. The first headings are the questions'."""
     is_won = state.sides_left == 1
     for cell, heading in state.winner.counted if is_won else leg.if_undecided if state.sides_left else leg.if_drawn:
         count(heading, cell[0])
     stops = leg.is_last or not is_won or state.winner != leg.sides[0]
-    for heading, answer in enumerate(answers() if stops else []):
+    for heading, answer in enumerate(supplied.answers() if stops else []):
         count(heading, answer)
     return stops

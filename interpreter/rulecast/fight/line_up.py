@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rulecast.base import limits
 from rulecast.base.names import listed
 from rulecast.base.problems import Place
 from rulecast.engine.lower.facts import Facts
-from rulecast.fight.order import OrderOfPlay, Position, Standing, everyone
+from rulecast.fight.order import START, OrderOfPlay, Position, Standing, everyone
 from rulecast.fight.stages import Turns, each_once, stages_of
 from rulecast.fight.tactics import SWITCHES, Tactic
 from rulecast.language.effects.counters import without_counters
@@ -30,6 +31,7 @@ def fight_rules(program: Program, place: Place) -> FightRules:
     return program.fight
 
 
+@dataclass(eq=False)
 class LineUp:
     """`rounds` takes the place of the rules' limit, and `begins_at` is where a fight that is under way stands.
 
@@ -37,38 +39,33 @@ class LineUp:
     `tactics` take the place of what is usually chosen.
     """
 
-    def __init__(
-        self,
-        scene: Scene,
-        sides: list[list[CharacterId]],
-        questions: Sequence[Code] = (),
-        rounds: int | None = None,
-        begins_at: Position | None = None,
-        then: Sequence[list[CharacterId] | ActionRule] = (),
-        *,
-        tactics: Sequence[Tactic] = (),
-        leg: int = 0,
-        interlude: Sequence[Turns] = (),
-    ) -> None:
-        self.scene, self.sides, self.questions, self.rounds, self.then = scene, sides, questions, rounds, then
-        self.tactics, self.leg, self.interlude = tactics, leg, interlude
-        self.place = scene.program.tree.place
+    scene: Scene
+    sides: list[list[CharacterId]]
+    questions: Sequence[Code] = ()
+    rounds: int | None = None
+    begins_at: Position = START
+    then: Sequence[list[CharacterId] | ActionRule] = ()
+    tactics: Sequence[Tactic] = ()
+    leg: int = 0
+    interlude: Sequence[Turns] = ()
+
+    def __post_init__(self) -> None:
+        scene, self.place = self.scene, self.scene.program.tree.place
         self.rules = fight_rules(scene.program, self.place)
-        self.stages = tuple(interlude) or stages_of(self.rules)
-        self.first_round = 0 if leg else scene.round  # how many were begun before
-        self.is_limited = (rounds or self.rules.limit) is not None
-        self.limit = rounds or max(0, (self.rules.limit or limits.ROUNDS) - self.first_round)  # from here on
-        self.fighters = [who for side in sides for who in side]
-        self.begins_at = begins_at or Position(everyone(len(self.fighters)))
+        self.stages = tuple(self.interlude) or stages_of(self.rules)
+        self.first_round = 0 if self.leg else scene.round  # how many were begun before
+        self.is_limited = (self.rounds or self.rules.limit) is not None
+        self.limit = self.rounds or max(0, (self.rules.limit or limits.ROUNDS) - self.first_round)  # from here on
+        self.fighters = [who for side in self.sides for who in side]
         self.spares = {who for who, sheet in scene.cast.items() if sheet.is_spare}
-        self.side_of = [at for at, side in enumerate(sides) for _ in side]
+        self.side_of = [at for at, side in enumerate(self.sides) for _ in side]
         self.keys = scene.changing_fields()
         self.start: list[Value] = [scene.cast[who].values[name] for who, name in self.keys]
 
     def played_by(self, tactics: Sequence[Tactic], switches: int = 0) -> LineUp:
         scene = copy(self.scene)
         scene.constants = scene.constants | ({SWITCHES: switches} if switches else {})
-        return LineUp(scene, self.sides, self.questions, self.rounds, self.begins_at, self.then, tactics=tactics)
+        return replace(self, scene=scene, tactics=tactics)
 
     def names(self, seats: Iterable[int]) -> tuple[CharacterId, ...]:
         return tuple([self.fighters[seat] for seat in seats])
@@ -115,10 +112,6 @@ class LineUp:
         has_target = self.rules.target is not None and not self.interlude
         return OrderOfPlay(self.stages, self.side_of, has_target=has_target, for_solving=for_solving)
 
-    @property
-    def is_in_a_chain(self) -> bool:
-        return bool(self.leg or self.then)
-
     @cached_property
     def legs(self) -> list[LineUp]:
         """This, and all that follow it. They share its scene, and the first side keeps its seats."""
@@ -131,8 +124,7 @@ class LineUp:
             interlude = [Turns(_for_one_character(coming))]
         else:
             sides.append(coming)
-        shared = self.scene, sides, self.questions, self.rounds
-        leg = LineUp(*shared, then=rest, tactics=self.tactics, leg=self.leg + 1, interlude=interlude)
+        leg = replace(self, sides=sides, begins_at=START, then=rest, leg=self.leg + 1, interlude=interlude)
         return [self, *leg.legs]
 
     def stops_at(self, standing: Standing) -> bool:
@@ -141,7 +133,7 @@ class LineUp:
 
     def carried_on(self, standing: Standing) -> Position:
         """Where this leg begins, after the one before it has ended so."""
-        others = self.begins_at.up >> len(self.sides[0]) << len(self.sides[0])
+        others = everyone(len(self.fighters)) & ~everyone(len(self.sides[0]))
         return Position(standing.up | others, standing.down)
 
 

@@ -22,9 +22,9 @@ def fight_odds(line_up: LineUp, method: Method, best: Sequence[int] = ()) -> Fig
         return solve_fight(line_up, effort, method.progress, best)
 
     def sampled(played: LineUp, trials: int, seed: int) -> FightOdds:
-        from rulecast.fight.sampled import simulate_fight
+        from rulecast.fight.sampled import FightSample
 
-        return simulate_fight(played, trials, seed, method.executor, method.progress)
+        return FightSample(played, seed).extend_to(trials, method.executor, method.progress)
 
     def sample_simple_rules(trials: int, seed: int) -> FightOdds:
         from rulecast.fight.simple_rules import best_of_simple_rules

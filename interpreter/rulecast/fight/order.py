@@ -125,6 +125,9 @@ class Position(NamedTuple):
         return not self.afresh, self.stage, -waiting, self.part, self.defender is not None
 
 
+START = Position(up=-1)  # everyone
+
+
 class Moment(dict[Any, "Moment"]):
     """A state of the machine. Indexing it by the answer to what is `due` gives the next.
 

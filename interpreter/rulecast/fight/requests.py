@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -176,7 +176,7 @@ def line_up_for(program: Program, request: FightRequest) -> LineUp:
         raise argument_place(str(rounds)).error("limit", message, "give a number between those")
     line_up = _assembled(program, request)
     asked = _questions(line_up, request.of) if request.of else []
-    return LineUp(line_up.scene, line_up.sides, asked, rounds, line_up.begins_at, line_up.then)
+    return replace(line_up, questions=asked, rounds=rounds)
 
 
 def sides_by_name(line_up: LineUp) -> dict[str, set[int]]:

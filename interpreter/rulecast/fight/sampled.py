@@ -74,26 +74,13 @@ class _Player:
 
     def tally(self, seed: int, trials: range, on_pause: OnPause = lambda _: None) -> Tally:
         tally, compiled = Tally(), self._compiled
-
-        def in_python(trial: int, reason: str) -> None:
+        if isinstance(compiled, str):
+            failures: Iterator[Failed] = (Failed(trial, compiled) for trial in trials)
+        else:
+            failures = compiled.play(seed, trials, tally, on_pause)
+        for trial, reason in failures:
             self._stepped.play(seed, trial, tally, on_pause)
             tally.fell_back.add(reason)
-
-        if isinstance(compiled, str):
-            for trial in trials:
-                in_python(trial, compiled)
-            return tally
-
-        def at_a_pause(trial: int) -> None:
-            compiled.look_for_an_end()
-            on_pause(trial)
-
-        for stretch in compiled.run.stretches(seed, trials, at_a_pause):
-            if isinstance(stretch, Failed):
-                in_python(*stretch)
-            else:
-                compiled.add_to(tally, stretch)
-        tally.marks |= compiled.run.marks()
         return tally
 
 
@@ -171,9 +158,3 @@ class FightSample:
         return self.tally.odds(
             self.line_up, self.trials, assumed, trials=self.trials, seed=self.seed, fell_back=fell_back
         )
-
-
-def simulate_fight(
-    line_up: LineUp, trials: int, seed: int, executor: Executor | None, progress: Progress | None
-) -> FightOdds:
-    return FightSample(line_up, seed).extend_to(trials, executor, progress)

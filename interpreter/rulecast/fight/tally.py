@@ -262,7 +262,7 @@ def _group_of(side: Sequence[str], line_up: LineUp) -> str | None:
 
 def _winners(leg: LineUp, winner: int | None) -> list[CharacterId]:
     """Those of whom it is told how they are left. Only the first side can win a chain, and only at its end."""
-    has_won = winner == 0 and not leg.then if leg.is_in_a_chain else winner not in (None, DRAW)
+    has_won = winner == 0 and not leg.then if leg.leg or leg.then else winner not in (None, DRAW)
     return leg.sides[winner or 0] if has_won else []
 
 

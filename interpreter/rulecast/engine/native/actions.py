@@ -49,7 +49,6 @@ class Sampler:
     ) -> None:
         self.marks: set[Mark] = set()
         self.fell_back: str | None = None  # why Python played some of the trials
-        self.met_a_refusal = False
         self._types = types[0] if len(types) == 1 else tuple(types)
         lowering = Lowering(Facts(scene, questions=questions), Watch.MARKS)
         self._routine = lower(lowering)  # which also notes in the scene what the rules may read
@@ -60,7 +59,7 @@ class Sampler:
     def _compile(self, assumptions: Assumptions) -> Module:
         assembly = Assembly()
         routine = self._lower(Lowering(self._facts, Watch.MARKS, assumptions))
-        assembly.supplied[tally.action] = calls_of(assembly, routine)
+        assembly.supplied["action"] = calls_of(assembly, routine)
         return Module(assembly, tally.sample_action)
 
     def _prepared(self) -> Run:
@@ -78,7 +77,6 @@ class Sampler:
         try:
             outputs = evaluator.play(self._routine)
         except Refused:
-            self.met_a_refusal = True
             return REFUSED
         finally:
             self.marks.update(evaluator.marks)
@@ -102,7 +100,6 @@ class Sampler:
                 continue
             decode = partial(run.decode, type=self._types)
             found = [(REFUSED if word == machine.REFUSED else decode(word), times) for _, word, times in stretch]
-            self.met_a_refusal |= any(word == machine.REFUSED for _, word, _ in stretch)
             yield found, run.log()
         self.marks |= run.marks()
 

@@ -5,9 +5,9 @@ from functools import lru_cache
 
 PAGE = 65_536
 UNREACHABLE, ELSE, END, RETURN, DROP = (bytes([code]) for code in (0x00, 0x05, 0x0B, 0x0F, 0x1A))
-BLOCK, _LOOP, IF, VALUE_BLOCK, VALUE_IF = b"\x02\x40", b"\x03\x40", b"\x04\x40", b"\x02\x7e", b"\x04\x7e"
+_BLOCK, _LOOP, IF, VALUE_BLOCK, VALUE_IF = b"\x02\x40", b"\x03\x40", b"\x04\x40", b"\x02\x7e", b"\x04\x7e"
 ADD, SUBTRACT, MULTIPLY, DIVIDE, REMAINDER = (bytes([code]) for code in (0x7C, 0x7D, 0x7E, 0x7F, 0x81))
-AND, OR, XOR, SHIFT_LEFT, SHIFT_RIGHT, SHIFT_UNSIGNED = (bytes([code]) for code in range(0x83, 0x89))
+AND, OR, XOR, SHIFT_LEFT, SHIFT_RIGHT = (bytes([code]) for code in range(0x83, 0x88))
 # A comparison gives 32 bits, which `WIDEN` makes a value. Addresses have 32 bits too.
 NARROW, WIDEN, _NOT = b"\xa7", b"\xad", b"\x45"
 IS_ZERO, EQUAL, UNEQUAL, BELOW, ABOVE, AT_MOST, AT_LEAST = (
@@ -81,7 +81,7 @@ def select(test: bytes, then: bytes, otherwise: bytes) -> bytes:
 
 
 def loop(test: bytes, body: bytes) -> bytes:
-    return BLOCK + _LOOP + _truth(test + IS_ZERO) + b"\x0d\x01" + body + jump(0) + END + END
+    return _BLOCK + _LOOP + _truth(test + IS_ZERO) + b"\x0d\x01" + body + jump(0) + END + END
 
 
 def _vector(items: Sequence[bytes]) -> bytes:
@@ -92,16 +92,14 @@ def _sized(content: bytes) -> bytes:
     return _unsigned(len(content)) + content
 
 
-def signature(parameters: int, gives_value: bool) -> bytes:
-    return b"\x60" + _vector([_I64] * parameters) + _vector([_I64] * gives_value)
-
-
-def body(locals: int, code: bytes) -> bytes:
-    return _sized(_vector([_unsigned(locals) + _I64]) + code + END)
+def function(parameters: int, locals: int, code: bytes) -> tuple[bytes, bytes]:
+    """Its signature and its body. The parameters are among the locals, and it gives one value."""
+    signature = b"\x60" + _vector([_I64] * parameters) + _vector([_I64])
+    return signature, _sized(_vector([_unsigned(locals - parameters) + _I64]) + code + END)
 
 
 def module(functions: Sequence[tuple[bytes, bytes]], constants: Sequence[int], main: int) -> bytes:
-    """From each function's signature and body. It imports nothing, and exports `memory` and `run`."""
+    """It imports nothing, and exports `memory` and `run`."""
     sections = {
         1: [type for type, _ in functions],
         3: [_unsigned(at) for at in range(len(functions))],

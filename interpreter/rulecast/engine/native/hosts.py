@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
-from typing import Any, Protocol
+from typing import Any
 from weakref import finalize
 
 from rulecast.engine.native.binary import PAGE
@@ -14,19 +14,14 @@ class NotCompiled(Exception):
     """Python must play every trial. It says why."""
 
 
-class Instance(Protocol):
-    def write(self, address: int, data: bytes) -> None: ...
+def compiled(binary: bytes) -> Callable[[int], "_InWasmtime | _InBrowser"]:
+    """What makes an instance of it, with at least so many bytes of memory, all zero.
 
-    def read(self, start: int, end: int) -> bytes: ...
-
-    def run(self) -> bool:
-        """False if the module stopped at something that it cannot do."""
-
-
-def compiled(binary: bytes) -> Callable[[int], Instance]:
-    """What makes an instance of it, with at least so many bytes of memory, all zero."""
+    An instance's `run` gives False if the module stopped at something that it cannot do.
+    """
     if sys.platform == "emscripten":
-        return partial(_InBrowser, import_module("js").WebAssembly.Module.new(_to_js(binary)))
+        data = import_module("pyodide.ffi").to_js(binary)
+        return partial(_InBrowser, import_module("js").WebAssembly.Module.new(data))
     try:
         import wasmtime
     except (ImportError, OSError, RuntimeError):
@@ -72,10 +67,6 @@ class _InWasmtime:
         except self._trap:
             return False
         return True
-
-
-def _to_js(data: bytes) -> Any:
-    return import_module("pyodide.ffi").to_js(data)
 
 
 class _InBrowser:

@@ -103,11 +103,11 @@ class _RoutineWriter:
 
     def _set(self, who: Operand, field: Operand, value: Operand) -> bytes:
         owner, offset = self.value(who), column_of(self.function.assembly, fixed(field))
-        code = self.call(machine.remember, owner + w.const(offset) + w.ADD) if self.may_refuse else b""
+        code = self.call(machine.remember, owner + w.const(offset) + w.ADD) + w.DROP if self.may_refuse else b""
         code += w.store(owner, self.value(value), offset)
         if not self.shapes.is_plain(value):
             code += self.function.write("kept", self.function.read("top"))
-        return code + (self.call(self.on_set[fixed(field)], owner) if fixed(field) in self.on_set else b"")
+        return code + (self.call(self.on_set[fixed(field)], owner) + w.DROP if fixed(field) in self.on_set else b"")
 
     def _roll(self, step: ir.RollDice) -> bytes:
         keep, is_summed = w.put(self.operands.local(step.target)), step.target in self.shapes.summed

@@ -3,7 +3,7 @@
 The kernel is Python in which every value is a word of `machine.py`. So `==` compares bits, only 0 is false, arithmetic
 wraps at 64 bits, and `//` rounds toward zero. An attribute is a column of an atom. Subscripts and slices are not
 checked, and an address can be subscripted as a list can. A tuple is a constant. A comprehension works out each item
-before it tests it.
+before it tests it. Every function gives a word, if only 0.
 """
 
 from __future__ import annotations
@@ -54,10 +54,6 @@ def _definitions(module: str) -> dict[str, ast.FunctionDef]:
     return {one.name: one for one in statements if isinstance(one, ast.FunctionDef)}
 
 
-def _gives_value(function: KernelFunction) -> bool:
-    return function.__annotations__["return"] is not None
-
-
 class Assembly:
     """A module in the making. It holds only what is reached from its routines."""
 
@@ -66,9 +62,7 @@ class Assembly:
         self.constants: list[Value] = []  # one for each global
         self.variables: dict[str, int] = {}  # their addresses
         self.columns: dict[Hashable, Column] = {}
-        # What stands for each function that the kernel only declares, from its caller and its arguments.
-        self.supplied: dict[KernelFunction, Callable[..., bytes]] = {}
-        self.supplied[machine.shifted] = lambda _, bits, places: bits + places + w.SHIFT_UNSIGNED
+        self.supplied: dict[str, Callable[..., bytes]] = {}  # what writes a call of each, from caller and arguments
         self._globals: dict[object, int] = {}
         self._indexes: dict[KernelFunction, int] = {}
 
@@ -94,7 +88,7 @@ class Assembly:
         if source not in self._indexes:
             function = Function(self, source.__code__.co_argcount)
             self._indexes[source] = function.index
-            function.finish(_Translation(function, source, range(function.parameters)).code(), _gives_value(source))
+            function.finish(_Translation(function, source, range(function.parameters)).code())
         return self._indexes[source]
 
 
@@ -107,9 +101,8 @@ class Function:
         self._inlined: dict[KernelFunction, bytes] = {}
         assembly.functions.append((b"", b""))
 
-    def finish(self, code: bytes, gives_value: bool = True) -> None:
-        made = w.signature(self.parameters, gives_value), w.body(self.locals - self.parameters, code)
-        self.assembly.functions[self.index] = made
+    def finish(self, code: bytes) -> None:
+        self.assembly.functions[self.index] = w.function(self.parameters, self.locals, code)
 
     def local(self) -> int:
         self.locals += 1
@@ -137,8 +130,6 @@ class Function:
         return start + b"".join(w.store(made, one, WORD * at) for at, one in enumerate(items)) + made
 
     def call(self, source: KernelFunction, *arguments: bytes) -> bytes:
-        if source in self.assembly.supplied:
-            return self.assembly.supplied[source](self, *arguments)
         assert len(arguments) == source.__code__.co_argcount, source
         if source not in machine.INLINE:
             return b"".join(arguments) + w.call(self.assembly.index(source))
@@ -157,7 +148,7 @@ class _Translation:
 
     def code(self) -> bytes:
         body = self.block(self.definition.body[bool(ast.get_docstring(self.definition)) :], "return")
-        return w.VALUE_BLOCK + body + w.UNREACHABLE + w.END if _gives_value(self.source) else w.BLOCK + body + w.END
+        return w.VALUE_BLOCK + body + w.const(0) + w.END
 
     def block(self, statements: list[ast.stmt], *labels: str) -> bytes:
         outer, self.labels = self.labels, [*self.labels, *labels]
@@ -177,8 +168,8 @@ class _Translation:
                 return keep + b"".join(self.assign(target, read) for target in targets)
             case ast.AugAssign(target, operator, value):
                 return self.assign(target, self.value(ast.BinOp(target, operator, value)))
-            case ast.Expr(ast.Call(called) as value):
-                return self.value(value) + w.DROP * _gives_value(self.named(called))
+            case ast.Expr(ast.Call() as value):
+                return self.value(value) + w.DROP
             case ast.If(test, then, otherwise):
                 return w.branch(self.value(test), self.block(then, "if"), self.block(otherwise, "if"))
             case ast.While(test, body):
@@ -189,7 +180,7 @@ class _Translation:
             case ast.Break():
                 return w.jump(self.labels[::-1].index("break"))
             case ast.Return(value):
-                return (self.value(value) if value else b"") + w.jump(self.labels[::-1].index("return"))
+                return (self.value(value) if value else w.const(0)) + w.jump(self.labels[::-1].index("return"))
             case ast.Assert(test, reason):
                 return self.function.require(self.value(test), self.named(reason) if reason else None)
         raise NotImplementedError(ast.unparse(node))
@@ -289,6 +280,8 @@ class _Translation:
                 return self.function.listing([*map(value, items)])
             case ast.ListComp(item, [clause]):
                 return self.comprehension(item, clause)
+            case ast.Call(ast.Attribute(ast.Name("supplied"), name), arguments):
+                return self.assembly.supplied[name](self.function, *map(value, arguments))
             case ast.Call(called, arguments):
                 return call(self.named(called), *map(value, arguments))
         return w.load(*self.place(node))

@@ -21,7 +21,6 @@ from rulecast.engine.native.kernel.machine import (
     copied,
     empty,
     inline,
-    shifted,
     state,
     tagged,
 )
@@ -37,8 +36,9 @@ _IS_REMEMBERED = Dice._fields.index("remembered")
 
 @inline
 def mixed(bits: int) -> int:
-    bits = (bits ^ shifted(bits, 30)) * FIRST_FACTOR
-    return (bits ^ shifted(bits, 27)) * SECOND_FACTOR
+    """As `streams.py` has it. The masks undo what the sign would shift in."""
+    bits = (bits ^ bits >> 30 & (1 << 34) - 1) * FIRST_FACTOR
+    return (bits ^ bits >> 27 & (1 << 37) - 1) * SECOND_FACTOR
 
 
 @inline
@@ -46,7 +46,7 @@ def below(count: int) -> int:
     """As `Stream.below`. The first test nearly always spares the division."""
     while True:
         state.random += STEP
-        scaled = shifted(mixed(state.random), 32) * count
+        scaled = (mixed(state.random) >> 32 & ADDRESS) * count
         if scaled & ADDRESS >= count:
             break
         if scaled & ADDRESS >= (ADDRESS + 1) % count:

@@ -28,6 +28,7 @@ VARIABLES, INDEX, ENTRIES, LOG, DATA = (megabytes << 20 for megabytes in (1, 2, 
 STORE_SIZE, ARENA_SIZE = 8 << 20, 56 << 20
 
 state: Any = None  # each of its attributes is a variable, which the host can reach too
+supplied: Any = None  # each of its attributes is a routine of the rules, which the module is given
 INLINE: set[object] = set()
 
 
@@ -39,11 +40,6 @@ def inline(function: F) -> F:
     """It is written out wherever it is called."""
     INLINE.add(function)
     return function
-
-
-def shifted(bits: int, places: int) -> int:
-    """To the right, with zeros coming in. It is one instruction."""
-    raise NotImplementedError
 
 
 @inline

@@ -1,22 +1,12 @@
 """Arithmetic and comparison. A fraction is its numerator and denominator, in lowest terms."""
 
-from rulecast.engine.native.kernel.machine import (
-    FRACTION,
-    LARGEST,
-    LARGEST_BITS,
-    LIST,
-    NONE,
-    TAGS,
-    inline,
-    shifted,
-    tagged,
-)
+from rulecast.engine.native.kernel.machine import FRACTION, LARGEST, LARGEST_BITS, LIST, NONE, TAGS, inline, tagged
 from rulecast.language.model.values import Value
 
 
 @inline
 def bounded(number: int) -> int:
-    assert shifted(number + LARGEST, LARGEST_BITS + 1) == 0
+    assert number + LARGEST >> LARGEST_BITS + 1 == 0
     return number
 
 

@@ -14,8 +14,8 @@ from rulecast.engine.native.kernel.machine import (
     WORD,
     inline,
     moved,
-    shifted,
     state,
+    supplied,
 )
 from rulecast.engine.runtime.streams import STEP
 from rulecast.language.model.values import Value
@@ -45,14 +45,14 @@ def _identical(first: Value, second: Value) -> Value:
 
 def count(heading: int, value: Value) -> Value:
     """Gives the address of its entry."""
-    place = ((value if value < LIST else _hash(value)) + (heading << 20)) * STEP
+    place = ((value if value < LIST else _hash(value)) + (heading << 20)) * STEP >> 64 - INDEX_BITS
     while True:
-        slot: Value = INDEX + WORD * shifted(place, 64 - INDEX_BITS)
+        slot: Value = INDEX + WORD * (place & (1 << INDEX_BITS) - 1)
         entry = slot[0] if slot[0] else _enter(slot, heading, value)
         if entry[0] == heading and (entry[1] == value or (value > NONE and _identical(entry[1], value))):
             entry[2] += 1
             return entry
-        place += 1 << 64 - INDEX_BITS
+        place += 1
 
 
 def _enter(slot: Value, heading: int, value: Value) -> Value:
@@ -84,17 +84,12 @@ def fill(cells: Value) -> None:
         cell[0] = value
 
 
-def action() -> Value:
-    """The routine that is sampled."""
-    raise NotImplementedError
-
-
 def sample_action() -> None:
     """Each run's entry is noted in the log, if there is one."""
     while goes_on():
         begin_trial()
         fill(state.start)
-        entry = count(0, action())
+        entry = count(0, supplied.action())
         if state.log:
             state.log[0] = (entry - ENTRIES) // ENTRY
             state.log += WORD
