@@ -125,13 +125,13 @@ CASES = {
     "ODDS_BITS": ("800,000,000 bits", {}, "roll 5000d6 --odds"),
     "ODDS_WORK": ("120,000,000 units", {}, "roll 100d100kh50 --odds"),
     "FIGHT_STATES": (
-        "10,000,000 states",
-        DUEL % ("set: {attacker.n: attacker.n + d3300}", "limit: 2"),
+        "2,000,000 states",
+        DUEL % ("set: {attacker.n: d1500}", "limit: 2"),
         "fight a.yaml x x --odds",
     ),
     "FIGHT_MOVES": (
-        "40,000,000 moves",
-        DUEL % ("set: {attacker.n: attacker.n + d7000}", "limit: 1"),
+        "15,000,000 moves",
+        DUEL % ("set: {attacker.n: d4000}", "limit: 1"),
         "fight a.yaml x x --odds",
     ),
     "FIGHT_ORDERS": ("5,040 orders", DUEL % ("", "initiative: d6"), "fight a.yaml x,x,x,x x,x,x,x --odds"),

@@ -19,7 +19,7 @@ from reference.rules import Rules
 from reference.values import TooLarge
 from rulecast.engine.exact import attempts, solver
 from rulecast.fight import order
-from rulecast.fight.solving import flow, graph
+from rulecast.fight.solving import graph
 
 # One topic at a time makes its steps meet each other often, and keeps one fault from failing every test.
 MIXES = {
@@ -260,20 +260,20 @@ def test_exact_parties_and_their_best_play(sizes, seed):
 
 
 @pytest.fixture
-def as_large(monkeypatch):
+def streamed(monkeypatch):
     """As the largest fights are solved."""
     monkeypatch.setattr(graph, "_MOST_KEYS", 0)
-    monkeypatch.setattr(flow, "_LARGE", 0)
+    monkeypatch.setattr(graph, "_WORK_FOR_A_MOVE", 10**12)
 
 
 @each_mix
 @seeds(5)
-def test_large_fights(as_large, topics, seed):
+def test_streamed_fights(streamed, topics, seed):
     check_exact_fight(*fight_case(seed, topics, 2 + seed % 2), seed)
 
 
 @seeds(40)
-def test_large_parties(as_large, seed):
+def test_streamed_parties(streamed, seed):
     ruleset, sides = party_case(seed, (2, 1))
     reference = Fight(Rules(ruleset), sides)
     endings = within_reach(lambda: reference.endings(6_000))

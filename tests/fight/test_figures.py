@@ -7,7 +7,7 @@ import pytest
 
 import rulecast
 from rulecast.base import limits
-from rulecast.fight.solving import flow, graph
+from rulecast.fight.solving import graph
 
 DUEL = """
     sheet: {hp: {default: 6, min: 0}, shots: 2, turns: 0}
@@ -31,11 +31,10 @@ def duel(rules, steps, keys="", **values):
     return game.fight(["ann"], ["bob"], {name.replace("_", "."): value for name, value in values.items()})
 
 
-@pytest.fixture(params=["small", "large"])
+@pytest.fixture(params=["on a graph", "streamed"])
 def each_solver(request, monkeypatch):
-    if request.param == "large":
-        monkeypatch.setattr(graph, "_MOST_KEYS", 0)
-        monkeypatch.setattr(flow, "_LARGE", 0)
+    if request.param == "streamed":
+        monkeypatch.setattr(graph, "_WORK_FOR_A_MOVE", 10**12)
 
 
 def test_a_fight_of_many_states_takes_no_fewer_rounds_than_it_must(rules):

@@ -89,9 +89,9 @@ def test_a_state_wider_than_a_machine_word(rules, monkeypatch):
     assert rules(FLEETS).fight("red", "blue").odds().wins == pytest.approx([0.6, 0.4])
 
 
-@pytest.mark.parametrize("most_keys", [2_000, 0])
-def test_a_large_fight_forgets_what_is_set_before_it_is_read(monkeypatch, most_keys):
-    monkeypatch.setattr(graph, "_MOST_KEYS", most_keys)
+@pytest.mark.parametrize("work_for_a_move", [1, 10**12])
+def test_a_large_fight_forgets_what_is_set_before_it_is_read(monkeypatch, work_for_a_move):
+    monkeypatch.setattr(graph, "_WORK_FOR_A_MOVE", work_for_a_move)
     fight = rulecast.load("fallout").fight("raider", "guard")
     whole = fight.odds()
     monkeypatch.setattr(graph, "_MOVES_IN_FULL", 10)

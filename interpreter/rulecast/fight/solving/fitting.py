@@ -213,9 +213,7 @@ class Fitting:
         """How each choice goes the first time that it comes up."""
         flow, taken = self.flow, dict[Option, float]()
         for one in self.decisions:
-            goes_on = np.ones(len(flow.worth), bool)
-            goes_on[one.targets] = False
-            pairs = flow.taken(flow.course(self.start, goes_on.take)).items()
+            pairs = flow.taken(flow.course(self.start, stops=one.targets)).items()
             taken |= {option: times for option, times in pairs if times and option[:2] == (one.step, one.by)}
         return chosen(taken)
 

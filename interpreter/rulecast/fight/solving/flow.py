@@ -9,13 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rulecast.engine.exact.odds import Option
-from rulecast.fight.solving.graph import Graph, Layer
+from rulecast.fight.solving.graph import NEGLIGIBLE, Graph, Layer
 from rulecast.fight.solving.packing import Array, GrowingArray, mapped
+from rulecast.fight.solving.stream import Stream
 from rulecast.fight.stalemates import Stalemates
 from rulecast.language.model.values import CharacterId
 
 _LEFT_OVER = 5e-13  # the chance of the fights that are still going when the rounds stop
-_NEGLIGIBLE, _LARGE = 1e-19, 500_000  # a node with less chance is not followed, in a graph with more moves
+_LARGE = 500_000  # moves; a smaller graph follows even the least chance
 _QUIET_ROUNDS = 16  # a fight that has no end within so many may have none at all
 _STALLED = 1e-6  # when a round ends less than this share of the fights, the rest may be endless
 _SAME = 1e-12  # options whose worths are this near are equal
@@ -40,8 +41,10 @@ class Flow:
     They need the whole graph up to the `horizon`. Usual play grows only as much of it as chance reaches.
     """
 
-    def __init__(self, graph: Graph, horizon: int, side: int, raisers: Mapping[CharacterId, bool]) -> None:
-        self.graph, self.limit, self.side = graph, horizon, side
+    def __init__(
+        self, graph: Graph, horizon: int, side: int, raisers: Mapping[CharacterId, bool], stream: Stream | None
+    ) -> None:
+        self.graph, self.limit, self.side, self.stream = graph, horizon, side, stream
         self.options: dict[Option, int] = {}
         self.options_at: dict[Layer, Array] = {}  # the number of each move's
         self.policies: list[Policy] = [{}]  # for the last round, the one before it, and so on while they change
@@ -119,17 +122,23 @@ class Flow:
         return dict(zip(self.options, times.tolist(), strict=True))
 
     def course(
-        self, chances: Array, goes_on: Callable[[Array], Array] | None = None, policy: Policy | None = None
+        self,
+        chances: Array,
+        goes_on: Callable[[int], bool] | None = None,
+        *,
+        policy: Policy | None = None,
+        stops: Array | None = None,
     ) -> Course:
-        """From the chance of each start. `goes_on` says of nodes whether fights do, and `policy` replaces the best."""
+        """From the chance of each start. Fights are dropped at a point unless it `goes_on`, and at the nodes `stops`.
+
+        `policy` takes the place of the best.
+        """
         graph, limit, policies = self.graph, self.limit, [policy] if policy else self.policies
-        tide, spent, endless = _Tide(graph, chances, goes_on, len(self.worth)), graph.budget.spent, graph.firsts[:0]
+        tide, spent, endless = _Tide(self, chances, goes_on, stops), graph.budget.spent, graph.firsts[:0]
         refused = 0.0
         for rounds in range(limit + 1):
             policy = policies[min(limit - rounds, len(policies) - 1)]
-            refusals = tide.carry(graph.new_round, policy) if rounds else 0.0
-            refusals += sum(tide.carry(layer, policy) for layer in graph.layers)  # of which there may come to be more
-            refused += refusals
+            refused += (refusals := tide.through_a_round(not rounds, policy))
             tide.end(graph.ends.members, rounds)
             if rounds == limit:
                 tide.end(graph.new_round.members, rounds)
@@ -147,30 +156,43 @@ class Flow:
 class _Tide:
     """Where the chance is, during one course."""
 
-    def __init__(self, graph: Graph, chances: Array, goes_on: Callable[[Array], Array] | None, choices: int) -> None:
-        self.graph, self.goes_on = graph, goes_on
+    def __init__(self, flow: Flow, chances: Array, goes_on: Callable[[int], bool] | None, stops: Array | None) -> None:
+        self.graph, self.stream, self.goes_on, self.stops = flow.graph, flow.stream, goes_on, stops
         self.chance, self.ended = GrowingArray(np.float64), GrowingArray(np.float64)  # at each node
-        self.chance.extend(np.bincount(graph.firsts, chances, len(graph.codes)))
-        self.visits = np.zeros(choices)
+        self.chance.extend(np.bincount(self.graph.firsts, chances, len(self.graph.codes)))
+        self.visits = np.zeros(len(flow.worth))
         self.lengths: dict[int, float] = defaultdict(float)
         self.cut_off = 0.0
 
     def _take(self, nodes: Array) -> Array:
         here, self.chance.all[nodes] = self.chance.all.take(nodes, mode="clip"), 0
-        return here * self.goes_on(nodes) if self.goes_on else here
+        return here * mapped(self.goes_on, self.graph.point_of.all[nodes]) if self.goes_on else here
 
     def end(self, nodes: Array, rounds: int) -> float:
-        self.ended.extend(np.zeros(len(self.chance) - len(self.ended)))
+        self.ended.pad(len(self.chance))
         self.ended.all[nodes] += (here := self._take(nodes))
         self.lengths[rounds] += (total := float(here.sum()))
         return total
 
-    def carry(self, layer: Layer, policy: Policy) -> float:
+    def through_a_round(self, is_first: bool, policy: Policy) -> float:
+        """Gives the actions that are refused in it."""
+        if not self.stream:
+            return sum(self._carry(layer, policy) for layer in self.graph.layers_of_a_round(is_first))
+        nodes = np.flatnonzero(self.chance.all)
+        nodes, chances = self.stream.through_a_round(
+            nodes, self._take(nodes), is_first, self.goes_on or (lambda _: True)
+        )
+        self.chance.pad(len(self.graph.codes))
+        np.add.at(self.chance.all, nodes, chances)
+        self.cut_off += self.stream.cut_off
+        return self.stream.refused
+
+    def _carry(self, layer: Layer, policy: Policy) -> float:
         """On from all of a layer's nodes. Gives the chance that is refused there."""
         graph = self.graph
         if len(layer.waiting):
-            graph.grow(layer, self.chance.all[layer.waiting] > (_NEGLIGIBLE if graph.moves > _LARGE else 0))
-            self.chance.extend(np.zeros(len(graph.codes) - len(self.chance)))
+            graph.grow(layer, self.chance.all[layer.waiting] > (NEGLIGIBLE if graph.moves > _LARGE else 0))
+            self.chance.pad(len(graph.codes))
             self.cut_off += float(self._take(layer.waiting).sum())
         here = self._take(layer.nodes.all)
         if not (is_live := here > 0).any():
@@ -184,6 +206,8 @@ class _Tide:
             chosen, here = layer.targets.all[policy[layer][is_live]], here[is_live]
             self.chance.all[chosen] = here
             self.visits[chosen] += here
+            if self.stops is not None:
+                self.chance.all[self.stops] = 0
             return 0.0
         shares = here[live].repeat(layer.counts.all[live])
         shares *= layer.chances.all[moves]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from rulecast.base import limits
 from rulecast.base.memory import OnDemand
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DueTurn, Moment, Position
@@ -28,7 +29,10 @@ from rulecast.fight.solving.settled import SettledOrders
 from rulecast.fight.solving.tables import REFUSED, MoveTable, Pause, RoutineTable, Spread, Tables
 from rulecast.language.model.values import Value
 
+NEGLIGIBLE = 1e-19  # a state with less chance is not followed, in a large fight
 _MOST_KEYS = 2_000  # of a turn that is solved whole
+_MANY_SLOTS = 5  # a turn that reads more, with so many keys, is a sign of a very large fight
+_WORK_FOR_A_MOVE = 8  # of all that is allowed, so that enough is left to stream the fight after all
 _MOVES_IN_FULL = 3_000_000  # past this, fields that are always set before they are read are forgotten
 _MOVES_AT_ONCE = 400_000
 
@@ -56,6 +60,10 @@ class StartAgain(Exception):
     """Other fields must be forgotten."""
 
 
+class TooWide(Exception):
+    """Usual play of this fight must be streamed."""
+
+
 class Layer:
     """Nodes that are equally far through a round, so that none leads to another within it.
 
@@ -77,10 +85,12 @@ class Layer:
 class Graph:
     """A node is a point and a state, in one code. The slots in `forgotten` are left out of it."""
 
-    def __init__(self, line_up: LineUp, tables: Tables, forgotten: set[BitSlot], starts: Sequence[LegStart]) -> None:
+    def __init__(
+        self, line_up: LineUp, tables: Tables, forgotten: frozenset[BitSlot], starts: Sequence[LegStart]
+    ) -> None:
         self.line_up, self.tables, self.budget = line_up, tables, tables.budget
         self.machine = line_up.order_of_play(for_solving=True)
-        self._forgotten, self._settled = forgotten, SettledOrders(line_up, tables)
+        self.forgotten, self._settled = forgotten, SettledOrders(line_up, tables)
         self.unfollowed = forgotten | set(self._settled.slots)
         self.new_round, self.ends = Layer(), Layer()
         self.layers: list[Layer] = []  # those within a round, in order
@@ -90,13 +100,13 @@ class Graph:
         self._whole_rounds = -1  # through which all that can be reached has been stepped
         self._numbering = Numbering()
         self._point_numbers = OnDemand[Point, int](self._add_point)
-        self._after = OnDemand[tuple[int, int], int](self._point_after)
-        self._tables = OnDemand[int, MoveTable](self._table_at)
-        self._layers = OnDemand[int, Layer](self._layer_at)
+        self.after = OnDemand[tuple[int, int], int](self._point_after)
+        self.table_at = OnDemand[int, MoveTable](self._table_at)
+        self.layer_at = OnDemand[int, Layer](self._layer_at)
         self._factored: dict[MoveTable, FactoredTurn] = {}
         points = [self._point_numbers[Point(self.machine.moment(one.position))] for one in starts]
         states = [tables.state_of(one.values) for one in starts]
-        self.firsts = self._nodes(tables.packing.array(states), np.array(points))  # the node of each start
+        self.firsts = self.nodes(tables.packing.array(states), np.array(points))  # the node of each start
 
     def _add_point(self, point: Point) -> int:
         self.budget.spend(300)
@@ -109,7 +119,7 @@ class Graph:
 
     def _table_at(self, number: int) -> MoveTable:
         table = self.tables.at(self.points[number].acting)
-        if not self._forgotten.isdisjoint(self.tables.read):
+        if not self.forgotten.isdisjoint(self.tables.read):
             raise StartAgain
         return table.paused if self.points[number].pause and isinstance(table, RoutineTable) else table
 
@@ -129,22 +139,34 @@ class Graph:
         found: Array = np.array([-1 if side is None else side for side in sides])[self.point_of.all[nodes]]
         return found
 
-    def _nodes(self, states: Array, points: Array) -> Array:
+    def states(self, nodes: Array, *, in_the_next_round: bool) -> Array:
+        states = self.tables.packing.array(self.codes.all[nodes]) & ~self.tables.point.mask
+        return self.tables.next_round(states) if in_the_next_round else states
+
+    def nodes(self, states: Array, points: Array, merges_rolls: bool = False) -> Array:
         """The number of each. New ones wait in their layers."""
         array = self.tables.packing.array
+        self.budget.spend((len(states) + len(self.codes) // 60) * self.tables.packing.slowness)
+        if merges_rolls and self._settled.slots:
+            states, begins = array(states), mapped(lambda point: self.layer_at[point] is self.new_round, points)
+            states[begins] = self._settled.merged(states[begins])
         codes = mapped(self.tables.point.__getitem__, points, array) | array(states)
         numbers, new = self._numbering.number(codes)
         self.codes.extend(codes[new], codes.dtype)
         self.point_of.extend(points[new])
-        for layer, nodes in grouped(numbers[new], points[new], self._layers.__getitem__):
+        for layer, nodes in grouped(numbers[new], points[new], self.layer_at.__getitem__):
             layer.waiting = np.concatenate([layer.waiting, nodes])
         return numbers
+
+    def layers_of_a_round(self, is_first: bool) -> Iterable[Layer]:
+        """The first is what comes before round 1. More layers may turn up on the way through."""
+        return chain([] if is_first else [self.new_round], self.layers)
 
     def grow_through(self, rounds: int) -> None:
         """Steps all that can be reached within so many."""
         while self._whole_rounds < rounds and (self._whole_rounds < 0 or len(self.new_round.waiting)):
             self._whole_rounds += 1
-            for layer in chain([self.new_round] if self._whole_rounds else [], self.layers):
+            for layer in self.layers_of_a_round(not self._whole_rounds):
                 self.grow(layer, np.ones(len(layer.waiting), bool))
 
     def grow(self, layer: Layer, is_wanted: Array) -> None:
@@ -154,45 +176,51 @@ class Graph:
             at_once = _MOVES_AT_ONCE * (len(layer.nodes) + 1) // (len(layer.targets) + 2_000) + 1
             self._step(layer, nodes[:at_once])
             nodes = nodes[at_once:]
-            if self.moves > _MOVES_IN_FULL:
-                if self.tables.never_read() - self._forgotten:
-                    raise StartAgain
-                still_to_come = len(nodes) * len(layer.targets) // len(layer.nodes)
-                self.tables.allow(len(self.codes), self.moves + still_to_come)
+            moves = self.moves + len(nodes) * len(layer.targets) // len(layer.nodes)
+            is_large = moves > min(limits.FIGHT_MOVES, self.budget.allowed // _WORK_FOR_A_MOVE)
+            is_large |= len(self.codes) > limits.FIGHT_STATES or any(
+                len(one.reads) > _MANY_SLOTS for one in self._factored
+            )
+            if is_large and not self.tables.moves.deciders:
+                raise TooWide
+            self.check_size(len(self.codes), self.moves)
+
+    def check_size(self, states: int, moves: int) -> None:
+        if moves > _MOVES_IN_FULL and self.tables.never_read() - self.forgotten:
+            raise StartAgain
+        self.tables.allow(states, moves)
 
     def _step(self, layer: Layer, nodes: Array) -> None:
-        tables, has_begun = self.tables, bool(self.new_round.nodes) or layer is self.new_round
-        by_table = list(grouped(nodes, self.point_of.all[nodes], self._tables.__getitem__))
-        spreads = [self._following(table, some, layer is self.new_round) for table, some in by_table]
+        tables, point_of, begins = self.tables, self.point_of.all, layer is self.new_round
+        by_table = [some for _, some in grouped(nodes, point_of[nodes], self.table_at.__getitem__)]
+        spreads = [self.following(point_of[one[0]], self.states(one, in_the_next_round=begins)) for one in by_table]
         counts, answers, states, chances = map(np.concatenate, zip(*spreads, strict=True))
-        nodes, size = np.concatenate([some for _, some in by_table]), len(tables.answers)
+        nodes, size, firsts = np.concatenate(by_table), len(tables.answers), starts_of(counts)
         self.moves += len(states)
-        slowness = 1 if tables.packing.dtype is np.int64 else 10
-        self.budget.spend(2_000 + slowness * (3 * len(states) // 2 + 2 * len(nodes) + len(self.codes) // 60))
-        pairs = (self.point_of.all[nodes].astype(np.int64) * size).repeat(counts) + answers
-        points, states = mapped(lambda pair: self._after[divmod(pair, size)], pairs), tables.packing.array(states)
-        if self._settled.slots and not has_begun:
-            begins = mapped(lambda point: self._layers[point] is self.new_round, points)
-            states[begins] = self._settled.merged(states[begins])
-        if self._forgotten:
-            states = states & mapped(self._remembered, points, tables.packing.array)
-        firsts = starts_of(counts)
+        self.budget.spend(2_000 + (len(states) // 2 + 2 * len(nodes)) * tables.packing.slowness)
+        pairs = (point_of[nodes].astype(np.int64) * size).repeat(counts) + answers
+        points = mapped(lambda pair: self.after[divmod(pair, size)], pairs)
+        if self.forgotten:
+            states = states & mapped(
+                lambda at: self.remembered(self.points[at].moment.position), points, tables.packing.array
+            )
         layer.nodes.extend(nodes)
         layer.firsts.extend(firsts + len(layer.targets))
         layer.counts.extend(counts)
         layer.refusals.extend(np.add.reduceat(chances * (answers == REFUSED), firsts))
-        layer.targets.extend(self._nodes(states, points))
+        layer.targets.extend(self.nodes(states, points, merges_rolls=not self.new_round.nodes))
         layer.chances.extend(chances)
 
-    def _remembered(self, point: int) -> int:
-        return ~mask_of(self._forgotten - self.tables.set_afresh(self.points[point].moment.position))
+    def remembered(self, position: Position) -> int:
+        """The mask of what a state keeps there."""
+        return ~mask_of(self.forgotten - self.tables.set_afresh(position))
 
-    def _following(self, table: MoveTable, nodes: Array, begins_a_round: bool) -> Spread:
-        tables, due = self.tables, self.points[self.point_of.all[nodes[0]]].acting.due
-        states = tables.packing.array(self.codes.all[nodes]) & ~tables.point.mask
-        states = tables.next_round(states) if begins_a_round else states
-        may_factor = isinstance(due, DueTurn) and not tables.moves.deciders and table not in self._factored
-        if may_factor and len(table.known) + len(distinct(states & mask_of(table.reads))[0]) > _MOST_KEYS:
-            assert isinstance(due, DueTurn)
-            self._factored[table] = FactoredTurn(tables, due)
-        return self._factored.get(table, table).following(tables.packing.array(states))
+    def following(self, point: int, states: Array) -> Spread:
+        """Where these states lead, by what is due at a point."""
+        tables, table, due = self.tables, self.table_at[point], self.points[point].acting.due
+        states = tables.packing.array(states)
+        if isinstance(due, DueTurn) and not tables.moves.deciders and table not in self._factored:
+            keys, _ = distinct(states & mask_of(table.reads))
+            if len(table.known) + len(keys) > _MOST_KEYS:
+                self._factored[table] = FactoredTurn(tables, due)
+        return self._factored.get(table, table).following(states)

@@ -53,6 +53,10 @@ class Packing:
         """Python's own numbers are slower, but have no end."""
         return np.int64 if self.width <= _MACHINE_BITS else object
 
+    @property
+    def slowness(self) -> int:
+        return 1 if self.dtype is np.int64 else 10
+
     def array(self, codes: Any) -> Array:
         return np.asarray(codes, self.dtype)
 
@@ -75,6 +79,9 @@ class GrowingArray:
             self._room[:size] = self.all
         self._room[size:end] = items
         self.all = self._room[:end]
+
+    def pad(self, size: int) -> None:
+        self.extend(np.zeros(size - len(self.all), self.all.dtype))
 
 
 class Numbering:

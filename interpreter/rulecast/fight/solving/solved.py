@@ -14,9 +14,10 @@ from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import Standing
 from rulecast.fight.solving.fitting import Fitting
 from rulecast.fight.solving.flow import Course, Flow
-from rulecast.fight.solving.graph import Graph, LegStart, StartAgain
-from rulecast.fight.solving.packing import Array, BitSlot, distinct, grouped, mapped, mask_of
+from rulecast.fight.solving.graph import Graph, LegStart, StartAgain, TooWide
+from rulecast.fight.solving.packing import Array, BitSlot, distinct, grouped, mask_of
 from rulecast.fight.solving.settled import settled_fields
+from rulecast.fight.solving.stream import Stream
 from rulecast.fight.solving.tables import EXPLOSION_CUT, Tables
 from rulecast.fight.tactics import Tactic
 from rulecast.fight.tally import Advice, FightOdds, Tally, winners_slots
@@ -56,21 +57,23 @@ class _SolvedLeg:
         self, line_up: LineUp, starts: Starts, budget: Budget, side: int, raisers: Mapping[CharacterId, bool]
     ) -> None:
         self.line_up, self.starts, self.raisers = line_up, starts, raisers
-        self.tables, forgotten = Tables(line_up, budget, list(raisers)), set[BitSlot]()
+        self.tables, forgotten, is_wide = Tables(line_up, budget, list(raisers)), frozenset[BitSlot](), False
         budget.advise = self._advice
         while True:
             try:
                 self.graph = Graph(line_up, self.tables, forgotten, list(starts))
-                return self._solve(side)
+                return self._solve(side, Stream(self.graph) if is_wide else None)
             except StartAgain:
                 forgotten = self.tables.never_read()
+            except TooWide:
+                is_wide = True
 
-    def _solve(self, side: int) -> None:
+    def _solve(self, side: int, stream: Stream | None) -> None:
         """Where states never stop coming, best play looks ever further ahead, until no fight lasts that long."""
         limit = self.line_up.limit
         horizon = limit if self.line_up.is_limited or not self.raisers else _FIRST_HORIZON
         while True:
-            self.flow = Flow(self.graph, min(horizon, limit), side, self.raisers)
+            self.flow = Flow(self.graph, min(horizon, limit), side, self.raisers, stream)
             self.course = self.flow.course(np.array([*self.starts.values()]))
             if self.flow.limit == limit or not self.course.lengths.get(horizon):
                 return
@@ -100,7 +103,7 @@ class _SolvedLeg:
             return not moment.standing.fallen >> seat & 1 or bool(moment.position.afresh)
 
         chances = np.array([starts.get(one, 0.0) for one in self.starts])
-        return self.flow.course(chances, lambda nodes: mapped(has_not_fallen, graph.point_of.all[nodes]))
+        return self.flow.course(chances, has_not_fallen)
 
     def onward(self, course: Course, following: LineUp) -> Starts:
         """The starts of the next leg. Fields that nothing will read again are put back as they began."""

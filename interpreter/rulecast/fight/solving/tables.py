@@ -244,9 +244,9 @@ class Tables:
         reads = {register: self.slots[at] for register, at in move.slots.items() if register in routine.inputs}
         return RoutineTable(self, routine, reads, [self.slots[move.slots[one]] for one in routine.outputs[1:]])
 
-    def never_read(self) -> set[BitSlot]:
+    def never_read(self) -> frozenset[BitSlot]:
         """A later leg of a chain may read anything."""
-        return set() if self.moves.line_up.then else {slot for slot in self.slots if slot.mask} - self.read
+        return frozenset(slot for slot in self.slots if slot.mask and not self.moves.line_up.then) - self.read
 
     def allow(self, states: int = 0, moves: int = 0) -> None:
         most_states, most_moves = (int(one * self.budget.room) for one in (limits.FIGHT_STATES, limits.FIGHT_MOVES))
