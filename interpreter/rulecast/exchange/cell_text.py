@@ -31,7 +31,7 @@ class ListCell(str):
         return cell
 
 
-class Link(NamedTuple):
+class TableLink(NamedTuple):
     """Words that name another table, which its file knows as `target`."""
 
     target: str
@@ -41,22 +41,22 @@ class Link(NamedTuple):
 class LinkedCell(str):
     """A cell with links among its spans."""
 
-    spans: list[str | Link]
+    spans: list[str | TableLink]
 
 
-def cell_of(spans: list[str | Link]) -> str:
-    cell = LinkedCell("".join(span.words if isinstance(span, Link) else span for span in spans))
+def cell_of(spans: list[str | TableLink]) -> str:
+    cell = LinkedCell("".join(span.words if isinstance(span, TableLink) else span for span in spans))
     cell.spans = spans
-    return cell if any(isinstance(span, Link) for span in spans) else str(cell)
+    return cell if any(isinstance(span, TableLink) for span in spans) else str(cell)
 
 
-def spans_of(cell: str) -> list[str | Link]:
+def spans_of(cell: str) -> list[str | TableLink]:
     return cell.spans if isinstance(cell, LinkedCell) else [cell]
 
 
-def with_links(text: str, pattern: re.Pattern[str], read: Callable[[re.Match[str]], str | Link]) -> str:
+def with_links(text: str, pattern: re.Pattern[str], read: Callable[[re.Match[str]], str | TableLink]) -> str:
     """As `pattern.sub`, where a match may be read as a link."""
-    spans: list[str | Link] = []
+    spans: list[str | TableLink] = []
     done = 0
     for found in pattern.finditer(text):
         spans += [text[done : found.start()], read(found)]

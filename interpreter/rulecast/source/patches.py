@@ -46,25 +46,25 @@ def take_patches(tree: Mapping, patches: dict[str, list[Patch]]) -> Mapping:
     return tree.replacing("actions", actions) if actions.pairs else tree
 
 
-class _Slot:
+class _Site:
     """A step, and the steps that patches put around it or in its place."""
 
     def __init__(self, step: Node) -> None:
         self.step = step
         self.name = step.text("name") if isinstance(step, Mapping) else None
-        self.before: list[_Slot] = []
-        self.after: list[_Slot] = []
-        self.instead: dict[Source, list[_Slot]] = {}
-        self.unless: list[_Slot] = []
-        self.blocks: dict[str, list[_Slot]] = {}
+        self.before: list[_Site] = []
+        self.after: list[_Site] = []
+        self.instead: dict[Source, list[_Site]] = {}
+        self.unless: list[_Site] = []
+        self.blocks: dict[str, list[_Site]] = {}
         if isinstance(step, Mapping):
-            self.blocks = {key: list(map(_Slot, step.items(key))) for key in _BLOCKS if key in step}
+            self.blocks = {key: list(map(_Site, step.items(key))) for key in _BLOCKS if key in step}
 
-    def walk(self) -> Iterator[_Slot]:
+    def walk(self) -> Iterator[_Site]:
         yield self
         for block in (self.before, *(self.instead or self.blocks).values(), self.unless, self.after):
-            for slot in block:
-                yield from slot.walk()
+            for site in block:
+                yield from site.walk()
 
     def flattened(self) -> list[Node]:
         step = self.step
@@ -83,8 +83,8 @@ class _Slot:
         return [*_flatten(self.before), *middle, *_flatten(self.after)]
 
 
-def _flatten(slots: list[_Slot]) -> list[Node]:
-    return [node for slot in slots for node in slot.flattened()]
+def _flatten(sites: list[_Site]) -> list[Node]:
+    return [node for site in sites for node in site.flattened()]
 
 
 def _sequence(at: Node, items: list[Node]) -> Sequence:
@@ -97,22 +97,22 @@ def apply_patches(name: str, action: Mapping, patches: list[Patch], problems: Pr
         patches, action = action.patches + patches, action.unpatched
     patched = PatchedAction(action.source, action.line, action.column)
     patched.unpatched, patched.patches = action, patches
-    body = list(map(_Slot, action.items("steps")))
-    start, end = _Slot(action.mapping("")), _Slot(action.mapping(""))
+    body = list(map(_Site, action.items("steps")))
+    start, end = _Site(action.mapping("")), _Site(action.mapping(""))
     for kind, step, steps in patches:
-        named = {fold(slot.name): slot for top in (start, *body, end) for slot in top.walk() if slot.name}
+        named = {fold(site.name): site for top in (start, *body, end) for site in top.walk() if site.name}
         if kind in ("before", "after"):
             named |= {"start": start, "end": end}
-        slot = named.get(fold(step.text))
-        if slot is None:
+        site = named.get(fold(step.text))
+        if site is None:
             # Without steps, the action itself is the slip; with a broken one, the name may be in there.
             if "steps" in action and not any(isinstance(top.step, Broken) for top in body):
                 _report_unknown(name, step, [found.name or key for key, found in named.items()], problems)
         elif kind == "instead":
-            slot.instead = {file: block for file, block in slot.instead.items() if file not in step.source.extends}
-            slot.instead[step.source] = list(map(_Slot, steps))
+            site.instead = {file: block for file, block in site.instead.items() if file not in step.source.extends}
+            site.instead[step.source] = list(map(_Site, steps))
         else:
-            {"before": slot.before, "after": slot.after, "unless": slot.unless}[kind].extend(map(_Slot, steps))
+            {"before": site.before, "after": site.after, "unless": site.unless}[kind].extend(map(_Site, steps))
     if "steps" in action:
         action = action.replacing("steps", _sequence(action, _flatten([*start.before, *start.after, *body])))
     if last := _flatten([*end.before, *end.after]):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from rulecast.exchange.cell_text import Link, with_links
+from rulecast.exchange.cell_text import TableLink, with_links
 from rulecast.exchange.grids import CellGrid, shown_grid
 from rulecast.exchange.readers.foundry import ABILITIES
 
@@ -59,7 +59,7 @@ def untagged(text: str) -> str:
     """Tags stand inside one another. Those for tables are read last, as links."""
     while _OTHER_TAG.search(text):
         text = _OTHER_TAG.sub(_tag, text)
-    return with_links(text.strip(), _TABLE_TAG, lambda found: Link(found[2].partition("|")[0], _tag(found)))
+    return with_links(text.strip(), _TABLE_TAG, lambda found: TableLink(found[2].partition("|")[0], _tag(found)))
 
 
 def _words(cell: Any) -> str:

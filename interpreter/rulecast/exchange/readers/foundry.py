@@ -5,7 +5,7 @@ from typing import Any
 
 from rulecast.base.english import article
 from rulecast.base.problems import RulesError
-from rulecast.exchange.cell_text import Link, cell_of, spans_of, with_links
+from rulecast.exchange.cell_text import TableLink, cell_of, spans_of, with_links
 from rulecast.exchange.readers.documents import PlacedDict
 from rulecast.exchange.readers.markup import words_in
 from rulecast.exchange.tables.drafts import KeyedRow, TableDraft, weigh
@@ -38,7 +38,7 @@ class _TableReader:
         self.tables = tables  # the ids of those in this file
         self.unlabelled = 0
 
-    def _link(self, found: re.Match[str]) -> str | Link:
+    def _link(self, found: re.Match[str]) -> str | TableLink:
         kind, target, label = found.groups()
         *path, last = (target.split() or [""])[0].split(".") if kind in ("UUID", "Embed") else target.split(".")
         if not label and (len(last) != 16 or not _ID.fullmatch(last) or last.istitle()):
@@ -47,7 +47,7 @@ class _TableReader:
             self.unlabelled += 1
             what = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path[-1] if path else kind).lower()
             label = f"(link {self.unlabelled} in Foundry, to {article(what)} {what})"
-        return Link(last, label) if "RollTable" in (kind, *path) or last in self.tables else label
+        return TableLink(last, label) if "RollTable" in (kind, *path) or last in self.tables else label
 
     def words(self, markup: object) -> str:
         return "" if markup is None else with_links(_INLINE.sub(_inline, words_in(str(markup))), _LINK, self._link)
@@ -60,7 +60,7 @@ class _TableReader:
         target = target or str(result.get("documentId") or result.get("resultId") or "")
         # Before version 13, a link into a compendium does not say what kind of thing it is to.
         if target and (kind.endswith("RollTable") or target in self.tables):
-            link = Link(target, str(name or text))
+            link = TableLink(target, str(name or text))
             return cell_of([link, ": ", *spans_of(text)] if name and text else [link])
         return cell_of([*spans_of(name), ": ", *spans_of(text)]) if name and text and name != text else name or text
 

@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from rulecast.base.problems import Source
-from rulecast.exchange.cell_text import Link, with_links
+from rulecast.exchange.cell_text import TableLink, with_links
 from rulecast.exchange.grids import CellGrid, Rows, grid_of, numbered
 from rulecast.exchange.readers.markup import with_raised_numbers, without_tag
 from rulecast.exchange.readers.pasted import from_pasted, is_pasted, roll_at_start
@@ -58,7 +58,7 @@ def _words(written: str) -> str:
 
 
 def _linked(words: str) -> str:
-    return with_links(words.strip(), _DICE_LINK, lambda found: Link(found[1], found[1].replace("-", " ")))
+    return with_links(words.strip(), _DICE_LINK, lambda found: TableLink(found[1], found[1].replace("-", " ")))
 
 
 def _cells(line: str) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Any
 from rulecast.base import limits
 from rulecast.base.names import fold, listed
 from rulecast.base.problems import Problems
-from rulecast.exchange.cell_text import Link, name_from, spans_of
+from rulecast.exchange.cell_text import TableLink, name_from, spans_of
 from rulecast.exchange.numbers import column_type, plain_numbers, tidied
 from rulecast.exchange.tables.dice import settle_roll
 from rulecast.exchange.tables.drafts import TableDraft
@@ -21,7 +21,7 @@ def find_links(drafts: list[TableDraft]) -> None:
     known = {fold(name): draft for draft in drafts for name in (draft.title, draft.id) if name}
     for draft in drafts:
         for span in (span for row in draft.rows for cell in row.cells for span in spans_of(cell)):
-            if isinstance(span, Link):
+            if isinstance(span, TableLink):
                 draft.links[span] = known.get(fold(span.target)) or known.get(fold(span.words))
 
 
@@ -32,7 +32,7 @@ class RangeTable:
         if draft.fault:
             raise draft.fault
         self.name, self.draft = name, draft
-        self._look_ups: dict[str | Link, str] = {}  # the template that rolls each
+        self._look_ups: dict[str | TableLink, str] = {}  # the template that rolls each
         self._is_linked, self._height = False, _DEEPEST_LINK  # until it is known how far its links lead
         self._columns: dict[str, list[str]] = {}
         for at, heading in enumerate(draft.headings):
@@ -76,8 +76,8 @@ class RangeTable:
             self.draft.notes.append(f"{len(set(self._look_ups.values()))} links roll on other tables")
         self.draft.notes += [f"only named, as {why}: {listed(words)}" for why, words in only_named.items()]
 
-    def _template(self, span: str | Link) -> str:
-        words = span.words if isinstance(span, Link) else span
+    def _template(self, span: str | TableLink) -> str:
+        words = span.words if isinstance(span, TableLink) else span
         return self._look_ups.get(span) or words.replace("{", "{{").replace("}", "}}")
 
     def as_section(self) -> dict[str, Any]:

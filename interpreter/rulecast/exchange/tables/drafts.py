@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rulecast.base import limits
 from rulecast.base.names import shortened
 from rulecast.base.problems import Place, RulesError
-from rulecast.exchange.cell_text import Link
+from rulecast.exchange.cell_text import TableLink
 from rulecast.source.bounds import read_figure
 
 
@@ -28,7 +28,7 @@ class TableDraft:
     notes: list[str] = field(default_factory=list)
     die: str | None = None  # what its heading or its file says to roll
     nearby: tuple[str, ...] = ()  # dice that the text around it names, which may be for something else
-    links: "dict[Link, TableDraft | None]" = field(default_factory=dict)  # to the others of its import
+    links: "dict[TableLink, TableDraft | None]" = field(default_factory=dict)  # to the others of its import
     about: str = ""
     is_foundry: bool = False
     fault: RulesError | None = None  # why it cannot be read, which matters only if it is wanted
