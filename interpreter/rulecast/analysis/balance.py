@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rulecast.analysis.grid import Grid, given_for
+from rulecast.analysis.grid import Grid
 from rulecast.analysis.subjects import FIGHT_FIGURES, ROUNDING_ERROR, Measurement, Setting, subject_of
 from rulecast.base import limits
 from rulecast.base.figures import Figure, figure
@@ -18,6 +18,7 @@ from rulecast.fight.requests import FightRequest, Side
 from rulecast.language.check.literals import read_number
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import Program
+from rulecast.language.model.sheets import Scene
 from rulecast.language.model.values import Entry, Map, Value
 from rulecast.source.bounds import Bound, read_bound
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence
@@ -125,8 +126,7 @@ class BalanceRule:
         found, trials = self._read(row), self.method.trials or _FIRST_TRIALS
         while any(one.is_in_doubt for one in found) and trials < _MOST_TRIALS and not self.method.trials:
             trials *= 4
-            settings = [(row.setting, given_for(self.grid.axes, row.setting))]
-            (row,) = self.grid.rows_at(settings, replace(self.method, trials=trials))
+            (row,) = self.grid.rows_at([row.setting], replace(self.method, trials=trials))
             self.faults += self.grid.faults
             found = self._read(row) if row.means else []
         return found
@@ -135,9 +135,8 @@ class BalanceRule:
         try:
             rows = self.grid.rows(self.method)
         except RulesError as error:
-            raise RulesError(
-                map(_with_fight_figures, error.problems) if "fight" in self.node else error.problems
-            ) from None
+            problems = map(_with_fight_figures, error.problems) if "fight" in self.node else error.problems
+            raise RulesError(problems) from None
         self.notes, self.faults = self.grid.notes(rows), self.grid.faults
         if not any(row.means for row in rows):
             message = f"`{self.name.text}` checks nothing, as every setting is refused: {rows[0].reason}"
@@ -146,18 +145,14 @@ class BalanceRule:
 
     def cause(self, setting: Setting) -> tuple[str, Place] | None:
         """The varied entry or character that was last written to; or else one in play that a later file changed."""
-        values = given_for([*self.grid.axes, *self.grid.within], setting)
-        scene = self.grid.subject.scene(values)
-        held = (*scene.inputs.values(), *(value for sheet in scene.cast.values() for value in sheet.values.values()))
-        written = {one.name: (one.key, one.written) for one in entries_in(held)}
+        scene = self.grid.subject.prepared(self.grid.given_for(setting)).scene
+        written = {one.name: (one.key, one.written) for one in entries_held(scene)}
         characters = self.program.tree.mapping("characters").pairs
         written |= {str(who): characters[fold(who)] for who in scene.cast if fold(who) in characters}
         places = {name: max(_places(key, node), key=_lateness) for name, (key, node) in written.items()}
         varied = {name: place for name, place in places.items() if fold(name) in map(fold, setting.values())}
-        earlier = self.name.source.extends
-        later = {
-            name: place for name, place in places.items() if place.source.is_house_rule and place.source not in earlier
-        }
+        own = {name: place for name, place in places.items() if place.source.is_house_rule}
+        later = {name: place for name, place in own.items() if place.source not in self.name.source.extends}
         return max((varied or later).items(), key=lambda item: _lateness(item[1]), default=None)
 
 
@@ -174,6 +169,10 @@ def entries_in(value: Value) -> Iterator[Entry]:
     elif isinstance(value, Map | tuple):
         for item in value.values.values() if isinstance(value, Map) else value:
             yield from entries_in(item)
+
+
+def entries_held(scene: Scene) -> Iterator[Entry]:
+    return entries_in((*scene.inputs.values(), *(tuple(sheet.values.values()) for sheet in scene.cast.values())))
 
 
 def _places(key: Scalar, node: Node) -> Iterator[Place]:
@@ -204,13 +203,8 @@ def _stated(reading: Reading) -> str:
     number = float(reading.figure)
     shown = f"{number:.{places}%}" if reading.is_chance else in_words(round(number, places + 1)).removesuffix(".0")
     shown += f" ± {figure(reading.margin, reading.is_chance)}" if reading.margin else ""
-    setting, conditions = _said(row.setting | (row.best or {})), str(row.conditions)
+    setting, conditions = _said(row.whole_setting), str(row.conditions)
     return f"`{reading.key.text}` is {shown}{setting and f' with {setting}'}{conditions and f' ({conditions})'}"
-
-
-def _breach(rule: BalanceRule, reading: Reading) -> str:
-    place = reading.key.place
-    return f"{_stated(reading)}, but `{rule.name.text}` ({place.source.name}:{place.line}) wants {reading.bound.text}"
 
 
 def _remarks(rule: BalanceRule, readings: list[Reading]) -> Iterator[Problem]:
@@ -239,8 +233,9 @@ def check_balance(program: Program, problems: Problems, progress: Progress | Non
             readings = rule.readings()
             outside = [one for one in readings if one.excess is not None]
             for reading in sorted(outside, key=lambda one: -(one.excess or 0)):
-                culprit, place = rule.cause(reading.row.setting | (reading.row.best or {})) or ("", reading.key.place)
-                breaches.setdefault(place, (culprit, []))[1].append(_breach(rule, reading))
+                culprit, place = rule.cause(reading.row.whole_setting) or ("", reading.key.place)
+                wanted = f"`{name.text}` ({reading.key.place.file_and_line}) wants {reading.bound.text}"
+                breaches.setdefault(place, (culprit, []))[1].append(f"{_stated(reading)}, but {wanted}")
             problems.add(*_remarks(rule, readings))
         except RulesError as error:
             problems.add(*error.problems)
@@ -248,6 +243,5 @@ def check_balance(program: Program, problems: Problems, progress: Progress | Non
         lines = [f"also, {other}" for other in others[:_MOST_TOLD]]
         lines += [f"and {len(others) - _MOST_TOLD} more"] if len(others) > _MOST_TOLD else []
         lines.append("look for a slip of the pen; `rulecast compare --match` finds a fair number; or widen the bound")
-        problems.error(
-            place, "unbalanced", f"`{culprit}` is out of balance: {worst}" if culprit else worst, "\n".join(lines)
-        )
+        message = f"`{culprit}` is out of balance: {worst}" if culprit else worst
+        problems.error(place, "unbalanced", message, "\n".join(lines))

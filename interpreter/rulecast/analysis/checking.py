@@ -8,9 +8,7 @@ from rulecast.base import limits
 from rulecast.base.problems import Problem, Problems, RulesError
 from rulecast.engine.exact.budget import Progress
 from rulecast.engine.lower.builder import Watch
-from rulecast.engine.scene.builder import SceneBuilder
-from rulecast.engine.scene.given import from_values
-from rulecast.engine.task import Task
+from rulecast.engine.requests import ActionRequest, task_for
 from rulecast.language.loading import Loaded
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.program import ActionRule, Field, Program
@@ -55,13 +53,11 @@ def check_limits(program: Program, problems: Problems) -> None:
             message = f"this is past the limit of {limits.LOOP_DEPTH} loops in one another"
             problems.error(step.place, "limit", message, "use fewer")
         try:
-            scene = SceneBuilder(program, None).for_action(
-                action, from_values(_values_needed(program, action)), action.place
-            )
+            task = task_for(program, ActionRequest(action.name, _values_needed(program, action), folder=None))
         except RulesError:
             continue  # it needs values that only a user can give
         try:
-            Task(scene, action).lower(Watch.NOTHING, (), results=True)
+            task.lower(Watch.NOTHING, (), results=True)
         except RulesError as error:
             problems.add(*(one for one in error.problems if one.code == "limit"))
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from rulecast.analysis.axes import Axis
-from rulecast.analysis.grid import Grid, given_for
+from rulecast.analysis.grid import Grid
 from rulecast.analysis.matching import Match, match, read_target
 from rulecast.analysis.prices import Offer, Price, dearer_ones_do_less, listed_prices, priced
-from rulecast.analysis.subjects import Measurement, subject_of
+from rulecast.analysis.subjects import Measurement, runs_among, subject_of
 from rulecast.base.figures import Figure
 from rulecast.base.names import fold
 from rulecast.base.problems import Problem
@@ -83,15 +83,12 @@ class Comparison:
 
     def too_close(self) -> list[list[Measurement]]:
         """Runs of rows in the ranking, in which sampling cannot tell one from the next."""
-        runs: list[list[Measurement]] = []
-        first = self.first
-        for row in sorted((row for row in self.rows if row.means), key=lambda row: -row.first):
-            last = runs[-1][-1] if runs else None
-            if last and (last.conditions.trials or row.conditions.trials) and not row.differs_from(last, first):
-                runs[-1].append(row)
-            else:
-                runs.append([row])
-        return [run for run in runs if len(run) > 1]
+        rows, first = sorted((row for row in self.rows if row.means), key=lambda row: -row.first), self.first
+
+        def are_level(one: Measurement, other: Measurement) -> bool:
+            return bool(one.conditions.trials or other.conditions.trials) and not one.differs_from(other, first)
+
+        return runs_among(rows, are_level)
 
     def as_asked(self) -> "Comparison":
         """Without the `none` that comes with going through all the values of a field."""
@@ -111,18 +108,21 @@ def compare(program: Program, request: CompareRequest, method: Method) -> Compar
     found = Comparison(grid.axes, grid.within, aims, rows, grid.subject.action is None, grid.notes(rows))
     if target:
         found = replace(found, match=match(grid, found.as_asked().rows, *target, request.match))
-    if request.price:
-        measured = [row for row in rows if row.means and row.setting[grid.axes[0].name] in listed]
-        by = next((row.asked or (row.aim_of(grid.axes[0].name),) for row in measured), ())
-        offers = {
-            name: Offer(listed[name], [float(row.means[one]) for one in by], [row.margins[one] for one in by])
-            for row in measured
-            for name in [row.setting[grid.axes[0].name]]
-        }
-        is_less = any(_may_be_a_harm(grid, row) for row in measured[:1]) and dearer_ones_do_less(offers)
-        prices = priced(offers, written(request.price), less_is_better=is_less)
-        found = replace(found, price_field=request.price, priced_by=by, less_is_better=is_less, prices=prices)
-    return found
+    return _with_prices(found, grid, listed, written(request.price)) if request.price else found
+
+
+def _with_prices(found: Comparison, grid: Grid, listed: Mapping[str, int | Fraction], path: Scalar) -> Comparison:
+    varied = grid.axes[0].name
+    rows = {row.setting[varied]: row for row in found.rows if row.means and row.setting[varied] in listed}
+    any_row = next(iter(rows.values()), None)
+    by = (any_row.asked or (any_row.aim_of(varied),)) if any_row else ()
+    offers = {
+        name: Offer(listed[name], [float(row.means[one]) for one in by], [row.margins[one] for one in by])
+        for name, row in rows.items()
+    }
+    is_less = any_row is not None and _may_be_a_harm(grid, any_row) and dearer_ones_do_less(offers)
+    prices = priced(offers, path, less_is_better=is_less)
+    return replace(found, price_field=path.text, priced_by=by, less_is_better=is_less, prices=prices)
 
 
 def _may_be_a_harm(grid: Grid, row: Measurement) -> bool:
@@ -140,5 +140,5 @@ def _listed_prices(grid: Grid, path: Scalar) -> dict[str, int | Fraction]:
         raise path.place.error("bad-value", "there is no one list to price here", hint)
     (axis,), subject = grid.axes, grid.subject
     names = [name for name in axis.values if name != "none"]
-    changed = subject.scene(given_for([axis], {axis.name: names[0]})).changed if names else {}
+    changed = subject.prepared(grid.given_for({axis.name: names[0]})).scene.changed if names else {}
     return listed_prices(subject.program, holds, names, path, changed)

@@ -5,8 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
-from rulecast.base.names import suggest
-from rulecast.base.problems import Problems, Refused, RulesError
+from rulecast.base.problems import Problems, Refused, RulesError, named
 from rulecast.engine.action_odds import exact_odds
 from rulecast.engine.runtime.deciders import GivenChoices
 from rulecast.engine.runtime.sources import RealDice, read_dice
@@ -62,32 +61,21 @@ def play_example(program: Program, example: Mapping) -> Iterator[PlayedExample]:
 
 class _ExampleAction:
     def __init__(self, program: Program, node: Mapping, name: Scalar, stored: dict[CharacterId, Sheet]) -> None:
-        action = program.actions.find(name.text)
-        if action is None:
-            raise name.place.error(
-                "unknown-name", f"there is no action `{name.text}`", suggest(name.text, program.actions)
-            )
-        self.node = node
-        self.name = name
-        self.stored = stored
-        self.problems = Problems()
-        self.literals = Literals(
-            program, self.problems, loading=False, name_character=lambda one: CharacterId(one.text)
-        )
+        action = named(program.actions, name.text, "action", name.place)
+        self.node, self.name, self.stored = node, name, stored
+        self.problems = problems = Problems()
+        self.literals = Literals(program, problems, loading=False, name_character=lambda one: CharacterId(one.text))
         folder = Path(program.source.path).parent if program.source.path else None
         given = [Given(*pair) for pair in node.mapping("with")]
         self.task = Task(SceneBuilder(program, folder, stored).for_action(action, given, name.place), action)
 
     def play(self) -> PlayedExample:
-        node = self.node
-        must_refuse = (flag := node.get("refused")) is not None and self.literals.read(
-            flag, t.BOOL, "`refused`"
-        ) is True
+        node, flag = self.node, self.node.get("refused")
+        must_refuse = flag is not None and self.literals.read(flag, t.BOOL, "`refused`") is True
         try:
             chances = self._chances()
-            result = (
-                self._resolve() if not chances or any(key in node for key in ("dice", "choices", "expect")) else None
-            )
+            is_rolled = not chances or any(key in node for key in ("dice", "choices", "expect"))
+            result = self._resolve() if is_rolled else None
         except Refused as refusal:
             problem = refusal.problems[0]
             if not must_refuse:
@@ -95,9 +83,8 @@ class _ExampleAction:
                 raise self.name.place.error("example-failed", f"this was refused: {problem.message}", hint) from None
             return PlayedExample(node, None, problem.message, {})
         if must_refuse:
-            self.problems.error(
-                node.key("refused").place, "example-failed", "this was not refused", "mend the rule or the example"
-            )
+            place = node.key("refused").place
+            self.problems.error(place, "example-failed", "this was not refused", "mend the rule or the example")
         self.problems.raise_errors()
         return PlayedExample(node, result, None, chances)
 

@@ -19,10 +19,6 @@ from rulecast.source.nodes import Scalar
 _SLIPS = ("unknown-name", "duplicate", "type", "formula-syntax", "file", "read-only", "too-large")
 
 
-def given_for(axes: Sequence[Axis], setting: Setting) -> list[Given]:
-    return [Given(axis.key, axis.values[setting[axis.name]]) for axis in axes]
-
-
 def _settings(axes: Sequence[Axis]) -> Iterator[Setting]:
     names = [axis.name for axis in axes]
     return (dict(zip(names, values, strict=True)) for values in product(*(axis.values for axis in axes)))
@@ -64,17 +60,21 @@ class Grid:
                 raise axis.key.place.error("limit", message, "vary fewer values")
         self.faults: list[tuple[Setting, RulesError]] = []  # of the latest rows, other than refusals
 
+    def given_for(self, setting: Setting) -> list[Given]:
+        axes = (axis for axis in (*self.axes, *self.within) if axis.name in setting)
+        return [Given(axis.key, axis.values[setting[axis.name]]) for axis in axes]
+
     def rows(self, method: Method) -> list[Measurement]:
-        rows = self.rows_at([(setting, given_for(self.axes, setting)) for setting in _settings(self.axes)], method)
+        rows = self.rows_at([*_settings(self.axes)], method)
         if len(self.faults) == self.size:
             raise self.faults[0][1]
         return rows
 
-    def rows_at(self, settings: Sequence[tuple[Setting, list[Given]]], method: Method) -> list[Measurement]:
+    def rows_at(self, settings: Sequence[Setting], method: Method, more: Sequence[Given] = ()) -> list[Measurement]:
         inner = list(_settings(self.within))
-        jobs = [values + given_for(self.within, one) for _, values in settings for one in inner]
+        jobs = [[*more, *self.given_for(setting | one)] for setting in settings for one in inner]
         answers, rows, self.faults = iter(measure_each(self.subject, jobs, method)), [], []
-        for setting, _ in settings:
+        for setting in settings:
             tried = []
             for one, found in zip(inner, answers, strict=False):
                 if found.error and not isinstance(found.error, Refused):
@@ -107,7 +107,7 @@ class Grid:
         common: dict[str, Problem] | None = None
         for row, inner in product((row for row in rows if row.means), _settings(self.within)):
             with suppress(RulesError):
-                notes = self.subject.read_through(given_for([*self.axes, *self.within], row.setting | inner))[1]
+                notes = self.subject.unread(self.subject.prepared(self.given_for(row.setting | inner)))
                 common = {one.message: one for one in notes if common is None or one.message in common}
                 if not common:
                     break

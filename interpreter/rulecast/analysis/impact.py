@@ -89,9 +89,7 @@ class _Study:
         sets = (one for one in steps if isinstance(one, typed.Set))
         self.sets = {one.field.name for one in sets if not isinstance(one.target.root, typed.Local)}
         read = [one for one in new.sheet.fields.values() if ("sheet", one.key) in self.names and not one.derived]
-        self.inputs = {
-            name: field for name, field in action.inputs.items() if name not in self.people and not field.is_party
-        }
+        self.inputs = {name: one for name, one in action.inputs.items() if not (name in self.people or one.is_party)}
         self.fields = {f"{who}.{field.name}": field for who in self.people for field in read}
 
     def measure(self, program: Program, setting: Setting) -> _Version:
@@ -108,18 +106,18 @@ class _Study:
         self.method, self.is_sampled = self.method.following(odds.trials), bool(odds.trials)
         return _Version(odds, {fold(name): start for name, start in starts.items()})
 
-    def _knows(self, program: Program, name: str, value: str) -> bool:
+    def _is_new(self, name: str, value: str) -> bool:
+        """Whether the old rules have the action, but not this setting of it."""
         try:
-            task_for(program, ActionRequest(self.action.name, {name: value}, folder=None))
+            task_for(self.old, ActionRequest(self.action.name, {name: value}, folder=None))
         except RulesError as error:
-            return not program.actions.find(self.action.name) or all(
-                one.code != "unknown-name" for one in error.problems
-            )
-        return True
+            is_unknown = any(one.code == "unknown-name" for one in error.problems)
+            return is_unknown and self.old.actions.find(self.action.name) is not None
+        return False
 
     def impact(self, setting: Setting) -> Impact:
         # What is new has no odds of its own in the old rules, so it is set against going without.
-        unknown = tuple(name for name, value in setting.items() if not self._knows(self.old, name, value))
+        unknown = tuple(name for name, value in setting.items() if self._is_new(name, value))
         old = self.measure(self.old, {name: value for name, value in setting.items() if name not in unknown})
         new = self.measure(self.new, setting)
         names = {fold(name): name for name in (*old.odds, *new.odds)}

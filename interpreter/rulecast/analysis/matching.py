@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rulecast.analysis.grid import Grid, given_for
+from rulecast.analysis.grid import Grid
 from rulecast.analysis.subjects import ROUNDING_ERROR, Measurement
 from rulecast.base.figures import Figure
 from rulecast.base.problems import argument_place
@@ -45,7 +45,7 @@ def read_target(grid: Grid, texts: Sequence[str], method: Method) -> tuple[Figur
     if stray := next((text for text in texts if "=" not in text), None):
         hint = "give a number, such as `1.2` or `50%`, or NAME=VALUE for the thing to match"
         raise argument_place(stray).error("bad-value", f"`{stray}` is nothing to match", hint)
-    (found,) = grid.rows_at([({}, from_arguments(texts))], method)
+    (found,) = grid.rows_at([{}], method, from_arguments(texts))
     if grid.faults and not found.means:
         raise grid.faults[0][1]
     if not found.means:
@@ -69,12 +69,7 @@ def match(grid: Grid, rows: Sequence[Measurement], target: Figure, margin: float
     is_near = beyond is not None or abs(gaps[0]) <= _NEAR * abs(float(target)) + doubt
     lowest, highest = (pick(rows, key=lambda row: row.first) for pick in (min, max))
     matters = len(rows) == 1 or lowest.differs_from(highest, first)
-    return Match(
-        target, rival, nearest, is_near, matters, beyond, _changes(grid, rows[0]) if is_near and matters else ()
-    )
-
-
-def _changes(grid: Grid, row: Measurement) -> list[tuple[tuple[str, ...], Any]]:
-    values = given_for(grid.axes, row.setting)
-    homes = grid.subject.scene(values + given_for(grid.within, row.best or {})).homes
-    return [(tuple(map(str, path)), value) for path, value in (homes[one.key] for one in values if one.key in homes)]
+    homes = grid.subject.prepared(grid.given_for(rows[0].whole_setting)).scene.homes if is_near and matters else {}
+    placed = (homes[axis.key] for axis in grid.axes if axis.key in homes)
+    changes = [(tuple(map(str, path)), value) for path, value in placed]
+    return Match(target, rival, nearest, is_near, matters, beyond, changes)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from statistics import fmean
 
 from rulecast.analysis.axes import path_in_words
-from rulecast.analysis.balance import entries_in
+from rulecast.analysis.balance import entries_held
 from rulecast.analysis.grid import measure_each
 from rulecast.analysis.subjects import Measurement, subject_of
 from rulecast.base import limits
@@ -19,7 +19,7 @@ from rulecast.engine.scene.given import from_values
 from rulecast.fight.requests import FightRequest
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_source
-from rulecast.language.model.program import FormulaRule, Program, Row, Table
+from rulecast.language.model.program import FormulaRule, Program, Row
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.values import CharacterId, Entry, Map, Value
 
@@ -75,12 +75,6 @@ def numbers_in(value: Value, path: str) -> Iterator[tuple[str, Number]]:
             yield from numbers_in(item, f"{path}.{as_source(key)}")
 
 
-def _in_table(scene: Scene, table: Table) -> Iterator[tuple[str, Number]]:
-    for row in table.rows:
-        for heading, cell in zip(table.headings or [""], scene.changed.get(row, row).cells, strict=True):
-            yield from numbers_in(cell, ".".join(filter(None, [table.name, row.key.text, heading])))
-
-
 def _owner(scene: Scene, who: CharacterId) -> str:
     """Copies are nudged together, under the name that they share."""
     shared = who.rpartition("_")[0]
@@ -93,7 +87,7 @@ def _watch_all(scene: Scene) -> None:
     Where somebody holds one of a catalog's entries, the others count only if a rule names them.
     """
     program = scene.program
-    held = set(entries_in((*scene.inputs.values(), *(tuple(one.values.values()) for one in scene.cast.values()))))
+    held = set(entries_held(scene))
     unheld = (catalog for catalog in program.catalogs.values() if not any(one.type is catalog for one in held))
     parts: list[Entry | Row] = [*held, *(entry for catalog in unheld for entry in catalog.members.values())]
     parts += [row for table in program.tables.values() for row in table.rows]
@@ -101,25 +95,23 @@ def _watch_all(scene: Scene) -> None:
     scene.constants = {name: one.value for name, one in program.constants.items()} | scene.constants
 
 
-def _numbers_read(scene: Scene) -> Iterator[tuple[str, Number]]:
-    program = scene.program
-    for key, value in scene.inputs.items():
-        yield from numbers_in(value, key) if (None, key) in scene.read else ()
-    for name, constant in program.constants.items():
-        yield from (
-            numbers_in(scene.constants.get(name, constant.value), name) if (None, fold(name)) in scene.read else ()
-        )
+def _values_read(scene: Scene) -> Iterator[tuple[Value, str]]:
+    """Each with its path."""
+    program, read = scene.program, {name for who, name in scene.read if who is None}
+    yield from ((value, key) for key, value in scene.inputs.items() if key in read)
+    yield from ((scene.constants[name], name) for name in program.constants if fold(name) in read)
     for who, sheet in scene.cast.items():
         for name, value in sheet.values.items():
             if (who, name) in scene.read and not sheet.is_spare and not program.fields_of(who)[name].notes.hidden:
-                yield from numbers_in(value, f"{_owner(scene, who)}.{name}")
-    for catalog in program.catalogs.values():
-        for entry in catalog.members.values():
-            for name, value in scene.changed.get(entry, entry).values.items():
-                path = f"{catalog}.{entry.name}.{name}"
-                yield from numbers_in(value, path) if (None, path) in scene.read else ()
-    for table in program.tables.values():
-        yield from _in_table(scene, table) if (None, f"{table.name}.") in scene.read else ()
+                yield value, f"{_owner(scene, who)}.{name}"
+    for entry in (entry for catalog in program.catalogs.values() for entry in catalog.members.values()):
+        for name, value in scene.changed.get(entry, entry).values.items():
+            if (path := f"{entry.type}.{entry.name}.{name}") in read:
+                yield value, path
+    for table in (table for table in program.tables.values() if f"{table.name}." in read):
+        for row in table.rows:
+            for heading, cell in zip(table.headings or [""], scene.changed[row].cells, strict=True):
+                yield cell, ".".join(filter(None, [table.name, row.key.text, heading]))
 
 
 def _moved(number: Number, by: int) -> str:
@@ -128,12 +120,12 @@ def _moved(number: Number, by: int) -> str:
 
 def nudge(program: Program, request: NudgeRequest, method: Method) -> Nudges:
     subject = subject_of(program, request.about, (), request.favoured)
-    scene, notes = subject.read_through([], _watch_all)
-    numbers = dict(_numbers_read(scene))
-    if 2 * len(numbers) > limits.COMBINATIONS:
-        message = (
-            f"the rules read {len(numbers):,} numbers here, which is past the limit of {limits.COMBINATIONS // 2:,}"
-        )
+    prepared = subject.prepared([])
+    _watch_all(prepared.scene)
+    notes = subject.unread(prepared)
+    numbers = dict(found for value, path in _values_read(prepared.scene) for found in numbers_in(value, path))
+    if len(numbers) > (most := limits.COMBINATIONS // 2):
+        message = f"the rules read {len(numbers):,} numbers here, which is past the limit of {most:,}"
         raise program.tree.place.error("limit", message, "try some of them with `--vary`")
     jobs = [from_values({path: _moved(number, by)}) for path, number in numbers.items() for by in (-1, 1)]
     base, *rows = measure_each(subject, [[], *jobs], method)

@@ -138,9 +138,8 @@ def dearer_ones_do_less(offers: Mapping[str, Offer]) -> bool:
 def priced(offers: Mapping[str, Offer], field: Scalar, *, less_is_better: bool = False) -> dict[str, Price]:
     """Each entry's fair price is read off the others, so that a wrong price does not vouch for itself."""
     if len(offers) < _FEWEST:
-        message = (
-            f"a fair price is read off the others, so it needs {_FEWEST} entries or more, and there are {len(offers)}"
-        )
+        needs = f"it needs {_FEWEST} entries or more, and there are {len(offers)}"
+        message = f"a fair price is read off the others, so {needs}"
         raise field.place.error("bad-value", message, "compare more of them, or use `--match` to price one by another")
     ranked = sorted(offers, key=lambda name: offers[name].figures[0] * (1 if less_is_better else -1))
     prices = [float(one.price) for one in offers.values()]
@@ -157,7 +156,6 @@ def priced(offers: Mapping[str, Offer], field: Scalar, *, less_is_better: bool =
             fair = _curve(others)(offer.figures[0]) or fair
         fair, price = max(fair, min(0, *prices)), float(offer.price)
         verdict: Verdict = "fair" if not _is_far(price, fair, least) else "dear" if price > fair else "cheap"
-        found[name] = Price(
-            offer.price, fair, verdict, tuple(other for other in ranked if _beats(offers[other], offer, less_is_better))
-        )
+        beaten_by = tuple(other for other in ranked if _beats(offers[other], offer, less_is_better))
+        found[name] = Price(offer.price, fair, verdict, beaten_by)
     return found

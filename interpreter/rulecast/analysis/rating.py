@@ -8,6 +8,7 @@ from pathlib import Path
 
 from rulecast.analysis.jobs import each_done
 from rulecast.analysis.prices import Offer, Price, listed_prices, priced
+from rulecast.analysis.subjects import runs_among
 from rulecast.base import limits
 from rulecast.base.names import fold, shortened, suggest
 from rulecast.base.problems import Problem
@@ -78,14 +79,8 @@ class Rating:
 
     def too_close(self) -> list[list[Worth]]:
         """Runs of rows in which sampling cannot tell one from the next."""
-        runs: list[list[Worth]] = []
-        for row in (row for row in self.rows if row.worth is not None):
-            last = runs[-1][-1] if runs else None
-            if last and (last.worth or 0) - (row.worth or 0) < hypot(last.margin, row.margin):
-                runs[-1].append(row)
-            else:
-                runs.append([row])
-        return [run for run in runs if len(run) > 1]
+        rated = (row for row in self.rows if row.worth is not None)
+        return runs_among(rated, lambda a, b: (a.worth or 0) - (b.worth or 0) < hypot(a.margin, b.margin))
 
 
 class _Ladder:
@@ -172,14 +167,14 @@ class _Ladder:
     def worth(self) -> Worth:
         while (rung := self._crossing()) is not None:
             worth, doubt = self._between(rung)
-            sampled = {at: trials for at in (rung, rung + 1) if (trials := self.fought[at].trials)}
+            sampled = {at: count for at in (rung, rung + 1) if (count := self.fought[at].trials)}
             fewest = min(sampled.values(), default=_MOST_TRIALS)
             is_close = doubt <= _PRECISION * worth and fewest >= _CLOSE_TRIALS
             if is_close or self.method.trials or fewest >= _MOST_TRIALS:
                 ends = [self.fought[rung], self.fought[rung + 1]]
                 nearer = min(ends, key=lambda odds: abs(odds.wins[0] + odds.draw / 2 - 0.5))
-                conditions = replace(nearer.conditions, trials=fewest if sampled else None, margin=0.0)
-                conditions = replace(conditions, seed=self.method.seed if sampled else None)
+                trials, seed = (fewest, self.method.seed) if sampled else (None, None)
+                conditions = replace(nearer.conditions, trials=trials, seed=seed, margin=0.0)
                 return Worth(self.name, worth, doubt, None, False, conditions, nearer.assumed, nearer.fell_back)
             needed = ceil(fewest * min(16, 1.2 * (doubt / (_PRECISION * worth)) ** 2))
             wanted = _CLOSE_TRIALS if fewest < _CLOSE_TRIALS else min(_MOST_TRIALS, needed)

@@ -1,10 +1,11 @@
 """What is measured, an action or a fight, and its figures when some more values are given."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from math import hypot
+from typing import Any, TypeVar
 
 from rulecast.base.figures import Figure
 from rulecast.base.names import fold
@@ -28,7 +29,7 @@ from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code
 
 Setting = dict[str, str]
-Watcher = Callable[[Scene], None]
+Row = TypeVar("Row")
 ROUNDING_ERROR = 1e-9  # of a fight, whose chances are floats
 FIGHT_FIGURES = ("wins", "draw", "rounds")  # that can be asked for beside formulas
 _WITH_A_MEAN = (t.INT, t.NUMBER, t.BOOL)
@@ -59,6 +60,10 @@ class Measurement:
     def reason(self) -> str | None:
         return self.error.problems[0].message if self.error else None
 
+    @property
+    def whole_setting(self) -> Setting:
+        return self.setting | (self.best or {})
+
     def aim_of(self, varied: str) -> str:
         """The measure that the owner of a varied value would raise: a fighter's own chance, or else the first."""
         return self.interests.get(fold(varied.partition(".")[0]), next(iter(self.means)))
@@ -69,8 +74,15 @@ class Measurement:
         return abs(float(self.means[measure] - other.means[measure])) > doubt + ROUNDING_ERROR
 
 
-def _as_given(scene: Scene) -> None:
-    pass
+def runs_among(rows: Iterable[Row], are_level: Callable[[Row, Row], bool]) -> list[list[Row]]:
+    """Those of two rows or more, in which each is level with the next."""
+    runs: list[list[Row]] = []
+    for row in rows:
+        if runs and are_level(runs[-1][-1], row):
+            runs[-1].append(row)
+        else:
+            runs.append([row])
+    return [run for run in runs if len(run) > 1]
 
 
 class Subject(ABC):
@@ -84,14 +96,11 @@ class Subject(ABC):
         return [*(one for one in self.given if fold(one.key.text) not in replaced), *values]
 
     @abstractmethod
-    def scene(self, values: Sequence[Given]) -> Scene: ...
+    def prepared(self, values: Sequence[Given]) -> Task | LineUp: ...
 
     @abstractmethod
-    def read_through(self, values: Sequence[Given], watch: Watcher = _as_given) -> tuple[Scene, list[Problem]]:
-        """The scene, once it knows which given values the rules can read; and the notes on those that they cannot.
-
-        `watch` may add to what counts as given.
-        """
+    def unread(self, prepared: Any) -> list[Problem]:
+        """Notes on the given values that the rules cannot read. Afterwards, its scene knows those that they can."""
 
     @abstractmethod
     def measure(self, values: Sequence[Given], method: Method) -> Measurement: ...
@@ -130,19 +139,15 @@ class OfAction(Subject):
         self.asked, self._condition = questions_for(Task(Scene(program), self.action), self.request)
         _need_means(self.asked)
 
-    def _task(self, values: Sequence[Given]) -> Task:
+    def prepared(self, values: Sequence[Given]) -> Task:
         return task_for(self.program, replace(self.request, values=self.with_given(values)))
 
-    def scene(self, values: Sequence[Given]) -> Scene:
-        return self._task(values).scene
-
-    def read_through(self, values: Sequence[Given], watch: Watcher = _as_given) -> tuple[Scene, list[Problem]]:
-        watch((task := self._task(values)).scene)
-        task.lower(Watch.NOTHING, [*self.asked, *filter(None, [self._condition])], results=False)
-        return task.scene, task.scene.unread("this")
+    def unread(self, prepared: Task) -> list[Problem]:
+        prepared.lower(Watch.NOTHING, [*self.asked, *filter(None, [self._condition])], results=False)
+        return prepared.scene.unread("this")
 
     def measure(self, values: Sequence[Given], method: Method) -> Measurement:
-        odds = action_odds(self._task(values), self.asked, self._condition, method)
+        odds = action_odds(self.prepared(values), self.asked, self._condition, method)
         return Measurement(
             means={text: one.mean or Fraction(0) for text, one in odds.items()},
             margins={text: odds.mean_margin(text) for text in odds},
@@ -167,16 +172,12 @@ class OfFight(Subject):
         self.varied, self.favoured, self.asked = varied, favoured, each_written(request.of)
         self.request = replace(request, of=[one for one in self.asked if fold(one.text) not in FIGHT_FIGURES])
 
-    def line_up(self, values: Sequence[Given]) -> LineUp:
+    def prepared(self, values: Sequence[Given]) -> LineUp:
         return line_up_for(self.program, replace(self.request, values=self.with_given(values)))
 
-    def scene(self, values: Sequence[Given]) -> Scene:
-        return self.line_up(values).scene
-
-    def read_through(self, values: Sequence[Given], watch: Watcher = _as_given) -> tuple[Scene, list[Problem]]:
-        watch((line_up := self.line_up(values)).scene)
-        read_through(line_up)
-        return line_up.scene, unread(line_up)
+    def unread(self, prepared: LineUp) -> list[Problem]:
+        read_through(prepared)
+        return unread(prepared)
 
     def _side_names(self, line_up: LineUp) -> list[str]:
         """They must hold for every setting, so a group goes by its name, and so does whoever is varied."""
@@ -191,7 +192,7 @@ class OfFight(Subject):
         return [f"{name} (side {at})" if names.count(name) > 1 else name for at, name in enumerate(names, 1)]
 
     def measure(self, values: Sequence[Given], method: Method) -> Measurement:
-        line_up = self.line_up(values)
+        line_up = self.prepared(values)
         _need_means(line_up.questions)
         wins = tuple(f"{name} wins" for name in self._side_names(line_up))
         if line_up.then:  # all who are not on the first side want it stopped

@@ -25,10 +25,11 @@ def _typed(things: Varied | Mapping[str, object] | float | None) -> list[str]:
     """As the command line has them."""
     if not isinstance(things, Mapping):
         return [] if things is None else [*things] if isinstance(things, list | tuple) else [as_source(things)]
-    lists = (
-        (name, [one] if isinstance(one, str) or not isinstance(one, Iterable) else one) for name, one in things.items()
-    )
-    return [f"{name}={','.join(map(as_source, values))}" for name, values in lists]
+    typed = []
+    for name, one in things.items():
+        values = one if isinstance(one, Iterable) and not isinstance(one, str) else [one]
+        typed.append(f"{name}={','.join(map(as_source, values))}")
+    return typed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,9 +84,8 @@ class Ruleset:
         """Each side is a list of characters. `values` may also come after the sides, without its name."""
         from rulecast.api.fights import Fight, FightRequest
 
-        given = [one for side in sides if isinstance(side, Mapping) for one in given_values(side)] + given_values(
-            values
-        )
+        trailing = [one for side in sides if isinstance(side, Mapping) for one in given_values(side)]
+        given = [*trailing, *given_values(values)]
         only_sides = [side for side in sides if not isinstance(side, Mapping)]
         return Fight(self.program, FightRequest(only_sides, given, then=_listed(then), state=state, folder=folder))
 
