@@ -68,6 +68,7 @@ def tagged(run: Value, tag: int) -> Value:
     return run & ~TAGS | tag
 
 
+@inline
 def allocate(words: int) -> Value:
     """A list whose items are still to be set."""
     address = state.top
@@ -117,6 +118,7 @@ def moved(value: Value) -> Value:
     return tagged([moved(item) for item in value], value & TAGS)
 
 
+@inline
 def remember(cell: Value) -> None:
     """What it holds, in case the action is refused."""
     state.undo = [cell, cell[0], state.undo]
