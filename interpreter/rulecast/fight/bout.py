@@ -70,7 +70,7 @@ class Tested(NamedTuple):
 
 Event = RoundBegins | Ordered | TurnBegins | Acted | Tested
 _Lowered = tuple[Routine, list[Operand]]  # with what holds the facts, and each role
-_TESTS_A_STEP = 5
+_TESTS_A_STEP = 5  # of fighters, for the count of narrated steps
 _latest = Latest[_Lowered](60, widens=False)  # a table makes a new line-up for each line that is typed
 
 

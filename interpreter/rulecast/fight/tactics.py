@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Literal, NamedTuple
 
-from rulecast.engine.lower.builder import FALSE, ONE, TRUE, ZERO
+from rulecast.engine.lower.builder import FALSE, NOTHING, ONE, TRUE, ZERO
 from rulecast.engine.lower.facts import given_constant
 from rulecast.engine.lower.ir import Const, Operand
 from rulecast.engine.lower.lowering import Lowering
@@ -151,22 +151,12 @@ def _holds(lowering: Lowering, condition: Condition) -> Operand:
 
 def _extreme(lowering: Lowering, pick: Extreme, step: typed.Choose, options: Operand) -> Operand:
     b, each = lowering.builder, typed.Local(0, 0, t.CHARACTER, "the option")
-
-    def amount(who: Operand) -> Operand:
-        lowering.locals[each.key] = who
-        return lowering.code(step.over, typed.FieldRead(0, 0, pick.field.type, each, pick.field))
-
-    best = b.variable(b.apply(P.AT, options, ZERO))
-    so_far = b.variable(amount(b.read(best)))
+    best = b.variable(NOTHING)
 
     def compare(option: Operand) -> None:
-        found = b.hold(amount(option))
-
-        def keep() -> None:
-            b.assign(so_far, found)
-            b.assign(best, option)
-
-        b.branch(b.apply(P.ABOVE if pick.most else P.BELOW, found, b.read(so_far)), keep)
+        lowering.locals[each.key] = option
+        amount = lowering.code(step.over, typed.FieldRead(0, 0, pick.field.type, each, pick.field))
+        b.assign(best, b.apply(P.BEST_BY, Const(pick.most), b.read(best), amount, option))
 
     b.each(options, compare, step.place)
-    return b.hold(b.read(best))
+    return b.hold(b.apply(P.AT, b.read(best), ONE))

@@ -191,7 +191,6 @@ def few_enough(size: int) -> Value:
 
 
 def joined(first: Value, second: Value) -> Value:
-    assert len(first) + len(second) < 4 * limits.DICE_THROWN
     if max(first, second) < ROLLED:
         return chained(first, second)
     return tagged(chained(_dice_of(first), _dice_of(second)), ROLLED)
