@@ -65,6 +65,8 @@ def bounded(low: Any, high: Any) -> Interval:
 
 def either(*intervals: Interval) -> Interval:
     """With none, it may be anything."""
+    if len(intervals) == 1:
+        return intervals[0]
     if all(interval.values is not None for interval in intervals):
         joined = of(value for interval in intervals for value in interval.values or ())
     else:
@@ -136,3 +138,27 @@ def joined(*pools: Interval) -> Interval:
     add, pools = partial(combine, "+"), pools or (ANY,)
     size = reduce(add, (one.size for one in pools))
     return reduce(add, pools)._replace(dice=size, die=either(*(one.face for one in pools)))
+
+
+def narrowed(interval: Interval, comparison: str, other: Interval, *, whole: bool) -> Interval:
+    step = int(whole and comparison in ("<", ">"))
+    if comparison == "!=":
+        if other.low != other.high:
+            return interval
+        if interval.values is not None:
+            return of(interval.values - {other.low} or interval.values)._replace(dice=interval.dice, die=interval.die)
+        return interval.within(
+            interval.low + (whole and interval.low == other.low), interval.high - (whole and interval.high == other.low)
+        )
+    low = other.low + step if comparison in (">", ">=", "==") else -inf
+    return interval.within(low, other.high - step if comparison in ("<", "<=", "==") else inf)
+
+
+def may_hold(comparison: str, left: Interval, right: Interval) -> bool:
+    if comparison == "!=":
+        return not left.low == left.high == right.low == right.high
+    if comparison == "==" and left.values and right.values:
+        return not left.values.isdisjoint(right.values)
+    below = left.low < right.high or (left.low == right.high and "=" in comparison)
+    above = left.high > right.low or (left.high == right.low and "=" in comparison)
+    return bool(below and above if comparison == "==" else below if "<" in comparison else above)

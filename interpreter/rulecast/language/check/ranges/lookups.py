@@ -7,9 +7,11 @@ from rulecast.base.problems import Place, Problem, Problems
 from rulecast.language.check.ranges import intervals as r
 from rulecast.language.check.ranges.intervals import Interval
 from rulecast.language.check.ranges.numbers import MOST_CALLS, Numbers
-from rulecast.language.check.ranges.paths import PathNumbers
+from rulecast.language.check.ranges.paths import Paths
 from rulecast.language.model.program import FormulaRule, Program, Table
 from rulecast.source.ranges import Span, Spans
+
+_MOST_PATHS = 400
 
 
 def check_lookups(program: Program, formulas: list[FormulaRule], problems: Problems) -> None:
@@ -20,15 +22,15 @@ def check_lookups(program: Program, formulas: list[FormulaRule], problems: Probl
     if numbers.cut_corners and found:
         found = _warnings(Numbers(program), formulas)
     if misses := {(one.file, one.line, one.column) for one in found if one.code == "past-end"}:
-        real = [one for one in _warnings(PathNumbers(program), formulas) if (one.file, one.line, one.column) in misses]
+        real = [one for one in _warnings(Numbers(program, most_paths=_MOST_PATHS), formulas) if (one.file, one.line, one.column) in misses]
         found = [one for one in found if one.code != "past-end"] + [one for one in real if one.code == "past-end"]
     problems.add(*found)
 
 
 def _warnings(numbers: Numbers, formulas: list[FormulaRule]) -> list[Problem]:
-    program, problems = numbers.program, Problems()
+    program, problems, paths = numbers.program, Problems(), Paths(numbers)
     for action in program.actions.values():
-        numbers.action(action)
+        paths.action(action)
     for formula in formulas:
         if "[" in formula.text:
             numbers.unless_called(formula)

@@ -1,48 +1,42 @@
-"""Follows the range of each number through the rules, and notes what each look-up can ask of its table."""
+"""Follows the range of each number through formulas, and notes what each look-up can ask of its table."""
 
 from functools import partial, reduce
 from math import inf
-from typing import Any, assert_never
+from typing import assert_never
 
 from rulecast.base.problems import Place
 from rulecast.language.check.literals import numbers_in
 from rulecast.language.check.ranges import intervals as r
 from rulecast.language.check.ranges.intervals import ANY, Interval
+from rulecast.language.check.ranges.known import Keys, Known, at_most, merged
 from rulecast.language.model import typed, types as t
-from rulecast.language.model.operations import LOSSLESS, MIRRORED, NEGATED, OPS, ROUNDINGS, FoldKind, Op
-from rulecast.language.model.program import ActionRule, Field, FormulaRule, Program, Table
+from rulecast.language.model.operations import MIRRORED, NEGATED, OPS, ROUNDINGS, FoldKind, Op
+from rulecast.language.model.program import Field, FormulaRule, Program, Table
 from rulecast.language.model.typed import Code, Expr
+from rulecast.language.model.values import Word
 from rulecast.language.semantics.definitions import DEFINITIONS
 from rulecast.language.semantics.pools import DIE, SET
 
-# What is known of each local by its key, and of a character's field by (local's key, field's name).
-Known = dict[Any, Interval]
 MOST_CALLS = 20_000
 _MANY = 500
-
-
-def _key(expr: Expr) -> str | tuple[str, str] | None:
-    expr = typed.unconverted(expr, LOSSLESS)
-    if isinstance(expr, typed.FieldRead) and isinstance(expr.of, typed.Local):
-        return expr.of.key, expr.field.name
-    return expr.key if isinstance(expr, typed.Local) else None
-
-
-def merged(*ways: Known) -> Known:
-    return {key: r.either(*(way[key] for way in ways)) for key in ways[0] if all(key in way for way in ways)}
+_EITHER = r.of([0, 1])
+Ways = tuple[list[Known], list[Known]]  # the paths on which a test fails, and those on which it holds
 
 
 class Numbers:
-    """Unless `thorough`, what a great many formulas in one field come to is taken to be anything."""
+    """Unless `thorough`, what a great many formulas in one field come to is taken to be anything.
 
-    def __init__(self, program: Program, *, thorough: bool = True) -> None:
-        self.thorough = thorough
+    A truth value stands as a number. With more than one path, so do a choice's member and a table, and what no path
+    reaches is passed over. That is slower, so it is only for confirming a warning.
+    """
+
+    def __init__(self, program: Program, *, thorough: bool = True, most_paths: int = 1) -> None:
+        self.thorough, self.most_paths, self.keys = thorough, most_paths, Keys()
         self.cut_corners = False
         self.program = program
         self.lookups: list[tuple[Table, Place, Interval, Interval | None]] = []
         self._calls: dict[tuple[object, ...], Interval] = {}
         self._called: set[Expr] = set()
-        self._actions: dict[ActionRule, Known] = {}
         self._code: Code | None = None
 
     def formula(self, formula: FormulaRule, arguments: tuple[Interval, ...] | None = None) -> Interval:
@@ -77,38 +71,50 @@ class Numbers:
 
     def value(self, expr: Expr, known: Known) -> Interval:
         """For a list or a map, what its items can be."""
+        if known and (found := known.get(self.keys[expr], ANY)) != ANY:
+            return found
+        if isinstance(expr, typed.Literal):
+            return self._literal(expr)
+        found = self._worked_out(expr, known)
+        if isinstance(expr.type, t.Choice) and self.most_paths > 1 and not isinstance(expr, typed.Conditional):
+            return r.of(range(len(expr.type.members)))
+        return _EITHER if expr.type is t.BOOL else found
+
+    def _literal(self, literal: typed.Literal) -> Interval:
+        value, type = literal.value, t.required(literal.type)
+        if isinstance(value, Table) and self.most_paths > 1:
+            return r.of([list(self.program.tables.values()).index(value)])
+        if isinstance(value, Word) and isinstance(type, t.Choice) and self.most_paths > 1:
+            return r.of([list(type.members).index(value)])
+        if isinstance(value, bool):
+            return r.of([int(value)])
+        return r.of(numbers_in(value)) if t.innermost(type) in (t.INT, t.NUMBER) else ANY
+
+    def _worked_out(self, expr: Expr, known: Known) -> Interval:
         match expr:
-            case typed.Literal():
-                return r.of(numbers_in(expr.value)) if t.innermost(expr.type) in (t.INT, t.NUMBER) else ANY
             case typed.ConstantRead():
                 return r.of(numbers_in(expr.constant.value)) if t.innermost(expr.type) in (t.INT, t.NUMBER) else ANY
-            case typed.Local():
-                return known.get(expr.key, ANY)
+            case typed.Local() | typed.Literal():
+                return ANY
             case typed.FieldRead():
                 self.value(expr.of, known)
-                return known.get(_key(expr) or "") or self.declared(expr.field)
+                return self.declared(expr.field)
             case typed.Member():
                 self.value(expr.of, known)
                 return ANY if expr.of.type in (SET, DIE) else r.of(expr.field.numbers)
             case typed.Conditional():
-                self.value(expr.test, known)
-                then = self.value(expr.then, self.given(expr.test, True, known))
-                otherwise = self.value(expr.otherwise, self.given(expr.test, False, known))
-                if t.NONE in (expr.then.type, expr.otherwise.type):
-                    return then if expr.otherwise.type is t.NONE else otherwise
-                return r.either(then, otherwise)
+                ways = zip((expr.otherwise, expr.then), self.ways(expr.test, known), strict=True)
+                return r.either(*(self.value(one, path) for one, paths in ways if one.type is not t.NONE for path in paths))
             case typed.DiceRoll():
                 return self._roll(expr, known)
             case typed.Invoke():
                 self.value(expr.formula, known)
                 arguments = tuple(self.value(argument, known) for argument in expr.arguments)
-                assert isinstance(expr.formula.type, t.RuleType)
-                candidates = expr.formula.type.candidates()
+                candidates = t.candidates(expr.formula.type)
                 if len(candidates) > _MANY and not self.thorough:
                     self.cut_corners = True
                     return ANY
-                found = {self.formula(one, arguments) for one in candidates}
-                return r.either(*found) if found else ANY
+                return r.either(*{self.formula(one, arguments) for one in candidates})
             case typed.Lookup():
                 self._lookup(expr, known)
                 return ANY
@@ -116,8 +122,7 @@ class Numbers:
                 over = self.value(expr.over, known)
                 inner: Known = {**known, expr.key: Interval(over.low, over.high, over.values)}
                 if expr.only:
-                    self.value(expr.only, inner)
-                    inner = self.given(expr.only, True, inner)
+                    inner = merged(*self.ways(expr.only, inner)[True] or [inner])
                 item = self.value(expr.item, inner)
                 if expr.by:
                     self.value(expr.by, inner)
@@ -144,7 +149,7 @@ class Numbers:
             elif kind == "!!":
                 die = Interval(die.low if die.high >= 0 else -inf, inf)
             elif kind == "r":
-                die = narrowed(die, NEGATED[OPS[comparison]], amount, whole=True)
+                die = r.narrowed(die, NEGATED[OPS[comparison]], amount, whole=True)
             elif kind in ("kh", "kl"):
                 dice = r.combine("min", dice, amount)
             elif kind in ("dh", "dl"):
@@ -152,135 +157,45 @@ class Numbers:
         return r.pool(dice, die)
 
     def _lookup(self, lookup: typed.Lookup, known: Known) -> None:
-        self.value(lookup.table, known)
+        numbers, tables = self.value(lookup.table, known).values, t.candidates(lookup.table.type)
+        if numbers:
+            tables = [table for at, table in enumerate(self.program.tables.values()) if at in numbers]
         roll = self.value(lookup.roll, known)
         heading = self.value(lookup.heading, known) if lookup.heading else None
         assert self._code
-        self.lookups += [(table, self._code.place(lookup), roll, heading) for table in self.tables(lookup, known)]
+        self.lookups += [(table, self._code.place(lookup), roll, heading) for table in tables]
 
-    def tables(self, lookup: typed.Lookup, known: Known) -> list[Table]:
-        assert isinstance(lookup.table.type, t.RuleType)
-        return lookup.table.type.candidates()
+    def test(self, code: Code, known: Known) -> Ways:
+        self._code = code
+        return self.ways(code.root, known)
 
-    def given(self, test: Expr, holds: bool, known: Known) -> Known:
-        """What is known once a test has come out as `holds`."""
+    def ways(self, test: Expr, known: Known) -> Ways:
+        fails, holds = self._ways(test, known)
+        return (fails, holds) if self.most_paths > 1 else (fails or [known], holds or [known])
+
+    def _ways(self, test: Expr, known: Known) -> Ways:
+        """They are found together, or else the work would double with each `and`."""
         if isinstance(test, typed.Conditional):
-            both, rest = (test.then, test.otherwise) if holds else (test.otherwise, test.then)
-            if isinstance(rest, typed.Literal) and rest.value is not holds:
-                return self.given(both, holds, self.given(test.test, holds, known))
+            firsts = zip((test.otherwise, test.then), self._ways(test.test, known), strict=True)
+            ends = [self._ways(branch, path) for branch, paths in firsts for path in paths]
+            fails, holds = ([path for end in ends for path in end[at]] for at in (False, True))
+            return at_most(self.most_paths, fails), at_most(self.most_paths, holds)
         if isinstance(test, typed.Operation) and test.operator is Op.NOT:
-            return self.given(test.operands[0], not holds, known)
-        if not isinstance(test, typed.Operation) or test.operator not in NEGATED:
-            return known
-        comparison, known = test.operator if holds else NEGATED[test.operator], dict(known)
-        left, right = test.operands
-        whole = left.type is t.INT and right.type is t.INT
-        for side, other, seen_as in ((left, right, comparison), (right, left, MIRRORED[comparison])):
-            if (key := _key(side)) and t.is_numeric(side.type):
-                logged = len(self.lookups)
-                known[key] = narrowed(self.value(side, known), seen_as, self.value(other, known), whole=whole)
-                del self.lookups[logged:]
-        return known
+            return self._ways(test.operands[0], known)[::-1]
+        truths = self.value(test, known).values or (0, 1)
+        fails, holds = (self._given(test, truth, known) if truth in truths else [] for truth in (0, 1))
+        return fails, holds
 
-    def at_the_start(self, action: ActionRule) -> Known:
-        inputs = {field.key: self.declared(field) for field in action.inputs.values()}
-        return inputs | {field.key: r.of(numbers_in(field.default)) for field in action.results.values()}
-
-    def action(self, action: ActionRule) -> Known:
-        """What is known when the action ends."""
-        if action not in self._actions:
-            self._actions[action] = {}  # for a `once` step that runs it again
-            stops: list[Known] = []
-            known = merged(self.block(action.steps, self.at_the_start(action), stops), *stops)
-            self._actions[action] = merged(self.block(action.end, known, stops := []), *stops)
-        return self._actions[action]
-
-    def block(self, block: typed.Block, known: Known, stops: list[Known]) -> Known:
-        known = dict(known)
-        for step in block:
-            if isinstance(step, typed.Repeat | typed.ForEach):
-                known = self._loop(step, known, stops)
-                continue
-            if isinstance(step, typed.Group):
-                known = self.block(step.steps, known, stops)
-                continue
-            found = [self.code(code, known) for code in step.codes]
-            self._code = step.codes[0]
-            match step:
-                case typed.Let() | typed.Choose():
-                    known[step.key] = found[0]
-                case typed.Set():
-                    known = self.forget(step, known)
-                    if key := _key(step.target.root):
-                        known[key] = self.bounded(step, found[1])
-                case typed.Branch():
-                    ways = (self.given(step.test.root, True, known), self.given(step.test.root, False, known))
-                    known = merged(self.block(step.then, ways[0], stops), self.block(step.otherwise, ways[1], stops))
-                case typed.Require():
-                    known = self.given(step.test.root, True, known)
-                case typed.StopIf():
-                    stops.append(self.given(step.test.root, True, known))
-                    known = self.given(step.test.root, False, known)
-                case typed.Do():
-                    known = self.forget(step, known)
-                    assert isinstance(step.action.root.type, t.RuleType)
-                    ends = [self.action(callee) for callee in step.action.root.type.candidates()]
-                    for name, (key, _) in step.outcome.items():
-                        known[key] = r.either(*(end.get(name, ANY) for end in ends)) if ends else ANY
-                case typed.Say():
-                    pass
-                case _:
-                    assert_never(step)
-        return known
-
-    def bounded(self, step: typed.Set, value: Interval) -> Interval:
-        bounds = self.declared(step.field)
-        if bounds == ANY:
-            return value
-        if isinstance(step.field.low, FormulaRule) or isinstance(step.field.high, FormulaRule):
-            return bounds
-        return r.combine(
-            "max", r.combine("min", value, Interval(bounds.high, bounds.high)), Interval(bounds.low, bounds.low)
-        )
-
-    def _loop(self, loop: typed.Repeat | typed.ForEach, known: Known, stops: list[Known]) -> Known:
-        over = self.code(loop.codes[0], known)
-        for step in typed.walk_steps(loop.steps):
-            known = self.forget(step, known)
-        inner = dict(known)
-        if isinstance(loop, typed.ForEach):
-            inner[loop.key] = over
-        elif loop.test:
-            self.code(loop.test, inner)
-            self._code = loop.test
-            inner = self.given(loop.test.root, True, inner)
-        self.block(loop.steps, inner, stops)
-        return known
-
-    def forget(self, step: typed.Step, known: Known) -> Known:
-        """What is still known after a step that changes things."""
-        if isinstance(step, typed.Do):
-            return {
-                key: one for key, one in known.items() if isinstance(key, str) or key[1] not in self.program.changing
-            }
-        if not isinstance(step, typed.Set):
-            return known
-        changed = {one.name for one in (step.field, *step.field.followers)}
-        known = {key: one for key, one in known.items() if isinstance(key, str) or key[1] not in changed}
-        if not self.program.is_on_a_sheet(step.field):
-            known[step.field.key] = self.declared(step.field)
-        return known
-
-
-def narrowed(interval: Interval, comparison: str, other: Interval, *, whole: bool) -> Interval:
-    step = int(whole and comparison in ("<", ">"))
-    if comparison == "!=":
-        if other.low != other.high:
-            return interval
-        if interval.values is not None:
-            return r.of(interval.values - {other.low} or interval.values)._replace(dice=interval.dice, die=interval.die)
-        return interval.within(
-            interval.low + (whole and interval.low == other.low), interval.high - (whole and interval.high == other.low)
-        )
-    low = other.low + step if comparison in (">", ">=", "==") else -inf
-    return interval.within(low, other.high - step if comparison in ("<", "<=", "==") else inf)
+    def _given(self, test: Expr, holds: int, known: Known) -> list[Known]:
+        path = {**known, self.keys[test]: r.of([holds])}
+        if isinstance(test, typed.Operation) and test.operator in NEGATED:
+            comparison, (left, right) = test.operator if holds else NEGATED[test.operator], test.operands
+            if all(t.is_numeric(side.type) or isinstance(side.type, t.Choice) for side in (left, right)):
+                first, second = self.value(left, known), self.value(right, known)
+                if not r.may_hold(comparison, first, second):
+                    return []
+                whole = t.NUMBER not in (left.type, right.type)
+                path[self.keys[left]] = r.narrowed(first, comparison, second, whole=whole)
+                path[self.keys[right]] = r.narrowed(second, MIRRORED[comparison], first, whole=whole)
+        path.pop(None, None)
+        return [path]
