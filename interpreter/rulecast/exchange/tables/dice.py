@@ -15,6 +15,7 @@ from rulecast.exchange.rolls import DIGIT_DICE
 from rulecast.exchange.tables.drafts import TableDraft, flat_die
 from rulecast.language.check.ranges.intervals import Interval
 from rulecast.language.check.ranges.numbers import Numbers
+from rulecast.language.check.ranges.paths import Paths
 from rulecast.language.model import types as t
 from rulecast.source.parse.dialects import NoEqual, in_our_spelling
 from rulecast.source.ranges import Span, Spans, spell
@@ -63,7 +64,7 @@ def _task(die: str, place: Place, rounding: str = "down") -> Task:
 
 def _reach(die: str, place: Place) -> Interval:
     task = _task(die, place)
-    reach = Numbers(task.scene.program).action(task.action)["value"]
+    reach = Paths(Numbers(task.scene.program)).action(task.action)["value"]
     if re.search(r"[^-+\ddD% ]", die):  # beyond a sum of dice, the range may be wider than the roll's
         with suppress(RulesError):
             odds = exact_odds(task, effort=0.02)

@@ -22,7 +22,11 @@ def check_lookups(program: Program, formulas: list[FormulaRule], problems: Probl
     if numbers.cut_corners and found:
         found = _warnings(Numbers(program), formulas)
     if misses := {(one.file, one.line, one.column) for one in found if one.code == "past-end"}:
-        real = [one for one in _warnings(Numbers(program, most_paths=_MOST_PATHS), formulas) if (one.file, one.line, one.column) in misses]
+        real = [
+            one
+            for one in _warnings(Numbers(program, most_paths=_MOST_PATHS), formulas)
+            if (one.file, one.line, one.column) in misses
+        ]
         found = [one for one in found if one.code != "past-end"] + [one for one in real if one.code == "past-end"]
     problems.add(*found)
 

@@ -104,7 +104,9 @@ class Numbers:
                 return ANY if expr.of.type in (SET, DIE) else r.of(expr.field.numbers)
             case typed.Conditional():
                 ways = zip((expr.otherwise, expr.then), self.ways(expr.test, known), strict=True)
-                return r.either(*(self.value(one, path) for one, paths in ways if one.type is not t.NONE for path in paths))
+                return r.either(
+                    *(self.value(one, path) for one, paths in ways if one.type is not t.NONE for path in paths)
+                )
             case typed.DiceRoll():
                 return self._roll(expr, known)
             case typed.Invoke():
