@@ -210,6 +210,13 @@ def test_a_sampled_rating_is_within_three_percent_on_any_executor(game, monkeypa
         assert game.rate("monsters", "heroes", effort=1e-6, executor=executor) == found
 
 
+def test_once_the_first_member_is_too_large_to_solve_the_rest_are_sampled_too(game):
+    values = {"troll.weapon": "pike", "weapons.pike.sides": 10**6}
+    for members, sampled in (("wolf,troll", {"troll"}), ("troll,wolf", {"troll", "wolf"})):
+        rows = game.rate(members, "knight", values)["rows"]
+        assert {row["name"] for row in rows if "trials" in row["conditions"]} == sampled
+
+
 def test_what_no_number_of_copies_can_even_out_gets_a_row_that_says_so(game):
     values = {"troll.max_hp": 10**6, "troll.bonus": 9, "rat.bonus": -9}
     found = game.rate("rat,wolf,troll", "knight", values, trials=5, seed=1)

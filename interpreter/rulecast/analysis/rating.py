@@ -87,10 +87,10 @@ class _Ladder:
     """One member's fights with the yardstick. On rung 1 there is one of each; each rung up adds a copy of the member,
     and each rung down one of the yardstick."""
 
-    def __init__(self, program: Program, request: RateRequest, name: str, method: Method) -> None:
+    def __init__(self, program: Program, request: RateRequest, name: str, method: Method, is_sampled: bool) -> None:
         self.program, self.request, self.name = program, request, name
         self.method = replace(method, fallback_trials=_FIRST_TRIALS)
-        self.is_sampled = False
+        self.is_sampled = is_sampled
         self.against = parts_of_side(request.against)
         size = len(Casting(program).members(self.against))
         self.lowest, self.highest = 2 - max(1, (limits.FIGHTERS - 1) // max(1, size)), max(1, limits.FIGHTERS - size)
@@ -164,6 +164,11 @@ class _Ladder:
         spread = hypot(doubt * (0.5 - below), other_doubt * (above - 0.5)) / (above - below) ** 2
         return (1 / point, spread / point**2) if rung >= 1 else (2 - point, spread)
 
+    def starts_sampled(self) -> bool:
+        """Whether even one of each is too much to solve."""
+        self._fight(1)
+        return self.is_sampled
+
     def worth(self) -> Worth:
         while (rung := self._crossing()) is not None:
             worth, doubt = self._between(rung)
@@ -194,8 +199,8 @@ class _Ladder:
         return Worth(self.name, None, 0.0, reason, is_unbeaten, last.conditions, last.assumed, last.fell_back)
 
 
-def _worth(program: Program, request: RateRequest, name: str, method: Method) -> Worth:
-    return _Ladder(program, request, name, method).worth()
+def _worth(program: Program, request: RateRequest, is_sampled: bool, name: str, method: Method) -> Worth:
+    return _Ladder(program, request, name, method, is_sampled).worth()
 
 
 def _members(program: Program, request: RateRequest) -> list[str]:
@@ -211,10 +216,12 @@ def _members(program: Program, request: RateRequest) -> list[str]:
 
 def rate(program: Program, request: RateRequest, method: Method) -> Rating:
     names, method = _members(program, request), method.seeded()
-    notes = unread(line_up_for(program, _Ladder(program, request, names[0], method).fight_request(1)))
+    first = _Ladder(program, request, names[0], replace(method, progress=None), is_sampled=False)
+    notes = unread(line_up_for(program, first.fight_request(1)))
     path = written(request.price or "")
     listed = listed_prices(program, t.CHARACTER, names, path, {}) if request.price else {}
-    rows = list(each_done(partial(_worth, program, request), names, method))
+    is_sampled = len(names) > 1 and not (method.exact or method.trials) and first.starts_sampled()
+    rows = list(each_done(partial(_worth, program, request, is_sampled), names, method))
     rows.sort(key=lambda row: -inf if row.is_unbeaten else -(row.worth or 0))
     against = [name_of(part, program) for part in parts_of_side(request.against)]
     found = Rating(against, rows, tuple(one for one in notes if one.code != "unread" or len(names) == 1))
