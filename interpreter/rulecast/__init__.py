@@ -102,9 +102,9 @@ _AREAS = (
     "questions",
     "state",
     "play",
-    "exchange",
-    "editing",
     "book",
+    "editing",
+    "exchange",
 )
 
 

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Iterator
 
+from rulecast.analysis.balance import check_balance
 from rulecast.analysis.examples import check_examples
 from rulecast.base import limits
 from rulecast.base.problems import Problem, Problems, RulesError
@@ -73,8 +74,6 @@ def every_problem(loaded: Loaded, progress: Progress | None = None, *, bounds: b
         note_slips(program, program.tree, problems)
         check_examples(program, problems)
         if bounds and "balance" in program.tree:
-            from rulecast.analysis.balance import check_balance
-
             gc.enable()  # odds make garbage
             check_balance(program, problems, progress)
     except RulesError as error:

@@ -7,6 +7,8 @@ from rulecast.api.loading import load
 from rulecast.api.rules import Ruleset
 from rulecast.base.files import bundled
 from rulecast.source.nodes import as_written
+from rulecast.source.write import to_ruleset
+from rulecast.words.describe import describe as described
 
 __all__ = ["book", "bundled_games", "describe", "merged", "merged_yaml"]
 
@@ -16,8 +18,6 @@ def describe(rules: Ruleset, name: str | None = None, *, hidden: bool = True) ->
 
     Without `hidden`, it is what `rulecast show` prints: the machinery is left out, unless it is asked for by name.
     """
-    from rulecast.words.describe import describe as described
-
     return described(rules.program, name, hidden=hidden)
 
 
@@ -37,8 +37,6 @@ def merged(rules: Ruleset) -> dict[str, Any]:
 
 def merged_yaml(rules: Ruleset) -> str:
     """The same, as one file that loads by itself."""
-    from rulecast.source.write import to_ruleset
-
     return to_ruleset(merged(rules))
 
 

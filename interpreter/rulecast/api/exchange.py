@@ -11,8 +11,16 @@ from rulecast.api.loading import Texts, load
 from rulecast.api.rules import Ruleset
 from rulecast.base.files import drafted, refuse_to_replace, write_atomically
 from rulecast.base.problems import argument_place, named
+from rulecast.editor.game_schema import schema_for
+from rulecast.editor.starter import starter
+from rulecast.exchange import exporting
+from rulecast.exchange.importing import Importer
+from rulecast.exchange.lists.matching import ranked_catalogs
 from rulecast.exchange.request import ImportRequest as ImportRequest
 from rulecast.language.model.program import empty_program
+from rulecast.render.foundry import to_foundry
+from rulecast.render.markdown import markdown_table
+from rulecast.render.spreadsheet import to_csv, to_workbook
 
 ExportFormat = Literal["csv", "xlsx", "markdown", "foundry"]
 
@@ -32,8 +40,6 @@ class Imported:
 
 def import_files(request: ImportRequest) -> Imported:
     """Raises RulesError, with the cell at fault or the option that settles a doubt."""
-    from rulecast.exchange.importing import Importer
-
     if isinstance(request.files, str) or not request.files:
         raise TypeError("`files` is a list of one path or more")
     if request.rolls and request.weights:
@@ -60,11 +66,6 @@ class Exported:
 
 def export(rules: Ruleset, name: str, format: ExportFormat = "csv", *, across: str | None = None) -> Exported:
     """A table, a catalog, a group or `characters`. With `across`, only that heading of a table's second axis."""
-    from rulecast.exchange import exporting
-    from rulecast.render.foundry import to_foundry
-    from rulecast.render.markdown import markdown_table
-    from rulecast.render.spreadsheet import to_csv, to_workbook
-
     program, table = rules.program, rules.program.tables.find(name)
     heading = exporting.heading_of(table, across, needs_one=format == "foundry") if table else None
     rows = exporting.table_rows(table, heading) if table else exporting.list_rows(program, name)
@@ -91,8 +92,6 @@ def _encoded(text: str) -> bytes:
 
 def editor_schema(rules: Ruleset) -> str:
     """The text of a JSON Schema that knows this game's fields, choices and step names."""
-    from rulecast.editor.game_schema import schema_for
-
     return json.dumps(schema_for(rules.program), indent=2) + "\n"
 
 
@@ -124,9 +123,6 @@ def new_house_rule(
     path: str | os.PathLike[str], extends: str, *, catalog: str | None = None, texts: Texts | None = None
 ) -> Starter:
     """With an entry ready to edit: of `catalog`, or else of what the game's attackers bring."""
-    from rulecast.editor.starter import starter
-    from rulecast.exchange.lists.matching import ranked_catalogs
-
     rules, path = load(extends, texts=texts), Path(path)
     catalogs = rules.program.catalogs
     chosen = named(catalogs, catalog, "catalog") if catalog else next(iter(ranked_catalogs(rules.program)), None)

@@ -13,6 +13,8 @@ from rulecast.engine.requests import StoredCharacters, Text, Values, each_writte
 from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.sides import Casting, SideMember, characters_of, mention
 from rulecast.fight.line_up import LineUp, fight_rules
+from rulecast.language.check.formulas import Formulas
+from rulecast.language.check.scope import Scope
 from rulecast.language.model import types as t
 from rulecast.language.model.program import ActionRule, Field, Program
 from rulecast.language.model.typed import Code
@@ -157,9 +159,6 @@ def _assembled(program: Program, request: FightRequest) -> LineUp:
 
 def _questions(line_up: LineUp, of: Sequence[Text]) -> list[Code]:
     """Each fighter is a name in them, and each name that stands for several is a list."""
-    from rulecast.language.check.formulas import Formulas
-    from rulecast.language.check.scope import Scope
-
     program, problems = line_up.scene.program, Problems()
     several = [Field(name, t.ListType(t.CHARACTER), line_up.place) for name in line_up.scene.inputs]
     fighters = [Field(who, t.CHARACTER, line_up.place) for leg in line_up.legs for who in leg.fighters]

@@ -7,6 +7,8 @@ from rulecast.base.names import fold, shortened
 from rulecast.base.problems import Place, Problems, RulesError, Source
 from rulecast.engine.scene.given import scalar
 from rulecast.engine.scene.sheet_formulas import evaluate
+from rulecast.language.check.formulas import Formulas
+from rulecast.language.check.scope import Scope
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.program import Field, FormulaRule, Program
 from rulecast.language.model.sheets import Scene
@@ -32,9 +34,6 @@ def held_value(program: Program, value: Value, field: Field | None = None) -> Ph
 
 
 def _checked(program: Program, text: str) -> tuple[Code, Problems]:
-    from rulecast.language.check.formulas import Formulas
-    from rulecast.language.check.scope import Scope
-
     problems = Problems()
     with t.flows_kept_apart():
         return Formulas(program, problems).code(scalar(text), Scope(), None), problems
