@@ -162,6 +162,15 @@ def test_what_falls_back_gives_the_same_answer(steps, results, why, in_python):
     assert (dict(odds["x"]), expected.fell_back) == (dict(expected["x"]), "it is switched off")
 
 
+def test_values_of_which_nothing_is_read_stay_apart(rules):
+    coin = rules("""
+        types: {face: [heads, tails]}
+        actions:
+          toss: {results: {x: {type: face, default: heads}}, steps: [set: {x: heads if d2 == 1 else tails}]}
+    """).action("toss")
+    assert coin.sample(20, 1) == [{"x": ("heads", "tails")[stream.below(2)]} for stream in streams(1, 20)]
+
+
 def test_text_is_put_into_words_afterwards(rules):
     game = rules("""
         catalogs:

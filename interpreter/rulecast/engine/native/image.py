@@ -130,7 +130,7 @@ class Image:
         if (key := identity(value)) not in self._known:
             word = self._known[key] = m.ATOM | self.end
             self.atoms[word] = value
-            self.words += [0] * len(self.columns)
+            self.words += [0] * max(1, len(self.columns))  # its address is what tells it from the next
             self._unfilled.append(word)
         return self._known[key]
 
