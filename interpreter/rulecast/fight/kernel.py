@@ -183,10 +183,12 @@ def _settle() -> None:
     """After anyone's status has changed. A side that has nobody on their feet is out as a whole."""
     state.unsettled = state.sides_left = 0
     for side in state.leg.sides:
-        side.enemies, standing = None, 0
+        side.enemies, stands = None, False
         for who in side.members:
-            standing += who.status & (UP | DOWN) == UP
-        if standing:
+            stands = who.status & (UP | DOWN) == UP
+            if stands:
+                break
+        if stands:
             state.sides_left += 1
             state.winner = side
         else:
