@@ -59,7 +59,7 @@ def in_python(monkeypatch):
     def play(work):
         with monkeypatch.context() as patch:
             patch.setattr(hosts, "compiled", unable)
-            patch.setattr(running, "_latest", running.Latest(1, widens=True))
+            patch.setattr(running, "_latest", running.RoutineCache(1, widens=True))
             return work()
 
     return play

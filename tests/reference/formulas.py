@@ -76,7 +76,7 @@ def evaluate(node, scope):
             return evaluate(node.inner, scope)
         case s.ListOf():
             return tuple(evaluate(item, scope) for item in node.items)
-        case s.Each():
+        case s.Comprehension():
             passes = (scope.inside({node.variable.name: item}) for item in listed(evaluate(node.over, scope), scope))
             kept = (one for one in passes if node.only is None or evaluate(node.only, one))
             found = [(evaluate(node.item, one), evaluate(node.by, one) if node.by else 0) for one in kept]
@@ -87,23 +87,23 @@ def evaluate(node, scope):
             return tuple(item for item, _ in found)
         case s.Dotted(of=s.Name(name="fight")):
             return {"round": scope.round, "fighters": tuple(scope.sides)}[node.field.name]
-        case s.Called(of=s.Name(name="side"), arguments=[who]):
+        case s.Call(of=s.Name(name="side"), arguments=[who]):
             return scope.sides[evaluate(who, scope)] + 1
         case s.Dotted():
             return member(evaluate(node.of, scope), node.field.name, scope)
         case s.Index():
             return index(evaluate(node.of, scope), [evaluate(key, scope) for key in node.keys], scope)
-        case s.Called(of=s.Name(name="count" | "keep" | "reroll" as name), arguments=[s.Binary() as test, *most]):
+        case s.Call(of=s.Name(name="count" | "keep" | "reroll" as name), arguments=[s.Binary() as test, *most]):
             is_chain = isinstance(test.left, s.Binary) and test.left.operator in ("<", "<=", ">", ">=")
             signs = [test.left.operator, test.operator] if is_chain else [test.operator]
             parts = [test.left.left, test.left.right, test.right] if is_chain else [test.left, test.right]
             sides = [evaluate(part, scope) for part in parts]
             return tested(name, signs, sides, number(evaluate(most[0], scope)) if most else None, scope.dice)
-        case s.Called(of=s.Name(name="min" | "max" as name), arguments=[s.Each(by=by) as each]) if by:
+        case s.Call(of=s.Name(name="min" | "max" as name), arguments=[s.Comprehension(by=by) as each]) if by:
             return evaluate(each, replace(scope, highest_first=each if name == "max" else None))[0]
-        case s.Called(of=s.Name(name=name)) if not any(name in names for names in namespaces(scope)):
+        case s.Call(of=s.Name(name=name)) if not any(name in names for names in namespaces(scope)):
             return built_in(name, [evaluate(argument, scope) for argument in node.arguments], scope.dice)
-        case s.Called():
+        case s.Call():
             formula = look_up(node.of.name, scope) if isinstance(node.of, s.Name) else evaluate(node.of, scope)
             return call(formula, [evaluate(argument, scope) for argument in node.arguments], scope)
         case s.Unary(operator="not"):

@@ -20,9 +20,9 @@ from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import ActionRule, Field, Program
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import NO_NOTES, Value
-from rulecast.prose.inlining import may_roll
-from rulecast.prose.phrase import Marked, Phrase, joined, phrase
-from rulecast.prose.vocabulary import title_of
+from rulecast.phrasing.inlining import may_roll
+from rulecast.phrasing.phrase import Marked, Phrase, joined, phrase
+from rulecast.phrasing.vocabulary import title_of
 from rulecast.words.fields import label
 from rulecast.words.history import ActionRun, Term, history, works_in
 from rulecast.words.notes import from_house_rule
@@ -69,7 +69,7 @@ def _choices(action: ActionRule) -> list[Field]:
     return [one for one in action.inputs.values() if isinstance(t.required(one.type), t.Choice | t.Catalog)]
 
 
-def has_a_way(action: ActionRule, sheet: dict[Field, Value]) -> bool:
+def has_options(action: ActionRule, sheet: dict[Field, Value]) -> bool:
     """Someone with no spells has no way to cast one."""
     return all(_options(one, sheet) for one in _choices(action))
 

@@ -9,7 +9,7 @@ from rulecast.base import limits
 from rulecast.base.names import spoken, titled
 from rulecast.base.problems import Problems, RulesError
 from rulecast.engine.scene.given import every_value
-from rulecast.engine.scene.paths import Paths, leads_nowhere, parts_of
+from rulecast.engine.scene.paths import ValuesByPath, parts_of, unknown_path_error
 from rulecast.engine.scene.sides import characters_of
 from rulecast.fight.requests import is_copies
 from rulecast.language.check.literals import Literals
@@ -139,7 +139,7 @@ def _varied(key: Scalar, program: Program, action: ActionRule | None, has_values
 
 def field_named(key: Scalar, program: Program, action: ActionRule | None) -> Field:
     """What a value that is given under this name must be."""
-    paths, (owner, *path) = Paths(Scene(program), Literals(program, Problems(), loading=False)), parts_of(key)
+    paths, (owner, *path) = ValuesByPath(Scene(program), Literals(program, Problems(), loading=False)), parts_of(key)
     field = action.inputs.find(owner.text) if action else None
     characters = [name for name, one in action.inputs.items() if one.type is t.CHARACTER] if action else ["FIGHTER"]
     if path and (field is None or t.innermost(field.type) is not t.CHARACTER):
@@ -153,4 +153,4 @@ def field_named(key: Scalar, program: Program, action: ActionRule | None) -> Fie
         field = Field("the sheet", program.sheet, owner.place)
     if field:
         return paths.field_at(field, path)
-    raise leads_nowhere(program, key, list(action.inputs if action else ()), characters)
+    raise unknown_path_error(program, key, list(action.inputs if action else ()), characters)

@@ -29,7 +29,7 @@ _MOST_TOLD = 5
 
 
 @dataclass(frozen=True)
-class Reading:
+class BoundReading:
     """One figure of a bound, under one setting."""
 
     row: Measurement
@@ -113,15 +113,15 @@ class BalanceRule:
             return float(effort)
         return 1
 
-    def _read(self, row: Measurement) -> list[Reading]:
+    def _read(self, row: Measurement) -> list[BoundReading]:
         found = []
         for key, written in self.node.mapping("keep"):
             is_built_in = bool(row.wins) and fold(key.text) in FIGHT_FIGURES
             measure = key.text if not is_built_in else row.wins[0] if fold(key.text) == "wins" else fold(key.text)
-            found.append(Reading(row, key, read_bound(written, is_chance=measure in row.chances), measure))
+            found.append(BoundReading(row, key, read_bound(written, is_chance=measure in row.chances), measure))
         return found
 
-    def _settled(self, row: Measurement) -> list[Reading]:
+    def _settled(self, row: Measurement) -> list[BoundReading]:
         """With more trials, for as long as a margin straddles its bound."""
         found, trials = self._read(row), self.method.trials or _FIRST_TRIALS
         while any(one.is_in_doubt for one in found) and trials < _MOST_TRIALS and not self.method.trials:
@@ -131,7 +131,7 @@ class BalanceRule:
             found = self._read(row) if row.means else []
         return found
 
-    def readings(self) -> list[Reading]:
+    def readings(self) -> list[BoundReading]:
         try:
             rows = self.grid.rows(self.method)
         except RulesError as error:
@@ -196,7 +196,7 @@ def _said(setting: Setting) -> str:
     return " ".join(map("=".join, setting.items()))
 
 
-def _stated(reading: Reading) -> str:
+def _stated(reading: BoundReading) -> str:
     """With its conditions, and with enough digits to be seen to lie outside."""
     scale, row = 100 if reading.is_chance else 1, reading.row
     places = next((n for n in range(2, 12) if (reading.excess or 1) > 10**-n / scale), 12)
@@ -207,7 +207,7 @@ def _stated(reading: Reading) -> str:
     return f"`{reading.key.text}` is {shown}{setting and f' with {setting}'}{conditions and f' ({conditions})'}"
 
 
-def _remarks(rule: BalanceRule, readings: list[Reading]) -> Iterator[Problem]:
+def _remarks(rule: BalanceRule, readings: list[BoundReading]) -> Iterator[Problem]:
     """On figures that are not in breach, but do not plainly hold either."""
     breached = {one.key for one in readings if one.excess is not None}
     for one in readings:

@@ -21,7 +21,7 @@ from rulecast.language.model.program import (
 )
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import MISSING, Entry, Map, Notes, Record, Value, Word
-from rulecast.prose.formulas import flattened
+from rulecast.phrasing.formulas import flattened
 from rulecast.source.nodes import as_written
 from rulecast.words.describe import Describer
 from rulecast.words.outline import Item

@@ -7,12 +7,12 @@ from fractions import Fraction
 from rulecast.analysis.axes import Axis
 from rulecast.analysis.grid import Grid
 from rulecast.analysis.matching import Match, match, read_target
-from rulecast.analysis.prices import Offer, Price, dearer_ones_do_less, listed_prices, priced
-from rulecast.analysis.subjects import Measurement, runs_among, subject_of
+from rulecast.analysis.prices import Price, PricedEntry, dearer_ones_do_less, listed_prices, priced
+from rulecast.analysis.subjects import Measurement, subject_of, tied_runs
 from rulecast.base.figures import Figure
 from rulecast.base.names import fold
 from rulecast.base.problems import Problem
-from rulecast.engine.conditions import Conditions, shared_by
+from rulecast.engine.conditions import Conditions, common_conditions
 from rulecast.engine.exact.odds import Assumption
 from rulecast.engine.method import Method
 from rulecast.engine.requests import ActionRequest, Text, written
@@ -65,7 +65,7 @@ class Comparison:
     @property
     def conditions(self) -> Conditions:
         """Those of the whole table. Each row has its own too."""
-        return shared_by(row.conditions for row in self.rows)
+        return common_conditions(row.conditions for row in self.rows)
 
     @property
     def assumed(self) -> tuple[Assumption, ...]:
@@ -88,7 +88,7 @@ class Comparison:
         def are_level(one: Measurement, other: Measurement) -> bool:
             return bool(one.conditions.trials or other.conditions.trials) and not one.differs_from(other, first)
 
-        return runs_among(rows, are_level)
+        return tied_runs(rows, are_level)
 
     def as_asked(self) -> "Comparison":
         """Without the `none` that comes with going through all the values of a field."""
@@ -117,7 +117,7 @@ def _with_prices(found: Comparison, grid: Grid, listed: Mapping[str, int | Fract
     any_row = next(iter(rows.values()), None)
     by = (any_row.asked or (any_row.aim_of(varied),)) if any_row else ()
     offers = {
-        name: Offer(listed[name], [float(row.means[one]) for one in by], [row.margins[one] for one in by])
+        name: PricedEntry(listed[name], [float(row.means[one]) for one in by], [row.margins[one] for one in by])
         for name, row in rows.items()
     }
     is_less = any_row is not None and _may_be_a_harm(grid, any_row) and dearer_ones_do_less(offers)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rulecast.analysis.balance import BalanceRule, Reading, bounds_in
+from rulecast.analysis.balance import BalanceRule, BoundReading, bounds_in
 from rulecast.analysis.changes import Change, find_changes
 from rulecast.analysis.fight_impact import FightImpact, find_fight_impacts
-from rulecast.analysis.impact import Impact, bearing_on_odds, find_impacts
+from rulecast.analysis.impact import Impact, affecting_odds, find_impacts
 from rulecast.analysis.subjects import Setting
 from rulecast.base.figures import Figure
 from rulecast.base.names import fold
@@ -55,7 +55,9 @@ class Difference:
     balance: Sequence[BoundMovement] = ()
 
 
-def _figures(program: Program, name: Scalar, node: Mapping, method: Method) -> tuple[dict[object, Reading], str | None]:
+def _figures(
+    program: Program, name: Scalar, node: Mapping, method: Method
+) -> tuple[dict[object, BoundReading], str | None]:
     try:
         found = BalanceRule(program, name, node, method).readings()
     except RulesError as error:
@@ -85,7 +87,7 @@ def diff(old: Program, new: Program, method: Method) -> Difference:
     parts = (share for _, share in method.seeded().shared_among(range(2 + len(bounds))))
     return Difference(
         changes,
-        *find_impacts(old, new, bearing_on_odds(changes), next(parts)),
-        find_fight_impacts(old, new, bearing_on_odds(changes), bounds, next(parts)),
+        *find_impacts(old, new, affecting_odds(changes), next(parts)),
+        find_fight_impacts(old, new, affecting_odds(changes), bounds, next(parts)),
         [_movement(old, new, name, node, next(parts)) for name, node in bounds],
     )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rulecast.analysis.balance import entries_in, request_of
 from rulecast.analysis.changes import Change
-from rulecast.analysis.impact import Shift, alters_a_rule, thing_of
+from rulecast.analysis.impact import Shift, alters_a_rule, changed_entry
 from rulecast.analysis.subjects import OfFight
 from rulecast.base.names import fold
 from rulecast.base.problems import RulesError
@@ -47,7 +47,7 @@ def _impact(old: Program, new: Program, request: FightRequest, bound: str | None
 
 def _touched(new: Program, changes: Sequence[Change]) -> list[str]:
     """Those who changed, then those who hold what did; and everyone, if a rule did."""
-    things = {tuple(map(fold, thing)) for change in changes if (thing := thing_of(change))}
+    things = {tuple(map(fold, thing)) for change in changes if (thing := changed_entry(change))}
     defaults = {name: field.default for name, field in new.sheet.fields.items()}
 
     def holds_one(name: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import product
 
 from rulecast.analysis.axes import Axis, read_axis
-from rulecast.analysis.jobs import each_done
+from rulecast.analysis.jobs import run_jobs
 from rulecast.analysis.subjects import Measurement, Setting, Subject
 from rulecast.base import limits
 from rulecast.base.names import fold
@@ -30,7 +30,7 @@ def measure_each(subject: Subject, jobs: Sequence[Sequence[Given]], method: Meth
     while len(found) < len(jobs):
         start = len(found)
         rest = (lambda done, _, start=start: progress(start + done, len(jobs))) if progress else None
-        with closing(each_done(subject.attempt, jobs[start:], replace(method, progress=rest))) as answers:
+        with closing(run_jobs(subject.attempt, jobs[start:], replace(method, progress=rest))) as answers:
             for one in answers:
                 if one.error and one.error.problems[0].code in _SLIPS:
                     raise one.error

@@ -76,7 +76,7 @@ def _names_used(rules: list[Rule]) -> Iterator[tuple[str, str]]:
             yield "shared", expr.field.name
 
 
-class _Study:
+class _ActionComparison:
     """One action, in both versions."""
 
     def __init__(self, old: Program, new: Program, action: ActionRule, method: Method) -> None:
@@ -209,7 +209,7 @@ def _shifts(name: str, old: _Version, new: _Version) -> Iterator[Shift]:
             yield Shift(f"{name} is {in_words(value)}", True, was, now, margin=new.odds.margin)
 
 
-def thing_of(change: Change) -> tuple[str, ...]:
+def changed_entry(change: Change) -> tuple[str, ...]:
     """The path of the character or the entry that a change is in; nothing, if it is in a rule."""
     return change.path[:2] if change.path[0] == "characters" else change.path[:4] * (change.path[2:3] == ("entries",))
 
@@ -217,7 +217,7 @@ def thing_of(change: Change) -> tuple[str, ...]:
 def alters_a_rule(change: Change) -> bool:
     """A new action or formula moves nothing until some other change calls on it."""
     is_new = change.kind == "added" and len(change.path) == 2 and change.path[0] not in ("fight", "sheet")
-    return not thing_of(change) and not is_new
+    return not changed_entry(change) and not is_new
 
 
 def _is_wording(change: Change) -> bool:
@@ -226,7 +226,7 @@ def _is_wording(change: Change) -> bool:
     return is_a_note or (change.path[-1] in WORDING_KEYS and len(change.path) > 2 and not is_data)
 
 
-def bearing_on_odds(changes: Sequence[Change]) -> list[Change]:
+def affecting_odds(changes: Sequence[Change]) -> list[Change]:
     return [one for one in changes if not _is_wording(one) and one.path[0] not in ("balance", "groups", "name")]
 
 
@@ -234,14 +234,14 @@ def find_impacts(
     old: Program, new: Program, changes: Sequence[Change], method: Method
 ) -> tuple[list[Impact], list[str], list[str]]:
     """With the entries and characters that moved nothing, and those that were too many to try."""
-    of_things = {thing: one for one in changes if (thing := thing_of(one))}
+    of_things = {thing: one for one in changes if (thing := changed_entry(one))}
     general = {(one.path[0], fold("".join(one.path[1:2]))) for one in changes if alters_a_rule(one)}
     things = [change for path, change in of_things.items() if change.kind != "removed" or change.path != path]
     things, untried = things[: limits.DIFF_THINGS], things[limits.DIFF_THINGS :]
-    unmoved, found, progress = dict.fromkeys(map(thing_of, things)), list[Impact](), method.progress
+    unmoved, found, progress = dict.fromkeys(map(changed_entry, things)), list[Impact](), method.progress
     for at, action in enumerate(new.actions.values()):
         pace = (lambda *_, at=at: progress(at, len(new.actions))) if progress else None
-        study = _Study(old, new, action, replace(method, progress=pace))
+        study = _ActionComparison(old, new, action, replace(method, progress=pace))
         own = study.impacts({}, look_further=True) if general & study.names or not old.actions.find(action.name) else []
         for change in things:
             # The first place where it makes a difference says enough: in the attacker's hand, before the defender's.
@@ -249,6 +249,6 @@ def find_impacts(
             moved = next(filter(None, (study.impacts(setting, look_further=False) for setting in places)), [])
             own += moved or [study.impact(study.playable(one)) for one in places[:1] if change.kind == "added"]
             if moved or (places and change.kind == "added"):
-                unmoved.pop(thing_of(change), None)
+                unmoved.pop(changed_entry(change), None)
         found += {repr(impact): impact for impact in own}.values()
-    return found, [thing[-1] for thing in unmoved], [thing_of(change)[-1] for change in untried]
+    return found, [thing[-1] for thing in unmoved], [changed_entry(change)[-1] for change in untried]

@@ -15,7 +15,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-def each_done(work: Callable[[T, Method], R], jobs: Sequence[T], method: Method) -> Generator[R]:
+def run_jobs(work: Callable[[T, Method], R], jobs: Sequence[T], method: Method) -> Generator[R]:
     """The answers, in order. Closing it calls off the jobs that are left."""
     spent, progress = 0.0, method.progress or (lambda done, total: None)
     for at, (job, share) in enumerate(method.shared_among(jobs)):

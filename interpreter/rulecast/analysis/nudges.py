@@ -12,7 +12,7 @@ from rulecast.analysis.subjects import Measurement, subject_of
 from rulecast.base import limits
 from rulecast.base.names import fold
 from rulecast.base.problems import Problem
-from rulecast.engine.conditions import Conditions, shared_by
+from rulecast.engine.conditions import Conditions, common_conditions
 from rulecast.engine.method import Method
 from rulecast.engine.requests import ActionRequest
 from rulecast.engine.scene.given import from_values
@@ -58,7 +58,7 @@ class Nudges:
 
     @property
     def conditions(self) -> Conditions:
-        return shared_by(row.conditions for one in self.nudges for row in (self.base, one.lower, one.higher))
+        return common_conditions(row.conditions for one in self.nudges for row in (self.base, one.lower, one.higher))
 
     def matters(self, nudge: Nudge) -> bool:
         return any(row.means and row.differs_from(self.base, self.first) for row in (nudge.lower, nudge.higher))

@@ -28,7 +28,7 @@ _MOST_FITTED = 40  # a longer list's line is read off this many, spread evenly o
 _FAR = 1.5  # times the fair price, or the fair price this many times
 
 
-class Offer(NamedTuple):
+class PricedEntry(NamedTuple):
     price: int | Fraction
     figures: Sequence[float]  # the first is what is paid for; more of the others is better
     margins: Sequence[float]
@@ -119,7 +119,7 @@ def _in_line(points: Mapping[str, Point], least: float) -> Mapping[str, Point]:
     return near if len(near) >= most and min(figures[0] - figures[-2], figures[1] - figures[-1]) > _SAME else points
 
 
-def _beats(one: Offer, other: Offer, less_is_better: bool) -> bool:
+def _beats(one: PricedEntry, other: PricedEntry, less_is_better: bool) -> bool:
     if one.price > other.price:
         return False
     gains = [mine - theirs for mine, theirs in zip(one.figures, other.figures, strict=True)]
@@ -128,14 +128,14 @@ def _beats(one: Offer, other: Offer, less_is_better: bool) -> bool:
     return min(gains) >= -1e-9 and (one.price < other.price or any(map(float.__gt__, gains, doubts)))
 
 
-def dearer_ones_do_less(offers: Mapping[str, Offer]) -> bool:
+def dearer_ones_do_less(offers: Mapping[str, PricedEntry]) -> bool:
     """By the first figure, in most pairs of them."""
     spread = [*offers.values()][:: -(-len(offers) // _MOST_FITTED) or 1]
     trends = [(one.figures[0] - other.figures[0]) * (one.price - other.price) for one, other in combinations(spread, 2)]
     return sum(trend < -_SAME for trend in trends) > sum(trend > _SAME for trend in trends)
 
 
-def priced(offers: Mapping[str, Offer], field: Scalar, *, less_is_better: bool = False) -> dict[str, Price]:
+def priced(offers: Mapping[str, PricedEntry], field: Scalar, *, less_is_better: bool = False) -> dict[str, Price]:
     """Each entry's fair price is read off the others, so that a wrong price does not vouch for itself."""
     if len(offers) < _FEWEST:
         needs = f"it needs {_FEWEST} entries or more, and there are {len(offers)}"

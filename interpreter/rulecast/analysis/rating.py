@@ -6,13 +6,13 @@ from functools import partial
 from math import ceil, hypot, inf, sqrt
 from pathlib import Path
 
-from rulecast.analysis.jobs import each_done
-from rulecast.analysis.prices import Offer, Price, listed_prices, priced
-from rulecast.analysis.subjects import runs_among
+from rulecast.analysis.jobs import run_jobs
+from rulecast.analysis.prices import Price, PricedEntry, listed_prices, priced
+from rulecast.analysis.subjects import tied_runs
 from rulecast.base import limits
 from rulecast.base.names import fold, shortened, suggest
 from rulecast.base.problems import Problem
-from rulecast.engine.conditions import Conditions, shared_by
+from rulecast.engine.conditions import Conditions, common_conditions
 from rulecast.engine.exact.odds import Assumption, margin, mean_margin
 from rulecast.engine.method import Method
 from rulecast.engine.requests import Values, given_values, written
@@ -71,7 +71,7 @@ class Rating:
 
     @property
     def conditions(self) -> Conditions:
-        return shared_by(row.conditions for row in self.rows)
+        return common_conditions(row.conditions for row in self.rows)
 
     @property
     def assumed(self) -> tuple[Assumption, ...]:
@@ -80,7 +80,7 @@ class Rating:
     def too_close(self) -> list[list[Worth]]:
         """Runs of rows in which sampling cannot tell one from the next."""
         rated = (row for row in self.rows if row.worth is not None)
-        return runs_among(rated, lambda a, b: (a.worth or 0) - (b.worth or 0) < hypot(a.margin, b.margin))
+        return tied_runs(rated, lambda a, b: (a.worth or 0) - (b.worth or 0) < hypot(a.margin, b.margin))
 
 
 class _Ladder:
@@ -221,11 +221,13 @@ def rate(program: Program, request: RateRequest, method: Method) -> Rating:
     path = written(request.price or "")
     listed = listed_prices(program, t.CHARACTER, names, path, {}) if request.price else {}
     is_sampled = len(names) > 1 and not (method.exact or method.trials) and first.starts_sampled()
-    rows = list(each_done(partial(_worth, program, request, is_sampled), names, method))
+    rows = list(run_jobs(partial(_worth, program, request, is_sampled), names, method))
     rows.sort(key=lambda row: -inf if row.is_unbeaten else -(row.worth or 0))
     against = [name_of(part, program) for part in parts_of_side(request.against)]
     found = Rating(against, rows, tuple(one for one in notes if one.code != "unread" or len(names) == 1))
     if not request.price:
         return found
-    offers = {row.name: Offer(listed[row.name], [row.worth], [row.margin]) for row in rows if row.worth is not None}
+    offers = {
+        row.name: PricedEntry(listed[row.name], [row.worth], [row.margin]) for row in rows if row.worth is not None
+    }
     return replace(found, price_field=request.price, prices=priced(offers, path))

@@ -22,7 +22,7 @@ from rulecast.engine.task import Task
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.odds import fight_odds
 from rulecast.fight.requests import FightRequest, is_copies, line_up_for, parts_of_side, side_named, sides_by_name
-from rulecast.fight.unread import read_through, unread
+from rulecast.fight.unread import lower_every_move, unread
 from rulecast.language.model import types as t
 from rulecast.language.model.program import ActionRule, Program
 from rulecast.language.model.sheets import Scene
@@ -74,7 +74,7 @@ class Measurement:
         return abs(float(self.means[measure] - other.means[measure])) > doubt + ROUNDING_ERROR
 
 
-def runs_among(rows: Iterable[Row], are_level: Callable[[Row, Row], bool]) -> list[list[Row]]:
+def tied_runs(rows: Iterable[Row], are_level: Callable[[Row, Row], bool]) -> list[list[Row]]:
     """Those of two rows or more, in which each is level with the next."""
     runs: list[list[Row]] = []
     for row in rows:
@@ -176,7 +176,7 @@ class OfFight(Subject):
         return line_up_for(self.program, replace(self.request, values=self.with_given(values)))
 
     def unread(self, prepared: LineUp) -> list[Problem]:
-        read_through(prepared)
+        lower_every_move(prepared)
         return unread(prepared)
 
     def _side_names(self, line_up: LineUp) -> list[str]:

@@ -20,7 +20,7 @@ from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import SHARED, ActionRule, Field, Program
 from rulecast.language.model.uses import Rule, codes_in, fields_read, reachable
 from rulecast.language.model.values import MISSING
-from rulecast.words.notes import filled
+from rulecast.words.notes import filled_in
 
 __all__ = ["ActionForm", "FormField", "canonical", "decimal", "fold", "spelled_in", "spoken", "titled"]
 
@@ -77,7 +77,7 @@ def form_field(program: Program, field: Field) -> FormField:
     type, values = t.required(field.type), every_value(program, field) or []
     if field.lists_effects:
         values = ["none", *(name for name, effect in program.effects.items() if not effect.when)]
-    options, about, span = None, str(filled(program, field.notes.about)), None
+    options, about, span = None, str(filled_in(program, field.notes.about)), None
     if type is t.CHARACTER:
         options = {"": "blank" if field.type is type else "nobody"} | {one: titled(one) for one in program.characters}
     elif isinstance(type, t.ListType):
@@ -131,7 +131,7 @@ def action_form(rules: Ruleset, name: str, *, whole_sheets: bool = False) -> Act
     always = sheet if whole_sheets else _behind_effects(program)
     return ActionForm(
         name=name,
-        about=str(filled(program, action.notes.about)),
+        about=str(filled_in(program, action.notes.about)),
         inputs=[form_field(program, one) for one in action.inputs.values() if one not in people and not one.is_party],
         people=[form_field(program, one) for one in people],
         sheets={
@@ -198,7 +198,7 @@ def groups(rules: Ruleset) -> dict[str, list[str]]:
     return {name: characters_of(rules.program, name) for name in rules.program.groups}
 
 
-def rests(rules: Ruleset) -> list[str]:
+def rest_actions(rules: Ruleset) -> list[str]:
     """The actions that a fighter can take alone, between two fights."""
     fight, actions = rules.program.fight, rules.program.actions
 

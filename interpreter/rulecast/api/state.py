@@ -22,7 +22,7 @@ from rulecast.language.model.values import CharacterId
 from rulecast.play import views
 from rulecast.play.dice import Answered, Answers, TableDice, Unanswered
 from rulecast.play.encounter import Encounter
-from rulecast.play.events import Rundown, TableView, Undone
+from rulecast.play.events import InfoTable, TableView, Undone
 from rulecast.play.referee import Referee
 from rulecast.play.resolving import resolve_in
 from rulecast.play.state import State
@@ -39,7 +39,7 @@ class StateSummary:
     """What `rulecast show` prints. Where the rules give no `view`, it has the `characters` as they are stored."""
 
     ruleset: str
-    view: TableView | Rundown | None
+    view: TableView | InfoTable | None
     characters: Mapping[str, Mapping[str, Any]]
     log: tuple[Mapping[str, Any], ...]  # its last entries
     log_length: int
@@ -153,7 +153,7 @@ class StateFile:
         return Encounter(State(self.storage), program).from_here(given)
 
 
-def _view(state: State, program: Program, name: str | None, hidden: bool) -> TableView | Rundown:
+def _view(state: State, program: Program, name: str | None, hidden: bool) -> TableView | InfoTable:
     if name:
         sheets = state.sheets(program)
         return views.sheet_view(state, sheets, sheets.find(name) or CharacterId(name), hidden=hidden)

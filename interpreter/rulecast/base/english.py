@@ -10,7 +10,7 @@ _DESCRIBES = re.compile(
 )
 
 
-def describes(words: str) -> bool:
+def is_adjectival(words: str) -> bool:
     """Whether someone can be said to be this, as with "poisoned" or "in cover", and not with "rage"."""
     return bool(_DESCRIBES.match(words))
 

@@ -122,7 +122,7 @@ def mention_in(program: Program, parts: list[Subformula], offset: int) -> Mentio
         if isinstance(syntax, s.Dotted) and syntax.field.start <= offset < syntax.field.end:
             type = next((part.expr.type for part in reversed(parts) if part.syntax is syntax.of), t.UNKNOWN)
             return Mention(syntax.field.name, _after_a_dot(program, syntax.of, t.required(type), scope), is_field=True)
-        name = syntax.of if isinstance(syntax, s.Dotted | s.Index | s.Called) else syntax
+        name = syntax.of if isinstance(syntax, s.Dotted | s.Index | s.Call) else syntax
         if isinstance(name, s.Name) and name.start <= offset < name.end:
             members, names = bare_words_for(program, wanted), names_in(program, scope)
             is_member = isinstance(expr, typed.Literal) and isinstance(expr.value, Word | Entry | ActionRule)

@@ -26,7 +26,7 @@ from rulecast.render.markdown import escaped
 from rulecast.source.extents import Extent, Route, scalar_at
 from rulecast.source.nodes import Mapping, Scalar
 from rulecast.source.patches import PATCH_KINDS
-from rulecast.words.notes import filled
+from rulecast.words.notes import filled_in
 
 _EFFORT = 0.004  # a few hundredths of a second
 _MOST_TRIED, _MOST_BARS, _WIDEST_BAR = 6, 12, 20
@@ -72,7 +72,7 @@ def _meaning(program: Program, mention: Mention) -> Iterator[str]:
     if (thing := mention.thing) is not None:
         notes = notes_on(thing)
         yield f"**{escaped(mention.name)}**: {escaped(kind_of_thing(thing))}"
-        yield escaped(filled(program, notes.about))
+        yield escaped(filled_in(program, notes.about))
         yield escaped(f"Assumed: {notes.assumed}" if notes.assumed else "")
     elif usage := FUNCTIONS.get(fold(mention.name)):
         yield f"`{usage}`"

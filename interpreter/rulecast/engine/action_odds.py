@@ -24,7 +24,7 @@ from rulecast.engine.lower.ir import Routine
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.method import Method, solve_or_sample
 from rulecast.engine.native.actions import REFUSED, Sampler, in_order
-from rulecast.engine.task import Task, unworked
+from rulecast.engine.task import Task, default_result
 from rulecast.language.model import types as t
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import Value
@@ -36,17 +36,17 @@ _GLANCE = 0.01  # the effort of asking whether anything but a refusal can happen
 
 def action_odds(task: Task, questions: Sequence[Code], given: Code | None, method: Method) -> Odds:
     """Of the questions, or else of the results."""
-    asked = _Asked(task, questions, given, method.progress)
+    asked = _OddsQuery(task, questions, given, method.progress)
     return solve_or_sample(method, asked.solved, asked.sampled)
 
 
 def exact_odds(task: Task, questions: Sequence[Code] = (), *, effort: float = 1) -> Odds:
-    return _Asked(task, questions, None, None).solved(effort)
+    return _OddsQuery(task, questions, None, None).solved(effort)
 
 
 def best_odds(task: Task, questions: Sequence[Code], method: Method) -> Odds:
     """When the choices are made so as to raise the mean of the first question. It is never sampled."""
-    asked = _Asked(task, questions, None, method.progress)
+    asked = _OddsQuery(task, questions, None, method.progress)
     routine = task.lower(Watch.MARKS, questions, results=False, for_odds=True, decides=True)
     odds, usual = asked.part(routine, range(len(questions)), method.effort, best=True), {}
     with contextlib.suppress(Refused):
@@ -56,8 +56,8 @@ def best_odds(task: Task, questions: Sequence[Code], method: Method) -> Odds:
 
 def sampler(task: Task) -> Callable[[int, int], list[Any]]:
     """Given how many runs and a seed, it gives the results of each: a tuple, or the value of a lone result."""
-    runs = _Asked(task, (), None, None).sampler(refused=False)
-    defaults = tuple(map(unworked, task.action.results.values()))
+    runs = _OddsQuery(task, (), None, None).sampler(refused=False)
+    defaults = tuple(map(default_result, task.action.results.values()))
     nothing = defaults[0] if len(defaults) == 1 else defaults
 
     def sample(times: int, seed: int) -> list[Any]:
@@ -81,26 +81,26 @@ def _raise_if_always_refused(task: Task) -> None:
 
 
 @dataclass(frozen=True)
-class _Weighed:
+class _Weighted:
     """Outcomes as columns, with a whole-number weight for each. If there is a condition, its column is the last."""
 
     columns: Sequence[Sequence[Value]]
     weights: Sequence[int]
     out_of: int
 
-    def plus(self, other: "_Weighed", share: Fraction) -> "_Weighed":
+    def plus(self, other: "_Weighted", share: Fraction) -> "_Weighted":
         """With these other outcomes, whose chances add up to `share`."""
         scale = lcm(self.out_of, theirs := other.out_of * share.denominator)
         weights = [weight * (scale // self.out_of) for weight in self.weights]
         weights += [weight * share.numerator * (scale // theirs) for weight in other.weights]
-        return _Weighed([[*one, *two] for one, two in zip(self.columns, other.columns, strict=True)], weights, scale)
+        return _Weighted([[*one, *two] for one, two in zip(self.columns, other.columns, strict=True)], weights, scale)
 
 
-def _of_frame(frame: Frame, routine: Routine) -> _Weighed:
-    return _Weighed([frame.columns[one] for one in routine.outputs], frame.weights, frame.scale)
+def _of_frame(frame: Frame, routine: Routine) -> _Weighted:
+    return _Weighted([frame.columns[one] for one in routine.outputs], frame.weights, frame.scale)
 
 
-class _Asked:
+class _OddsQuery:
     def __init__(self, task: Task, questions: Sequence[Code], given: Code | None, progress: Progress | None) -> None:
         self.task, self.questions, self.given, self.progress = task, questions, given, progress
         self.asked = [*questions, *filter(None, [given])]
@@ -120,7 +120,7 @@ class _Asked:
             raise RulesError([replace(error.problems[0], hint=hint)]) from None
 
     @cached_property
-    def _if_refused(self) -> _Weighed:
+    def _if_refused(self) -> _Weighted:
         with self._asking_of_a_refusal() as routine:
             return _of_frame(Solver(Budget(self.task.action.place), CUTS[-1]).solve(routine.body), routine)
 
@@ -145,7 +145,7 @@ class _Asked:
             if not frame.weights and not (best and any(len(one.options) > 1 for one in choices)):
                 assert solver.refusal
                 raise solver.refusal
-            found = _of_frame(frame, routine) if frame.weights else _Weighed([()] * len(routine.outputs), [], 1)
+            found = _of_frame(frame, routine) if frame.weights else _Weighted([()] * len(routine.outputs), [], 1)
             if refused := sum([Fraction(sum(one.weights), one.scale) for one in solver.refused], NEVER):
                 columns = self._if_refused.columns
                 wanted = [*columns[which.start : which.stop], *columns[len(self.headings) :]]
@@ -186,7 +186,7 @@ class _Asked:
             with self._asking_of_a_refusal():
                 tally += self.sampler(refused=True).counts(seed, range(trials, trials + refused))
         is_lone = len(self.headings) + bool(self.given) == 1
-        found = _Weighed([list(tally)] if is_lone else list(zip(*tally, strict=True)), list(tally.values()), trials)
+        found = _Weighted([list(tally)] if is_lone else list(zip(*tally, strict=True)), list(tally.values()), trials)
         if self.given and not any(found.columns[-1]):
             hint = "give a likelier condition, or more trials"
             raise _no_such_case(self.given, f"did not come up in {trials:,} trials", hint)
@@ -194,7 +194,7 @@ class _Asked:
         odds = replace(odds, trials=counted, seed=seed, refused=Fraction(refused, trials))
         return replace(odds, assumed=in_order(runs.marks), fell_back=runs.fell_back)
 
-    def _odds(self, found: _Weighed, which: range, lost: int) -> tuple[Odds, int]:
+    def _odds(self, found: _Weighted, which: range, lost: int) -> tuple[Odds, int]:
         """With the weight that they are out of. `lost` is the weight that was cut off."""
         weights, out_of = found.weights, found.out_of
         if self.given:

@@ -67,7 +67,7 @@ class Conditions:
         return "; ".join(words for _, _, words in self._told())
 
 
-def shared_by(many: Iterable[Conditions]) -> Conditions:
+def common_conditions(many: Iterable[Conditions]) -> Conditions:
     """How a table of figures was found. What differs from row to row stays with the rows."""
     many = list(many)
     sampled = [one for one in many if one.trials]

@@ -30,7 +30,7 @@ from rulecast.source.nodes import Node
 _REFUSED = "refused"
 
 
-def unworked(result: Field) -> Value:
+def default_result(result: Field) -> Value:
     """What a result is after an attempt that did nothing."""
     if result.default is not MISSING:
         return result.default
@@ -147,7 +147,7 @@ class Task:
         b, inputs = lowering.builder, self._begin(lowering)
 
         def build() -> list[Operand]:
-            results: dict[str, Operand] = {one.key: Const(unworked(one)) for one in self.action.results.values()}
+            results: dict[str, Operand] = {one.key: Const(default_result(one)) for one in self.action.results.values()}
             lowering.locals, b.purpose = {_REFUSED: TRUE} | inputs | results, "the question"
             holds = b.hold(lowering.code(given)) if given else TRUE
 

@@ -27,7 +27,7 @@ from rulecast.exchange.readers.files import Contents, read_file
 from rulecast.exchange.request import ImportRequest
 from rulecast.exchange.tables.building import RangeTable, find_links
 from rulecast.exchange.tables.drafts import TableDraft
-from rulecast.exchange.tables.finding import apart, drafts_in, rejoined
+from rulecast.exchange.tables.finding import drafts_in, rejoined, split_side_by_side
 from rulecast.language.check.notes import declared_name
 from rulecast.language.loading import read_ruleset
 from rulecast.language.model.program import Program
@@ -102,7 +102,7 @@ class Importer:
         loader, grids, drafts = Loader(self.request.texts), list[CellGrid](), list[TableDraft]()
         for file in self.request.files:
             found, ready = read_file(str(file), loader.read(Path(file), None), self.request, self.notes)
-            grids += [part for grid in found if grid.lines for part in apart(grid)]
+            grids += [part for grid in found if grid.lines for part in split_side_by_side(grid)]
             drafts += ready
         if narrow := [grid for grid in grids if grid.width == 1]:
             self.notes.append(f"left out, as there is only one column: {_labels(narrow)}")

@@ -14,7 +14,7 @@ from rulecast.engine.lower.builder import Watch
 from rulecast.engine.lower.facts import Assumptions
 from rulecast.engine.lower.ir import Const, Event as Told, Operand, Reg, Routine
 from rulecast.engine.lower.lowering import Lowering
-from rulecast.engine.lower.reuse import Latest
+from rulecast.engine.lower.reuse import RoutineCache
 from rulecast.engine.runtime.deciders import Decider
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.runtime.sources import DiceSource
@@ -29,7 +29,7 @@ from rulecast.language.model.values import Change, CharacterId, Mark, Value
 from rulecast.language.semantics.dice import Pick
 
 
-class News(NamedTuple):
+class StatusNews(NamedTuple):
     """Who is newly so."""
 
     out: list[CharacterId]
@@ -57,21 +57,21 @@ class Acted(NamedTuple):
     action: ActionRule
     evaluator: Evaluator
     changes: list[Change]
-    news: News
+    news: StatusNews
     refusal: Problem | None
 
 
-class Tested(NamedTuple):
+class StatusChecked(NamedTuple):
     """Something came of a test that followed no single action."""
 
     changes: list[Change]
-    news: News
+    news: StatusNews
 
 
-Event = RoundBegins | Ordered | TurnBegins | Acted | Tested
+Event = RoundBegins | Ordered | TurnBegins | Acted | StatusChecked
 _Lowered = tuple[Routine, list[Operand]]  # with what holds the facts, and each role
 _TESTS_A_STEP = 5  # of fighters, for the count of narrated steps
-_latest = Latest[_Lowered](60, widens=False)  # a table makes a new line-up for each line that is typed
+_latest = RoutineCache[_Lowered](60, widens=False)  # a table makes a new line-up for each line that is typed
 
 
 class TooLong(RulesError):
@@ -207,7 +207,7 @@ class Bout:
         with self._evaluating(None) as evaluator:
             self._run(evaluator, moves.lapse)
             found = self._verdict(evaluator, range(len(self.line_up.fighters)))
-        tested = Tested(self.line_up.changes(values, self.values), self._news(before, self._answer(found)))
+        tested = StatusChecked(self.line_up.changes(values, self.values), self._news(before, self._answer(found)))
         return [tested] if tested.changes or any(tested.news) else []
 
     def skip(self) -> None:
@@ -285,9 +285,9 @@ class Bout:
         out, down = (mask(seat for seat in seats if found[seat] == one) for one in (0, moves.UP | moves.DOWN))
         return verdict(len(self.line_up.fighters), out=out, down=down, tested=mask(seats))
 
-    def _news(self, old: Position, new: Position) -> News:
+    def _news(self, old: Position, new: Position) -> StatusNews:
         masks = old.up & ~new.up, new.down & ~old.down, new.up & ~new.down & (old.down | ~old.up)
-        return News(*([who for at, who in enumerate(self.line_up.fighters) if one >> at & 1] for one in masks))
+        return StatusNews(*([who for at, who in enumerate(self.line_up.fighters) if one >> at & 1] for one in masks))
 
     @contextmanager
     def _evaluating(self, who: CharacterId | None) -> Iterator[Evaluator]:

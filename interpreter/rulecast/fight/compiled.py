@@ -11,7 +11,7 @@ from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.native import binary as w
 from rulecast.engine.native.operands import column_of
 from rulecast.engine.native.routines import calls_of
-from rulecast.engine.native.running import Entry, Failed, Module, OnPause, Run
+from rulecast.engine.native.running import Entry, FailedTrial, Module, OnPause, Run
 from rulecast.engine.native.translate import Assembly, Function
 from rulecast.fight import kernel as k, moves
 from rulecast.fight.line_up import LineUp
@@ -162,10 +162,10 @@ class CompiledFight:
             self._headings.append(("field", at))
         return [(cell, heading) for heading, cell in enumerate(cells, first)]
 
-    def play(self, seed: int, trials: range, tally: Tally, on_pause: OnPause) -> Iterator[Failed]:
+    def play(self, seed: int, trials: range, tally: Tally, on_pause: OnPause) -> Iterator[FailedTrial]:
         """Adds them to the tally, but for those that it gives, which Python must play."""
         for stretch in self.run.stretches(seed, trials, partial(self._pause, on_pause)):
-            if isinstance(stretch, Failed):
+            if isinstance(stretch, FailedTrial):
                 yield stretch
             else:
                 self._add(stretch, tally)

@@ -11,7 +11,7 @@ from itertools import groupby
 from math import inf
 from typing import Any, NamedTuple
 
-from rulecast.fight.stages import NEW_ROUND, TESTING, NewRound, Ordering, Stage, Testing, Turns, takes
+from rulecast.fight.stages import NEW_ROUND, TESTING, NewRound, Ordering, Stage, StatusCheck, Turns, takes
 from rulecast.language.model.program import ActionRule
 from rulecast.language.model.values import Value
 
@@ -46,7 +46,7 @@ class DueTurn(NamedTuple):
     together: bool = False
 
 
-Due = Testing | DueOrder | DueTarget | DueTurn  # a test is answered with `verdict` too
+Due = StatusCheck | DueOrder | DueTarget | DueTurn  # a test is answered with `verdict` too
 
 
 def verdict(fighters: int, *, out: int = 0, down: int = 0, tested: int = 0) -> int:
@@ -128,7 +128,7 @@ class Position(NamedTuple):
 START = Position(up=-1)  # everyone
 
 
-class Moment(dict[Any, "Moment"]):
+class MomentOfPlay(dict[Any, "MomentOfPlay"]):
     """A state of the machine. Indexing it by the answer to what is `due` gives the next.
 
     When nothing is due, the fight has a winner, or else a round is about to begin: index it by None.
@@ -141,7 +141,7 @@ class Moment(dict[Any, "Moment"]):
     def __init__(self, machine: OrderOfPlay, position: Position, standing: Standing, due: Due | None) -> None:
         self._machine, self.position, self.standing, self.due = machine, position, standing, due
 
-    def __missing__(self, answer: Any) -> Moment:
+    def __missing__(self, answer: Any) -> MomentOfPlay:
         following = self[answer] = self._machine.moment(self._machine.answered(self, answer))
         return following
 
@@ -156,24 +156,24 @@ class OrderOfPlay:
         self.risen = 0  # those who have been seen to get up again
         self.standing = lru_cache(maxsize=_MOST_REMEMBERED)(lambda up, down: Standing(side_of, up, down))
         self._has_target, self._for_solving = has_target, for_solving
-        self._moments: dict[Position, Moment] = {}
+        self._moments: dict[Position, MomentOfPlay] = {}
         self._new_round = stages.index(NEW_ROUND) if NEW_ROUND in stages else None
         self._orders_anew = any(type(one) is Ordering for one in stages[self._new_round :])
         in_order = [at for at, one in enumerate(stages) if type(one) is Turns and one.in_order]
         self._last_in_order = max(in_order) if in_order and self._orders_anew else inf
 
-    def moment(self, position: Position) -> Moment:
+    def moment(self, position: Position) -> MomentOfPlay:
         """The first thing that is due from a position on."""
         standing = self.standing(position.up, position.down)
         due: Due | None = TESTING
         if not position.afresh:
             position, due = self._next_due(position._replace(up=standing.up, down=standing.down), standing)
         if not self._for_solving:
-            return Moment(self, position, standing, due)
+            return MomentOfPlay(self, position, standing, due)
         position = position if position.afresh else self._all_that_matters(position, standing, due)
-        return self._moments.setdefault(position, Moment(self, position, standing, due))
+        return self._moments.setdefault(position, MomentOfPlay(self, position, standing, due))
 
-    def answered(self, moment: Moment, answer: Any) -> Position:
+    def answered(self, moment: MomentOfPlay, answer: Any) -> Position:
         position, due = moment.position, moment.due
         if type(due) is DueTarget:
             return position._replace(defender=answer)
@@ -183,7 +183,7 @@ class OrderOfPlay:
             return self._tested_afresh(position, answer)
         if type(due) is DueOrder:
             position = position._replace(order=answer)
-        elif type(due) is Testing:
+        elif type(due) is StatusCheck:
             position = self.tested(position, answer)
         return Position(*position[:3], position.stage + 1)
 
@@ -212,7 +212,7 @@ class OrderOfPlay:
             match stage := self.stages[position.stage]:
                 case NewRound():
                     break
-                case Testing():
+                case StatusCheck():
                     return position, stage
                 case Ordering():
                     return position, DueOrder(self.groups(standing.fighters, by_side=stage.by_side))

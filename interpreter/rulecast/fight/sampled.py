@@ -14,7 +14,7 @@ from rulecast.engine.lower.builder import Watch
 from rulecast.engine.method import Executor
 from rulecast.engine.native.actions import in_order
 from rulecast.engine.native.hosts import NotCompiled
-from rulecast.engine.native.running import Failed, OnPause
+from rulecast.engine.native.running import FailedTrial, OnPause
 from rulecast.engine.runtime.streams import Stream
 from rulecast.fight.bout import Bout, RoundBegins, through_the_legs
 from rulecast.fight.compiled import CompiledFight
@@ -57,7 +57,7 @@ class SteppedFight:
             tally.marks.update(bout.marks)
 
 
-class _Player:
+class _TrialRunner:
     """Plays trials compiled where it can, and else in Python."""
 
     def __init__(self, line_up: LineUp, stalemates: Sequence[Stalemates]) -> None:
@@ -75,7 +75,7 @@ class _Player:
     def tally(self, seed: int, trials: range, on_pause: OnPause = lambda _: None) -> Tally:
         tally, compiled = Tally(), self._compiled
         if isinstance(compiled, str):
-            failures: Iterator[Failed] = (Failed(trial, compiled) for trial in trials)
+            failures: Iterator[FailedTrial] = (FailedTrial(trial, compiled) for trial in trials)
         else:
             failures = compiled.play(seed, trials, tally, on_pause)
         for trial, reason in failures:
@@ -85,11 +85,11 @@ class _Player:
 
 
 def _tally_afar(line_up: LineUp, seed: int, trials: range) -> Tally:
-    return _Player(line_up, [Stalemates(leg, first_asked=0) for leg in line_up.legs]).tally(seed, trials)
+    return _TrialRunner(line_up, [Stalemates(leg, first_asked=0) for leg in line_up.legs]).tally(seed, trials)
 
 
 def _tallies(
-    player: _Player, seed: int, trials: range, executor: Executor | None, on_pause: OnPause
+    player: _TrialRunner, seed: int, trials: range, executor: Executor | None, on_pause: OnPause
 ) -> Iterator[Tally]:
     """The clock decides only where trials are played."""
     size = 1 if executor else len(trials)
@@ -108,7 +108,7 @@ class _MayBeEndless(Exception):
     pass
 
 
-class _Lookout(Stalemates):
+class _LongFightAlarm(Stalemates):
     """A search costs far more than a long fight does, so none is made until some trial has gone on far too long."""
 
     def holds(self, *_: object) -> NoReturn:
@@ -121,7 +121,7 @@ class FightSample:
     def __init__(self, line_up: LineUp, seed: int) -> None:
         self.line_up, self.seed = line_up, seed
         # A search of large rules would spend seconds on lowering them, only to give up.
-        self._start(partial(_Lookout, first_asked=0 if is_large(line_up.rules) else _SUSPECT))
+        self._start(partial(_LongFightAlarm, first_asked=0 if is_large(line_up.rules) else _SUSPECT))
 
     def _start(self, stalemates_of: Callable[[LineUp], Stalemates]) -> None:
         self.trials, self.tally = 0, Tally()
@@ -129,7 +129,7 @@ class FightSample:
 
     def _more(self, trials: range, executor: Executor | None, on_pause: OnPause) -> Iterator[Tally]:
         """Whether a stalemate is found depends on the earlier trials, so none is shared out while that goes on."""
-        player = _Player(self.line_up, self._stalemates)
+        player = _TrialRunner(self.line_up, self._stalemates)
         if not self.line_up.is_limited and (probed := range(trials.start, min(trials.stop, _PROBED))):
             yield player.tally(self.seed, probed, on_pause)
             trials = trials[len(probed) :]

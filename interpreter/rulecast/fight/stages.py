@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rulecast.language.model.program import ActionRule, FightRules, FormulaRule
 
 
-class Testing(NamedTuple):
+class StatusCheck(NamedTuple):
     """Everyone is tested for being down or out."""
 
     name: str = "testing"
@@ -46,8 +46,8 @@ class Turns(NamedTuple):
         return (*self.before, self.action, *self.after)
 
 
-Stage = Testing | NewRound | Ordering | Turns
-TESTING, NEW_ROUND = Testing(), NewRound()
+Stage = StatusCheck | NewRound | Ordering | Turns
+TESTING, NEW_ROUND = StatusCheck(), NewRound()
 
 
 def takes(action: ActionRule, role: str) -> bool:

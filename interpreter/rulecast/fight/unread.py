@@ -28,7 +28,7 @@ def unread(line_up: LineUp) -> list[Problem]:
     if scene.given and moves.shares_moves(line_up):
         _note_fields_named(line_up)
     if not scene.read.issuperset(scene.given):
-        read_through(line_up)
+        lower_every_move(line_up)
     return onlookers + scene.unread("this fight") if scene.given else onlookers
 
 
@@ -39,7 +39,7 @@ def _note_fields_named(line_up: LineUp) -> None:
     line_up.scene.read.update((who, name) for who, name in line_up.scene.given if who and name in names)
 
 
-def read_through(line_up: LineUp) -> None:
+def lower_every_move(line_up: LineUp) -> None:
     """Lowering notes in the scene what the rules may read."""
     for leg in line_up.legs:
         is_shared, lowered = moves.shares_moves(leg), set[object]()

@@ -9,9 +9,9 @@ from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import SHARED, ActionRule, Field
 from rulecast.language.model.values import MISSING
 from rulecast.play.encounter import Encounter
-from rulecast.play.events import ActionOffer, Menu, Rundown, Setting
+from rulecast.play.events import ActionOffer, InfoTable, Menu, Setting
 from rulecast.play.lines import COMMANDS
-from rulecast.words.notes import filled
+from rulecast.words.notes import filled_in
 
 _BEFORE_THE_WORD = re.compile(r".*[\s:=,.]|", re.DOTALL)
 _MOST_LISTED = 12
@@ -23,7 +23,7 @@ _OTHER_LINES = (
 
 
 def _about(encounter: Encounter, thing: ActionRule | Field) -> str:
-    return str(filled(encounter.program, thing.notes.about))
+    return str(filled_in(encounter.program, thing.notes.about))
 
 
 def roles_of(action: ActionRule) -> list[Field]:
@@ -97,22 +97,22 @@ def _usage(action: ActionRule) -> str:
     return " ".join([action.name, *(one.name.upper() for one in roles_of(action)[1:])])
 
 
-def help_on(encounter: Encounter, action: ActionRule) -> Rundown:
+def help_on(encounter: Encounter, action: ActionRule) -> InfoTable:
     rows = []
     for one in settings_of(action):
         choices = choices_of(encounter, one)
         values = " | ".join(choices[:_MOST_LISTED] + ["..."] * (len(choices) > _MOST_LISTED))
         usual = "..." if one.default is MISSING else as_source(one.default)
         rows.append((f"{one.name}={usual}", f"{values}  {_about(encounter, one)}".strip(), ""))
-    return Rundown(_usage(action), tuple(rows), _about(encounter, action))
+    return InfoTable(_usage(action), tuple(rows), _about(encounter, action))
 
 
-def general_help(encounter: Encounter) -> list[Rundown]:
+def general_help(encounter: Encounter) -> list[InfoTable]:
     actions = ((_usage(one), shortened(_about(encounter, one), 80), "") for one in shown_actions(encounter).values())
     return [
-        Rundown("Commands", tuple((*one, "") for one in (*COMMANDS.values(), *_OTHER_LINES))),
-        Rundown("Actions", tuple(actions)),
-        Rundown("Characters", (), ", ".join([*encounter.program.characters, *encounter.program.groups])),
+        InfoTable("Commands", tuple((*one, "") for one in (*COMMANDS.values(), *_OTHER_LINES))),
+        InfoTable("Actions", tuple(actions)),
+        InfoTable("Characters", (), ", ".join([*encounter.program.characters, *encounter.program.groups])),
     ]
 
 

@@ -55,7 +55,7 @@ class Answers:
         return self.to(Question("", text))
 
 
-class _LeftToUs(Exception):
+class _EmptyAnswer(Exception):
     pass
 
 
@@ -113,7 +113,7 @@ class TableDice(AskedDice):
         if self._gives_all or (is_players and not self._is_left_to_us):
             try:
                 return super().__call__(faces, draw)
-            except _LeftToUs:
+            except _EmptyAnswer:
                 self._is_left_to_us = True
         self._any_rolled = True
         return self._pick(faces)
@@ -126,7 +126,7 @@ class TableDice(AskedDice):
 
     def _ask_player(self, question: str) -> str:
         if not (answer := self._answer(self._roller, question)).strip():
-            raise _LeftToUs
+            raise _EmptyAnswer
         return answer
 
     def choose(self, step: Choose, options: Sequence[Value], chooser: CharacterId | None) -> int | None:

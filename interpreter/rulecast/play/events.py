@@ -21,7 +21,7 @@ class Announcement:
 
 
 @dataclass(frozen=True)
-class Gauge:
+class FieldGauge:
     """A number that a fighter's staying in the fight hangs on. `full` is its `max`, or else what it first was."""
 
     field: str
@@ -42,7 +42,7 @@ class FighterView:
     initiative: str
     facts: tuple[str, ...]
     effects: tuple[str, ...]
-    gauges: tuple[Gauge, ...]
+    gauges: tuple[FieldGauge, ...]
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class TableView:
 
 
 @dataclass(frozen=True)
-class Rundown:
+class InfoTable:
     """A sheet, or help. Each row is a name, what it holds or does, and what it held before the fight changed it."""
 
     heading: str
@@ -113,4 +113,4 @@ class Menu:
     has_initiative: bool
 
 
-TableEvent = Announcement | TableView | Rundown | Forecast | Undone
+TableEvent = Announcement | TableView | InfoTable | Forecast | Undone

@@ -8,7 +8,7 @@ from typing import Any
 
 from rulecast.base.names import fold, suggest
 from rulecast.engine.scene.stored import StoredSheets
-from rulecast.fight.bout import News
+from rulecast.fight.bout import StatusNews
 from rulecast.fight.order import Position, Standing, mask
 from rulecast.fight.stages import NEW_ROUND, Stage, Turns
 from rulecast.language.check.literals import read_number
@@ -133,7 +133,7 @@ class FightState:
         self.done, self.delayed, self.turn = self._names(position.gone), self._names(position.begun), turn
         self.part = position.part - len(self.turns.before) if turn and self.turns else 0
 
-    def take(self, news: News) -> None:
+    def take(self, news: StatusNews) -> None:
         self.out = [who for who in self.out if who not in (*news.up_again, *news.down, *news.out)] + news.out
         self.down = [who for who in self.down if who not in (*news.up_again, *news.down, *news.out)] + news.down
         if (standing := self.standing).winner is None:

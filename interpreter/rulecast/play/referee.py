@@ -11,7 +11,7 @@ from rulecast.engine.remedies import with_remedies
 from rulecast.engine.runtime.deciders import Decider
 from rulecast.engine.scene.given import from_values
 from rulecast.engine.task import Played, Task
-from rulecast.fight.bout import Acted, Bout, Event, News, Ordered, RoundBegins, Tested, TurnBegins
+from rulecast.fight.bout import Acted, Bout, Event, Ordered, RoundBegins, StatusChecked, StatusNews, TurnBegins
 from rulecast.fight.order import DueOrder, DueTarget, DueTurn
 from rulecast.fight.stages import Turns
 from rulecast.language.model.printers import possessive
@@ -29,7 +29,7 @@ from rulecast.words.lines import Trace, count_in_words
 from rulecast.words.story import is_moot
 from rulecast.words.summary import change_lines, explain
 
-_NO_NEWS = News([], [], [])
+_NO_NEWS = StatusNews([], [], [])
 
 
 class Referee:
@@ -45,7 +45,7 @@ class Referee:
     def say(self, kind: Kind, text: str, who: str | None = None, trace: Trace | None = None) -> None:
         self.said.append(Announcement(kind, " ".join(text.splitlines()), who, trace))
 
-    def tell_changes(self, changes: Iterable[Change], news: News = _NO_NEWS) -> None:
+    def tell_changes(self, changes: Iterable[Change], news: StatusNews = _NO_NEWS) -> None:
         for line in change_lines(self.encounter.program, changes, *news, verbose=True):
             self.say("change", f"{line}.")
 
@@ -57,24 +57,28 @@ class Referee:
             self._bout = Bout(line_up, dice.of, dice.lot, choices=dice.choose, deciders=dice.players, most=most)
         return self._bout
 
-    def _take(self, news: News) -> None:
+    def _take(self, news: StatusNews) -> None:
         self.encounter.keep(self.bout.sheets().values())
         self.fight.take(news)
 
-    def retest(self, changed: Collection[CharacterId], *, from_outside: bool = True) -> Tested:
+    def retest(self, changed: Collection[CharacterId], *, from_outside: bool = True) -> StatusChecked:
         """Who is down or out, now that something other than the driver has changed the sheets."""
         fight, self._bout, changes = self.fight, None, list[Change]()
         out, down = [*fight.out], [*fight.down]
         afresh = self.encounter.to_retest(changed, from_outside=from_outside)
         if afresh and self._can_line_up():
             self.bout.move_to(self.bout.line_up.begins_at._replace(afresh=afresh))
-            tested = next((one for one in self.bout.step() if isinstance(one, Tested)), Tested([], _NO_NEWS))
+            tested = next(
+                (one for one in self.bout.step() if isinstance(one, StatusChecked)), StatusChecked([], _NO_NEWS)
+            )
             changes = self.bout.line_up.scene.adjustments() + tested.changes
             self._take(tested.news)
         self._bout = None
         risen = [who for who in (*out, *down) if who not in (*fight.out, *fight.down)]
-        news = News([who for who in fight.out if who not in out], [who for who in fight.down if who not in down], risen)
-        return Tested(changes, news)
+        news = StatusNews(
+            [who for who in fight.out if who not in out], [who for who in fight.down if who not in down], risen
+        )
+        return StatusChecked(changes, news)
 
     def _can_line_up(self) -> bool:
         """The rules may have gained a field with no default, which is then given to one fighter at a time."""
@@ -103,7 +107,7 @@ class Referee:
             fight.slot_in(self.initiative.settled(self.initiative.typed))
             bout.move_to(fight.position)
         events = bout.step()
-        self._take(events[0].news if events and isinstance(events[0], Acted | Tested) else _NO_NEWS)
+        self._take(events[0].news if events and isinstance(events[0], Acted | StatusChecked) else _NO_NEWS)
         fight.round = bout.round
         fight.move_to(bout.position)
         for event in events:
@@ -130,7 +134,7 @@ class Referee:
                 if self.encounter.program.had_turn and event.fighter not in self.fight.had_turn:
                     self.fight.had_turn.append(event.fighter)
                 self.say("turn", f"{possessive(event.fighter)} turn", event.fighter)
-            case Tested():
+            case StatusChecked():
                 self.tell_changes(*event)
             case Acted():
                 self._tell_action(event)

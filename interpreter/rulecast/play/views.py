@@ -20,7 +20,7 @@ from rulecast.language.model.sheets import Scene
 from rulecast.language.model.uses import fields_used
 from rulecast.language.model.values import MISSING, CharacterId, Value
 from rulecast.play.encounter import Encounter
-from rulecast.play.events import FighterView, Gauge, Rundown, TableView
+from rulecast.play.events import FieldGauge, FighterView, InfoTable, TableView
 from rulecast.play.state import State
 from rulecast.words.lines import is_number, named
 
@@ -86,13 +86,13 @@ def _effects(scene: Scene, who: CharacterId) -> Iterator[str]:
             yield effect.label
 
 
-def _gauges(encounter: Encounter, scene: Scene, who: CharacterId, vital: set[Field]) -> Iterator[Gauge]:
+def _gauges(encounter: Encounter, scene: Scene, who: CharacterId, vital: set[Field]) -> Iterator[FieldGauge]:
     for name, value in scene.cast[who].values.items():
         field = encounter.program.fields_of(who)[name]
         if field in vital and name in encounter.program.changing and is_number(value) and not field.notes.hidden:
             high = bounds(scene, who, field)[1]
             full = max(value, read_number(str(encounter.state.first_value(who, name))) or 0) if high is None else high
-            yield from [Gauge(name, field.label, float(value), float(full))] if full > 0 else []
+            yield from [FieldGauge(name, field.label, float(value), float(full))] if full > 0 else []
 
 
 def table_view(encounter: Encounter) -> TableView:
@@ -119,7 +119,7 @@ def table_view(encounter: Encounter) -> TableView:
     return TableView(heading(encounter), fight.round, turn, outcome(encounter), tuple(fighters), shared, idle)
 
 
-def sheet_view(state: State, sheets: StoredSheets, who: CharacterId, *, hidden: bool = False) -> Rundown:
+def sheet_view(state: State, sheets: StoredSheets, who: CharacterId, *, hidden: bool = False) -> InfoTable:
     program, rows = sheets.program, []
     scene = SceneBuilder(program, None, sheets).for_fight([[] if program.is_shared(who) else [scalar(who)]], [])[0]
     for name, field in scene.program.fields_of(who).items():
@@ -128,4 +128,4 @@ def sheet_view(state: State, sheets: StoredSheets, who: CharacterId, *, hidden: 
         elif not (field.effect or field is scene.program.had_turn) and (hidden or not field.notes.hidden):
             was = _was(state, who, name, value := _value(scene, who, field))
             rows.append((name, as_source(value) if was else nested(value), was))
-    return Rundown(titled(who), tuple(rows))
+    return InfoTable(titled(who), tuple(rows))

@@ -43,7 +43,7 @@ def _price_cells(price: Price | None, name_of: Callable[[str], str] | None) -> l
         return [text("-"), text("-"), text("")]
     marks = {"cheap": ["too low"], "fair": [], "dear": ["too high"]}[price.verdict]
     if name_of and price.beaten_by:
-        marks.append(f"beaten by {verdicts.some([*map(name_of, price.beaten_by)], _MOST_BETTER)}")
+        marks.append(f"beaten by {verdicts.first_few([*map(name_of, price.beaten_by)], _MOST_BETTER)}")
     style = "" if price.verdict == "fair" else "yellow"
     return [text(significant(price.listed)), text(significant(price.fair)), text("; ".join(marks), style)]
 

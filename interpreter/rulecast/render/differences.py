@@ -47,7 +47,7 @@ def _impact(impact: Impact | FightImpact, if_still: str) -> Parts:
     if isinstance(impact, Impact) and impact.old_without:
         yield text(f"  before is with the default for {' and '.join(impact.old_without)}", "dim")
     rows = [[one.measure if one.is_chance else f"mean {one.measure}", *_moved(one)] for one in impact.shifts]
-    yield from _figures(impact, _COLUMNS, rows, if_still + verdicts.as_far_as_told(impact.new_conditions.trials))
+    yield from _figures(impact, _COLUMNS, rows, if_still + verdicts.sampling_caveat(impact.new_conditions.trials))
     before, after = str(impact.old_conditions), str(impact.new_conditions)
     conditions = {"both": after} if before == after else {"before": before, "after": after}
     yield from (text(f"  {when}: {said}", "dim") for when, said in conditions.items() if said)
@@ -58,7 +58,7 @@ def _balance(moved: BoundMovement) -> Parts:
     for one in sorted(moved.figures, key=lambda one: one.holds):
         verdict = text(one.keep) if one.holds else text(f"not {one.keep}", "red")
         rows.append([with_setting(one.measure, one.setting), *_moved(one), verdict, text(one.conditions, "dim")])
-    if_still = f"no figure moves{verdicts.as_far_as_told(moved.is_sampled)}"
+    if_still = f"no figure moves{verdicts.sampling_caveat(moved.is_sampled)}"
     return _figures(moved, [*_COLUMNS, "bound", ""], rows, if_still)
 
 

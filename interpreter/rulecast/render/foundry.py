@@ -10,7 +10,7 @@ from rulecast.language.model.operations import ROUNDING_FUNCTIONS, Op
 from rulecast.language.model.program import Program, Table
 from rulecast.language.model.typed import Expr
 from rulecast.language.model.values import Value
-from rulecast.source.parse.dialects import NoEqual
+from rulecast.source.parse.dialects import Untranslatable
 from rulecast.source.ranges import Span
 from rulecast.words.lines import describe_cell
 
@@ -47,7 +47,7 @@ class _FoundryNotation:
             return f"{self._pool(dice, is_summed=False)}cs{sign.replace('==', '=')}{_whole(operands[2])}"
         if name in (Op.HIGHEST, Op.LOWEST) and isinstance(dice, typed.DiceRoll):
             return f"{self._pool(dice, is_summed=False)}k{name[0]}{_whole(operands[1])}"
-        raise NoEqual
+        raise Untranslatable
 
     def _dice(self, roll: typed.DiceRoll, is_inside: bool) -> str:
         """Foundry's own d66 is flat, so ours is two dice."""
@@ -61,9 +61,9 @@ class _FoundryNotation:
         sides, kinds = _number(roll.die), {rule.kind for rule in roll.rules}
         rerolls_explosions = kinds & {"r", "ro"} and kinds & {"e", "!", "!!"}
         if rerolls_explosions or ("!!" in kinds and (len(kinds) > 1 or not is_summed)):
-            raise NoEqual
+            raise Untranslatable
         if isinstance(sides, tuple) and len(sides) != 3:
-            raise NoEqual
+            raise Untranslatable
         text = f"{_whole(roll.count)}d{'F' if isinstance(sides, tuple) else sides}"
         for kind, comparison, amount in roll.rules:
             target = "" if kind[0] == "!" else f"{'' if comparison == '==' else comparison}{_whole(amount)}"
@@ -73,13 +73,13 @@ class _FoundryNotation:
 
 def _number(expr: Expr) -> Value:
     if not isinstance(expr, typed.Literal | typed.ConstantRead):
-        raise NoEqual
+        raise Untranslatable
     return expr.value if isinstance(expr, typed.Literal) else expr.constant.value
 
 
 def _whole(expr: Expr) -> int:
     if not isinstance(number := _number(expr), int) or number < 0:
-        raise NoEqual
+        raise Untranslatable
     return number
 
 
@@ -91,7 +91,7 @@ def to_foundry(program: Program, table: Table, heading: int) -> str:
     if table.roll:
         try:
             formula = _FoundryNotation(program).formula(table.roll.body.root)
-        except NoEqual:
+        except Untranslatable:
             hint = "give the table a roll of dice, numbers and arithmetic, or export it as CSV"
             message = f"Foundry cannot make the roll `{table.roll.text}`"
             raise table.roll.scalar.place.error("bad-value", message, hint) from None

@@ -8,12 +8,12 @@ from markupsafe import Markup, escape
 
 from rulecast.base.problems import inert
 from rulecast.language.model.program import Program
-from rulecast.prose.phrase import Anchor, Marked, Phrase, Reference, phrase, sentence
+from rulecast.phrasing.phrase import Anchor, Marked, Phrase, Reference, phrase, sentence
 from rulecast.render import markdown
 from rulecast.render.book.chapters import Book
 from rulecast.render.book.parts import BookTable, anchor_of, anchors_in, spans_in
-from rulecast.render.book.procedures import Voice
-from rulecast.words.notes import filled
+from rulecast.render.book.procedures import RuleWriter
+from rulecast.words.notes import filled_in
 
 TEMPLATES = Path(__file__).with_name("templates")
 _HTML = {
@@ -71,7 +71,7 @@ def render_book(
     program: Program, *, as_markdown: bool, hidden: bool = False, exact: bool = False, only: Sequence[str] = ()
 ) -> str:
     """On a screen, the exact rule is there in any case, folded away."""
-    book = Book(Voice(program, hidden=hidden, exact=exact or not as_markdown))
+    book = Book(RuleWriter(program, hidden=hidden, exact=exact or not as_markdown))
     pages = list(book.only(only)) if only else [book.whole()]
     forms, escaped = (_MARKDOWN, _in_markdown) if as_markdown else (_HTML, lambda text: str(escape(text)))
     printer = _Printer(pages, forms, escaped, guesses=any(one.style != "card" for one in pages))
@@ -96,8 +96,8 @@ def render_book(
     environment.filters.update(kind=lambda block: type(block).__name__, table=table, anchor=anchor_of, plain=str)
     page = environment.get_template("book.md" if as_markdown else "book.html").render(
         title=program.title,
-        abouts=[filled(program, one) for one in program.abouts],  # a house rule's own words, and its game's credit
-        leaflets=pages,
+        abouts=[filled_in(program, one) for one in program.abouts],  # a house rule's own words, and its game's credit
+        printouts=pages,
         exact=exact,
         has_changes=printer.has_changes,
         footnotes=list(map(sentence, printer.guesses)),

@@ -91,7 +91,7 @@ def _lines(event: events.TableEvent) -> list[str]:
             return labelled("Result", [words]) if kind == "result" else _line(words, _STYLES.get(kind, ""))
         case events.TableView():
             return [*_roster(event)]
-        case events.Rundown(title, rows, about):
+        case events.InfoTable(title, rows, about):
             cells = [[f"  {name}", value, was and f"was {was}"] for name, value, was in rows]
             styles = ["bold" if was else "" for *_, was in rows]
             return _line(title, "bold") + (_line(f"  {about}") if about else []) + _columns(cells, styles)

@@ -20,7 +20,7 @@ def _sentence(words: str) -> str:
     return f"{words[:1].upper()}{words[1:]}."
 
 
-def some(names: Sequence[str], most: int = 6) -> str:
+def first_few(names: Sequence[str], most: int = 6) -> str:
     return series([*names[:most], f"{len(names) - most} more"] if names[most:] else names)
 
 
@@ -37,7 +37,7 @@ def change(old: Figure, new: Figure, is_chance: bool) -> str:
     return ("-" if new < old else "+") + figure(abs(float(new - old)), is_chance)
 
 
-def as_far_as_told(is_sampled: object) -> str:
+def sampling_caveat(is_sampled: object) -> str:
     return ", as far as sampling can tell" if is_sampled else ""
 
 
@@ -90,12 +90,14 @@ def _ranking(found: Comparison) -> str:
     if len(rows) == 1:
         return f"With {_setting(found, top)}, {_measure(top)} is {_figure(top)}."
     if not top.differs_from(bottom, found.first):
-        return _sentence(f"{_measure(top)} is {_figure(top)} at every setting{as_far_as_told(found.conditions.trials)}")
+        return _sentence(
+            f"{_measure(top)} is {_figure(top)} at every setting{sampling_caveat(found.conditions.trials)}"
+        )
 
     def with_equals(end: Measurement, far_end: Measurement) -> str:
         level = (row for row in rows if row is not end and not row.differs_from(end, found.first))
         equals = [value_of(found, row) for row in level if end is top or row.differs_from(far_end, found.first)]
-        return _figure(end, is_aside=True) + (f", level with {some(equals)}" if equals else "")
+        return _figure(end, is_aside=True) + (f", level with {first_few(equals)}" if equals else "")
 
     lowest = f"lowest with {value_of(found, bottom)} ({with_equals(bottom, top)})"
     ends = f"{_setting(found, top)} ({with_equals(top, bottom)}), and {lowest}"
@@ -113,7 +115,7 @@ def _match(found: Comparison) -> str:
     goal = f"the {target} of {rival}" if rival else target
     if not match.matters:
         same = f"{_measure(best)} is {_figure(best)} at every setting, against {goal}"
-        return _sentence(f"{same}: what is varied makes no difference here{as_far_as_told(found.conditions.trials)}")
+        return _sentence(f"{same}: what is varied makes no difference here{sampling_caveat(found.conditions.trials)}")
     lead = f"With {_setting(found, best)}, {_measure(best)} is"
     if not match.is_near:
         sentence = f"Nothing in this range comes near {goal}. {lead} {_figure(best)}, and that is the nearest."
@@ -122,7 +124,7 @@ def _match(found: Comparison) -> str:
     else:
         sentence = f"{lead} {_figure(best)}: the nearest to {goal}."
     if tied:
-        named = some([f"{value_of(found, row)} ({_figure(row, is_aside=True)})" for row in tied])
+        named = first_few([f"{value_of(found, row)} ({_figure(row, is_aside=True)})" for row in tied])
         sentence += f" It ties with {named}{', within the margin' if found.conditions.trials else ''}."
     if (other := match.other_side) and other not in match.nearest:
         sentence += f" On the other side, {value_of(found, other)} gives {_figure(other)}."
@@ -137,7 +139,7 @@ def _prices(prices: Mapping[str, Price], names: Mapping[str, str], field: str) -
     what, sentences = spoken(field.replace(".", " ")), []
     for verdict, word in (("dear", "high"), ("cheap", "low")):
         if far := [told(name) for name in furthest if prices[name].verdict == verdict]:
-            sentences.append(f"The {what} is too {word} for {some(far)}.")
+            sentences.append(f"The {what} is too {word} for {first_few(far)}.")
     if 2 * sum(one.verdict != "fair" for one in prices.values()) > len(prices):
         sentences.insert(0, "Most are out of line with the rest, so it is not clear which to trust.")
     return " ".join(sentences) or f"Every {what} is in line with the others."
@@ -153,8 +155,8 @@ def of_comparison(found: Comparison) -> str:
     if beaten := {name: one.beaten_by for name, one in found.prices.items() if one.beaten_by}:
         worst, *rest = sorted(beaten, key=lambda name: -len(beaten[name]))
         better, others = [names[name] for name in beaten[worst]], [names[name] for name in rest]
-        sentences.append(_sentence(f"{names[worst]} is simply worse than {some(better)}"))
-        sentences += [_sentence(f"{some(others)} {_is(others)} beaten too")] if others else []
+        sentences.append(_sentence(f"{names[worst]} is simply worse than {first_few(better)}"))
+        sentences += [_sentence(f"{first_few(others)} {_is(others)} beaten too")] if others else []
     return " ".join(sentences)
 
 
@@ -165,7 +167,7 @@ def _is(things: list[str]) -> str:
 def of_nudges(found: Nudges) -> str:
     start = f"{_measure(found.base)} from {_figure(found.base)}"
     if not found.nudges or not found.matters(top := found.nudges[0]):
-        return f"No number moves {start}{as_far_as_told(found.conditions.trials)}."
+        return f"No number moves {start}{sampling_caveat(found.conditions.trials)}."
     ends = [f"{_figure(row)} at one {way}" for row, way in ((top.lower, "less"), (top.higher, "more")) if row.means]
     return _sentence(f"{top.label} matters most: it moves {start} to {series(ends, 'or')}")
 
@@ -194,7 +196,7 @@ def of_rating(found: Rating) -> str:
         sentences.append(f"Against {against},{among} {titled(top.name)} is {ends}.")
     for is_unbeaten, what in ((True, "too strong"), (False, "too weak")):
         if names := [titled(row.name) for row in found.rows if row.worth is None and row.is_unbeaten == is_unbeaten]:
-            sentences.append(f"{some(names)} {_is(names)} {what} to rate against {against}.")
+            sentences.append(f"{first_few(names)} {_is(names)} {what} to rate against {against}.")
     return " ".join(sentences)
 
 
@@ -216,7 +218,7 @@ def of_difference(found: Difference) -> str:
         ends = f"from {percent(old)} to {percent(new)}"
         return f"{changes}. In {fight_in_words(sides)}, {measure_in_words(measure, is_side=True)} goes {ends}."
     if moved := [spoken(name) for name in dict.fromkeys(one.action for one in found.impacts if one.shifts)]:
-        return f"{changes}, and {'they move' if found.changes[1:] else 'that moves'} the odds of {some(moved)}."
+        return f"{changes}, and {'they move' if found.changes[1:] else 'that moves'} the odds of {first_few(moved)}."
     return f"{changes}."
 
 

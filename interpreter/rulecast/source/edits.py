@@ -5,7 +5,7 @@ from functools import reduce
 from rulecast.base.names import fold, suggest
 from rulecast.base.problems import Problems
 from rulecast.source.merge import resolve_likes, row_names
-from rulecast.source.nodes import NONE_WORDS, Broken, Mapping, Node, Scalar, Sequence, holding, unwrapped
+from rulecast.source.nodes import NONE_WORDS, Broken, Mapping, Node, Scalar, Sequence, under_key, unwrapped
 from rulecast.source.ranges import BadRange, read_ranges
 from rulecast.source.schema import allows_list, validate
 
@@ -112,7 +112,7 @@ def add_to_path(tree: Mapping, path: Scalar, more: Node, problems: Problems) -> 
         return tree
     new = Sequence(more.source, more.line, more.column, more.items if isinstance(more, Sequence) else [more])
     if new.items:  # the items are held to what the format asks for at that place
-        validate(_with(holding("format", path.reworded("1")), keys, new), "ruleset", problems)
+        validate(_with(under_key("format", path.reworded("1")), keys, new), "ruleset", problems)
     if keys[0] == "types" and len(keys) == 2:  # two house rules may both need the same member
         members = {fold(one.text) for one in old.items if isinstance(one, Scalar)}
         new.items = [one for one in new.items if not (isinstance(one, Scalar) and fold(one.text) in members)]

@@ -6,7 +6,7 @@ from functools import partial
 
 from rulecast.base.names import NOTE_KEYS, WORDING_KEYS, fold, suggest
 from rulecast.base.problems import Problems
-from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence, as_written, holding, is_wrapped, unwrapped
+from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence, as_written, is_wrapped, under_key, unwrapped
 from rulecast.source.ranges import BadRange, read_ranges
 
 Merger = Callable[[Node | None, Node], Node]
@@ -22,7 +22,7 @@ def merge_values(base: Node | None, over: Node) -> Node:
     if base_is_value and (not isinstance(over, Mapping) or over.pairs.keys() <= NOTE_KEYS | {"value"}):
         if not isinstance(over, Mapping):
             return base if as_written(unwrapped(base)) == as_written(over) else over
-        return _as_one(base if isinstance(base, Mapping) else holding("value", base), over, {})
+        return _as_one(base if isinstance(base, Mapping) else under_key("value", base), over, {})
     if not isinstance(base, Mapping) or not isinstance(over, Mapping):
         return over
     merged = _by_key(base, over, {})
@@ -83,14 +83,14 @@ def _declaration(base: Node | None, over: Node, mergers: dict[str, Merger], only
 
 def _long_form(key: str, mergers: dict[str, Merger], only: str | None = None) -> Merger:
     def merge(base: Node | None, over: Node) -> Node:
-        return _declaration(base, over if isinstance(over, Mapping | Broken) else holding(key, over), mergers, only)
+        return _declaration(base, over if isinstance(over, Mapping | Broken) else under_key(key, over), mergers, only)
 
     return merge
 
 
 def _field(base: Node | None, over: Node) -> Node:
     if isinstance(over, Scalar):
-        over = holding("default" if _LITERAL.fullmatch(over.text.strip()) else "type", over)
+        over = under_key("default" if _LITERAL.fullmatch(over.text.strip()) else "type", over)
         if isinstance(base, Mapping) and "default" in over and _other_kind(base.text("type"), over.text("default")):
             base = base.copy()
             del base.pairs["type"]
@@ -175,7 +175,7 @@ def _initiative(base: Node | None, over: Node) -> Node:
         return isinstance(node, Mapping) and not node.pairs.keys().isdisjoint(("is", "rolled", "by"))
 
     def long(node: Node) -> Mapping:
-        return node if isinstance(node, Mapping) and is_long(node) else holding("is", node)
+        return node if isinstance(node, Mapping) and is_long(node) else under_key("is", node)
 
     if base is None or isinstance(over, Broken) or not (is_long(base) or is_long(over)):
         return merge_values(base, over)

@@ -145,7 +145,7 @@ class Mapping(Node):
         return twin
 
 
-def holding(key: str, value: Node) -> Mapping:
+def under_key(key: str, value: Node) -> Mapping:
     """A mapping of one key, at the place of its value."""
     return Mapping(value.source, value.line, value.column).replacing(key, value)
 

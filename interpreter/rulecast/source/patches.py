@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rulecast.base.names import Suggestion, closest, fold, listed
 from rulecast.base.problems import Problems, Source
-from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence, holding
+from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence, under_key
 
 PATCH_KINDS = ("before", "after", "instead")
 _BLOCKS = ("then", "else", "steps", "cases")
@@ -116,7 +116,7 @@ def apply_patches(name: str, action: Mapping, patches: list[Patch], problems: Pr
     if "steps" in action:
         action = action.replacing("steps", _sequence(action, _flatten([*start.before, *start.after, *body])))
     if last := _flatten([*end.before, *end.after]):
-        action = action.replacing("after", holding("end", _sequence(last[0], last)))
+        action = action.replacing("after", under_key("end", _sequence(last[0], last)))
     patched.pairs, patched.incomplete = action.pairs, action.incomplete
     return patched
 

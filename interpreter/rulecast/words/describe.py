@@ -22,10 +22,10 @@ from rulecast.language.model.program import (
     Table,
 )
 from rulecast.language.model.typed import Code
-from rulecast.language.model.values import MISSING, Borne, Notes, Record, Value
-from rulecast.prose.formulas import flattened
+from rulecast.language.model.values import MISSING, BorneEffect, Notes, Record, Value
+from rulecast.phrasing.formulas import flattened
 from rulecast.source.nodes import as_written
-from rulecast.words.notes import filled
+from rulecast.words.notes import filled_in
 from rulecast.words.outline import Item, Outliner
 from rulecast.words.terms import effect_outline
 
@@ -42,14 +42,14 @@ class Describer:
 
     def value(self, value: Value) -> Any:
         if type(value) is tuple:  # nobody bears an effect that a house rule has removed
-            value = tuple(one for one in value if not isinstance(one, Borne) or one in self.program.effects)
+            value = tuple(one for one in value if not isinstance(one, BorneEffect) or one in self.program.effects)
         return as_data(value)
 
     def text(self, code: Code) -> str:
         return code.text
 
     def notes(self, notes: Notes) -> Data:
-        return notes.as_written() | ({"about": str(filled(self.program, notes.about))} if notes.about else {})
+        return notes.as_written() | ({"about": str(filled_in(self.program, notes.about))} if notes.about else {})
 
     def steps(self, items: Sequence[Item]) -> list[Any]:
         """Words that a house rule has outdated are left out."""
@@ -142,7 +142,7 @@ class Describer:
 
     def whole(self) -> Data:
         program = self.program
-        about = program.about and str(filled(program, program.about))
+        about = program.about and str(filled_in(program, program.about))
         data: Data = {"name": program.name, "about": about, "rounding": program.rounding}
         data |= {"fight": self.fight(program.fight)} if program.fight else {}
         return data | {key: self.section(things) for key, things in _sections(program).items()}

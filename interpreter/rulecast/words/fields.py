@@ -7,7 +7,7 @@ from rulecast.base.names import spoken, titled
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import Field, FormulaRule
-from rulecast.prose.formulas import on_one_line
+from rulecast.phrasing.formulas import on_one_line
 
 
 def label(field: Field) -> str:

@@ -14,10 +14,10 @@ from rulecast.language.model.operations import CONVERSIONS, Op
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import ActionRule, Field, FormulaRule, Row
 from rulecast.language.model.typed import Code, Expr
-from rulecast.language.model.values import CharacterId, Entry, Rolled, Value
+from rulecast.language.model.values import CharacterId, Entry, RolledPool, Value
 
 
-class Call(NamedTuple):
+class FormulaCall(NamedTuple):
     formula: FormulaRule
     body: Term
     reads: Term | None
@@ -32,8 +32,8 @@ class Term:
     value: Value
     depth: int
     parts: list[Term]
-    source: Term | Work | None = None  # of a name: the argument or the step that gave its value
-    call: Call | None = None
+    source: Term | StepFormula | None = None  # of a name: the argument or the step that gave its value
+    call: FormulaCall | None = None
     thrown: Sequence[int] = ()  # of a roll: every die, kept or not
     row: Row | None = None
     added: Sequence[tuple[Field, Value]] = ()  # of a field: what effects add to it, which its value includes
@@ -62,14 +62,14 @@ class Term:
     @property
     def amount(self) -> Value:
         """Its value; for a pool of numbers, their sum."""
-        has_symbols = isinstance(self.value, Rolled) and self.value.has_symbols
+        has_symbols = isinstance(self.value, RolledPool) and self.value.has_symbols
         is_a_sum = t.required(self.expr.type) is t.POOL and self.value is not None and not has_symbols
         return sum(self.value) if is_a_sum else self.value
 
     @property
     def origin(self) -> Term | None:
         """Of a name: the term that gave its value."""
-        return self.source.term if isinstance(self.source, Work) else self.source
+        return self.source.term if isinstance(self.source, StepFormula) else self.source
 
     def walk(self) -> Iterator[Term]:
         """Each term in it, in the order in which they were finished."""
@@ -79,7 +79,7 @@ class Term:
 
 
 @dataclass(eq=False)
-class Work:
+class StepFormula:
     """One formula of a step."""
 
     step: typed.Step
@@ -90,7 +90,7 @@ class Work:
     overrides: bool = False  # it gives a result that an earlier step had given
 
 
-class Bounded(NamedTuple):
+class Clamped(NamedTuple):
     field: Field
     wanted: Value
     value: Value
@@ -103,7 +103,7 @@ class StepRun:
     roller: CharacterId | None
     depth: int
     reads: Term | None = None
-    items: list[Work | StepRun | ActionRun | Bounded | str] = field(default_factory=list)
+    items: list[StepFormula | StepRun | ActionRun | Clamped | str] = field(default_factory=list)
     rolled: bool = False
 
 
@@ -115,7 +115,7 @@ class ActionRun:
     depth: int
     items: list[StepRun] = field(default_factory=list)
     results: dict[str, Value] = field(default_factory=dict)
-    sources: dict[str, Work] = field(default_factory=dict)  # what gave each local its value, by key
+    sources: dict[str, StepFormula] = field(default_factory=dict)  # what gave each local its value, by key
     chosen: tuple[Value, ...] = ()
     last_words: str = ""  # the message that it stopped with
 
@@ -134,15 +134,15 @@ class ActionRun:
         return self.title is not None or any(step.rolled for step in self.items)
 
 
-def works_in(run: ActionRun | StepRun, *, inner_actions: bool) -> Iterator[Work]:
+def works_in(run: ActionRun | StepRun, *, inner_actions: bool) -> Iterator[StepFormula]:
     for item in run.items:
-        if isinstance(item, Work):
+        if isinstance(item, StepFormula):
             yield item
         elif isinstance(item, StepRun) or (inner_actions and isinstance(item, ActionRun)):
             yield from works_in(item, inner_actions=inner_actions)
 
 
-class _Historian:
+class _HistoryBuilder:
     def __init__(self) -> None:
         self.actions: list[ActionRun] = []
         self.steps: list[StepRun] = []
@@ -174,7 +174,7 @@ class _Historian:
                 self.arguments.append({one.key: term for one, term in zip(about.takes, given, strict=True)})
             case Event.RETURN:
                 self.arguments.pop()
-                self.ahead["call"], self.reads = Call(about, self.terms.pop(), self.reads), None
+                self.ahead["call"], self.reads = FormulaCall(about, self.terms.pop(), self.reads), None
             case Event.READS if self.arguments:
                 self.reads = self.terms.pop()
             case Event.READS:
@@ -196,7 +196,7 @@ class _Historian:
                     self.actions[-1].last_words = values[0]
             case Event.BOUNDED:
                 if values[0] != values[1]:
-                    self.steps[-1].items.append(Bounded(about, *values))
+                    self.steps[-1].items.append(Clamped(about, *values))
             case _:
                 assert_never(event)
 
@@ -204,7 +204,7 @@ class _Historian:
         if caller := self.step_at(run.depth):
             outer = self.actions[-1]
             known = {key: work for key, work in outer.sources.items() if outer.action.inputs.find(key)}
-            known |= {fold(work.name): work for work in caller.items if isinstance(work, Work) and work.name}
+            known |= {fold(work.name): work for work in caller.items if isinstance(work, StepFormula) and work.name}
             run.sources = {key: work for key, work in known.items() if run.action.inputs.find(key)}
             caller.items.append(run)
         self.actions.append(run)
@@ -222,9 +222,9 @@ class _Historian:
     def _worked_out(self, depth: int, name: str) -> None:
         run, sources = self.step_at(depth), self.actions[-1].sources
         assert run
-        work, self.terms = Work(run.step, name, self.terms.pop(), self.terms), []
+        work, self.terms = StepFormula(run.step, name, self.terms.pop(), self.terms), []
         run.items.append(work)
-        for source in {one.source for one in work.term.walk() if isinstance(one.source, Work)}:
+        for source in {one.source for one in work.term.walk() if isinstance(one.source, StepFormula)}:
             source.readers += 1
         if work.term.rolled or any(term.rolled for term in work.target):
             for one in self.steps:
@@ -265,7 +265,7 @@ class _Historian:
 
 def history(events: Iterable[Told]) -> ActionRun:
     """The outermost action."""
-    historian = _Historian()
+    builder = _HistoryBuilder()
     for told in events:
-        historian.record(told)
-    return historian.actions[0]
+        builder.record(told)
+    return builder.actions[0]

@@ -8,7 +8,7 @@ from rulecast.base.names import fold, shortened, titled
 from rulecast.base.problems import Place
 from rulecast.language.model.printers import in_words, nested
 from rulecast.language.model.program import FormulaRule
-from rulecast.language.model.values import Record, Rolled, Value
+from rulecast.language.model.values import Record, RolledPool, Value
 
 _LONGEST_VALUE = 200
 
@@ -57,7 +57,7 @@ def outcome(value: Value) -> str:
     """A pool has no one result: its dice are shown, and what is made of them comes later."""
     if isinstance(value, bool):
         return in_words(value)
-    return "" if isinstance(value, list | Rolled) else f"= {briefly(value)}"
+    return "" if isinstance(value, list | RolledPool) else f"= {briefly(value)}"
 
 
 def named(name: str, value: Value) -> str:

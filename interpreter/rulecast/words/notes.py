@@ -14,9 +14,9 @@ from rulecast.language.model.program import Field, FormulaRule, Program
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.typed import Code
 from rulecast.language.model.values import Map, Mark, Marks, Value
-from rulecast.prose.formulas import on_one_line
-from rulecast.prose.phrase import Marked, Phrase, Reference, joined, phrase
-from rulecast.prose.vocabulary import value_in_words
+from rulecast.phrasing.formulas import on_one_line
+from rulecast.phrasing.phrase import Marked, Phrase, Reference, joined, phrase
+from rulecast.phrasing.vocabulary import value_in_words
 from rulecast.source.nodes import Mapping, Node, Scalar, Sequence
 
 BRACED = re.compile(r"\{([^{}]+)\}")
@@ -69,7 +69,7 @@ def _figure(program: Program, text: str) -> Phrase | None:
     return (value_in_words(value) if is_named else held_value(program, value)) + Marked(marks)
 
 
-def filled(program: Program, about: str | None) -> Phrase:
+def filled_in(program: Program, about: str | None) -> Phrase:
     """Braces that hold anything but a figure of the rules are plain text."""
     pieces = BRACED.split(about or "")
     return phrase(*((_figure(program, one) or f"{{{one}}}") if at % 2 else one for at, one in enumerate(pieces)))
@@ -105,5 +105,5 @@ def marks_beneath(codes: Iterable[Code]) -> Marks:
 def is_outdated(words: Phrase, written_in: Source, marks: Marks) -> bool:
     """Whether a later file changed what the words tell, other than a figure that is filled into them."""
     known = {source.name for source in (written_in, *written_in.extends)}
-    filled_in = {mark for span in words if isinstance(span, Marked) for mark in span.marks}
-    return any(mark.kind == "house rule" and mark.file not in known and mark not in filled_in for mark in marks)
+    in_the_words = {mark for span in words if isinstance(span, Marked) for mark in span.marks}
+    return any(mark.kind == "house rule" and mark.file not in known and mark not in in_the_words for mark in marks)

@@ -13,12 +13,12 @@ from rulecast.language.model import typed
 from rulecast.language.model.program import ActionRule, Constant, Effect, Field, FormulaRule, Program
 from rulecast.language.model.typed import Block, Code
 from rulecast.language.model.values import NO_NOTES, Mark, Marks, Notes
-from rulecast.prose.assignments import Assignment
-from rulecast.prose.formulas import Cases, Prose, Rule
-from rulecast.prose.inlining import Scope, may_roll, spoken_key
-from rulecast.prose.phrase import Level, Phrase, Reference, listing, phrase, say, sentence
-from rulecast.prose.vocabulary import bearing, labels_of, title_of
-from rulecast.words.notes import filled, from_house_rule, is_outdated, marks_beneath
+from rulecast.phrasing.assignments import Assignment
+from rulecast.phrasing.formulas import Cases, Prose, Rule
+from rulecast.phrasing.inlining import Scope, may_roll, spoken_key
+from rulecast.phrasing.phrase import Level, Phrase, Reference, listing, phrase, say, sentence
+from rulecast.phrasing.vocabulary import effect_clause, labels_of, title_of
+from rulecast.words.notes import filled_in, from_house_rule, is_outdated, marks_beneath
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Outliner:
         inside = self.action(action, scope)
         self._open.pop()
         has_a_stop = any(isinstance(step, typed.StopIf) for step in action.all_steps())
-        words = sentence(filled(self.program, action.notes.about))
+        words = sentence(filled_in(self.program, action.notes.about))
         return Item((), inside, title=title_of(action) if has_a_stop else "", words=words, marks=action.notes.marks)
 
     def block(self, block: Block, scope: Scope) -> tuple[Item, ...]:
@@ -131,7 +131,7 @@ class Outliner:
         codes = [code for step in steps for code in step.codes]
         marks = (*first.notes.marks, *(mark for code in codes for mark in code.marks), *from_house_rule(first.place))
         marks += (*item.marks, *(mark for one in used for mark in one.notes.marks))
-        if words := sentence(filled(self.program, first.notes.about)) or item.words:
+        if words := sentence(filled_in(self.program, first.notes.about)) or item.words:
             beneath = (*marks_beneath(codes), *(mark for one in item.inside for mark in one.unworded_marks()))
             if is_outdated(words, first.place.source, beneath):
                 words, marks = phrase(), marks + tuple(mark for mark in beneath if mark.kind == "house rule")
@@ -195,7 +195,7 @@ class Outliner:
             case typed.Give() | typed.Lift():
                 who, effect, is_given = value(step.who), step.effect, isinstance(step, typed.Give)
                 if effect:
-                    said = bearing(who, Reference(effect.label, effect), holds=is_given, now=True)
+                    said = effect_clause(who, Reference(effect.label, effect), holds=is_given, now=True)
                 else:
                     said = say("{} {} {}", who, "gains" if is_given else "loses", value(step.which))
                 unit = "rounds" if effect and effect.ticks == "after_round" else "turns"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from rulecast.base.names import titled
 from rulecast.engine.exact.odds import Assumption, assumptions
-from rulecast.fight.bout import Acted, Bout, Ordered, RoundBegins, Tested, through_the_legs
+from rulecast.fight.bout import Acted, Bout, Ordered, RoundBegins, StatusChecked, through_the_legs
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DRAW
 from rulecast.language.effects.counters import effects_borne
@@ -90,7 +90,7 @@ class _Log:
                     if not (is_idle or is_moot(event, self._out)):
                         latest.turns.append(turn)
                     self._out.update(event.news.out)
-                case Tested() if latest.turns:  # they all fall at once, after the last
+                case StatusChecked() if latest.turns:  # they all fall at once, after the last
                     last = latest.turns.pop()
                     self._out.update(event.news.out)
                     last.trace.changes += (told := change_lines(self.program, event.changes, *event.news))

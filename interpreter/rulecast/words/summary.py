@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from rulecast.base.english import describes
+from rulecast.base.english import is_adjectival
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_data, in_words, nested
@@ -29,7 +29,7 @@ def _effects_change(program: Program, old: tuple[Value, ...], new: tuple[Value, 
     def label(name: str) -> str:
         return program.effects[name].label if name in program.effects else in_words(name)
 
-    ended = (f"no longer {one}" if describes(one) else f"{one} ends" for one in map(label, without(old, *new)))
+    ended = (f"no longer {one}" if is_adjectival(one) else f"{one} ends" for one in map(label, without(old, *new)))
     return ", ".join([*map(label, without(new, *old)), *ended])
 
 

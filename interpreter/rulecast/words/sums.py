@@ -16,10 +16,10 @@ from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import SHARED
 from rulecast.language.model.sheets import Scene
 from rulecast.language.model.values import CharacterId, Marks, Record
-from rulecast.prose.formulas import Prose
-from rulecast.prose.phrase import Level, Phrase, Reference, Words, phrase, say
-from rulecast.prose.vocabulary import OPPOSITES, operation_in_words, summed, value_in_words, with_dice_rules
-from rulecast.words.history import Term, Work
+from rulecast.phrasing.formulas import Prose
+from rulecast.phrasing.phrase import Level, Phrase, Reference, Words, phrase, say
+from rulecast.phrasing.vocabulary import OPPOSITES, operation_in_words, summed, value_in_words, with_dice_rules
+from rulecast.words.history import StepFormula, Term
 from rulecast.words.lines import is_number
 from rulecast.words.notes import from_house_rule
 from rulecast.words.working.pools import plain_dice
@@ -95,7 +95,7 @@ def dice_in_words(roll: Term) -> Phrase:
 
 def _is_settled(name: Term) -> bool:
     """An entry that a step picks, such as the weapon that can reach, stays picked."""
-    if not (isinstance(name.source, Work) and isinstance(name.value, Record)):
+    if not (isinstance(name.source, StepFormula) and isinstance(name.value, Record)):
         return False
     return not (name.chancy or isinstance(name.source.term.bare.expr, typed.FieldRead | typed.Member))
 
@@ -113,7 +113,7 @@ def _rolls(whole: Term) -> set[Term]:
 class Sums:
     """For one character's run of an action. What is read from anyone else's sheet stays a name."""
 
-    def __init__(self, scene: Scene, who: CharacterId, works: Sequence[Work]) -> None:
+    def __init__(self, scene: Scene, who: CharacterId, works: Sequence[StepFormula]) -> None:
         self.scene = scene
         self.who = who
         self.works = works
@@ -150,7 +150,7 @@ class Sums:
     def house_rules(self, whole: Term) -> Marks:
         marks: Marks = ()
         for term in _beneath(whole):
-            marks += from_house_rule(term.source.step.place if isinstance(term.source, Work) else None)
+            marks += from_house_rule(term.source.step.place if isinstance(term.source, StepFormula) else None)
             marks += from_house_rule(term.call.formula.scalar.place if term.call else None)
             match term.expr, [one.value for one in term.parts]:
                 case typed.ConstantRead(constant=constant), _:
@@ -166,7 +166,7 @@ class Sums:
         if not self._is_open(term):
             return Sum({}, term.amount)
         expr, source, is_new = term.expr, term.source, not _rolls(term) <= self._tested
-        if isinstance(source, Work):
+        if isinstance(source, StepFormula):
             with suppress(NoSum):
                 if is_new or not (is_late and term.chancy):
                     return self._sum(source.term, is_late=is_late)

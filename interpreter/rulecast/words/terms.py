@@ -10,10 +10,10 @@ from rulecast.language.model.operations import Op
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import Constant, Effect, Field, FormulaRule, Program
 from rulecast.language.model.values import Entry, Map, Marks
-from rulecast.prose.formulas import Prose
-from rulecast.prose.phrase import Phrase, joined, phrase, say, sentence
-from rulecast.prose.vocabulary import labels_of, title_of, value_in_words
-from rulecast.words.notes import filled, from_house_rule, is_outdated, marks_beneath
+from rulecast.phrasing.formulas import Prose
+from rulecast.phrasing.phrase import Phrase, joined, phrase, say, sentence
+from rulecast.phrasing.vocabulary import labels_of, title_of, value_in_words
+from rulecast.words.notes import filled_in, from_house_rule, is_outdated, marks_beneath
 from rulecast.words.outline import NOTHING_HAPPENS, Item, Outliner, reads
 
 _PLACES = {"before": "before", "after": "after", "instead": "in place of"}
@@ -23,7 +23,7 @@ _LASTS = {"0": "for the rest of this {1}", "1": "until the {3} of the next {1}{2
 def _about(program: Program, section: str, thing: FormulaRule | Field | Effect, marks: Marks) -> Phrase:
     """The author's words, unless a house rule among these marks has outdated them."""
     written = program.tree.mapping(section).mapping(fold(thing.name)).get("about")
-    words = sentence(filled(program, thing.notes.about))
+    words = sentence(filled_in(program, thing.notes.about))
     return phrase() if written and is_outdated(words, written.source, marks) else words
 
 
@@ -33,7 +33,7 @@ def constant_outline(program: Program, constant: Constant) -> Item:
         said = phrase("; ".join(f"{in_words(key)}: {in_words(one)}" for key, one in value.values.items()))
     elif isinstance(value, bool):
         said = phrase(f"this rule is {'' if value else 'not '}in force")
-    title, words = titled(constant.notes.called(constant.name)), sentence(filled(program, constant.notes.about))
+    title, words = titled(constant.notes.called(constant.name)), sentence(filled_in(program, constant.notes.about))
     return Item((sentence(said),), title=title, words=words, marks=constant.notes.marks)
 
 

@@ -10,22 +10,22 @@ from rulecast.language.model.operations import Op
 from rulecast.language.model.printers import in_words, possessive
 from rulecast.language.model.program import Program
 from rulecast.language.model.values import Mark, Record
-from rulecast.prose.vocabulary import labels_of
-from rulecast.words.history import ActionRun, Bounded, StepRun, Term, Work
+from rulecast.phrasing.vocabulary import labels_of
+from rulecast.words.history import ActionRun, Clamped, StepFormula, StepRun, Term
 from rulecast.words.lines import Line, briefly, is_number, origin_of, outcome
 from rulecast.words.working.arithmetic import word
-from rulecast.words.working.conditions import NAMES, Interest, condition, deciding, interest
-from rulecast.words.working.telling import Draft, Page, Standpoint, Telling, Working, owned_by
+from rulecast.words.working.conditions import NAMES, Relevance, condition, deciding, relevance
+from rulecast.words.working.writer import Draft, LineContext, LineWriter, TracePage, Working, owned_by
 
 _UNNAMED: dict[type, str] = {typed.Repeat: "repeat", typed.StopIf: "stop here?"}
 
 
 class Narrator:
     def __init__(self, program: Program, *, verbose: bool) -> None:
-        self.page = Page(verbose=verbose, changing=program.changing)
+        self.page = TracePage(verbose=verbose, changing=program.changing)
 
     def tell(self, run: ActionRun, marks: Iterable[Mark]) -> list[Line]:
-        self._action(run, Standpoint(None, None, False, 0, {}), None)
+        self._action(run, LineContext(None, None, False, 0, {}), None)
         self._judge_heading(run)
         if run.title is None and not run.characters and not any(draft.shown for draft in self.page.drafts[1:]):
             for field in run.action.results.values():  # the bookkeeping is all that there is
@@ -40,7 +40,7 @@ class Narrator:
                 lines.append(Line("house rule", "", text, origin=origin))
         return lines
 
-    def is_shown(self, work: Work | None) -> bool:
+    def is_shown(self, work: StepFormula | None) -> bool:
         return work is not None and self.page.lines_of[work].shown
 
     def _judge_heading(self, run: ActionRun) -> None:
@@ -53,7 +53,7 @@ class Narrator:
         for draft in own if leads_on else ():  # without the heading, it would read as part of what went before
             draft.leads_to, draft.needs = None, [*draft.needs, heading]
 
-    def _action(self, run: ActionRun, outer: Standpoint, caller: StepRun | None) -> None:
+    def _action(self, run: ActionRun, outer: LineContext, caller: StepRun | None) -> None:
         action, first = run.action, next(iter(run.characters), None)
         origin, roller = (origin_of(caller.step.place), caller.roller) if caller else ("", None)
         has_a_heading = not action.notes.hidden and (run.stands_alone or bool(origin))
@@ -61,11 +61,11 @@ class Narrator:
         self.page.repeated = {}
         actor = first if has_a_heading or not caller else outer.actor
         is_quiet = action.notes.hidden and caller is not None
-        at = Standpoint(actor, roller or first, bool(roller), outer.depth + 1, labels_of(action), is_quiet)
+        at = LineContext(actor, roller or first, bool(roller), outer.depth + 1, labels_of(action), is_quiet)
         for step in run.items:
             self._step(step, at)
 
-    def _step(self, run: StepRun, at: Standpoint) -> None:
+    def _step(self, run: StepRun, at: LineContext) -> None:
         step, drafts = run.step, self.page.drafts
         at = at._replace(step=step.notes.label or spoken(step.name or "") or at.step)
         if run.roller:
@@ -74,7 +74,7 @@ class Narrator:
         if run.reads and not (is_a_test or isinstance(step, typed.Let | typed.Set)):
             self._announce(step, run.reads, at)
         for item in run.items:
-            if isinstance(item, Work):
+            if isinstance(item, StepFormula):
                 test = self._work(item, run.reads if isinstance(step, typed.Let | typed.Set) else None, at)
                 if run.reads and is_a_test and item.term.value:
                     test.shown, test.leads_to = item.term.rolled, None
@@ -92,29 +92,29 @@ class Narrator:
             for draft in drafts[start:]:
                 draft.hidden = True
 
-    def _announce(self, step: typed.Step, reads: Term, at: Standpoint) -> None:
-        telling = Telling(self.page, at, reads, word)
-        line = Line("say", "", telling.finished(telling.wording(reads)), "", at.depth, origin_of(step.place))
-        self.page.add(line, telling.needs, shown=not at.is_quiet)
+    def _announce(self, step: typed.Step, reads: Term, at: LineContext) -> None:
+        writer = LineWriter(self.page, at, reads, word)
+        line = Line("say", "", writer.finished(writer.wording(reads)), "", at.depth, origin_of(step.place))
+        self.page.add(line, writer.needs, shown=not at.is_quiet)
 
-    def _work(self, work: Work, reads: Term | None, at: Standpoint) -> Draft:
+    def _work(self, work: StepFormula, reads: Term | None, at: LineContext) -> Draft:
         term, label = work.term, _label(work, at)
-        telling = Telling(self.page, at._replace(label=label), term, word)
+        writer = LineWriter(self.page, at._replace(label=label), term, word)
         if reads:
-            working = Working(telling.wording(reads))
+            working = Working(writer.wording(reads))
         elif isinstance(term.value, bool) and not work.name:
-            working = Working(condition(telling, term))
+            working = Working(condition(writer, term))
         else:
-            working = telling.whole_line(term)
-        leftovers = telling.leftovers(*work.target, term)
-        text, value = telling.finished(working.words + leftovers), outcome(term.value)
+            working = writer.whole_line(term)
+        leftovers = writer.leftovers(*work.target, term)
+        text, value = writer.finished(working.words + leftovers), outcome(term.value)
         is_a_record = isinstance(term.value, Record) and term.bare.operator not in (Op.DRAW, Op.PICK)
         if text == briefly(term.value):
             text = ""
         elif is_a_record or (not isinstance(term.value, int | Fraction) and text.startswith(briefly(term.value))):
             value = ""
-        line = Line("formula", label, text, value, at.depth, origin_of(work.step.place) or telling.origin)
-        draft = self.page.lines_of[work] = self.page.add(line, telling.needs)
+        line = Line("formula", label, text, value, at.depth, origin_of(work.step.place) or writer.origin)
+        draft = self.page.lines_of[work] = self.page.add(line, writer.needs)
         copied = None if leftovers else working.copy_of
         if copied and not copied.is_literal:
             draft.copy_of = copied
@@ -126,7 +126,7 @@ class Narrator:
         return draft
 
 
-def _label(work: Work, at: Standpoint) -> str:
+def _label(work: StepFormula, at: LineContext) -> str:
     match step := work.step:
         case typed.Choose():
             return f"{step.notes.label or spoken(step.label)}, {'as usual' if work.name else 'options'}"
@@ -143,7 +143,7 @@ def _label(work: Work, at: Standpoint) -> str:
     return at.step or _UNNAMED.get(type(step), "test")
 
 
-def _judge(work: Work, draft: Draft, *, is_copy: bool) -> None:
+def _judge(work: StepFormula, draft: Draft, *, is_copy: bool) -> None:
     """Whether a line that rolled nothing is worth reading out."""
     term, step = work.term, work.step
     if isinstance(step, typed.Choose) or (isinstance(step, typed.Set) and step.field.notes.hidden):
@@ -165,16 +165,16 @@ def _judge_test(term: Term, step: typed.Step, draft: Draft) -> None:
     if isinstance(step, typed.Require) or (isinstance(step, typed.Repeat) and term.value):
         return
     found = deciding(term)
-    most = max(map(interest, found))
+    most = max(map(relevance, found))
     draft.passes_on = term.chancy
-    if any(fact.chancy and interest(fact) >= Interest.NUMBER for fact in found):
+    if any(fact.chancy and relevance(fact) >= Relevance.NUMBER for fact in found):
         draft.shown = True
     elif isinstance(step, typed.Set) and isinstance(step.target.root, typed.Local):
         settled_early = isinstance(term.expr, typed.Conditional) and term.parts[1].is_literal
-        draft.shown = most >= Interest.WORD or (term.value and term.chancy and settled_early)
-    elif isinstance(step, typed.Branch | typed.StopIf) and most is Interest.NUMBER:
+        draft.shown = most >= Relevance.WORD or (term.value and term.chancy and settled_early)
+    elif isinstance(step, typed.Branch | typed.StopIf) and most is Relevance.NUMBER:
         draft.shown, draft.leads_to = term.value, 0
-    elif isinstance(step, typed.Branch | typed.StopIf) and most is Interest.WORD and term.value:
+    elif isinstance(step, typed.Branch | typed.StopIf) and most is Relevance.WORD and term.value:
         about_a_sheet = any(isinstance(part.expr, typed.FieldRead) for part in term.walk())
         draft.leads_to = 0 if about_a_sheet and not term.chancy else None
 
@@ -204,7 +204,7 @@ def _settled(drafts: list[Draft]) -> list[Line]:
     return [draft.line._replace(detail=not draft.shown) for draft in drafts]
 
 
-def _note(bounded: Bounded) -> Line:
+def _note(bounded: Clamped) -> Line:
     field, wanted, value, whose = bounded
     name = f"{possessive(whose)} {field.label}" if whose else field.label
     bound = "min" if value > wanted else "max"

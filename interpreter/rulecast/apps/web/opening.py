@@ -13,7 +13,7 @@ from rulecast.api.saving import files_of, free_path, kind_of
 from rulecast.apps.web.project import YAML_ENDINGS, OpenRules, Outcome
 
 
-def take_in(incoming: Path, opened: OpenRules) -> Outcome:
+def open_uploads(incoming: Path, opened: OpenRules) -> Outcome:
     """Into the current folder. If any of them cannot be read, none is taken."""
     paths = sorted(incoming.iterdir())
     kinds = {path: kind_of(path) for path in paths if path.suffix.lower() in YAML_ENDINGS}

@@ -19,7 +19,7 @@ from rulecast.apps.web.form import Control, Form, as_sentence
 from rulecast.apps.web.project import Outcome, Project, failure
 from rulecast.apps.web.view import Context, View
 from rulecast.apps.web.views import VIEWS
-from rulecast.apps.web.views.editor import EditorView, looked_up
+from rulecast.apps.web.views.editor import EditorView, editor_help
 from rulecast.render import narration
 
 Request = Mapping[str, Any]
@@ -67,7 +67,7 @@ class Workbench:
         opened = self.project.open(name, request.get("drafts", {}).get(name))
         if look := request.get("look"):
             is_watching = look["for"] == "stamp"
-            yield {"stamp": self.project.stamp(opened)} if is_watching else looked_up(self.project, opened, look)
+            yield {"stamp": self.project.stamp(opened)} if is_watching else editor_help(self.project, opened, look)
             return
         rules = opened.rules
         offered = _views_of(rules) if rules else {EditorView.name: EditorView}
@@ -91,7 +91,7 @@ class Workbench:
                 case "undo":
                     return self.project.undo(opened, command)
                 case "open" if self._incoming:
-                    return opening.take_in(self._incoming, opened)
+                    return opening.open_uploads(self._incoming, opened)
                 case "change" if seen != opened.file.base:
                     return failure(f"{opened.name} was changed elsewhere just now, so nothing was saved.")
                 case "change" if "changes" in command:  # a button applies what it showed

@@ -8,7 +8,7 @@ from rulecast.engine.exact.budget import TooLarge
 from rulecast.engine.exact.foresight import foresee
 from rulecast.engine.exact.slicing import sliced
 from rulecast.engine.exact.tallies import tallied
-from rulecast.engine.lower.ir import Assign, RestOn, Routine, instructions
+from rulecast.engine.lower.ir import Assign, NoteMarks, Routine, instructions
 
 T = TypeVar("T")
 _QUICK = 0.001  # of the usual effort
@@ -25,7 +25,7 @@ def solved_in_parts(
     steps = list(instructions(routine.body))
     if not tallies and len(steps) < _FEW_STEPS:
         return [solve(foresee(whole), everything, effort)]
-    if not tallies and any(isinstance(one, RestOn) or (isinstance(one, Assign) and one.may_fail) for one in steps):
+    if not tallies and any(isinstance(one, NoteMarks) or (isinstance(one, Assign) and one.may_fail) for one in steps):
         with suppress(TooLarge):  # as it is written, so that even a fault that the answer does not need is reported
             return [solve(foresee(whole), everything, min(effort, _QUICK))]
 

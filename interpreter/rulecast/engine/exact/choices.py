@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from math import lcm
 
-from rulecast.engine.exact.frame import Frame, Origins, Row, WaysOn
+from rulecast.engine.exact.frame import Frame, Origins, Row, Successors
 from rulecast.engine.exact.odds import Chosen, Option, chosen
 from rulecast.engine.exact.solver import Solver
 from rulecast.engine.lower.ir import Block, Decide, If, Loop, Reg, Routine
@@ -26,7 +26,7 @@ class OpenChoice:
         self.options: Row = offer[0]
         self.by: CharacterId | None = offer[1]
         self.usual: Value = offer[2]
-        self.outcomes: list[WaysOn] = []  # of each option
+        self.outcomes: list[Successors] = []  # of each option
         self.safe: list[int] | None = None  # the options that best play may take
         self.is_futile = False  # every option is sure to be refused
         self.height = 1  # the most choices that can be left, with this one
@@ -55,7 +55,7 @@ def _rests(block: Block, after: Rest) -> Iterator[tuple[Decide, Rest]]:
             yield from _rests(step.body, [(block, at), *after])
 
 
-def last_first(starts: Iterable[WaysOn], is_done: Callable[[OpenChoice], bool]) -> Iterator[OpenChoice]:
+def last_first(starts: Iterable[Successors], is_done: Callable[[OpenChoice], bool]) -> Iterator[OpenChoice]:
     """Each choice that is not done, after all that follow it. The caller makes it done."""
     waiting = [(choice, False) for start in starts for choice, _ in start.choices]
     while waiting:
@@ -67,7 +67,7 @@ def last_first(starts: Iterable[WaysOn], is_done: Callable[[OpenChoice], bool]) 
             waiting += [(later, False) for one in choice.outcomes for later, _ in one.choices]
 
 
-class Unfolding:
+class ChoiceGraph:
     def __init__(self, routine: Routine, solver: Solver) -> None:
         self.routine = routine
         self.solver = solver
@@ -76,7 +76,7 @@ class Unfolding:
         self._choices: dict[tuple[Decide, Row], OpenChoice] = {}
         self._waiting: dict[Decide, list[OpenChoice]] = defaultdict(list)
 
-    def outcomes(self, inputs: list[Reg], rows: Sequence[Row]) -> list[WaysOn]:
+    def outcomes(self, inputs: list[Reg], rows: Sequence[Row]) -> list[Successors]:
         """For each row of inputs, with all the choices that follow worked out."""
         found = self._run([(self.routine.body, 0)], inputs, rows)
         while self._waiting:
@@ -98,9 +98,9 @@ class Unfolding:
             if at not in (choice.safe or ())
         ]
 
-    def _run(self, rest: Rest, registers: list[Reg], rows: Sequence[Row]) -> list[WaysOn]:
+    def _run(self, rest: Rest, registers: list[Reg], rows: Sequence[Row]) -> list[Successors]:
         # A first few show whether one row fans out too far to take many together.
-        found: list[WaysOn] = []
+        found: list[Successors] = []
         size = 20
         while len(found) < len(rows):
             found += (batch := self._batch(rest, registers, rows[len(found) : len(found) + size]))
@@ -109,7 +109,7 @@ class Unfolding:
             size = max(1, min(_AT_ONCE, 20_000 * size // (ways + 1)))
         return found
 
-    def _batch(self, rest: Rest, registers: list[Reg], rows: Sequence[Row]) -> list[WaysOn]:
+    def _batch(self, rest: Rest, registers: list[Reg], rows: Sequence[Row]) -> list[Successors]:
         origins, solver = Origins(registers, rows), self.solver
         ended = solver.resume(rest, origins.frame)
         scale = lcm(*[frame.scale for _, frame in solver.undecided])
@@ -131,11 +131,11 @@ def best_play(routine: Routine, solver: Solver, if_refused: Callable[[], Fractio
 
     Of equal options it takes the first. Gives the outputs, and how it chooses. The refusals are left with the solver.
     """
-    unfolding = Unfolding(routine, solver)
-    (start,) = unfolding.outcomes([], [()])
+    choice_graph = ChoiceGraph(routine, solver)
+    (start,) = choice_graph.outcomes([], [()])
     best: dict[OpenChoice, tuple[Fraction, int]] = {}
 
-    def mean(one: WaysOn) -> Fraction:
+    def mean(one: Successors) -> Fraction:
         solver.budget.spend(60 * (1 + len(one.choices)) + len(one.rows))
         later = sum([best[choice][0] * weight for choice, weight in one.choices], Fraction(0))
         now = sum([row[0] * weight for row, weight in zip(one.rows, one.weights, strict=True)])
@@ -149,7 +149,7 @@ def best_play(routine: Routine, solver: Solver, if_refused: Callable[[], Fractio
     refusals: list[Fraction] = []
     reached: dict[OpenChoice, Fraction] = defaultdict(Fraction)
 
-    def follow(one: WaysOn, chance: Fraction) -> None:
+    def follow(one: Successors, chance: Fraction) -> None:
         solver.budget.spend(60 * (len(one.choices) + len(one.rows)))
         refusals.append(chance * one.refused / one.scale)
         for row, weight in zip(one.rows, one.weights, strict=True):
@@ -168,4 +168,6 @@ def best_play(routine: Routine, solver: Solver, if_refused: Callable[[], Fractio
     solver.refused = [Frame({}, [refused.numerator], refused.denominator)] if refused else []
     scale = lcm(*[chance.denominator for chance in ends.values()])
     columns: dict[Reg, Sequence[Value]] = dict(zip(routine.outputs, zip(*ends, strict=True), strict=False))
-    return Frame(columns, [int(chance * scale) for chance in ends.values()], scale), chosen(taken, unfolding.barred())
+    return Frame(columns, [int(chance * scale) for chance in ends.values()], scale), chosen(
+        taken, choice_graph.barred()
+    )

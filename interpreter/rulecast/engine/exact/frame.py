@@ -138,7 +138,7 @@ def joined(first: Frame, second: Frame) -> Frame:
     return both
 
 
-class WaysOn:
+class Successors:
     """Where chance leads from one state: to `rows` of outputs, to a refusal, or to a choice. All are weights."""
 
     __slots__ = ("choices", "refused", "rows", "scale", "weights")
@@ -166,10 +166,10 @@ class Origins:
         weights = frame.weights if scale == frame.scale else map((scale // frame.scale).__mul__, frame.weights)
         return zip(frame.columns[self.register], frame.rows(registers), weights, strict=True)
 
-    def ways_on(self, ended: Frame, outputs: Sequence[Reg], refused: list[Frame], scale: int = 1) -> list[WaysOn]:
+    def ways_on(self, ended: Frame, outputs: Sequence[Reg], refused: list[Frame], scale: int = 1) -> list[Successors]:
         """From each state, out of some multiple of `scale`."""
         scale = lcm(scale, ended.scale, *[one.scale for one in refused])
-        found = [WaysOn(scale) for _ in range(self.size)]
+        found = [Successors(scale) for _ in range(self.size)]
         for at, row, weight in self.weighed(ended, outputs, scale):
             found[at].rows.append(row)
             found[at].weights.append(weight)

@@ -10,11 +10,11 @@ from typing import Any
 from rulecast.base.memory import OnDemand
 from rulecast.engine.exact.budget import Budget, product_cost
 from rulecast.engine.exact.frame import Frame, nothing
-from rulecast.engine.exact.lazy.draws import Draws, LazyPool, Seen, last_seen
+from rulecast.engine.exact.lazy.draws import Draws, LazyPool, Outcomes, last_outcomes
 from rulecast.engine.exact.lazy.looks import Looks
-from rulecast.engine.exact.lazy.mixing import Mixer, Scores
+from rulecast.engine.exact.lazy.mixing import PoolCombiner, Scores
 from rulecast.engine.exact.lazy.sums import paired_sums
-from rulecast.engine.exact.tallies import Tallied
+from rulecast.engine.exact.tallies import TalliedChain
 from rulecast.engine.lower.folds import PerDie
 from rulecast.engine.lower.ir import Apply, Assign, Const, If, Loop, Reg, RollDice, Routine
 from rulecast.engine.runtime.evaluator import Evaluator
@@ -44,7 +44,7 @@ class PoolSteps:
         self.budget, self.marks = budget, marks
         self.draws = Draws(budget, cut)
         self.looks = Looks(self.draws)
-        self.mixer = Mixer(self.looks)
+        self.mixer = PoolCombiner(self.looks)
         self.used_whole: set[Reg] = set()  # pools that the rules take as a list of dice
         self._following, self._scorer = cache(self._find_following), cache(self._find_scorer)
         self._drawn = OnDemand(self._outcomes)
@@ -65,8 +65,8 @@ class PoolSteps:
 
         return cache(score)
 
-    def _outcomes(self, dice: Dice | Tallied | Hand) -> tuple[Seen, int]:
-        if isinstance(dice, Tallied):
+    def _outcomes(self, dice: Dice | TalliedChain | Hand) -> tuple[Outcomes, int]:
+        if isinstance(dice, TalliedChain):
             return dice.outcomes(self.draws, self._scorer)
         return self.draws.hands(dice) if isinstance(dice, Hand) else self.draws.draw(dice)
 
@@ -80,7 +80,7 @@ class PoolSteps:
         self._spread(frame, [draws[dice][0] for dice in wanted], step.target, None)
         frame.drop(step.dies)
 
-    def _spread(self, frame: Frame, seen: Sequence[Seen], target: Reg, pool: Reg | None) -> None:
+    def _spread(self, frame: Frame, seen: Sequence[Outcomes], target: Reg, pool: Reg | None) -> None:
         """Turn each row into one for each of its outcomes."""
         values, pools, ways = zip(*seen, strict=True)
         counts, bits = list(map(len, ways)), frame.scale.bit_length()
@@ -94,7 +94,7 @@ class PoolSteps:
         frame.columns[target] = list(chain.from_iterable(values))
 
     def _narrow(
-        self, frame: Frame, keys: Sequence[Value], seen: dict[Value, Seen], target: Reg, pool: Reg | None
+        self, frame: Frame, keys: Sequence[Value], seen: dict[Value, Outcomes], target: Reg, pool: Reg | None
     ) -> None:
         ways = {key: sum(one.ways) for key, one in seen.items()}
         frame.weights = list(map(floordiv, frame.weights, map(ways.__getitem__, keys)))
@@ -106,7 +106,7 @@ class PoolSteps:
             pools = frame.columns[register] if register.pool else ()
             if pools and any(type(one) is LazyPool and not (unless and unless(one)) for one in pools):
                 seen = {
-                    one: self.looks.reveal_all(one) if type(one) is LazyPool else Seen([one], [None], [1])
+                    one: self.looks.reveal_all(one) if type(one) is LazyPool else Outcomes([one], [None], [1])
                     for one in set(pools)
                 }
                 self._narrow(frame, pools, seen, register, None)
@@ -163,7 +163,7 @@ class PoolSteps:
             return
         varies = any(one.reads for one in look.operands[1 : len(columns)])
         keys, outcomes = list(zip(*columns, strict=True)) if varies else columns[0], 0
-        seen: dict[Value, Seen] = {}
+        seen: dict[Value, Outcomes] = {}
         for key in set(keys):
             given = key if varies else (key, *[column[0] for column in columns[1:]])
             seen[key] = self._seen(step, primitive, *given, last=last)
@@ -199,12 +199,12 @@ class PoolSteps:
                 scores.add(Count(tuple(given)) if look.primitive is P.COUNT else self._scorer(*given))
         return kinds, min(offsets, default=0), frozenset(scores)
 
-    def _seen(self, step: Assign, primitive: Primitive, pool: Any, *arguments: Value, last: bool) -> Seen:
+    def _seen(self, step: Assign, primitive: Primitive, pool: Any, *arguments: Value, last: bool) -> Outcomes:
         mixer = self.mixer
         if type(pool) is not LazyPool and primitive is P.REROLLED:
             return mixer.rerolled(mixer.joined([pool]), arguments[0], last=True)._replace(pools=[pool])
         if type(pool) is not LazyPool:
-            return Seen([primitive.function(pool, *arguments)], [pool], [1])
+            return Outcomes([primitive.function(pool, *arguments)], [pool], [1])
         if last or not step.later or not pool.any_sum:
             return mixer.look(primitive, pool, arguments, last=last)
         kinds, least, scores = self._following(step)
@@ -229,7 +229,7 @@ class PoolSteps:
                 ways = paired_sums(first.groups + second.groups, pairs, score, self.budget)
             else:
                 ways = {look.primitive.function(first, score, pairs, second): 1}
-            seen[key] = last_seen(ways, ways.values())
+            seen[key] = last_outcomes(ways, ways.values())
         self._narrow(frame, keys, seen, step.target, None)
 
     def _join(self, join: Apply, step: Assign, frame: Frame) -> None:

@@ -13,7 +13,7 @@ from operator import getitem
 
 from rulecast.base.memory import OnDemand
 from rulecast.engine.exact.budget import Budget, product_cost
-from rulecast.engine.exact.frame import Frame, Origins, Row, WaysOn
+from rulecast.engine.exact.frame import Frame, Origins, Row, Successors
 from rulecast.engine.lower.ir import (
     Apply,
     Assign,
@@ -23,9 +23,9 @@ from rulecast.engine.lower.ir import (
     If,
     Instruction,
     Loop,
+    NoteMarks,
     Operand,
     Reg,
-    RestOn,
     RollDice,
     instructions,
     rebuilt,
@@ -93,7 +93,7 @@ class Region:
         self.forget()
 
     def forget(self) -> None:
-        self.solved: dict[Row, WaysOn] = {}  # by the values of the inputs
+        self.solved: dict[Row, Successors] = {}  # by the values of the inputs
         self._updates = OnDemand(Update)
         self.served = 0  # rows
 
@@ -197,10 +197,10 @@ def _used_up(block: Block, start: int) -> int | None:
         step = block[at]
         if at > start and not pools and not (isinstance(step, Assign) and step.reads and within.issuperset(step.reads)):
             return at
-        if not isinstance(step, Assign | RollDice | RestOn):
+        if not isinstance(step, Assign | RollDice | NoteMarks):
             return None
         within.update(step.reads)
-        if not isinstance(step, RestOn):
+        if not isinstance(step, NoteMarks):
             within.add(step.target)
             pools |= {step.target} if step.target.pool else set()
         pools -= set(step.dies)

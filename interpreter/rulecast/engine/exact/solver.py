@@ -14,7 +14,7 @@ from rulecast.engine.exact.budget import Budget, product_cost
 from rulecast.engine.exact.frame import Frame, Origins, joined, nothing, stacked, value_of
 from rulecast.engine.exact.pool_steps import PoolSteps
 from rulecast.engine.exact.regions import Region, has_choice, regions_from
-from rulecast.engine.lower.ir import Assign, Block, Decide, If, Instruction, Loop, Observe, Refuse, RestOn, RollDice
+from rulecast.engine.lower.ir import Assign, Block, Decide, If, Instruction, Loop, NoteMarks, Observe, Refuse, RollDice
 from rulecast.engine.runtime.evaluator import refusal
 from rulecast.language.model.values import Mark
 from rulecast.language.semantics.operators import too_many_steps
@@ -88,7 +88,7 @@ class Solver:
                     self._loops += 1
                     frame = self._loop(step, frame)
                     self._loops -= 1
-                case RestOn():
+                case NoteMarks():
                     for marks in dict.fromkeys(frame.values(step.marks)) if step.reads else [value_of(step.marks, {})]:
                         self.marks |= dict.fromkeys(marks)
                     frame.drop(step.dies)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from rulecast.base.problems import RulesError
 from rulecast.engine.exact.lazy.dealing import Ways
-from rulecast.engine.exact.lazy.draws import Draws, Seen, last_seen
+from rulecast.engine.exact.lazy.draws import Draws, Outcomes, last_outcomes
 from rulecast.engine.exact.lazy.sums import convolve, kept_sums
 from rulecast.engine.lower import liveness
 from rulecast.engine.lower.ir import (
@@ -66,17 +66,17 @@ class Chain:
         self.pools: list[Reg] = []
         self.looks = 0
 
-    def __call__(self, *handfuls: Dice) -> Tallied:
-        return Tallied(self, handfuls)
+    def __call__(self, *handfuls: Dice) -> TalliedChain:
+        return TalliedChain(self, handfuls)
 
 
-class Tallied(NamedTuple):
+class TalliedChain(NamedTuple):
     """What a RollDice rolls in place of a chain. It gives a tuple of the tallies."""
 
     chain: Chain
     handfuls: tuple[Dice, ...]
 
-    def outcomes(self, draws: Draws, scorer: Callable[[Any], Score]) -> tuple[Seen, int]:
+    def outcomes(self, draws: Draws, scorer: Callable[[Any], Score]) -> tuple[Outcomes, int]:
         chain, tallies = self.chain, [terms for terms, _ in self.chain.tallies.values()]
 
         def faces_of(link: Link, dice: Dice) -> list[Face]:
@@ -130,7 +130,7 @@ class Tallied(NamedTuple):
         draws.budget.spend(4 * len(ways) * len(places))
         lowest = sum([place * low for place, low, _ in places])
         digits = [[(value - lowest) // place % span + low for value in ways] for place, low, span in places]
-        return last_seen(zip(*digits, strict=True), ways.values()), sum(ways.values())
+        return last_outcomes(zip(*digits, strict=True), ways.values()), sum(ways.values())
 
 
 def _extreme(

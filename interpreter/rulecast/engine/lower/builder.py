@@ -154,13 +154,13 @@ class Builder:
         if not marks or not self.watch or self.narrating:
             return
         if isinstance(marks, (Reg, Apply)):
-            self.emit(ir.RestOn(marks))
+            self.emit(ir.NoteMarks(marks))
         else:
             self._marks += marks.value if isinstance(marks, Const) else marks
 
     def flush(self) -> None:
         if self._marks:
-            self.emit(ir.RestOn(Const(self._marks)))
+            self.emit(ir.NoteMarks(Const(self._marks)))
             self._marks = ()
 
     def nested(self, build: Callable[[], object]) -> tuple[Block, bool]:

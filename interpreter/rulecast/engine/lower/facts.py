@@ -18,11 +18,11 @@ from rulecast.language.model.values import CharacterId, Record, Value
 _UNLIKE = object()
 
 
-class Everything:
+class WholeScene:
     """The subject of a fact about the scene as a whole."""
 
 
-SCENE = Everything()
+SCENE = WholeScene()
 
 
 class Fact(NamedTuple):
@@ -31,7 +31,7 @@ class Fact(NamedTuple):
     read: Callable[[Facts, Any, Any], Value]
     about: Hashable = None
     type: t.Type | None = None
-    subjects: Any = Everything  # their class
+    subjects: Any = WholeScene  # their class
 
 
 class Facts:
@@ -95,11 +95,11 @@ def _marks(facts: Facts, who: CharacterId, name: str) -> Value:
     return facts.sheets[who].marks.get(name, ())
 
 
-def _constant(facts: Facts, _: Everything, name: str) -> Value:
+def _constant(facts: Facts, _: WholeScene, name: str) -> Value:
     return facts.scene.constants[name]
 
 
-def _input(facts: Facts, _: Everything, key: str) -> Value:
+def _input(facts: Facts, _: WholeScene, key: str) -> Value:
     return facts.scene.inputs[key]
 
 

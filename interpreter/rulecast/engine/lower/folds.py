@@ -5,7 +5,7 @@ from typing import assert_never
 
 from rulecast.engine.lower import arithmetic
 from rulecast.engine.lower.builder import FALSE, NOTHING, ONE, TRUE, ZERO
-from rulecast.engine.lower.ir import Apply, Assign, Block, Const, If, Loop, Operand, Reg, RestOn, instructions
+from rulecast.engine.lower.ir import Apply, Assign, Block, Const, If, Loop, NoteMarks, Operand, Reg, instructions
 from rulecast.engine.lower.operations import Operations
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import FoldKind, Op
@@ -114,7 +114,7 @@ class FoldLowering:
         looks = _lift_looks(block, _written(block) | {face})
         inside, written = list(instructions(block)), _written(block) | {face}
         others = list(dict.fromkeys(register for one in inside for register in one.reads if register not in written))
-        is_pure = all(isinstance(one, Assign | If | Loop | RestOn) for one in inside)
+        is_pure = all(isinstance(one, Assign | If | Loop | NoteMarks) for one in inside)
         if not ends or not is_pure or any(one.pool for one in (*written, *others)):
             return None
         b.block += looks

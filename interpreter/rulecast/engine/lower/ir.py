@@ -175,7 +175,7 @@ class Observe(_Instruction):
         self.reads = self.value.reads
 
 
-class RestOn(_Instruction):
+class NoteMarks(_Instruction):
     """Notes the guesses and house rules that the outcome depends on."""
 
     def __init__(self, marks: Operand) -> None:
@@ -183,7 +183,7 @@ class RestOn(_Instruction):
         self.reads = marks.reads
 
 
-Instruction = Assign | RollDice | If | Loop | Refuse | Observe | RestOn
+Instruction = Assign | RollDice | If | Loop | Refuse | Observe | NoteMarks
 Block = list[Instruction]
 
 

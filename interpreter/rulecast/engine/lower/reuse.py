@@ -15,7 +15,7 @@ T = TypeVar("T")
 _FEW = 6  # facts; one given value moves those that start from it too
 
 
-class _Made(NamedTuple, Generic[T]):
+class _CacheEntry(NamedTuple, Generic[T]):
     key: Hashable
     assumptions: Assumptions
     thing: T
@@ -30,14 +30,14 @@ def meaning_of(questions: Sequence[Code]) -> Hashable:
     return *(code.text for code in questions), *names, *values
 
 
-class Latest(Generic[T]):
+class RoutineCache(Generic[T]):
     """The first that is made under a key assumes all that it can. If it `widens`, then when a scene breaks that, the
     next reads those facts as data; and if that happens again, or the scene is quite another, it reads all of them so.
     A sweep of any length thus makes at most three.
     """
 
     def __init__(self, most: int, *, widens: bool) -> None:
-        self._made, self._widens = deque[_Made[T]](maxlen=most), widens
+        self._made, self._widens = deque[_CacheEntry[T]](maxlen=most), widens
 
     def get(self, key: Hashable, facts: Facts, make: Callable[[Assumptions], T]) -> T:
         """`key` is all that it depends on but the facts."""
@@ -58,5 +58,5 @@ class Latest(Generic[T]):
     def _keep(self, key: Hashable, assumptions: Assumptions, make: Callable[[Assumptions], T], is_at_limit: bool) -> T:
         with without_collection():
             thing = make(assumptions)
-        self._made.append(_Made(key, assumptions, thing, is_at_limit))
+        self._made.append(_CacheEntry(key, assumptions, thing, is_at_limit))
         return thing

@@ -23,8 +23,8 @@ from rulecast.language.model.typed import Code
 from rulecast.language.model.values import MISSING
 from rulecast.language.semantics.operators import Site
 from rulecast.language.semantics.primitives import P
-from rulecast.prose.formulas import on_one_line
-from rulecast.prose.vocabulary import labels_of
+from rulecast.phrasing.formulas import on_one_line
+from rulecast.phrasing.vocabulary import labels_of
 
 _MOST_NESTED = 20
 

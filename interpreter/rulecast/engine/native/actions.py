@@ -16,7 +16,7 @@ from rulecast.engine.lower.reuse import meaning_of
 from rulecast.engine.native.hosts import NotCompiled
 from rulecast.engine.native.kernel import machine, tally
 from rulecast.engine.native.routines import calls_of
-from rulecast.engine.native.running import Failed, Module, OnPause, Run
+from rulecast.engine.native.running import FailedTrial, Module, OnPause, Run
 from rulecast.engine.native.translate import Assembly
 from rulecast.engine.runtime.evaluator import Evaluator
 from rulecast.engine.runtime.streams import Stream
@@ -95,7 +95,7 @@ class Sampler:
                 yield [(self._in_python(seed, trial, str(reason)), 1)], [0]
             return
         for stretch in run.stretches(seed, trials, on_pause, logged=logged):
-            if isinstance(stretch, Failed):
+            if isinstance(stretch, FailedTrial):
                 yield [(self._in_python(seed, *stretch), 1)], [0]
                 continue
             decode = partial(run.decode, type=self._types)

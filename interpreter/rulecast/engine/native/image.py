@@ -12,7 +12,18 @@ from rulecast.engine.native.kernel.machine import DATA, LARGEST, WORD
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import ActionRule, FormulaRule, Row, Table
-from rulecast.language.model.values import MISSING, CharacterId, Entry, Map, Mark, NamedDie, Pool, Record, Rolled, Value
+from rulecast.language.model.values import (
+    MISSING,
+    CharacterId,
+    Entry,
+    Map,
+    Mark,
+    NamedDie,
+    Pool,
+    Record,
+    RolledPool,
+    Value,
+)
 from rulecast.language.semantics import operators
 from rulecast.language.semantics.dice import Cards, Dice, Test
 from rulecast.language.semantics.pools import DIE, SET, DieTest, Symbol
@@ -112,8 +123,8 @@ class Image:
             return self.encode(over) if under == 1 else self._run(m.FRACTION, (over, under))
         if kind is range or kind is Symbol:
             return len(value) if kind is range else self._atom(str(value.name))
-        if kind is Rolled or kind is Pool:
-            return self._run(m.ROLLED, value.dice) if kind is Rolled else self._run(m.POOL, value)
+        if kind is RolledPool or kind is Pool:
+            return self._run(m.ROLLED, value.dice) if kind is RolledPool else self._run(m.POOL, value)
         if kind is Map:
             return self._run(m.MAP, [(key, item, value.marks.get(key, ())) for key, item in value.values.items()])
         if kind is Record and value.type in (SET, DIE):
@@ -166,7 +177,7 @@ class Image:
             return Map(dict(self.decode(one, entry, read) for one in words))
         items = [self.decode(one, type.item if isinstance(type, t.ListType) else t.UNKNOWN, read) for one in words]
         if tag == m.ROLLED:
-            return Rolled((face, range(1, die + 1) if isinstance(die, int) else die) for face, die in items)
+            return RolledPool((face, range(1, die + 1) if isinstance(die, int) else die) for face, die in items)
         if tag == m.PAIR:
             return items[2].of(*items[:2])
         return Fraction(*items) if tag == m.FRACTION else Pool(items) if tag == m.POOL else tuple(items)

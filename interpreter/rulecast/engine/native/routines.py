@@ -38,7 +38,7 @@ def calls_of(
         given = b"".join(arguments) + b"".join(w.put(operands.local(one)) for one in reversed(parameters))
         return given + _RoutineWriter(operands, on_set or {}, may_refuse).code(routine, is_counted)
 
-    if len(steps) <= _SHORT and all(isinstance(one, ir.Assign | ir.If | ir.RestOn) for one in steps):
+    if len(steps) <= _SHORT and all(isinstance(one, ir.Assign | ir.If | ir.NoteMarks) for one in steps):
         return written_out
     function = Function(assembly, len(parameters))
     function.finish(written_out(function, *map(w.get, range(len(parameters))), is_counted=True))
@@ -78,7 +78,7 @@ class _RoutineWriter:
                 return w.loop(test, self._spend(w.const(step.cost)) + self.block(step.body))
             case ir.Refuse():
                 return self._counted() + self.call(machine.refuse) + w.RETURN
-            case ir.RestOn():
+            case ir.NoteMarks():
                 return w.store(self.value(step.marks), w.const(1), self.function.assembly.attribute("seen"))
             case ir.Observe():
                 return b""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rulecast.base.problems import RulesError
 from rulecast.engine.lower.facts import Assumptions, Facts
-from rulecast.engine.lower.reuse import Latest
+from rulecast.engine.lower.reuse import RoutineCache
 from rulecast.engine.native import binary, hosts
 from rulecast.engine.native.image import LONG_NUMBER, Image, are_marks
 from rulecast.engine.native.kernel import machine
@@ -30,7 +30,7 @@ Entry = tuple[int, int, int]  # its heading, its value and its count
 OnPause = Callable[[int], None]  # is told the trial that is under way, and may raise to stop
 
 
-class Failed(NamedTuple):
+class FailedTrial(NamedTuple):
     trial: int
     reason: str
 
@@ -43,7 +43,7 @@ class Module:
         self.instantiate = hosts.compiled(binary.module(assembly.functions, words, index))
 
 
-_latest = Latest[Module](8, widens=True)
+_latest = RoutineCache[Module](8, widens=True)
 
 
 class Run:
@@ -81,9 +81,9 @@ class Run:
 
     def stretches(
         self, seed: int, trials: range, on_pause: OnPause, *, logged: bool = False
-    ) -> Iterator[list[Entry] | Failed]:
+    ) -> Iterator[list[Entry] | FailedTrial]:
         """The entries of one stretch of trials after another, and between them each trial that Python must play."""
-        first, failed = trials.start, list[Failed]()
+        first, failed = trials.start, list[FailedTrial]()
         while first < trials.stop:
             last = failed[-1].trial if failed else trials.stop
             if first == last:
@@ -95,7 +95,7 @@ class Run:
                 first = self.read("trial")
                 yield list(struct.iter_unpack("<3q", self._instance.read(ENTRIES, self.read("next_entry"))))
             else:  # it may have been half counted, so the stretch is played again up to there
-                failed.append(Failed(self.read("trial"), _REASONS[self.read("reason")]))
+                failed.append(FailedTrial(self.read("trial"), _REASONS[self.read("reason")]))
 
     def _play(self, last: int, on_pause: OnPause) -> bool:
         if self.read("next_entry") > ENTRIES:

@@ -57,7 +57,7 @@ class Evaluator:
                     self._registers[step.target] = self.decider and self.decider(step.step, options, chooser)
                 case ir.Assign():
                     self._registers[step.target] = self._value(step.value)
-                case ir.RestOn():
+                case ir.NoteMarks():
                     self.marks |= dict.fromkeys(self._value(step.marks))
                 case ir.RollDice():
                     self._draw(step)

@@ -10,7 +10,7 @@ from rulecast.engine.scene.effects import leave_out_dormant
 from rulecast.engine.scene.extras import left_out
 from rulecast.engine.scene.filling import SheetFiller
 from rulecast.engine.scene.given import Given, scalar
-from rulecast.engine.scene.paths import Paths, added, leads_nowhere, parts_of, take
+from rulecast.engine.scene.paths import ValuesByPath, added, parts_of, take, unknown_path_error
 from rulecast.engine.scene.roster import Roster
 from rulecast.engine.scene.sheet_formulas import evaluate
 from rulecast.engine.scene.sides import mention
@@ -34,7 +34,7 @@ class SceneBuilder:
         self.onlookers: Sequence[CharacterId] = ()  # whom the rules can see, though nothing names them
         self.is_strict = True  # or else a stored value that the rules no longer know is passed over
         self._file = stored if isinstance(stored, StoredSheets) else None
-        self._paths = Paths(self.scene, self.literals)
+        self._paths = ValuesByPath(self.scene, self.literals)
         self.sheets = SheetFiller(roster, self._paths)
         self._actions: list[ActionRule] = []  # that will be run, if that is known
         self._extras: list[Field] = []
@@ -181,7 +181,7 @@ class SceneBuilder:
         elif path and (who := spelled_in(self.scene.cast, owner.text)):
             self.sheets.change(self.scene.cast[who], given)
         else:
-            self.problems.add(*leads_nowhere(program, given.key, inputs, owners).problems)
+            self.problems.add(*unknown_path_error(program, given.key, inputs, owners).problems)
 
     def _give_constant(self, constant: Constant, path: list[Scalar], given: Given) -> None:
         scene, name = self.scene, constant.name

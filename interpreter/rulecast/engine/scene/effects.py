@@ -8,13 +8,13 @@ from rulecast.engine.runtime.sources import DiceSource
 from rulecast.engine.scene.given import Given
 from rulecast.engine.scene.sheet_formulas import evaluate
 from rulecast.language.check.literals import Literals
-from rulecast.language.effects.counters import ABSENT, LASTING, UNROLLED, counter_for, effects_borne, running
+from rulecast.language.effects.counters import ABSENT, LASTING, UNROLLED, counter_for, effects_borne, least_counter
 from rulecast.language.effects.hooks import narrowed
 from rulecast.language.effects.in_play import in_play
 from rulecast.language.model.program import ActionRule, Effect, Program
 from rulecast.language.model.sheets import Scene, Sheet
-from rulecast.language.model.values import Borne, Value
-from rulecast.source.nodes import Scalar, holding
+from rulecast.language.model.values import BorneEffect, Value
+from rulecast.source.nodes import Scalar, under_key
 
 
 def read_effects(literals: Literals, given: Given, name: str) -> Value:
@@ -25,11 +25,11 @@ def read_effects(literals: Literals, given: Given, name: str) -> Value:
         return literals.error(given.key, "type", "an effect's time is given whole", f"write `{given.name}=2`")
     if name:
         at = given.key.place_of(len(given.name) - len(name), len(given.name))
-        node = holding("effect", Scalar.at(at, name)).replacing("lasts", given.value)
+        node = under_key("effect", Scalar.at(at, name)).replacing("lasts", given.value)
     return literals.read(node, field.type, "`effects`")
 
 
-def change_effects(program: Program, sheet: Sheet, effects: tuple[Borne, ...], sign: int, *, anew: bool) -> None:
+def change_effects(program: Program, sheet: Sheet, effects: tuple[BorneEffect, ...], sign: int, *, anew: bool) -> None:
     """With `=`, `+=` or `-=`. The sheet holds them as a list until `set_counters`."""
     assert program.effect_list
     old = sheet.values.get(program.effect_list.name) or effects_borne(program, sheet.values)
@@ -62,7 +62,7 @@ def set_counters(program: Program, sheet: Sheet) -> dict[str, Value]:
 
 
 def _extend(sheet: Sheet, effect: Effect, count: int, giver: Value) -> None:
-    least = running(sheet.values[effect.counter.name])
+    least = least_counter(sheet.values[effect.counter.name])
     sheet.values[effect.counter.name] = max(count, least)
     if count >= least:
         sheet.values[effect.giver.name] = giver

@@ -7,7 +7,7 @@ from functools import partial
 from rulecast.base.names import shortened, suggest
 from rulecast.engine.scene.effects import change_effects, read_effects, set_counters, work_out_lasts
 from rulecast.engine.scene.given import Given
-from rulecast.engine.scene.paths import Path, Paths, added, parts_of
+from rulecast.engine.scene.paths import Path, ValuesByPath, added, parts_of
 from rulecast.engine.scene.roster import Roster
 from rulecast.engine.scene.sheet_formulas import bounds, evaluate, noting_reads
 from rulecast.engine.scene.stored import StoredSheets
@@ -30,7 +30,7 @@ def _is_one_key(field: Field, path: Path) -> bool:
 
 
 class SheetFiller:
-    def __init__(self, roster: Roster, paths: Paths) -> None:
+    def __init__(self, roster: Roster, paths: ValuesByPath) -> None:
         self._roster, self._paths, self._stored = roster, paths, roster.stored or {}
         self.program, self.scene = roster.program, roster.scene
         self.problems, self.literals = roster.problems, roster.literals

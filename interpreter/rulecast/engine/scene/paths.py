@@ -48,7 +48,7 @@ def _unknown(part: Scalar, where: str, known: list[str]) -> RulesError:
     )
 
 
-def leads_nowhere(program: Program, key: Scalar, inputs: list[str], owners: list[str]) -> RulesError:
+def unknown_path_error(program: Program, key: Scalar, inputs: list[str], owners: list[str]) -> RulesError:
     """For a name that starts with nothing known. `owners` are the characters whose fields could be meant."""
     name, _, rest = (whole := Given(key, key).name).partition(".")
     message, field = (
@@ -104,7 +104,7 @@ def _gives(node: Node | None, keys: Keys) -> bool:
     return node is not None
 
 
-class Paths:
+class ValuesByPath:
     def __init__(self, scene: Scene, literals: Literals) -> None:
         self.scene = scene
         self.literals = literals

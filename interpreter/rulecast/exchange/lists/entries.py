@@ -12,7 +12,7 @@ from rulecast.exchange.cell_text import ListCell, is_blank, name_from
 from rulecast.exchange.cells import Path, follow, paths_in
 from rulecast.exchange.grids import numbered, refuse_spoilt
 from rulecast.exchange.lists.listing import ListColumn
-from rulecast.exchange.lists.matching import Fit, ceiling_of, headed_by
+from rulecast.exchange.lists.matching import ColumnMapping, ceiling_of, headed_by
 from rulecast.exchange.lists.printed import as_figures, read_as_printed
 from rulecast.exchange.numbers import column_type, plain_numbers, tidied
 from rulecast.exchange.request import ImportRequest
@@ -23,7 +23,7 @@ from rulecast.language.model.program import Program
 class ListEntries:
     """`above` has what else a ruleset needs for these `entries`, by its path."""
 
-    def __init__(self, fit: Fit, game: Program, request: ImportRequest) -> None:
+    def __init__(self, fit: ColumnMapping, game: Program, request: ImportRequest) -> None:
         listing, record = fit.listing, fit.record
         self.fit, self.listing, self.record, self.filled, self.notes = fit, listing, record, fit.filled, listing.notes
         self.is_catalog, self.section = isinstance(record, t.Catalog), cells.section_of(record)
@@ -166,7 +166,7 @@ def _new_value(cell: str, type: str) -> Any:
     return _value(cell, t.ListType(t.TEXT)) if type.startswith("list") else tidied(cell, type)
 
 
-def _grown_choices(game: Program, fit: Fit) -> dict[str, list[str]]:
+def _grown_choices(game: Program, fit: ColumnMapping) -> dict[str, list[str]]:
     """Choices, with the members that the spreadsheet adds. One that looks like a slip is left for `check` to report."""
     grown: dict[str, list[str]] = {}
     for column, type in fit.filled.values():

@@ -18,7 +18,7 @@ from rulecast.language.model.uses import fields_read
 from rulecast.language.model.values import MISSING
 
 
-class Filled(NamedTuple):
+class MatchedColumn(NamedTuple):
     """A field's type, and the column that fills it."""
 
     column: ListColumn
@@ -49,7 +49,7 @@ def headed_by(record: t.RecordType, column: ListColumn) -> tuple[Path, t.Type] |
     return follow(record, column.heading) or follow(record, "_".join(words_of(bare)))
 
 
-def holds(texts: Iterable[str], type: t.Type) -> bool:
+def look_like_type(texts: Iterable[str], type: t.Type) -> bool:
     """Whether most of these cells look like values of this type."""
     filled = [text for text in texts if not is_blank(text)]
     test = has_dice if t.is_rule(type, "formula") else is_figure if t.is_numeric(t.required(type)) else bool
@@ -64,28 +64,30 @@ def _is_called(record: t.RecordType, path: Path, type: t.Type, column: ListColum
     if heading == own or heading in others:
         return True
     is_described = bool(heading) and field.default is MISSING and any(heading < words for words in others)
-    return t.is_rule(type, "formula") and (own < heading or (is_described and holds(column.cells, type)))
+    return t.is_rule(type, "formula") and (own < heading or (is_described and look_like_type(column.cells, type)))
 
 
-class Fit:
+class ColumnMapping:
     """The column that fills each field of a catalog or the sheet: as given, by its name, or by the game's words."""
 
     def __init__(self, listing: Listing, record: t.RecordType, request: ImportRequest) -> None:
         self.listing, self.record = listing, record
-        self.filled: dict[Path, Filled] = {}
+        self.filled: dict[Path, MatchedColumn] = {}
         for dotted, heading in request.maps.items():
             if dotted != "name" and (found := follow(record, dotted)):
-                self.filled[found[0]] = Filled(listing.named(heading), found[1])
+                self.filled[found[0]] = MatchedColumn(listing.named(heading), found[1])
         for dotted, value in request.sets.items():
             if found := follow(record, dotted):
-                self.filled[found[0]] = Filled(column := ListColumn("--set", listing.key, listing.lines), found[1])
+                self.filled[found[0]] = MatchedColumn(
+                    column := ListColumn("--set", listing.key, listing.lines), found[1]
+                )
                 column.cells = [value] * len(listing.lines)
         for column in self.unused():
             if found := headed_by(record, column):
-                self.filled.setdefault(found[0], Filled(column, found[1]))
+                self.filled.setdefault(found[0], MatchedColumn(column, found[1]))
         for path, type in sorted(paths_in(record).items(), key=lambda pair: -len(words_of(" ".join(pair[0])))):
             if len(near := [one for one in self.unused() if _is_called(record, path, type, one)]) == 1:
-                self.filled.setdefault(path, Filled(near[0], type))
+                self.filled.setdefault(path, MatchedColumn(near[0], type))
 
     def unused(self) -> list[ListColumn]:
         used = {one.column for one in self.filled.values()}
@@ -108,7 +110,7 @@ class Fit:
                 alike = alike or columns
             else:  # what only a few records hold, deep inside, is something else
                 alike = [one for one in alike if "." not in one.heading or 2 * one.cells.count("") < len(one.cells)]
-            for column in [one for one in alike if holds(one.cells, type)][:2]:
+            for column in [one for one in alike if look_like_type(one.cells, type)][:2]:
                 yield path[0], f"--map {shlex.quote(dotted)}={shlex.quote(column.heading)}"
 
     def score(self, game: Program) -> tuple[int, int, bool]:
@@ -133,22 +135,22 @@ def _is_alike(ours: list[str], theirs: list[str]) -> bool:
     return is_short or is_start or is_slip or is_part
 
 
-def best_fit(listing: Listing, game: Program, request: ImportRequest) -> Fit:
+def best_fit(listing: Listing, game: Program, request: ImportRequest) -> ColumnMapping:
     """With the catalog that was named, or else wherever the columns fit best. The sheet stands for the characters."""
     name = request.catalog or request.name
     if known := game.catalogs.find(name or ""):
-        return Fit(listing, known, request)
+        return ColumnMapping(listing, known, request)
     if fold(request.catalog or "") == "characters":
-        return Fit(listing, game.sheet, request)
+        return ColumnMapping(listing, game.sheet, request)
     if request.catalog and request.extends and not request.name:
         hint = suggest(request.catalog, [*game.catalogs, "characters"])
         raise argument_place(request.catalog).error("unknown-name", f"there is no catalog `{name}`", hint)
-    fits = [Fit(listing, record, request) for record in (*ranked_catalogs(game), game.sheet)]
+    fits = [ColumnMapping(listing, record, request) for record in (*ranked_catalogs(game), game.sheet)]
     scores = {fit: fit.score(game) for fit in fits}
     best, *rivals = (fit for fit in fits if scores[fit] == max(scores.values()))
     is_sheet = best.record is game.sheet and len(best.filled) > min(2, len(listing.columns) / 2)
     if request.catalog or (request.name and not is_sheet) or not (best.filled or game.catalogs):
-        return Fit(listing, t.Catalog(name or name_from(request.stem, "catalog")), request)
+        return ColumnMapping(listing, t.Catalog(name or name_from(request.stem, "catalog")), request)
     options = [f"--catalog {'characters' if one is fits[-1] else one.record.name}" for one in (best, *rivals)]
     if rivals and (best is not fits[0] or best.lacking()):
         raise two_readings(listing.header, 0, "these columns do not show which part of the game they are for", options)

@@ -10,7 +10,7 @@ from rulecast.base.problems import Problems
 from rulecast.exchange import cells
 from rulecast.exchange.cell_text import DICE, ListCell, has_dice, is_blank, words_of
 from rulecast.exchange.lists.listing import ListColumn
-from rulecast.exchange.lists.matching import Filled, Fit, holds
+from rulecast.exchange.lists.matching import ColumnMapping, MatchedColumn, look_like_type
 from rulecast.exchange.numbers import column_type, in_ascii
 from rulecast.exchange.rolls import as_date, span_of
 from rulecast.language.model import types as t
@@ -64,12 +64,12 @@ def _field_for(record: t.RecordType, aside: _Aside, kinds: Collection[str]) -> s
         choice = t.required(field.type)
         if isinstance(choice, t.Choice) and aside.words in kinds and any(map(choice.members.declared, kinds)):
             return name
-        if set(words_of(aside.value)) < set(words_of(name)) and holds([aside.words], field.type):
+        if set(words_of(aside.value)) < set(words_of(name)) and look_like_type([aside.words], field.type):
             return name
     return None
 
 
-def read_as_printed(fit: Fit, names: set[str]) -> None:
+def read_as_printed(fit: ColumnMapping, names: set[str]) -> None:
     """Words beside a value go to the field that they are for, if there is one, and units are taken off."""
     record, filled, notes = fit.record, fit.filled, fit.listing.notes
     for column, type in list(filled.values()):
@@ -77,7 +77,9 @@ def read_as_printed(fit: Fit, names: set[str]) -> None:
         kinds = {one.words for one in asides if one.words.isalpha() and t.is_rule(type, "formula")}
         for aside in asides:
             if (name := _field_for(record, aside, kinds)) and (name,) not in filled:
-                filled[name,] = Filled(ListColumn(column.heading, column.at, column.lines), record.fields[name].type)
+                filled[name,] = MatchedColumn(
+                    ListColumn(column.heading, column.at, column.lines), record.fields[name].type
+                )
                 filled[name,].column.cells = [""] * len(column.cells)
             others = filled[name,].column.cells if name else None
             if others and (is_blank(others[aside.row]) or fold(others[aside.row]) == fold(aside.words)):

@@ -21,7 +21,7 @@ _SEPARATOR = re.compile(r"\t|[,;|](?! )")
 _LOOK_AHEAD = 3
 
 
-class _Start(NamedTuple):
+class _NumberedLine(NamedTuple):
     """A line that starts with a number."""
 
     number: int
@@ -30,7 +30,7 @@ class _Start(NamedTuple):
     text: str
 
 
-def _start(number: int, line: str) -> _Start | None:
+def _start(number: int, line: str) -> _NumberedLine | None:
     """Its key is the most words that make a range, so that a line reads as a cell would."""
     line = re.sub("^[-*•] ", "", line.strip())
     if not re.match(r"[A-Za-z ]{0,10}\W{0,3}\d", line):
@@ -41,7 +41,7 @@ def _start(number: int, line: str) -> _Start | None:
         if key[-1:].isalpha() and not re.search(r"\d (or|and) \w+$", key, re.IGNORECASE):
             continue
         if not _NO_KEY.search(key) and (span := span_of(key)):
-            return _Start(number, key, span, line[end.end() :])
+            return _NumberedLine(number, key, span, line[end.end() :])
     return None
 
 
@@ -49,7 +49,7 @@ def roll_at_start(line: str) -> Span | None:
     return start.span if (start := _start(0, line)) else None
 
 
-def _starts(source: Source) -> list[_Start]:
+def _starts(source: Source) -> list[_NumberedLine]:
     starts = list(filter(None, (_start(*pair) for pair in enumerate(source.lines, 1))))
     # A wrapped line may well start with `+2 AC` or `over 3 days`.
     has_signs = bool(starts) and starts[0].span.high < 0
@@ -76,7 +76,7 @@ def is_pasted(source: Source) -> bool:
     return len(spaced) > others and counts_up and not _has_columns(source)
 
 
-def _is_last_row(source: Source, one: _Start, before: _Start) -> bool:
+def _is_last_row(source: Source, one: _NumberedLine, before: _NumberedLine) -> bool:
     """Of a line that keeps the count, but alone starts with a small letter."""
     above = source.line(one.number - 1).strip()
     if not above[-1:].isalpha() or not source.line(one.number).strip().startswith(f"{one.key} "):
@@ -88,10 +88,10 @@ def _is_last_row(source: Source, one: _Start, before: _Start) -> bool:
     raise Place(source, one.number).error("import", "this line could be a row, or the rest of the one above", hint)
 
 
-def _rows_among(source: Source, starts: list[_Start]) -> dict[int, _Start]:
+def _rows_among(source: Source, starts: list[_NumberedLine]) -> dict[int, _NumberedLine]:
     """A wrapped line may start with a number too. A row's is the one that keeps the count."""
-    rows: dict[int, _Start] = {}
-    last: _Start | None = None
+    rows: dict[int, _NumberedLine] = {}
+    last: _NumberedLine | None = None
     lowest = 0.0
     for at, one in enumerate(starts):
         ahead = starts[at + 1 : at + 1 + _LOOK_AHEAD]
@@ -131,7 +131,7 @@ def _part_halves(rows: list[list[str]]) -> None:
             row[-1:] = row[-1][: cut.start()], cut[1], row[-1][cut.end() :]
 
 
-def _is_title(line: str, below: _Start | None, key_above: str) -> bool:
+def _is_title(line: str, below: _NumberedLine | None, key_above: str) -> bool:
     """Whether it stands where the rolls begin again, and is not the end of a sentence."""
     above = span_of(key_above)
     begins_again = below is not None and above is not None and below.span.low < above.low and below.span.low <= 3

@@ -15,9 +15,9 @@ from rulecast.exchange.rolls import DIGIT_DICE
 from rulecast.exchange.tables.drafts import TableDraft, flat_die
 from rulecast.language.check.ranges.intervals import Interval
 from rulecast.language.check.ranges.numbers import Numbers
-from rulecast.language.check.ranges.paths import Paths
+from rulecast.language.check.ranges.paths import PathWalker
 from rulecast.language.model import types as t
-from rulecast.source.parse.dialects import NoEqual, in_our_spelling
+from rulecast.source.parse.dialects import Untranslatable, in_our_spelling
 from rulecast.source.ranges import Span, Spans, spell
 
 _SEVERAL_DICE = {(count, count * sides): f"{count}d{sides}" for count in (4, 3, 2) for sides in (4, 6, 8, 10, 12, 20)}
@@ -64,7 +64,7 @@ def _task(die: str, place: Place, rounding: str = "down") -> Task:
 
 def _reach(die: str, place: Place) -> Interval:
     task = _task(die, place)
-    reach = Paths(Numbers(task.scene.program)).action(task.action)["value"]
+    reach = PathWalker(Numbers(task.scene.program)).action(task.action)["value"]
     if re.search(r"[^-+\ddD% ]", die):  # beyond a sum of dice, the range may be wider than the roll's
         with suppress(RulesError):
             odds = exact_odds(task, effort=0.02)
@@ -76,8 +76,8 @@ def _from_foundry(formula: str, place: Place) -> str:
     try:
         die = in_our_spelling(formula, is_foundry=True)
         if "@" in die or _task(die, place, "none").action.results["value"].type is t.NUMBER:
-            raise NoEqual("a character's data" if "@" in die else "a total that is not whole")
-    except NoEqual as part:
+            raise Untranslatable("a character's data" if "@" in die else "a total that is not whole")
+    except Untranslatable as part:
         message = f"Foundry's roll `{shortened(formula)}` has no equal here, because of {shortened(str(part))}"
         raise place.error("import", message, "give one with --roll") from None
     return die

@@ -29,7 +29,7 @@ from rulecast.source.ranges import Span
 _RESULT_WORDS = {"result", "results", "outcome", "score", "total", "encounter", "event"}
 
 
-def apart(grid: CellGrid) -> list[CellGrid]:
+def split_side_by_side(grid: CellGrid) -> list[CellGrid]:
     """A list and what stands beside it, past a blank column: rolls, or a solid block of another height."""
     for at in grid.gaps:
         left, right = _columns_from(grid, range(at)), _columns_from(grid, range(at, grid.width))
@@ -43,7 +43,7 @@ def apart(grid: CellGrid) -> list[CellGrid]:
         if is_own_key or fold(right_key.top) == fold(left_key.top) or (is_solid and has_no_holes and is_other_height):
             sides = ((left, left_key), (right, right_key))
             left, right = (one if key.is_keyed else one._replace(title=key.top) for one, key in sides)
-            return [left, *apart(right)]
+            return [left, *split_side_by_side(right)]
     return [grid]
 
 

@@ -18,7 +18,7 @@ from rulecast.fight.order import DueTurn
 from rulecast.fight.solving.lifting import with_views
 from rulecast.fight.solving.moves import Move
 from rulecast.fight.solving.packing import Array, BitSlot, Packing, distinct, mapped, mask_of, starts_of
-from rulecast.fight.solving.tables import REFUSED, RoutineTable, Spread, Tables
+from rulecast.fight.solving.tables import REFUSED, RoutineTable, Tables, TransitionBatch
 from rulecast.fight.stages import TESTING
 from rulecast.language.model.values import Value
 
@@ -64,7 +64,7 @@ class _Factored:
             return 0
         return old ^ slot[Update(change)[slot.decoded[old]] if register in self.updated else change]
 
-    def following(self, states: Array) -> Spread:
+    def following(self, states: Array) -> TransitionBatch:
         keys, array = np.zeros(len(states), np.int64), self.tables.packing.array
         for group in self.groups:
             read = states & mask_of(self.slots[one] for one in group)
@@ -92,7 +92,7 @@ class FactoredTurn:
         self._action = _Factored(tables, tables.moves.of(turn._replace(together=True)))
         self._test = None if turn.together else _Factored(tables, tables.moves.of(TESTING))
 
-    def following(self, states: Array) -> Spread:
+    def following(self, states: Array) -> TransitionBatch:
         """As a table's."""
         acted = self._action.following(states)
         if self._test is None:
@@ -102,4 +102,4 @@ class FactoredTurn:
         is_refused = (acted.answers == REFUSED).repeat(tested.counts)
         counts = np.add.reduceat(tested.counts, starts_of(acted.counts))
         chances = acted.chances.repeat(tested.counts) * tested.chances
-        return Spread(counts, np.where(is_refused, REFUSED, tested.answers), tested.codes, chances)
+        return TransitionBatch(counts, np.where(is_refused, REFUSED, tested.answers), tested.codes, chances)

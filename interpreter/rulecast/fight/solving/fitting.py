@@ -12,7 +12,7 @@ import numpy as np
 
 from rulecast.base import limits
 from rulecast.engine.exact.odds import Chosen, Option, chosen
-from rulecast.fight.solving.flow import Course, Flow, Policy
+from rulecast.fight.solving.flow import FightCourse, Flow, Policy
 from rulecast.fight.solving.graph import Layer
 from rulecast.fight.solving.packing import Array, distinct, spans, starts_of
 from rulecast.fight.solving.tables import usual_first
@@ -203,7 +203,7 @@ def _nudged(tactic: Tactic) -> Iterator[Tactic]:
 class Fitting:
     """For the side whose chance a flow raises, given the course of best play."""
 
-    def __init__(self, flow: Flow, best: Course) -> None:
+    def __init__(self, flow: Flow, best: FightCourse) -> None:
         self.flow, self.start = flow, np.ones(1)
         choosers = flow.graph.line_up.sides[flow.side]
         self.decisions = [one for one in _decisions(flow, best.visits, choosers) if one.visits.any()]

@@ -11,7 +11,7 @@ import numpy as np
 from rulecast.engine.exact.odds import Option
 from rulecast.fight.solving.graph import NEGLIGIBLE, Graph, Layer
 from rulecast.fight.solving.packing import Array, GrowingArray, mapped
-from rulecast.fight.solving.stream import Stream
+from rulecast.fight.solving.stream import RoundStream
 from rulecast.fight.stalemates import Stalemates
 from rulecast.language.model.values import CharacterId
 
@@ -23,7 +23,7 @@ _SAME = 1e-12  # options whose worths are this near are equal
 Policy = dict[Layer, Array]  # the move that each node of a choice takes
 
 
-class Course(NamedTuple):
+class FightCourse(NamedTuple):
     """How a fight goes: the nodes in which it ends, and their chances. `visits` is how often each node is chosen."""
 
     nodes: Array
@@ -42,7 +42,7 @@ class Flow:
     """
 
     def __init__(
-        self, graph: Graph, horizon: int, side: int, raisers: Mapping[CharacterId, bool], stream: Stream | None
+        self, graph: Graph, horizon: int, side: int, raisers: Mapping[CharacterId, bool], stream: RoundStream | None
     ) -> None:
         self.graph, self.limit, self.side, self.stream = graph, horizon, side, stream
         self.options: dict[Option, int] = {}
@@ -114,7 +114,7 @@ class Flow:
         endless: Array = starts[may_end[starts] == 0]
         return endless
 
-    def taken(self, course: Course) -> dict[Option, float]:
+    def taken(self, course: FightCourse) -> dict[Option, float]:
         """How often each option is."""
         times = np.zeros(len(self.options))
         for layer, options in self.options_at.items():
@@ -128,32 +128,34 @@ class Flow:
         *,
         policy: Policy | None = None,
         stops: Array | None = None,
-    ) -> Course:
+    ) -> FightCourse:
         """From the chance of each start. Fights are dropped at a point unless it `goes_on`, and at the nodes `stops`.
 
         `policy` takes the place of the best.
         """
         graph, limit, policies = self.graph, self.limit, [policy] if policy else self.policies
-        tide, spent, endless = _Tide(self, chances, goes_on, stops), graph.budget.spent, graph.firsts[:0]
+        at_nodes, spent, endless = _ChanceAtNodes(self, chances, goes_on, stops), graph.budget.spent, graph.firsts[:0]
         refused = 0.0
         for rounds in range(limit + 1):
             policy = policies[min(limit - rounds, len(policies) - 1)]
-            refused += (refusals := tide.through_a_round(not rounds, policy))
-            tide.end(graph.ends.members, rounds)
+            refused += (refusals := at_nodes.through_a_round(not rounds, policy))
+            at_nodes.end(graph.ends.members, rounds)
             if rounds == limit:
-                tide.end(graph.new_round.members, rounds)
-            if (left := float(tide.chance.all[graph.new_round.members].sum())) < _LEFT_OVER:
+                at_nodes.end(graph.new_round.members, rounds)
+            if (left := float(at_nodes.chance.all[graph.new_round.members].sum())) < _LEFT_OVER:
                 break
-            is_stalled = rounds >= _QUIET_ROUNDS and tide.lengths[rounds] < _STALLED * left
+            is_stalled = rounds >= _QUIET_ROUNDS and at_nodes.lengths[rounds] < _STALLED * left
             if is_stalled and rounds.bit_count() == 1 and not graph.line_up.is_limited:
-                endless = self._endless(tide.chance.all, policy, rounds)
+                endless = self._endless(at_nodes.chance.all, policy, rounds)
             if len(endless):
-                refused += refusals * (limit - rounds) * tide.end(endless, limit) / left
-        nodes, work = np.flatnonzero(tide.ended.all), graph.budget.spent - spent
-        return Course(nodes, tide.ended.all[nodes], tide.lengths, refused, tide.cut_off + left, tide.visits, work)
+                refused += refusals * (limit - rounds) * at_nodes.end(endless, limit) / left
+        nodes, work = np.flatnonzero(at_nodes.ended.all), graph.budget.spent - spent
+        return FightCourse(
+            nodes, at_nodes.ended.all[nodes], at_nodes.lengths, refused, at_nodes.cut_off + left, at_nodes.visits, work
+        )
 
 
-class _Tide:
+class _ChanceAtNodes:
     """Where the chance is, during one course."""
 
     def __init__(self, flow: Flow, chances: Array, goes_on: Callable[[int], bool] | None, stops: Array | None) -> None:

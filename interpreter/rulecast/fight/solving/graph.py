@@ -12,7 +12,7 @@ import numpy as np
 from rulecast.base import limits
 from rulecast.base.memory import OnDemand
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.order import DueTurn, Moment, Position
+from rulecast.fight.order import DueTurn, MomentOfPlay, Position
 from rulecast.fight.solving.factored import FactoredTurn
 from rulecast.fight.solving.packing import (
     Array,
@@ -26,7 +26,7 @@ from rulecast.fight.solving.packing import (
     starts_of,
 )
 from rulecast.fight.solving.settled import SettledOrders
-from rulecast.fight.solving.tables import REFUSED, MoveTable, Pause, RoutineTable, Spread, Tables
+from rulecast.fight.solving.tables import REFUSED, MoveTable, Pause, RoutineTable, Tables, TransitionBatch
 from rulecast.language.model.values import Value
 
 NEGLIGIBLE = 1e-19  # a state with less chance is not followed, in a large fight
@@ -47,11 +47,11 @@ class LegStart(NamedTuple):
 class Point(NamedTuple):
     """A moment of the order of play, perhaps in the middle of its action."""
 
-    moment: Moment
+    moment: MomentOfPlay
     pause: Pause | None = None
 
     @property
-    def acting(self) -> Moment:
+    def acting(self) -> MomentOfPlay:
         """The start of a round is stepped along with the first thing in it."""
         return self.moment[None] if self.moment.due is None else self.moment
 
@@ -215,7 +215,7 @@ class Graph:
         """The mask of what a state keeps there."""
         return ~mask_of(self.forgotten - self.tables.set_afresh(position))
 
-    def following(self, point: int, states: Array) -> Spread:
+    def following(self, point: int, states: Array) -> TransitionBatch:
         """Where these states lead, by what is due at a point."""
         tables, table, due = self.tables, self.table_at[point], self.points[point].acting.due
         states = tables.packing.array(states)

@@ -12,7 +12,7 @@ from rulecast.engine.lower.lowering import Lowering
 from rulecast.fight import moves
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import DueTarget, DueTurn, verdict
-from rulecast.fight.stages import Testing
+from rulecast.fight.stages import StatusCheck
 from rulecast.language.model.program import SHARED, Field, FightRules
 from rulecast.language.model.values import CharacterId, Value, characters_in
 from rulecast.language.semantics.primitives import P
@@ -35,8 +35,8 @@ class Moves:
         self._slots = {key: at for at, key in enumerate(line_up.keys)}
         self._reaches_all = bool(line_up.links or line_up.tactics or line_up.spares or line_up.tests_all)
 
-    def _of(self, due: Testing | DueTarget | DueTurn) -> Move:
-        if isinstance(due, Testing):
+    def _of(self, due: StatusCheck | DueTarget | DueTurn) -> Move:
+        if isinstance(due, StatusCheck):
             return self._move(self._test)
         move, roles = moves.move_for(self.line_up, due)
         if isinstance(due, DueTarget):

@@ -9,15 +9,15 @@ from rulecast.base.problems import RulesError
 from rulecast.engine.exact.budget import Budget
 from rulecast.engine.exact.slicing import sliced
 from rulecast.fight.line_up import LineUp
-from rulecast.fight.order import Due, DueOrder, DueTarget, Moment, Position
+from rulecast.fight.order import Due, DueOrder, DueTarget, MomentOfPlay, Position
 from rulecast.fight.solving.packing import BitSlot, mask_of
 from rulecast.fight.solving.tables import REFUSED, Tables
-from rulecast.fight.stages import NEW_ROUND, Testing, Turns
+from rulecast.fight.stages import NEW_ROUND, StatusCheck, Turns
 from rulecast.language.model.values import Value
 
 _EFFORT = 0.03  # of one search
 _LEAST_SHARE = 1 / 16  # of that, after searches that were too large to tell
-Node = tuple[Moment, int]
+Node = tuple[MomentOfPlay, int]
 
 
 class _MoreFields(Exception):
@@ -50,7 +50,7 @@ class Search:
                 self._forget()
                 return False
 
-    def _has_no_end(self, moment: Moment, state: int) -> bool:
+    def _has_no_end(self, moment: MomentOfPlay, state: int) -> bool:
         waiting = [(moment, state & mask_of(self._bearing))]
         seen = set(waiting)
         while waiting:
@@ -67,7 +67,7 @@ class Search:
         self._endless |= seen
         return True
 
-    def _following(self, moment: Moment, state: int) -> Iterator[Node]:
+    def _following(self, moment: MomentOfPlay, state: int) -> Iterator[Node]:
         tables = self.tables
         if moment.due is None:
             later = int(tables.next_round(tables.packing.array([state]))[0])
@@ -81,16 +81,16 @@ class Search:
             changed = state if answer == REFUSED else state & ~mask_of(table.writes) | code
             yield (following if isinstance(moment.due, DueTarget) else self._after(following)), changed
 
-    def _after(self, moment: Moment) -> Moment:
+    def _after(self, moment: MomentOfPlay) -> MomentOfPlay:
         """In any order, each step leads back to the start of a round."""
         if not self.in_any_order:
             return moment
         return self.machine.moment(Position(*moment.position[:2], stage=self.line_up.stages.index(NEW_ROUND)))
 
-    def _all_in_a_round(self, start: Moment) -> Iterator[Moment]:
+    def _all_in_a_round(self, start: MomentOfPlay) -> Iterator[MomentOfPlay]:
         for at, stage in list(enumerate(self.line_up.stages))[start.position.stage :]:
             position = start.position._replace(stage=at)
-            if isinstance(stage, Testing):
+            if isinstance(stage, StatusCheck):
                 yield self.machine.moment(position)
             for part in range(len(stage.parts)) if isinstance(stage, Turns) else ():
                 yield from (

@@ -13,11 +13,11 @@ from rulecast.engine.exact.odds import Chosen, assumptions, chosen
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.order import Standing
 from rulecast.fight.solving.fitting import Fitting
-from rulecast.fight.solving.flow import Course, Flow
+from rulecast.fight.solving.flow import FightCourse, Flow
 from rulecast.fight.solving.graph import Graph, LegStart, StartAgain, TooWide
 from rulecast.fight.solving.packing import Array, BitSlot, distinct, grouped, mask_of
 from rulecast.fight.solving.settled import settled_fields
-from rulecast.fight.solving.stream import Stream
+from rulecast.fight.solving.stream import RoundStream
 from rulecast.fight.solving.tables import EXPLOSION_CUT, Tables
 from rulecast.fight.tactics import Tactic
 from rulecast.fight.tally import Advice, FightOdds, Tally, winners_slots
@@ -62,13 +62,13 @@ class _SolvedLeg:
         while True:
             try:
                 self.graph = Graph(line_up, self.tables, forgotten, list(starts))
-                return self._solve(side, Stream(self.graph) if is_wide else None)
+                return self._solve(side, RoundStream(self.graph) if is_wide else None)
             except StartAgain:
                 forgotten = self.tables.never_read()
             except TooWide:
                 is_wide = True
 
-    def _solve(self, side: int, stream: Stream | None) -> None:
+    def _solve(self, side: int, stream: RoundStream | None) -> None:
         """Where states never stop coming, best play looks ever further ahead, until no fight lasts that long."""
         limit = self.line_up.limit
         horizon = limit if self.line_up.is_limited or not self.raisers else _FIRST_HORIZON
@@ -87,14 +87,14 @@ class _SolvedLeg:
         found += "" if self.raisers else "\nor give fewer fighters, lower numbers or `--rounds`"
         return f"{found}\n{_SMALLER}" if self.raisers else found
 
-    def endings(self, course: Course) -> Iterator[tuple[Standing, Array, Array]]:
+    def endings(self, course: FightCourse) -> Iterator[tuple[Standing, Array, Array]]:
         """Each way for the fighters to stand at the end, with the states and their chances."""
         graph, places = self.graph, np.arange(len(course.nodes))
         points, states = graph.point_of.all[course.nodes], graph.codes.all[course.nodes]
         for standing, some in grouped(places, points, lambda point: graph.points[point].moment.standing):
             yield standing, states[some], course.chances[some]
 
-    def without_a_fall(self, who: CharacterId, starts: Starts) -> Course:
+    def without_a_fall(self, who: CharacterId, starts: Starts) -> FightCourse:
         """Of only those fights in which this fighter is never down or out."""
         graph, seat = self.graph, self.line_up.fighters.index(who)
 
@@ -105,7 +105,7 @@ class _SolvedLeg:
         chances = np.array([starts.get(one, 0.0) for one in self.starts])
         return self.flow.course(chances, has_not_fallen)
 
-    def onward(self, course: Course, following: LineUp) -> Starts:
+    def onward(self, course: FightCourse, following: LineUp) -> Starts:
         """The starts of the next leg. Fields that nothing will read again are put back as they began."""
         line_up, found = self.line_up, defaultdict[LegStart, float](float)
         beaten = () if line_up.questions else line_up.fighters[len(line_up.sides[0]) :]

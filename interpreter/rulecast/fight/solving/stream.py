@@ -29,7 +29,7 @@ class _Moves:
         self.chances = GrowingArray(np.float64)
 
 
-class Stream:
+class RoundStream:
     def __init__(self, graph: Graph) -> None:
         self.graph, self.budget = graph, graph.budget
         self.refused = self.cut_off = 0.0  # in the latest round

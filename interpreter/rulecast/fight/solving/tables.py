@@ -12,15 +12,15 @@ import numpy as np
 from rulecast.base import limits
 from rulecast.base.memory import OnDemand, without_collection
 from rulecast.engine.exact.budget import Budget
-from rulecast.engine.exact.choices import OpenChoice, Unfolding
+from rulecast.engine.exact.choices import ChoiceGraph, OpenChoice
 from rulecast.engine.exact.foresight import foresee
-from rulecast.engine.exact.frame import WaysOn
+from rulecast.engine.exact.frame import Successors
 from rulecast.engine.exact.odds import Option
 from rulecast.engine.exact.solver import Solver
 from rulecast.engine.lower.ir import Refuse, Reg, Routine, instructions
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.moves import ROLES
-from rulecast.fight.order import Due, DueOrder, DueTurn, Moment, Position, Seats
+from rulecast.fight.order import Due, DueOrder, DueTurn, MomentOfPlay, Position, Seats
 from rulecast.fight.solving.moves import Move, Moves
 from rulecast.fight.solving.orders import chances_of_orders
 from rulecast.fight.solving.packing import (
@@ -49,7 +49,7 @@ class Pause(NamedTuple):
     is_chosen: bool
 
 
-class Ways(NamedTuple):
+class Transitions(NamedTuple):
     """From one key. Each has the number of an answer for the order of play, the code that it writes, and a chance."""
 
     answers: Sequence[int]
@@ -57,7 +57,7 @@ class Ways(NamedTuple):
     chances: Sequence[float]
 
 
-class Spread(NamedTuple):
+class TransitionBatch(NamedTuple):
     """The ways from many states, one state's after another's. `counts` says how many each has."""
 
     counts: Array
@@ -65,10 +65,10 @@ class Spread(NamedTuple):
     codes: Array
     chances: Array
 
-    def of(self, which: Array) -> Spread:
+    def of(self, which: Array) -> TransitionBatch:
         counts = self.counts[which]
         ways = spans(starts_of(self.counts)[which], counts)
-        return Spread(counts, self.answers[ways], self.codes[ways], self.chances[ways])
+        return TransitionBatch(counts, self.answers[ways], self.codes[ways], self.chances[ways])
 
 
 class MoveTable:
@@ -78,9 +78,9 @@ class MoveTable:
         self.tables, self.reads, self.writes = tables, reads, writes
         self.packing = tables.packing  # of what it writes
         self.answer_numbers = OnDemand[Any, int](tables.new_answer)  # its own, or `true` would pass for another's 1
-        self.known: dict[int, Ways] = {}
+        self.known: dict[int, Transitions] = {}
 
-    def ways(self, states: list[int]) -> list[Ways]:
+    def ways(self, states: list[int]) -> list[Transitions]:
         mask = mask_of(self.reads)
         keys = [state & mask for state in states]
         if new := [key for key in dict.fromkeys(keys) if key not in self.known]:
@@ -89,26 +89,26 @@ class MoveTable:
                 self.known.update(zip(new, self._solve(new, list(zip(*columns, strict=True)) or [()]), strict=True))
         return [self.known[key] for key in keys]
 
-    def spread(self, states: Array) -> Spread:
+    def spread(self, states: Array) -> TransitionBatch:
         keys, which = distinct(states & mask_of(self.reads))
         answers, codes, chances = zip(*self.ways(keys.tolist()), strict=True)
         counts = np.array(list(map(len, codes)))
         flat = [list(chain.from_iterable(one)) for one in (answers, codes, chances)]
         self.tables.allow(moves=int(counts[which].sum()))
         self.tables.budget.spend(500 + 5 * len(keys) + len(flat[0]))
-        return Spread(counts, np.array(flat[0]), self.packing.array(flat[1]), np.array(flat[2])).of(which)
+        return TransitionBatch(counts, np.array(flat[0]), self.packing.array(flat[1]), np.array(flat[2])).of(which)
 
-    def following(self, states: Array) -> Spread:
+    def following(self, states: Array) -> TransitionBatch:
         """Its codes are whole states. A refusal writes nothing; nor does an unfinished action, which may be refused."""
         found, tables = self.spread(states), self.tables
         kept = self.packing.array([~tables.held.mask, ~mask_of([tables.held, *self.writes])])
         before = self.packing.array(states).repeat(found.counts)
         return found._replace(codes=before & kept[tables.finishes.all[found.answers]] | found.codes)
 
-    def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Ways]:
+    def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Transitions]:
         raise NotImplementedError
 
-    def _packed(self, outcomes: WaysOn) -> Ways:
+    def _packed(self, outcomes: Successors) -> Transitions:
         slots, number = self.writes, self.answer_numbers
         self.tables.budget.spend(20 + (len(outcomes.rows) + len(outcomes.choices)) * (6 + len(slots)))
         answers = [number[row[0]] for row in outcomes.rows]
@@ -118,17 +118,19 @@ class MoveTable:
             ways.append((number[Pause(choice.height, is_chosen=False)], self.tables.held[choice], weight))
         if outcomes.refused:
             ways.append((REFUSED, 0, outcomes.refused))
-        return Ways(*zip(*[(answer, code, weight / outcomes.scale) for answer, code, weight in ways], strict=True))
+        return Transitions(
+            *zip(*[(answer, code, weight / outcomes.scale) for answer, code, weight in ways], strict=True)
+        )
 
 
 class RoutineTable(MoveTable):
     def __init__(self, tables: Tables, routine: Routine, reads: dict[Reg, BitSlot], writes: Sequence[BitSlot]) -> None:
         super().__init__(tables, list(reads.values()), writes)
-        self._inputs, self.unfolding = list(reads), Unfolding(routine, tables.solver)
+        self._inputs, self.choice_graph = list(reads), ChoiceGraph(routine, tables.solver)
         self.paused = ChoiceTable(tables, [tables.held], writes)
 
-    def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Ways]:
-        return list(map(self._packed, self.unfolding.outcomes(self._inputs, rows)))
+    def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Transitions]:
+        return list(map(self._packed, self.choice_graph.outcomes(self._inputs, rows)))
 
 
 def usual_first(choice: OpenChoice) -> list[int]:
@@ -139,13 +141,13 @@ def usual_first(choice: OpenChoice) -> list[int]:
 class ChoiceTable(MoveTable):
     """The options of a choice, each with the chance 1; or the outcomes of an option."""
 
-    def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Ways]:
+    def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Transitions]:
         found = []
         for (held,) in rows:
             if isinstance(held, OpenChoice):
                 codes = [self.tables.held[held, at] for at in usual_first(held)]
                 answer = self.answer_numbers[Pause(held.height, is_chosen=True)]
-                found.append(Ways([answer] * len(codes), codes, [1.0] * len(codes)))
+                found.append(Transitions([answer] * len(codes), codes, [1.0] * len(codes)))
             else:
                 found.append(self._packed(held[0].outcomes[held[1]]))
         return found
@@ -155,9 +157,9 @@ class OrderTable(MoveTable):
     def __init__(self, tables: Tables, groups: tuple[Seats, ...]) -> None:
         self._rolls = {group: tables.initiatives[group[0]] for group in groups}
         super().__init__(tables, list({slot: None for table in self._rolls.values() for slot in table.reads}), [])
-        self._by_rolls: dict[object, Ways] = {}
+        self._by_rolls: dict[object, Transitions] = {}
 
-    def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Ways]:
+    def _solve(self, keys: list[int], rows: list[tuple[Any, ...]]) -> list[Transitions]:
         found, tables = [], self.tables
         for each in zip(*[table.ways(keys) for table in self._rolls.values()], strict=True):
             tables.budget.spend(20 * len(each))
@@ -167,7 +169,7 @@ class OrderTable(MoveTable):
                 ]
                 orders = chances_of_orders(dict(zip(self._rolls, rolls, strict=True)), tables.budget)
                 numbers = [self.answer_numbers[one] for one in orders]
-                self._by_rolls[key] = Ways(numbers, [0] * len(orders), list(orders.values()))
+                self._by_rolls[key] = Transitions(numbers, [0] * len(orders), list(orders.values()))
             found.append(self._by_rolls[key])
         return found
 
@@ -195,7 +197,7 @@ class Tables:
             lambda due: OrderTable(self, due.groups) if isinstance(due, DueOrder) else self.of_move(moves.of(due))
         )
 
-    def at(self, moment: Moment) -> MoveTable:
+    def at(self, moment: MomentOfPlay) -> MoveTable:
         assert moment.due is not None
         self.read |= set((table := self.of[moment.due]).reads) - self.set_afresh(moment.position)
         return table
@@ -213,7 +215,7 @@ class Tables:
             if not any(takes(action, role) for role in ROLES[1:]):
                 table = self.of[DueTurn(action, seat, seat, together=turns.together)]
                 assert isinstance(table, RoutineTable)
-                if not any(isinstance(one, Refuse) for one in instructions(table.unfolding.routine.body)):
+                if not any(isinstance(one, Refuse) for one in instructions(table.choice_graph.routine.body)):
                     found |= set(table.writes) - set(table.reads)
         return frozenset(found)
 
@@ -231,7 +233,7 @@ class Tables:
 
     def barred(self) -> list[Option]:
         tables = (table for table in self.of.values() if isinstance(table, RoutineTable))
-        return [option for table in tables for option in table.unfolding.barred()]
+        return [option for table in tables for option in table.choice_graph.barred()]
 
     def new_answer(self, answer: Any) -> int:
         self.answers.append(answer)

@@ -52,7 +52,7 @@ class Context:
         return Notes(about, source, marks, node.text("label"), self.flag(node, "hidden"))
 
 
-def called(program: Program, type: Choice | Catalog) -> str:
+def type_in_words(program: Program, type: Choice | Catalog) -> str:
     return "the effects" if type is program.effect_type else f"`{type}`"
 
 
@@ -60,7 +60,7 @@ def broken_field(key: Scalar) -> Field:
     return Field(key.text, UNKNOWN, key.place, default=None)
 
 
-def whole(node: Node) -> Mapping:
+def as_declaration(node: Node) -> Mapping:
     """A declaration; an unreadable one as an empty mapping that is known to lack things."""
     if isinstance(node, Mapping):
         return node
@@ -69,6 +69,6 @@ def whole(node: Node) -> Mapping:
     return stand_in
 
 
-def part(node: Mapping, key: str) -> Mapping:
+def declared_under(node: Mapping, key: str) -> Mapping:
     """The declarations under a key, which may be left out."""
-    return whole(node.get(key) or node.mapping(key))
+    return as_declaration(node.get(key) or node.mapping(key))

@@ -8,14 +8,24 @@ from rulecast.language.check.effects import check_lasts
 from rulecast.language.check.fields import Declarations
 from rulecast.language.check.formulas import Formulas
 from rulecast.language.check.scope import Binding, Scope
-from rulecast.language.effects.machinery import NOTHING, TICKS, Bearing, Silent, apply, both, fixed, holds, local
+from rulecast.language.effects.machinery import (
+    NOTHING,
+    TICKS,
+    EffectOnBearer,
+    SilentSteps,
+    apply,
+    both,
+    fixed,
+    holds,
+    local,
+)
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import ActionRule, Effect, EffectPatch, Field
 from rulecast.language.model.typed import Block, Head, Step
 from rulecast.language.model.values import Pool, Word
-from rulecast.source.nodes import Mapping, Node, Scalar, Sequence, holding
+from rulecast.source.nodes import Mapping, Node, Scalar, Sequence, under_key
 from rulecast.source.patches import PATCH_KINDS, Patch, apply_patches
 
 # The keys of the step that a patch is wrapped in. No file can have them.
@@ -38,7 +48,7 @@ def with_effect_patches(d: Declarations) -> Iterator[tuple[ActionRule, Mapping]]
         yield action, apply_patches(name, node, patches[action], d.problems) if action in patches else node
     for name, _, node in d.section("effects"):
         for moment in (one for one in ("before_turn", "after_turn") if one in node):
-            yield getattr(d.program.effects[name], moment), holding("steps", node.pairs[moment][1])
+            yield getattr(d.program.effects[name], moment), under_key("steps", node.pairs[moment][1])
 
 
 def _role(c: Context, action: ActionRule, key: Scalar, node: Mapping) -> str | None:
@@ -73,8 +83,8 @@ def guarded(
     """A patch. What it stands `instead` of is under `else`."""
     name, role, kind, step = (node.text(key) or "" for key in (GUARD, _ROLE, _KIND, _STEP))
     effect, field, at = c.program.effects[name], action.inputs[role], node.key(GUARD)
-    make, who, own, usual = Silent(at), local(field.key, field.type), Scope(scope), Scope(scope)
-    bearing = Bearing(effect, apply(t.CHARACTER, Op.PRESENT, who) if isinstance(field.type, t.Maybe) else who)
+    make, who, own, usual = SilentSteps(at), local(field.key, field.type), Scope(scope), Scope(scope)
+    bearing = EffectOnBearer(effect, apply(t.CHARACTER, Op.PRESENT, who) if isinstance(field.type, t.Maybe) else who)
     test = bearing.is_borne if bearing.bearer is who else both(holds(who, Op.UNEQUAL, NOTHING), bearing.is_borne)
     before, then = list[Step](), list[Step]()
     if _is_free("bearer", scope, at):
@@ -109,7 +119,7 @@ def _is_free(name: str, scope: Scope, at: Scalar) -> bool:
     return (found := scope.find(name, at.source)) is None or found.kind == "effect"
 
 
-def _setting(make: Silent, variable: Binding, source: Binding) -> Step:
+def _setting(make: SilentSteps, variable: Binding, source: Binding) -> Step:
     source.used, value = True, local(source.key, source.type)
     if source.type is t.POOL and variable.type is not t.POOL:
         value = apply(t.INT, Op.TOTAL, value)
@@ -123,13 +133,13 @@ def give_or_lift(c: Formulas, kind: str, head: Head, node: Mapping, action: Acti
         written = written.reworded(canonical(written.text))
     which = c.code(written, scope, t.Maybe(program.effect_type))
     who = c.code(node.pairs["to" if is_given else "from"][1], scope, t.CHARACTER)
-    lasts, make = c.optional(node, "lasts", scope, t.INT), Silent(at)
+    lasts, make = c.optional(node, "lasts", scope, t.INT), SilentSteps(at)
     steps = [make.let("#to", who)]
     if is_given:
         steps.append(make.let("#by", head[3].by or next((local(one.key) for one in action.characters), _TO)))
 
     def change(effect: Effect) -> Block:
-        bearing = Bearing(effect, _TO, at)
+        bearing = EffectOnBearer(effect, _TO, at)
         return bearing.give(_BY, lasts and TICKS) if is_given else (bearing.end_if(bearing.is_borne),)
 
     effect = program.effects.get(which.root.value) if isinstance(which.root, typed.Literal) else None

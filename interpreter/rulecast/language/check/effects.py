@@ -7,7 +7,7 @@ from rulecast.language.check.context import Context
 from rulecast.language.check.fields import Declarations
 from rulecast.language.check.ranges.numbers import Numbers
 from rulecast.language.effects.counters import ABSENT
-from rulecast.language.effects.machinery import NOTHING, Bearing, apply, either, fixed, holds, local, text
+from rulecast.language.effects.machinery import NOTHING, EffectOnBearer, apply, either, fixed, holds, local, text
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.frozen import complete
 from rulecast.language.model.operations import Op
@@ -39,7 +39,9 @@ def declare_effects(d: Declarations) -> None:
     complete(program, had_turn=Field("fight.had_turn", t.BOOL, at.place, _MACHINERY, False))
     if not program.sheet.fields.find("effects"):
         names = ((one, fixed(Word(name), program.effect_type)) for name, one in program.effects.items())
-        each = apply(type, Op.LIST, *(either(Bearing(one, _BEARER).is_borne, name, NOTHING) for one, name in names))
+        each = apply(
+            type, Op.LIST, *(either(EffectOnBearer(one, _BEARER).is_borne, name, NOTHING) for one, name in names)
+        )
         listing = _worked_out("effects", at, apply(type, Op.DIFFERENCE, each, apply(type, Op.LIST, NOTHING)))
         field = Field("effects", type, at.place, default=(), derived=listing, lists_effects=True)
         complete(program.sheet, fields=Names({**program.sheet.fields, field.name: field}))
@@ -76,7 +78,7 @@ def _effect(d: Declarations, name: str, key: Scalar, node: Mapping) -> Effect:
         starts=formula("starts", t.TEXT),
         ends=formula("ends", t.TEXT),
     )
-    bearing = Bearing(effect, _BEARER)
+    bearing = EffectOnBearer(effect, _BEARER)
     complete(effect.borne, derived=effect.when or _worked_out(name, key, holds(bearing.counter, Op.UNEQUAL, ABSENT)))
     for one in (one for one in _OF_GIVEN_EFFECTS if one in node and "when" in node):
         message = f"`{name}` comes and goes with its `when`, so it has no use for `{one}`"
@@ -90,7 +92,7 @@ def _effect(d: Declarations, name: str, key: Scalar, node: Mapping) -> Effect:
 
 
 def _addition(
-    d: Declarations, bearing: Bearing, key: Scalar, adds: Mapping, takes: tuple[Field, ...]
+    d: Declarations, bearing: EffectOnBearer, key: Scalar, adds: Mapping, takes: tuple[Field, ...]
 ) -> tuple[str, FormulaRule] | None:
     effect, sheet = bearing.effect, d.program.sheet
     if not (field := d.find(sheet.fields, key, "`{}` is not on the sheet", sheet.incomplete)):

@@ -7,7 +7,7 @@ from rulecast.base.names import Names, Suggestion, closest, fold, shortened, sug
 from rulecast.base.problems import Problems
 from rulecast.language.check import operations, pools
 from rulecast.language.check.checker import Checker, unknown
-from rulecast.language.check.context import called
+from rulecast.language.check.context import type_in_words
 from rulecast.language.check.operations import FUNCTIONS
 from rulecast.language.check.scope import Scope
 from rulecast.language.model import typed, types as t
@@ -37,7 +37,7 @@ def infer(c: Checker, node: s.Syntax, wanted: t.Type | None) -> Expr:
             return _member(c, node)
         case s.Index():
             return _index(c, node)
-        case s.Called():
+        case s.Call():
             return _call(c, node)
         case s.Unary():
             return operations.unary(c, node)
@@ -45,7 +45,7 @@ def infer(c: Checker, node: s.Syntax, wanted: t.Type | None) -> Expr:
             return operations.binary(c, node, wanted)
         case s.IfElse():
             return operations.conditional(c, node, wanted)
-        case s.ListOf() | s.Each():
+        case s.ListOf() | s.Comprehension():
             return operations.listing(c, node, wanted)
         case s.DiceTerm():
             return pools.dice(c, node)
@@ -87,7 +87,7 @@ def _member_of(c: Checker, whole: s.Syntax, node: s.Syntax, name: str, type: t.C
         return unknown(node)
     near = closest(name, [one.name for one in c.scope]) if not closest(name, type.members) else None
     hint = Suggestion(near) if near else suggest(name, type.members)
-    return c.error(node, "unknown-name", f"there is no `{shortened(name)}` in {called(c.program, type)}", hint)
+    return c.error(node, "unknown-name", f"there is no `{shortened(name)}` in {type_in_words(c.program, type)}", hint)
 
 
 def _unknown(c: Checker, node: s.Name, wanted: t.Type | None) -> Expr:
@@ -213,7 +213,7 @@ def _lookup(c: Checker, node: s.Index, of: Expr, known: list[Table]) -> Expr:
     return typed.Lookup(node.start, node.end, columns, of, roll, heading)
 
 
-def _call(c: Checker, node: s.Called) -> Expr:
+def _call(c: Checker, node: s.Call) -> Expr:
     if isinstance(node.of, s.Name) and fold(node.of.name) in FUNCTIONS:
         # A game may call a field `size` or a result `count`, and still use the function.
         own = None if (binding := c.binding(node.of)) and binding.kind == "outcome" else c.resolve(node.of)

@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from rulecast.base import limits
 from rulecast.base.names import Names, Suggestion, canonical, fold, shortened, suggest
 from rulecast.base.problems import Problems
-from rulecast.language.check.context import Context, broken_field, part, whole
+from rulecast.language.check.context import Context, as_declaration, broken_field, declared_under
 from rulecast.language.check.literals import Literals, read_number
 from rulecast.language.check.notes import declared_name, notes_of
 from rulecast.language.model import types as t
@@ -52,7 +52,7 @@ class Declarations(Context):
     def section(self, section: str) -> Iterator[tuple[str, Scalar, Mapping]]:
         """The name, the key and the declaration of each thing in it."""
         for key, node in self.program.tree.mapping(section):
-            yield declared_name(key, self.problems), key, whole(node)
+            yield declared_name(key, self.problems), key, as_declaration(node)
 
     def formula(
         self, node: Mapping, key: str, name: str, takes: tuple[Field, ...], returns: t.Type, *, on_sheet: bool = False
@@ -74,7 +74,7 @@ class Declarations(Context):
         complete(record, fields=self.fields(node, holds), incomplete=record.incomplete or node.incomplete)
 
     def fields(self, node: Mapping, holds: Holds) -> Names[Field]:
-        return Names((canonical(key.text), self._field(key, whole(one), holds)) for key, one in node)
+        return Names((canonical(key.text), self._field(key, as_declaration(one), holds)) for key, one in node)
 
     def _field(self, key: Scalar, node: Mapping, holds: Holds) -> Field:
         errors = self.problems.errors
@@ -175,9 +175,9 @@ class Declarations(Context):
         return next((one for one in (program.die_type, program.effect_type) if one.name == name and one.members), None)
 
     def takes(self, owner: Mapping) -> tuple[Field, ...]:
-        if part(owner, "takes").incomplete:
+        if declared_under(owner, "takes").incomplete:
             complete(self.program, incomplete=True)
-        return tuple(self.fields(part(owner, "takes"), "arguments").values())
+        return tuple(self.fields(declared_under(owner, "takes"), "arguments").values())
 
     def returns(self, owner: Mapping) -> t.Type:
         return self.type_of(owner.get("returns")) if "returns" in owner else t.INT

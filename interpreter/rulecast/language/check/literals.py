@@ -7,21 +7,21 @@ from fractions import Fraction
 from rulecast.base import limits
 from rulecast.base.names import NOTE_KEYS, Names, Suggestion, closest, encodable, fold, listed, shortened, suggest
 from rulecast.base.problems import Problems
-from rulecast.language.check.context import Context, called
+from rulecast.language.check.context import Context, type_in_words
 from rulecast.language.check.notes import assumption, notes_of, origin
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Field, FormulaRule, Program
 from rulecast.language.model.values import (
     BROKEN,
     MISSING,
-    Borne,
+    BorneEffect,
     CharacterId,
     Map,
     Marks,
     NamedDie,
     Pool,
     Record,
-    Rolled,
+    RolledPool,
     Value,
 )
 from rulecast.source.commas import items_in, rejoined
@@ -34,8 +34,8 @@ from rulecast.source.nodes import (
     Scalar,
     Sequence,
     formula_scalar,
-    holding,
     is_wrapped,
+    under_key,
 )
 from rulecast.source.quoting import with_quoted, write_this
 
@@ -123,7 +123,7 @@ class Literals(Context):
             case _, t.ListType() as listing:
                 return self._list(node, listing, subject)
             case Sequence(items=faces), t.POOL if any(isinstance(one, Sequence) for one in faces):
-                return _if_whole([self._face(one, subject) for one in faces], Rolled)
+                return _if_whole([self._face(one, subject) for one in faces], RolledPool)
             case _, t.POOL:
                 dice = self._list(node, t.ListType(t.INT), subject)
                 return _if_whole(dice, lambda faces: Pool(sorted(faces, reverse=True)))
@@ -161,7 +161,7 @@ class Literals(Context):
         if type is t.TEXT:
             return text if text.isascii() else encodable(text)
         if isinstance(type, t.Choice | t.Catalog):
-            return self._member(node, type.members, called(self.program, type), type.incomplete)
+            return self._member(node, type.members, type_in_words(self.program, type), type.incomplete)
         if isinstance(type, t.RuleType):
             return self._rule(node, type, subject)
         if type is t.CHARACTER:
@@ -223,7 +223,7 @@ class Literals(Context):
 
     def _borne(self, node: Node, subject: str) -> Value:
         """An effect's name, or `{effect, lasts, giver}`."""
-        parts = node if isinstance(node, Mapping) and not is_wrapped(node) else holding("effect", node)
+        parts = node if isinstance(node, Mapping) and not is_wrapped(node) else under_key("effect", node)
         if "effect" not in parts or parts.pairs.keys() - {"effect", "lasts", "giver"}:
             message = "this is not an effect"
             return self.error(node, "structure", message, "give its name, or `{effect: NAME, lasts: 2}`")
@@ -234,7 +234,7 @@ class Literals(Context):
             message = f"`{name}` comes and goes with its `when`, so it cannot be given"
             return self.error(node, "read-only", message, f"change what it depends on: {effect.when.text}")
         who = self.read(giver, t.CHARACTER, "`giver`") if giver else None
-        return BROKEN if BROKEN in (name, lasts, who) else Borne.of(name, lasts, who)
+        return BROKEN if BROKEN in (name, lasts, who) else BorneEffect.of(name, lasts, who)
 
     def _face(self, node: Node, subject: str) -> Value:
         if not isinstance(node, Sequence):

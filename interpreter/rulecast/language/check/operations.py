@@ -87,9 +87,9 @@ def _alike(c: Checker, at: s.Syntax, nodes: list[s.Syntax], wanted: t.Type | Non
     return type, [c.convert(expr, type) for expr in exprs]
 
 
-def listing(c: Checker, node: s.ListOf | s.Each, wanted: t.Type | None) -> Expr:
+def listing(c: Checker, node: s.ListOf | s.Comprehension, wanted: t.Type | None) -> Expr:
     wanted = _item_wanted(wanted)
-    if isinstance(node, s.Each):
+    if isinstance(node, s.Comprehension):
         return _fold(c, node, node, FoldKind.LIST, wanted)
     type, items = _alike(c, node, list(node.items), wanted)
     if (type is t.POOL and wanted is not t.POOL) or (type is t.NUMBER and wanted is t.INT):
@@ -194,7 +194,7 @@ def _arithmetic(c: Checker, node: s.Binary, wanted: t.Type | None) -> Expr:
     return operation(node, type, OPS[node.operator], left, right)
 
 
-def _fold(c: Checker, at: s.Syntax, node: s.Each, kind: FoldKind, wanted: t.Type | None) -> Expr:
+def _fold(c: Checker, at: s.Syntax, node: s.Comprehension, kind: FoldKind, wanted: t.Type | None) -> Expr:
     over, type = items_of(c, node.over)
     is_itself = isinstance(node.item, s.Name) and fold(node.item.name) == fold(node.variable.name)
     if kind is FoldKind.COUNT and is_itself and type not in (t.BOOL, t.UNKNOWN):
@@ -234,11 +234,11 @@ def position(c: Checker, node: s.Index, of: Expr, item: t.Type) -> Expr:
     return operation(node, item, Op.POSITION, of, at)
 
 
-def _over_list(c: Checker, node: s.Called, argument: s.Syntax, kind: FoldKind) -> Expr:
+def _over_list(c: Checker, node: s.Call, argument: s.Syntax, kind: FoldKind) -> Expr:
     wanted = t.BOOL if kind in (FoldKind.ANY, FoldKind.ALL) else t.NUMBER
-    if isinstance(argument, s.Bracketed) and isinstance(argument.inner, s.Each) and not argument.inner.by:
+    if isinstance(argument, s.Bracketed) and isinstance(argument.inner, s.Comprehension) and not argument.inner.by:
         argument = argument.inner
-    if isinstance(argument, s.Each):
+    if isinstance(argument, s.Comprehension):
         return _fold(c, node, argument, kind, None if argument.by and kind in (FoldKind.MIN, FoldKind.MAX) else wanted)
     over, type = items_of(c, argument, t.ListType(wanted))
     if typed.operator_of(over) is Op.DICE and wanted is t.NUMBER:
@@ -251,7 +251,7 @@ def _over_list(c: Checker, node: s.Called, argument: s.Syntax, kind: FoldKind) -
     return typed.Fold(node.start, node.end, result, kind, "#item", over, item, None)
 
 
-def _nothing_to_count(c: Checker, each: s.Each, among: str, type: t.Type) -> Expr:
+def _nothing_to_count(c: Checker, each: s.Comprehension, among: str, type: t.Type) -> Expr:
     name = each.variable.name
     form = f"count({c.whole_text(each.only)} for {name} in {among})" if each.only else f"size({among})"
     hint = f"write `{form}`"
@@ -260,9 +260,9 @@ def _nothing_to_count(c: Checker, each: s.Each, among: str, type: t.Type) -> Exp
     return c.error(each.item, "type", f"`count` needs a test here, and `{name}` is not one", hint)
 
 
-def call(c: Checker, node: s.Called, name: str) -> Expr:
+def call(c: Checker, node: s.Call, name: str) -> Expr:
     match name, node.arguments:
-        case "count", [one] if isinstance(each := s.unbracketed(one), s.Each):
+        case "count", [one] if isinstance(each := s.unbracketed(one), s.Comprehension):
             return _fold(c, node, each, FoldKind.COUNT, t.BOOL)
         case ("count" | "keep" | "reroll", [_]) | ("reroll", [_, _]):
             return pools.tested(c, node, OPS[name])
@@ -291,8 +291,8 @@ def call(c: Checker, node: s.Called, name: str) -> Expr:
     return c.error(node, "type", f"`{name}` cannot take {given} values", f"write `{FUNCTIONS[name]}`")
 
 
-def _one_pool(c: Checker, node: s.Called, argument: s.Syntax) -> Expr:
-    if isinstance(argument, s.Each):
+def _one_pool(c: Checker, node: s.Call, argument: s.Syntax) -> Expr:
+    if isinstance(argument, s.Comprehension):
         return _fold(c, node, argument, FoldKind.POOL, t.POOL)
     given = c.present(c.infer(argument, t.ListType(t.POOL)))
     if isinstance(given.type, t.ListType) and given.type.item in (t.POOL, t.INT, t.NOTHING):

@@ -45,7 +45,7 @@ def is_comparison(node: s.Syntax) -> TypeGuard[s.Binary]:
     return isinstance(node, s.Binary) and node.operator in (*MIRRORED, "in", "not in")
 
 
-def tested(c: Checker, node: s.Called, op: Op) -> Expr:
+def tested(c: Checker, node: s.Call, op: Op) -> Expr:
     """A `count`, a `keep` or a `reroll`."""
     test = s.unbracketed(node.arguments[0])
     if not is_comparison(test) or (

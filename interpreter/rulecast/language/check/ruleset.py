@@ -6,7 +6,7 @@ from rulecast.base.names import Names, canonical, fold
 from rulecast.base.problems import Problems
 from rulecast.language.check import tables
 from rulecast.language.check.calls import check_uses
-from rulecast.language.check.context import part, whole
+from rulecast.language.check.context import as_declaration, declared_under
 from rulecast.language.check.effect_steps import with_effect_patches
 from rulecast.language.check.effects import check_effects, declare_effects, name_effects
 from rulecast.language.check.fields import BUILT_IN_TYPES, Declarations, implied_type
@@ -33,7 +33,7 @@ def check_ruleset(tree: Mapping, problems: Problems, *, lint: bool) -> Program:
     """The program, which is only fit to run if `problems` gained no error. `lint` looks for warnings too."""
     marks = assumption(tree.get("rounding"), "rounding") + origin(tree.get("rounding"), "rounding")
     program = Program(tree, tree.text("rounding") or "down", marks)
-    incomplete = tree.incomplete or any(part(tree, section).incomplete for section in _OF_DATA + _OF_RULES)
+    incomplete = tree.incomplete or any(declared_under(tree, section).incomplete for section in _OF_DATA + _OF_RULES)
     for one in (program, program.sheet, program.shared):
         complete(one, incomplete=incomplete)
     d = Declarations(program, problems)
@@ -77,7 +77,7 @@ def _name_things(d: Declarations) -> None:
 
 
 def _catalog(d: Declarations, name: str, node: Mapping) -> t.Catalog:
-    written = part(node, "entries")
+    written = declared_under(node, "entries")
     catalog = t.Catalog(name, incomplete=node.incomplete or written.incomplete, notes=notes_of(node, name))
     members = {}
     for key, entry in written:
@@ -125,9 +125,9 @@ def _declare(d: Declarations) -> None:
         if isinstance(record := program.types[name], t.RecordType):
             d.record(record, node)
     for name, _, node in d.section("catalogs"):
-        d.record(program.catalogs[name], part(node, "fields"))
-    d.record(program.sheet, part(program.tree, "sheet"), "sheet")
-    d.record(program.shared, part(program.tree, "shared"), "arguments")
+        d.record(program.catalogs[name], declared_under(node, "fields"))
+    d.record(program.sheet, declared_under(program.tree, "sheet"), "sheet")
+    d.record(program.shared, declared_under(program.tree, "shared"), "arguments")
     for section, declare in (("tables", tables.declare), ("formulas", _named_formula), ("actions", _action)):
         rules = (declare(d, *written) for written in d.section(section))
         complete(program, **{section: Names((one.name, one) for one in rules if one)})
@@ -145,7 +145,7 @@ def _named_formula(d: Declarations, name: str, key: Scalar, node: Mapping) -> Fo
 
 
 def _action(d: Declarations, name: str, key: Scalar, node: Mapping) -> ActionRule:
-    inputs, results = part(node, "inputs"), part(node, "results")
+    inputs, results = declared_under(node, "inputs"), declared_under(node, "results")
     incomplete = node.incomplete or inputs.incomplete or results.incomplete
     fields = d.fields(inputs, "arguments"), d.fields(results, "arguments")
     return ActionRule(name, key.place, d.notes(node, name), *fields, incomplete=incomplete)
@@ -186,7 +186,7 @@ def _read_values(d: Declarations) -> None:
 def _read_records(d: Declarations, written: Mapping, records: Iterable[Record]) -> None:
     for record, (key, node) in zip(records, resolve_likes(written, d.problems), strict=True):
         is_sheet = record.type is d.program.sheet
-        read = d.literals.record(record.type, whole(node), canonical(key.text), key, partial=is_sheet)
+        read = d.literals.record(record.type, as_declaration(node), canonical(key.text), key, partial=is_sheet)
         complete(record, values=read.values, marks=read.marks, notes=read.notes)
 
 

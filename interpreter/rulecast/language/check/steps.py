@@ -8,7 +8,7 @@ from rulecast.base import limits
 from rulecast.base.names import Names, canonical, closest, fold, suggest
 from rulecast.base.problems import Problems
 from rulecast.language.check.checker import Checker
-from rulecast.language.check.context import Context, broken_field, whole
+from rulecast.language.check.context import Context, as_declaration, broken_field
 from rulecast.language.check.effect_steps import GUARD, give_or_lift, guarded
 from rulecast.language.check.expressions import shared_fields
 from rulecast.language.check.formulas import Formulas
@@ -125,7 +125,7 @@ class Steps(Context):
     def _steps_in(self, nodes: list[Node], scope: Scope) -> Block:
         """What they name joins `scope`."""
         steps: list[Step] = []
-        for node in map(whole, nodes):
+        for node in map(as_declaration, nodes):
             if GUARD in node:
                 steps += guarded(self, node, self.action, scope, self._steps_in)
             elif kind := next((kind for kind in _KINDS if kind in node), None):
@@ -223,7 +223,7 @@ class Steps(Context):
 
     def _cases(self, node: Mapping, scope: Scope) -> Block:
         """Each `if` goes in the `else` of the one before."""
-        if len(cases := list(map(whole, node.items("cases")))) > limits.CASES:
+        if len(cases := list(map(as_declaration, node.items("cases")))) > limits.CASES:
             message = f"this is past the limit of {limits.CASES} cases"
             raise node.key("cases").place.error("limit", message, "use a table")
         rest: Block = ()

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import accumulate, pairwise
 
 from rulecast.base.names import fold, listed, shortened, suggest
-from rulecast.language.check.context import Context, part
+from rulecast.language.check.context import Context, declared_under
 from rulecast.language.check.fields import Declarations
 from rulecast.language.check.notes import assumption
 from rulecast.language.check.ranges.intervals import Interval, of
@@ -28,10 +28,10 @@ def declare(d: Declarations, name: str, key: Scalar, node: Mapping) -> Table:
     for one in () if node.incomplete else empty:
         d.error(key, "missing", f"the table `{name}` has no {one}", _NEEDED[one])
     columns = t.RecordType(f"row of {name}", incomplete=node.incomplete or bool(empty))
-    d.record(columns, part(node, "columns"))
+    d.record(columns, declared_under(node, "columns"))
     roll, by, across = d.formula(node, "roll", f"roll of {name}", (), t.INT), _by(d, name, node), _across(d, node)
     lacks_an_axis = ("by" in node and not by) or ("across" in node and not across)
-    incomplete = node.incomplete or bool(empty) or part(node, "rows").incomplete or lacks_an_axis
+    incomplete = node.incomplete or bool(empty) or declared_under(node, "rows").incomplete or lacks_an_axis
     return Table(name, key.place, d.notes(node, name), columns, roll, by, across, incomplete=incomplete)
 
 

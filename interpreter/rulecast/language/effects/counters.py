@@ -8,7 +8,7 @@ from typing import Any
 
 from rulecast.language.model.printers import in_words, source_parts
 from rulecast.language.model.program import Effect, Program
-from rulecast.language.model.values import Borne, Change, CharacterId, Value, Word
+from rulecast.language.model.values import BorneEffect, Change, CharacterId, Value, Word
 
 ABSENT, LAST, LASTING = 0, 1, 1_000_000
 UNROLLED = -1  # less the counter that was running: it was given as a value, and `lasts` is rolled when it first matters
@@ -18,20 +18,20 @@ def counter_for(lasts: int) -> int:
     return min(max(lasts, 0) + LAST, LASTING)
 
 
-def running(counter: int) -> int:
+def least_counter(counter: int) -> int:
     """What a counter is at the least, whatever is yet to be rolled."""
     return counter if counter >= ABSENT else UNROLLED - counter
 
 
-def effects_borne(program: Program, values: Mapping[str, Value]) -> tuple[Borne, ...]:
+def effects_borne(program: Program, values: Mapping[str, Value]) -> tuple[BorneEffect, ...]:
     """Those that were given, in the order declared. One that comes `when` something holds is on no sheet."""
     borne = []
     for one in program.effects.values():
         counter, giver = values.get(one.counter.name, ABSENT), values.get(one.giver.name)
-        if count := running(counter):
-            borne.append(Borne.of(one.name, None if count == LASTING else count - LAST, giver))
+        if count := least_counter(counter):
+            borne.append(BorneEffect.of(one.name, None if count == LASTING else count - LAST, giver))
         if counter <= UNROLLED:
-            borne.append(Borne.of(one.name, None, giver))
+            borne.append(BorneEffect.of(one.name, None, giver))
     return tuple(borne)
 
 
@@ -40,7 +40,7 @@ def time_left(effect: Effect, ticks: int) -> str:
     return f"this {unit}" if not ticks else f"{ticks} {unit}{'s' if ticks > 1 else ''}"
 
 
-def borne_in_words(program: Program, borne: Borne) -> str:
+def borne_in_words(program: Program, borne: BorneEffect) -> str:
     """As a roster has it: `marked (2 turns, by Ana)`."""
     effect = program.effects[borne]
     parts = [] if borne.lasts is None else [time_left(effect, borne.lasts)]

@@ -7,10 +7,10 @@ from functools import lru_cache
 from rulecast.base.names import Names
 from rulecast.language.effects.counters import LASTING
 from rulecast.language.effects.in_play import InPlay
-from rulecast.language.effects.machinery import Bearing, Silent, apply, both, fixed, holds, local, read
+from rulecast.language.effects.machinery import EffectOnBearer, SilentSteps, apply, both, fixed, holds, local, read
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import FoldKind, Op
-from rulecast.language.model.program import ActionRule, Effect, Field, FightRules, Lapses, Program
+from rulecast.language.model.program import ActionRule, Effect, Field, FightRules, LapseAction, Program
 from rulecast.language.model.typed import Block, Expr, Step
 from rulecast.language.model.uses import fields_used, reachable, uses_any
 from rulecast.language.model.values import Notes
@@ -44,13 +44,13 @@ def with_steady_order(program: Program) -> Program:
 class _Hooks:
     def __init__(self, program: Program, live: InPlay, steady: bool) -> None:
         self._program, self._steady = program, steady
-        self._make = Silent(program.tree.key("effects"))
+        self._make = SilentSteps(program.tree.key("effects"))
         self._effects = [one for one in program.effects.values() if one in live.effects]
-        self._timed = [Bearing(one, _ANYONE) for one in self._effects if one in live.timed]
+        self._timed = [EffectOnBearer(one, _ANYONE) for one in self._effects if one in live.timed]
         self._by_turn = [one for one in self._timed if one.effect.ticks != "after_round"]
         self.had_turn = program.had_turn if self._by_turn else None
 
-    def woven_into(self, fight: FightRules, lapses: Lapses | None) -> FightRules:
+    def woven_into(self, fight: FightRules, lapses: LapseAction | None) -> FightRules:
         effects = self._program.effects.values() if self._steady else self._effects
         before = (self._turn_steps(one, one.before_turn) for one in effects if one.before_turn)
         after = (self._turn_steps(one, one.after_turn) for one in effects if one.after_turn)
@@ -77,7 +77,7 @@ class _Hooks:
         return (typed.ForEach(*self._make.head, "#fighter", self._make.code(_FIGHTERS), block),) if block else ()
 
     def _turn_steps(self, effect: Effect, action: ActionRule) -> ActionRule:
-        make, acting = Silent(effect.key), Bearing(effect, _ACTING)
+        make, acting = SilentSteps(effect.key), EffectOnBearer(effect, _ACTING)
         given = Names({"bearer": make.code(_ACTING), "giver": make.code(acting.giver)})
         run = typed.Do(*make.head, make.code(fixed(action, t.RuleType("action", members=(action,)))), given, Names())
         return self._hook([make.guard(effect, acting.is_borne, (run,))], _ACTING)[0]
@@ -86,7 +86,7 @@ class _Hooks:
         if self.had_turn:
             yield self._make.set(_ACTING, self.had_turn, fixed(True, t.BOOL))
         for anyone in self._by_turn:
-            one = Bearing(anyone.effect, _ACTING) if anyone.effect.ticks_on == "bearer" else anyone
+            one = EffectOnBearer(anyone.effect, _ACTING) if anyone.effect.ticks_on == "bearer" else anyone
             steps = (*one.tick(), one.expire()) if one.effect.ticks == "before_turn" else one.tick()
             if one is anyone:
                 steps = self._for_everyone([one.make.when(holds(one.giver, Op.EQUAL, _ACTING), *steps)])
@@ -103,16 +103,16 @@ class _Hooks:
         if self.had_turn:
             yield from self._for_everyone([self._make.set(_ANYONE, self.had_turn, fixed(False, t.BOOL))])
 
-    def lapses(self) -> Lapses | None:
-        conditions = {Bearing(one, _ANYONE): one.holds for one in self._effects if one.holds}
+    def lapses(self) -> LapseAction | None:
+        conditions = {EffectOnBearer(one, _ANYONE): one.holds for one in self._effects if one.holds}
         if not conditions:
             return None
         tests = [both(one.is_borne, apply(t.BOOL, Op.NOT, one.value_of(rule))) for one, rule in conditions.items()]
-        steps, make = self._for_everyone(map(Bearing.end_if, conditions, tests)), self._make
+        steps, make = self._for_everyone(map(EffectOnBearer.end_if, conditions, tests)), self._make
         used, counters = reachable(*conditions.values()), {one.effect.counter for one in conditions}
         if counters.intersection(used):  # the end of one may be the end of another
             lapsed = holds(fixed(True, t.BOOL), Op.IN, apply(t.ListType(t.BOOL), Op.LIST, *tests))
             any_lapsed = typed.Fold(0, 0, t.BOOL, FoldKind.ANY, "#fighter", _FIGHTERS, lapsed, None)
             steps = (typed.Repeat(*make.head, make.code(fixed(LASTING)), make.code(any_lapsed), steps),)
         causes = frozenset(fields_used(*conditions.values()) | counters)
-        return Lapses(self._hook(steps)[0], None if uses_any(used, Op.FIGHT_ROUND) else causes)
+        return LapseAction(self._hook(steps)[0], None if uses_any(used, Op.FIGHT_ROUND) else causes)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rulecast.language.model.program import ActionRule, Effect, Field, FormulaRule, Program
 from rulecast.language.model.typed import Block, Give, Guarded, Lift
 from rulecast.language.model.uses import held_by, named_in, sheet_formulas
-from rulecast.language.model.values import Borne, CharacterId, Value, Word
+from rulecast.language.model.values import BorneEffect, CharacterId, Value, Word
 
 
 class InPlay(NamedTuple):
@@ -36,7 +36,7 @@ def in_play(program: Program, starts: Iterable[Value]) -> InPlay:
         waiting += [one for step in found[Guarded] if id(step.effect) in seen for one in _named_by(step.then)]
     effects = frozenset(found[Effect])
     timed = {one for one in effects if one.lasts} | {effect for step, effect in changes if step.lasts}
-    timed |= {program.effects.get(one) for one in found[Borne] if one.lasts is not None}
+    timed |= {program.effects.get(one) for one in found[BorneEffect] if one.lasts is not None}
     changing = timed | {one for one in effects if one.holds} | {effect for _, effect in changes}
     return InPlay(effects, effects & changing, effects & timed)
 
@@ -50,7 +50,7 @@ def _changes(program: Program, steps: list[Give | Lift], names: list[Word]) -> I
 
 def _leads_to(program: Program, thing: Value) -> Iterable[Value]:
     match thing:
-        case Borne():
+        case BorneEffect():
             return [program.effects.get(thing)]
         case CharacterId() if thing in program.characters:
             return [program.characters[thing].given]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from rulecast.base.english import describes
+from rulecast.base.english import is_adjectival
 from rulecast.language.effects.counters import ABSENT, LAST, LASTING, UNROLLED, time_left
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
@@ -48,7 +48,7 @@ def both(first: Expr, second: Expr) -> Expr:
     return typed.Conditional(0, 0, t.BOOL, typed.ChoiceKind.AND, first, second, fixed(False, t.BOOL))
 
 
-class Silent:
+class SilentSteps:
     """Makes steps that no author wrote, which stand at one place in a file."""
 
     def __init__(self, at: Scalar) -> None:
@@ -75,13 +75,13 @@ class Silent:
         return typed.Guarded(*self.head, self.code(test), then, otherwise, effect)
 
 
-class Bearing:
+class EffectOnBearer:
     """One effect on one character."""
 
     def __init__(self, effect: Effect, bearer: Expr, at: Scalar | None = None) -> None:
-        self.effect, self.bearer, self.make = effect, bearer, Silent(at or effect.key)
+        self.effect, self.bearer, self.make = effect, bearer, SilentSteps(at or effect.key)
         self.is_borne, self.counter = read(bearer, effect.borne), read(bearer, effect.counter)
-        self.state: list[Expr | str] = [bearer, f" {'is' if describes(effect.label) else 'has'} {effect.label}"]
+        self.state: list[Expr | str] = [bearer, f" {'is' if is_adjectival(effect.label) else 'has'} {effect.label}"]
 
     @property
     def giver(self) -> Expr:
@@ -112,7 +112,7 @@ class Bearing:
     def end_if(self, test: Expr) -> Step:
         """The test must fail for someone who does not bear it."""
         label = self.effect.label
-        usual = f" is no longer {label}" if describes(label) else f"'s {label} ends"
+        usual = f" is no longer {label}" if is_adjectival(label) else f"'s {label} ends"
         saying = self._say(self.effect.ends, [self.bearer, usual])
         return self.make.when(test, saying, *self._store(fixed(ABSENT), NOTHING))
 

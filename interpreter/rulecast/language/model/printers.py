@@ -6,7 +6,18 @@ from typing import Any
 from rulecast.base import limits
 from rulecast.base.names import spoken, titled
 from rulecast.language.model.program import ActionRule, FormulaRule, Table
-from rulecast.language.model.values import MISSING, Borne, CharacterId, Entry, Map, Pool, Record, Rolled, Value, Word
+from rulecast.language.model.values import (
+    MISSING,
+    BorneEffect,
+    CharacterId,
+    Entry,
+    Map,
+    Pool,
+    Record,
+    RolledPool,
+    Value,
+    Word,
+)
 from rulecast.source.nodes import NONE_WORDS, Quoted
 
 
@@ -40,7 +51,7 @@ def in_words(value: Value) -> str:
             return ", ".join(map("{} {}".format, keys, map(nested, value.values.values()))) or "none"
         case dict():
             return f"({in_words(Map(value))})"
-        case Rolled() if value.has_symbols:
+        case RolledPool() if value.has_symbols:
             return f"[{', '.join(map(face_in_words, value.faces))}]"
         case Pool() | list():
             return f"[{', '.join(map(str, value))}]"
@@ -82,7 +93,7 @@ def as_data(value: Value) -> Any:
             return value.text
         case Map():
             return FrozenDict({as_data(key): as_data(item) for key, item in value.values.items()})
-        case Rolled() if value.has_symbols:
+        case RolledPool() if value.has_symbols:
             return tuple(sorted(value.faces, key=lambda face: (face,) if isinstance(face, int) else (0, *face)))
     return tuple(map(as_data, value))
 
@@ -94,7 +105,7 @@ def source_parts(value: Value) -> Any:
             return str(value).lower()
         case int() if abs(value) >= limits.NUMBER:
             return "9" * (limits.NUMBER_DIGITS + 1)  # Python refuses to print a long enough number
-        case Borne() if value.lasts is not None or value.giver:
+        case BorneEffect() if value.lasts is not None or value.giver:
             parts = {"effect": value, "lasts": value.lasts, "giver": value.giver}
             return {key: str(part) for key, part in parts.items() if part is not None}
         case Entry() | ActionRule() | Table() | FormulaRule():
@@ -102,7 +113,7 @@ def source_parts(value: Value) -> Any:
         case Map() | dict():
             pairs = value.values if isinstance(value, Map) else value
             return {source_parts(key): source_parts(item) for key, item in pairs.items()}
-        case Rolled() if value.has_symbols:
+        case RolledPool() if value.has_symbols:
             return source_parts(as_data(value))
         case tuple() | list():
             return list(map(source_parts, value))
@@ -117,6 +128,6 @@ def as_source(value: Value, *, brackets: bool = True) -> str:
         pairs = (value.values if isinstance(value, Map) else value).items()
         return "{" + ", ".join(f"{as_source(key)}: {as_source(item)}" for key, item in pairs) + "}"
     if isinstance(value, tuple | list):
-        value = as_data(value) if isinstance(value, Rolled) else value
+        value = as_data(value) if isinstance(value, RolledPool) else value
         return ("[{}]" if brackets else "{}").format(", ".join(map(as_source, value)))
     return str(source_parts(value))

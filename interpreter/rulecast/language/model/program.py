@@ -253,7 +253,7 @@ class Effect:
         return self.notes.called(self.name)
 
 
-class Lapses(NamedTuple):
+class LapseAction(NamedTuple):
     """The action that ends each effect whose `while` has failed."""
 
     action: ActionRule
@@ -326,7 +326,7 @@ class Program:
     # A scene has a copy of the program that is narrowed to its own effects.
     whole: Program | None = None
     dormant: frozenset[str] = frozenset()  # the effects that nobody there can come to bear
-    lapses: Lapses | None = None
+    lapses: LapseAction | None = None
 
     @property
     def name(self) -> str:

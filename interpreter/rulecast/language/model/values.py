@@ -81,14 +81,14 @@ class CharacterId(str):
 Change = tuple[CharacterId, str, Value, Value]  # a field, as it was and as it is
 
 
-class Borne(Word):
+class BorneEffect(Word):
     """An effect as someone bears it. Without `lasts`, it lasts as it usually does; without `giver`, it is their own."""
 
     lasts: int | None = None
     giver: CharacterId | None = None
 
     @classmethod
-    def of(cls, name: str, lasts: int | None, giver: CharacterId | None) -> Borne:
+    def of(cls, name: str, lasts: int | None, giver: CharacterId | None) -> BorneEffect:
         borne = cls(name)
         borne.lasts, borne.giver = lasts, giver
         return borne
@@ -128,22 +128,22 @@ Kind = Sequence[int] | None  # all the faces of a die, if they are known
 Die = tuple[int, Kind]
 
 
-class Rolled(Pool):
+class RolledPool(Pool):
     """A pool that remembers each die's kind, in the order of rolling. Only rules that can tell get one."""
 
     dice: tuple[Die, ...]
 
-    def __new__(cls, dice: Iterable[Die]) -> Rolled:
+    def __new__(cls, dice: Iterable[Die]) -> RolledPool:
         dice = tuple(dice)
         pool = super().__new__(cls, sorted([face for face, _ in dice], reverse=True))
         pool.dice = dice
         return pool
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Rolled, (self.dice,)
+        return RolledPool, (self.dice,)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Rolled) and self.dice == other.dice
+        return isinstance(other, RolledPool) and self.dice == other.dice
 
     def __ne__(self, other: object) -> bool:
         return not self == other
@@ -160,7 +160,7 @@ class Rolled(Pool):
 
 
 def dice_of(pool: Sequence[int]) -> Sequence[Die]:
-    return pool.dice if isinstance(pool, Rolled) else [(face, None) for face in pool]
+    return pool.dice if isinstance(pool, RolledPool) else [(face, None) for face in pool]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rulecast.base import limits
 from rulecast.base.names import spoken
 from rulecast.base.problems import RulesError
-from rulecast.language.model.values import NamedDie, Rolled, Value
+from rulecast.language.model.values import NamedDie, RolledPool, Value
 from rulecast.language.semantics.operators import COMPARISONS, Site
 
 Rule = tuple[str, str, int]
@@ -95,7 +95,7 @@ def roll(dice: Dice, pick: Pick, rolled: list[int], site: Site) -> Sequence[int]
     """The pool. Every die that was thrown for it is added to `rolled`."""
     if dice.each:
         rolled += map(pick, dice.each)
-        return Rolled(zip(rolled[-dice.size :], dice.each, strict=True))
+        return RolledPool(zip(rolled[-dice.size :], dice.each, strict=True))
     if dice.reroll or dice.explode:
         pool = _with_rerolls(dice, pick, rolled, site)
     else:
@@ -105,7 +105,7 @@ def roll(dice: Dice, pick: Pick, rolled: list[int], site: Site) -> Sequence[int]
     low, high = dice.dropped(len(pool))
     if dice.remembered:
         kept = sorted(range(len(pool)), key=pool.__getitem__)[low : len(pool) - high]
-        return Rolled((pool[at], dice.faces) for at in sorted(kept))
+        return RolledPool((pool[at], dice.faces) for at in sorted(kept))
     return sorted(pool)[low : len(pool) - high]
 
 

@@ -10,7 +10,7 @@ from rulecast.base.problems import whole_file
 from rulecast.language.model.operations import AT_MOST_DICE, OF_SYMBOL
 from rulecast.language.model.program import Field
 from rulecast.language.model.types import INT, RecordType
-from rulecast.language.model.values import Die, Kind, NamedDie, Pool, Record, Rolled, Value, dice_of
+from rulecast.language.model.values import Die, Kind, NamedDie, Pool, Record, RolledPool, Value, dice_of
 from rulecast.language.semantics.dice import Dice
 from rulecast.language.semantics.operators import COMPARISONS, Site, count
 
@@ -82,7 +82,7 @@ def paired(pool: Sequence[int], of: Callable[[Any, Kind], int], pairs: int, othe
 
 
 def _like(dice: Sequence[Die], *pools: Sequence[int]) -> Sequence[int]:
-    return Rolled(dice) if any(isinstance(one, Rolled) for one in pools) else tuple([face for face, _ in dice])
+    return RolledPool(dice) if any(isinstance(one, RolledPool) for one in pools) else tuple([face for face, _ in dice])
 
 
 def joined(*pools: Sequence[int]) -> Sequence[int]:
@@ -90,7 +90,7 @@ def joined(*pools: Sequence[int]) -> Sequence[int]:
 
 
 def put_away(pool: Sequence[int] | None) -> Pool | None:
-    return pool if pool is None or isinstance(pool, Rolled) else Pool(sorted(pool, reverse=True))
+    return pool if pool is None or isinstance(pool, RolledPool) else Pool(sorted(pool, reverse=True))
 
 
 def keep(pool: Sequence[int], test: Score) -> Sequence[int]:
@@ -114,9 +114,9 @@ def to_reroll(pool: Sequence[int], test: DieTest) -> Dice:
     return Dice(len(each), each[0] if each else (1,), remembered=True, each=each)
 
 
-def rerolled(pool: Sequence[int], test: DieTest, fresh: Sequence[int]) -> Rolled:
+def rerolled(pool: Sequence[int], test: DieTest, fresh: Sequence[int]) -> RolledPool:
     replaced = dict(zip(_chosen(pool, test), dice_of(fresh), strict=True))
-    return Rolled(replaced.get(at, die) for at, die in enumerate(dice_of(pool)))
+    return RolledPool(replaced.get(at, die) for at, die in enumerate(dice_of(pool)))
 
 
 def sets(pool: Sequence[int], most: int | None = None) -> tuple[Record, ...]:

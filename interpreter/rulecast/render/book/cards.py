@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
 
-from rulecast.analysis.attacks import AttackLine, attack_lines, has_a_way, is_an_attack
+from rulecast.analysis.attacks import AttackLine, attack_lines, has_options, is_an_attack
 from rulecast.base.english import series
 from rulecast.base.names import titled
 from rulecast.base.problems import RulesError
@@ -15,12 +15,22 @@ from rulecast.language.model.printers import as_data, in_words
 from rulecast.language.model.program import ActionRule, Field
 from rulecast.language.model.uses import actions_run, reachable
 from rulecast.language.model.values import MISSING, Entry, Map, Marks, Value
-from rulecast.prose.phrase import Phrase, joined, phrase, say, sentence
-from rulecast.prose.vocabulary import title_of
+from rulecast.phrasing.phrase import Phrase, joined, phrase, say, sentence
+from rulecast.phrasing.vocabulary import title_of
 from rulecast.render.book import reference
-from rulecast.render.book.parts import Block, BookTable, Passages, Section, StatBlock, grids, needing, noted, untitled
-from rulecast.render.book.procedures import Voice, looked_up_by
-from rulecast.words.notes import filled, from_house_rule, held_value, house_rules_in
+from rulecast.render.book.parts import (
+    Block,
+    BookTable,
+    Passages,
+    Section,
+    StatBlock,
+    grids,
+    marked,
+    references_to,
+    untitled,
+)
+from rulecast.render.book.procedures import RuleWriter, looked_up_by
+from rulecast.words.notes import filled_in, from_house_rule, held_value, house_rules_in
 
 _MOST_WITH_ATTACKS = 100  # characters in a bestiary; each has its card in any case
 _LONGEST_FIGURE = 70  # letters
@@ -28,9 +38,9 @@ _WORTH_A_REFERENCE = 50  # letters, in a step that an earlier attack has too
 
 
 class StatBlocks:
-    def __init__(self, voice: Voice, actions: list[ActionRule]) -> None:
-        self.voice = voice
-        self.program = voice.program
+    def __init__(self, writer: RuleWriter, actions: list[ActionRule]) -> None:
+        self.writer = writer
+        self.program = writer.program
         self._worked_out: dict[str, list[AttackLine]] = {}
         attacks = {one: set(actions_run(one)) for one in actions if is_an_attack(one)}
         carded = {one for one in attacks if one.card}
@@ -54,7 +64,7 @@ class StatBlocks:
         """A skill of 0 does, if an attack reads it. A count of wounds that starts at 0 does not, nor a passing flag."""
         changes = field.name in self.program.changing
         is_set = any(value.values.values()) if type(value) is Map else value
-        if (field.notes.hidden and not self.voice.outliner.hidden) or (changes and value is field.default is True):
+        if (field.notes.hidden and not self.writer.outliner.hidden) or (changes and value is field.default is True):
             return False
         return bool(is_set) or (type(value) is int and field in self._read and not changes)
 
@@ -77,9 +87,9 @@ class StatBlocks:
     def _entry(self, entry: Entry, lines: list[AttackLine]) -> Phrase:
         """Its figures, as far as they are short. A usual one is left out, unless an attack needs it."""
         needed = {field for one in lines for holder, field in one.read if holder is entry and entry.values[field.name]}
-        shown = filter(self.voice.outliner.shows, entry.type.fields.values())
+        shown = filter(self.writer.outliner.shows, entry.type.fields.values())
         own = (one for one in shown if one in needed or not _is_usual(one, entry.values[one.name]))
-        figures = reference.figures_of(self.program, reference.only(entry, own))
+        figures = reference.figures_of(self.program, reference.with_only(entry, own))
         short = ((name, words) for name, words in figures if len(str(words)) < _LONGEST_FIGURE)
         said = [name if str(words) == "yes" else say("{} {}", name, words) for name, words in short]
         return sentence(say("{}: {}", titled(entry.name), joined(said, "; "))) if said else phrase()
@@ -91,10 +101,10 @@ class StatBlocks:
             is_given = field.name in character.given.values
             if self._matters(field, value) and (is_given or not _is_a_copy(field)):
                 own = (mark for mark in marks.get(field.name, ()) if mark.kind == "house rule" or is_given)
-                stats.append(noted(self._stat(field, value), own))
-        text = [sentence(filled(self.program, character.given.notes.about)), sentence(joined(stats, ", "))]
+                stats.append(marked(self._stat(field, value), own))
+        text = [sentence(filled_in(self.program, character.given.notes.about)), sentence(joined(stats, ", "))]
         lines = self._lines(name) if with_attacks else []
-        title = noted(titled(name), character.given.notes.marks, from_house_rule(character.place))
+        title = marked(titled(name), character.given.notes.marks, from_house_rule(character.place))
         return StatBlock(title, joined(filter(None, text), " "), list(_grids(lines)))
 
     def _how_to_read(self) -> list[BookTable]:
@@ -116,7 +126,7 @@ class StatBlocks:
             above = ", ".join(titled(one) for one in members if one not in left)
             blocks: list[Block] = [self.stat_block(one, with_attacks=with_attacks) for one in members if one in left]
             left = {one: None for one in left if one not in named}
-            title = noted(titled(group.name), from_house_rule(group.place))
+            title = marked(titled(group.name), from_house_rule(group.place))
             yield Section(title, [*blocks, phrase(f"Also {above}.")] if above else blocks)
         if left and not only:
             title = phrase("Others" if self.program.groups else "")
@@ -125,31 +135,31 @@ class StatBlocks:
     def card(self, name: str) -> tuple[Section, list[Section]]:
         """The stat block; and what is worth adding while the page has room, the most useful first."""
         block, sheet = self.stat_block(name), self._sheet(name)[0]
-        attacks = [one for one in self.attacks if has_a_way(one, sheet)]
+        attacks = [one for one in self.attacks if has_options(one, sheet)]
         attacks.sort(key=lambda action: -sum(one.action is action for one in self._lines(name)))
-        needs = needing(thing for one in attacks for thing in looked_up_by(one))
+        needs = references_to(thing for one in attacks for thing in looked_up_by(one))
         items = (one for value in sheet.values() for one in (value if type(value) is tuple else [value]))
         held = [one for one in items if isinstance(one, Entry)]
         told = list(filter(None, (self._entry(one, self._lines(name)) for one in dict.fromkeys(held))))
         if fight := self.program.fight:
-            out = sentence(say("out as soon as {}", self.voice.formula(fight.out, "fighter")))
-            told.append(noted(out, house_rules_in(self.program.tree.mapping("fight").get("out"))))
+            out = sentence(say("out as soon as {}", self.writer.formula(fight.out, "fighter")))
+            told.append(marked(out, house_rules_in(self.program.tree.mapping("fight").get("out"))))
         kinds = (t.required(one.type) for action in attacks for one in action.inputs.values())
         listed = {one.type.item for one in sheet if isinstance(one.type, t.ListType)}
         catalogs = dict.fromkeys(kind for kind in kinds if isinstance(kind, t.Catalog) and kind not in listed)
         extras = [untitled(*told), *self._procedures(attacks)]
-        extras += [reference.catalog(self.voice, one) for one in catalogs]
+        extras += [reference.catalog(self.writer, one) for one in catalogs]
         return Section(needs, [block, *self._how_to_read()]), extras
 
     def _procedures(self, attacks: list[ActionRule]) -> Iterator[Section]:
         seen: dict[str, str] = {}
         for action in attacks:
             steps = []
-            for number, step in enumerate(self.voice.steps(action), 1):
+            for number, step in enumerate(self.writer.steps(action), 1):
                 first = seen.setdefault(words := str(step.text), here := f"step {number} of {title_of(action)}")
                 is_repeated = first != here and len(words) > _WORTH_A_REFERENCE and not step.inside
                 steps.append(step._replace(text=phrase(f"As {first}."), more=()) if is_repeated else step)
-            yield Section(reference.procedure(self.voice, action).title, [Passages("steps", steps)])
+            yield Section(reference.procedure(self.writer, action).title, [Passages("steps", steps)])
 
 
 def _is_usual(field: Field, value: Value) -> bool:

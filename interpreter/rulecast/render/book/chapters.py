@@ -11,15 +11,15 @@ from rulecast.language.model import types as t
 from rulecast.language.model.program import ActionRule, Table
 from rulecast.language.model.uses import reachable
 from rulecast.language.model.values import Mark
-from rulecast.prose.inlining import is_a_term
-from rulecast.prose.phrase import phrase
-from rulecast.prose.vocabulary import ROUNDED
+from rulecast.phrasing.inlining import is_a_term
+from rulecast.phrasing.phrase import phrase
+from rulecast.phrasing.vocabulary import ROUNDED
 from rulecast.render.book import parts, reference
 from rulecast.render.book.cards import StatBlocks
 from rulecast.render.book.examples import worked_examples
 from rulecast.render.book.fight import FightChapter
-from rulecast.render.book.parts import BookTable, Chapter, Leaflet, Passage, Passages, Section, noted, untitled
-from rulecast.render.book.procedures import Term, Voice
+from rulecast.render.book.parts import BookTable, Chapter, Passage, Passages, Printout, Section, marked, untitled
+from rulecast.render.book.procedures import RuleWriter, Term
 from rulecast.source.nodes import Mapping, as_written
 
 Sections = Callable[[], Iterable[Section]]  # none is written before it is asked for
@@ -28,33 +28,33 @@ _LETTERS_ON_A_CARD = 9_500
 
 
 class Book:
-    def __init__(self, voice: Voice) -> None:
-        self.voice, self.program = voice, voice.program
-        shown = list(filter(voice.outliner.shows, self.program.actions.values()))
+    def __init__(self, writer: RuleWriter) -> None:
+        self.writer, self.program = writer, writer.program
+        shown = list(filter(writer.outliner.shows, self.program.actions.values()))
         in_a_round = self.program.fight.actions if self.program.fight else ()
         called = set(reachable(*(one for one in shown if one not in in_a_round)))
         leaders = (one for one in shown if one in in_a_round and one.calls and one not in called)
         self._tactics = [one for one in leaders if not (one.card or rolls_dice(one))]
         self._actions = [one for one in shown if one not in self._tactics]
-        self._stat_blocks = StatBlocks(voice, self._actions)
+        self._stat_blocks = StatBlocks(writer, self._actions)
 
-    def whole(self) -> Leaflet:
+    def whole(self) -> Printout:
         """A formula that takes values is among the terms only if the author's words name it."""
         written = {title: [] if title == "Terms" else list(sections()) for title, sections in self._chapters().items()}
         written["Terms"] = self._terms(list(written.values()))
-        return Leaflet("book", [Chapter(parts.heading(title, title), some) for title, some in written.items() if some])
+        return Printout("book", [Chapter(parts.heading(title, title), some) for title, some in written.items() if some])
 
-    def only(self, names: Sequence[str]) -> Iterator[Leaflet]:
+    def only(self, names: Sequence[str]) -> Iterator[Printout]:
         """A handout of these sections, and a card for each of these characters. Each stands alone."""
         people = [name for name in names if self.program.characters.find(name) and fold(name) not in self._parts]
         sections = (one for name in names if name not in people for one in self._part(name))
         if once := list({str(one.title) or at: one for at, one in enumerate(sections)}.values()):
             handout = [Chapter(phrase(), once), Chapter(phrase("Also needed"), self._lacking(once))]
-            yield Leaflet("handout", [one for one in handout if one.sections])
-        plain = Book(Voice(self.program, hidden=self.voice.outliner.hidden, exact=False, is_for_a_card=True))
+            yield Printout("handout", [one for one in handout if one.sections])
+        plain = Book(RuleWriter(self.program, hidden=self.writer.outliner.hidden, exact=False, is_for_a_card=True))
         yield from (plain.card(self.program.characters.declared(name) or name) for name in people)
 
-    def card(self, name: str) -> Leaflet:
+    def card(self, name: str) -> Printout:
         """One page: what does not fit is left to the rulebook."""
         card, extras = self._stat_blocks.card(name)
         kept, left_out = list[Section](), []
@@ -67,16 +67,16 @@ class Book:
         kept += self._lacking([card, *kept], catalogs=False)
         if left_out:
             kept.append(untitled(phrase(f"The rulebook has {series(left_out)} in full.")))
-        return Leaflet("card", [Chapter(phrase(), [card]), Chapter(phrase(), kept)])
+        return Printout("card", [Chapter(phrase(), [card]), Chapter(phrase(), kept)])
 
     def _chapters(self) -> dict[str, Sections]:
-        voice, program = self.voice, self.program
+        writer, program = self.writer, self.program
         return {
             "Before you start": self._basics,
-            "A fight": lambda: [FightChapter(voice, program.fight).section()] if program.fight else [],
+            "A fight": lambda: [FightChapter(writer, program.fight).section()] if program.fight else [],
             "Characters": self._sheets,
             "Procedures": partial(self._told, *self._actions),
-            "Conditions": lambda: _glossary(map(voice.term, filter(voice.outliner.shows, program.effects.values()))),
+            "Conditions": lambda: _glossary(map(writer.term, filter(writer.outliner.shows, program.effects.values()))),
             "Catalogs": partial(self._told, *program.catalogs.values()),
             "Dice": partial(self._told, program.die_type),
             "Tables": partial(self._told, *program.tables.values()),
@@ -115,13 +115,13 @@ class Book:
         for thing in things:
             match thing:
                 case ActionRule():
-                    yield reference.procedure(self.voice, thing)
+                    yield reference.procedure(self.writer, thing)
                 case Table():
-                    yield reference.table(self.voice, thing)
+                    yield reference.table(self.writer, thing)
                 case t.Catalog():
-                    yield reference.catalog(self.voice, thing)
+                    yield reference.catalog(self.writer, thing)
                 case t.Choice():
-                    yield from (reference.die(self.voice, one) for one in self.program.dice.values())
+                    yield from (reference.die(self.writer, one) for one in self.program.dice.values())
 
     def _terms(self, printed: object = ()) -> list[Section]:
         program = self.program
@@ -136,7 +136,7 @@ class Book:
                 continue
             have.add(parts.anchor_of(thing))
             if isinstance(thing, Term):
-                terms.append(self.voice.term(thing))
+                terms.append(self.writer.term(thing))
                 waiting += parts.mentioned(terms[-1])
             else:
                 sections += (told := list(self._told(thing)))
@@ -148,7 +148,7 @@ class Book:
         rounding = f"Keep fractions until a rule says to round. Unless it says how, they are {way}."
         lines = [
             phrase("2d6 means: roll two six-sided dice and add them up. In a procedure, “you” are the attacker."),
-            noted(rounding, self.program.rounding_marks),
+            marked(rounding, self.program.rounding_marks),
             phrase(
                 "A value stops at its lowest or highest. If a step’s demand is not met, the action is not allowed, and "
                 "none of it happens."
@@ -158,12 +158,12 @@ class Book:
         if removed := sorted(path for one in (source, *source.extends) for path in one.removes):
             gone = [" › ".join(spoken(part) for part in path.split(".") if part not in _HOLDERS) for path in removed]
             mark = Mark("house rule", "", "", source.name, 1)
-            lines.append(noted(f"These house rules take out: {series(gone)}.", [mark]))
+            lines.append(marked(f"These house rules take out: {series(gone)}.", [mark]))
         yield untitled(*lines)
 
     def _sheets(self) -> Iterator[Section]:
         for title, holder in (("The sheet", self.program.sheet), ("Shared by everyone", self.program.shared)):
-            if blocks := reference.fields(self.voice, ("Field", "Starts as"), holder.fields.values()):
+            if blocks := reference.fields(self.writer, ("Field", "Starts as"), holder.fields.values()):
                 yield Section(phrase(title), blocks)
 
     def _bounds(self) -> Iterator[Section]:

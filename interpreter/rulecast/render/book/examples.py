@@ -11,13 +11,13 @@ from rulecast.engine.task import Task
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
 from rulecast.language.model.sheets import Scene
-from rulecast.prose.formulas import on_one_line
-from rulecast.prose.phrase import phrase, say
-from rulecast.prose.vocabulary import labels_of, title_of, with_dice_rules
+from rulecast.phrasing.formulas import on_one_line
+from rulecast.phrasing.phrase import phrase, say
+from rulecast.phrasing.vocabulary import labels_of, title_of, with_dice_rules
 from rulecast.render.book.parts import Section, WorkedAction
 from rulecast.render.narration import visible
 from rulecast.source.nodes import as_written
-from rulecast.words.notes import filled
+from rulecast.words.notes import filled_in
 
 _SIGNS = {" >= ": " ≥ ", " <= ": " ≤ ", " -> ": " → ", " - ": " − ", " / ": " ÷ "}
 _DICE_RULE = re.compile(r"(!!?|[kd][hl]|ro?|e)([<>]=?|!=|)(\d*)")
@@ -26,7 +26,7 @@ _DICE_WITH_RULES = re.compile(rf"\b(\d*[dD]\d+)((?:{_DICE_RULE.pattern})+)(?= [(
 
 def worked_examples(program: Program) -> Iterator[Section]:
     for number, example in enumerate(examples_of(program), 1):
-        about = filter(None, [filled(program, example.text("about"))])
+        about = filter(None, [filled_in(program, example.text("about"))])
         moves = [_move(program, move) for move in play_example(program, example)]
         yield Section(phrase(example.text("name") or f"Example {number}"), [*about, *moves])
 

@@ -6,34 +6,34 @@ from rulecast.fight.stages import NEW_ROUND, Ordering, Turns, stages_of, takes
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.program import ActionRule, FightRules
 from rulecast.language.model.values import Marks
-from rulecast.prose.formulas import Prose, Rule
-from rulecast.prose.phrase import Words, joined, phrase, say
-from rulecast.prose.vocabulary import title_of, value_in_words
-from rulecast.render.book.parts import Block, Passage, Passages, Section, noted, untitled
-from rulecast.render.book.procedures import Voice
+from rulecast.phrasing.formulas import Prose, Rule
+from rulecast.phrasing.phrase import Words, joined, phrase, say
+from rulecast.phrasing.vocabulary import title_of, value_in_words
+from rulecast.render.book.parts import Block, Passage, Passages, Section, marked, untitled
+from rulecast.render.book.procedures import RuleWriter
 from rulecast.words.notes import house_rules_in
 from rulecast.words.outline import Item
 from rulecast.words.terms import term_outline
 
 
 class FightChapter:
-    def __init__(self, voice: Voice, fight: FightRules) -> None:
-        self.voice = voice
+    def __init__(self, writer: RuleWriter, fight: FightRules) -> None:
+        self.writer = writer
         self.fight = fight
         self.fighter = "fighter who is not out" if fight.down else "standing fighter"
 
     def _changed(self, *keys: str) -> Marks:
-        written = self.voice.program.tree.mapping("fight")
+        written = self.writer.program.tree.mapping("fight")
         return tuple(mark for key in keys for mark in house_rules_in(written.get(key)))
 
     def section(self) -> Section:
-        stages, blocks = stages_of(self.fight), list[Block](self.voice.about(self.fight.notes))
+        stages, blocks = stages_of(self.fight), list[Block](self.writer.about(self.fight.notes))
         start = stages.index(NEW_ROUND)
         if steps := self._steps(stages[:start]):
-            blocks += [noted("Before the first round:", self._changed("start")), Passages("steps", steps)]
+            blocks += [marked("Before the first round:", self._changed("start")), Passages("steps", steps)]
         if steps := self._steps(stages[start:]):
             opening = "Each round goes like this. Whoever acts is “you”, the attacker."
-            blocks += [noted(opening, self._changed("before_round", "round", "together")), Passages("steps", steps)]
+            blocks += [marked(opening, self._changed("before_round", "round", "together")), Passages("steps", steps)]
         return untitled(*blocks, joined(self._ending(), " "))
 
     def _steps(self, stages: Sequence[object]) -> list[Passage]:
@@ -47,7 +47,7 @@ class FightChapter:
         return steps
 
     def _ordering(self, stage: Ordering) -> Passage:
-        program, code = self.voice.program, stage.initiative.body
+        program, code = self.writer.program, stage.initiative.body
         prose = Prose(program.rounding, {"self": "fighter"})
         who = "each side’s first fighter who is not out" if stage.by_side else f"each {self.fighter}"
         said: Rule
@@ -64,7 +64,7 @@ class FightChapter:
             case typed.Invoke(formula=typed.Literal(value=term)) if about := term_outline(program, term).words:
                 words = say("For {}: {} {}", who, about, order)
         marks = (*(one for one in self.fight.notes.marks if one.kind == "assumed"), *self._changed("initiative"))
-        return self.voice.passage(Item(prose.rule(*said, phrase(order)), title="Initiative", words=words, marks=marks))
+        return self.writer.passage(Item(prose.rule(*said, phrase(order)), title="Initiative", words=words, marks=marks))
 
     def _against(self, action: ActionRule) -> str:
         whom = "the target" if self.fight.target else "the first standing enemy"
@@ -73,20 +73,20 @@ class FightChapter:
     def _doing(self, action: ActionRule) -> Passage:
         """A hidden action is told here."""
         against = self._against(action)
-        if self.voice.outliner.shows(action):
+        if self.writer.outliner.shows(action):
             return Passage(say("Follow {}{}.", value_in_words(action), against))
-        told = self.voice.passage(self.voice.outliner.in_place(action, {}))
+        told = self.writer.passage(self.writer.outliner.in_place(action, {}))
         opening = f"Do this{against}. " if against else ""
         return told._replace(title=title_of(action), text=phrase(opening, told.text))
 
     def _turns(self, stage: Turns) -> Passage:
-        own = [one for one in stage.parts if one in self.voice.program.actions.values()]
+        own = [one for one in stage.parts if one in self.writer.program.actions.values()]
         at_once = " It all happens at once: nobody falls until everyone has acted." if stage.together else ""
         each, first = f"In turn, each {self.fighter}", own[0]
-        if not own[1:] and self.voice.outliner.shows(first):
+        if not own[1:] and self.writer.outliner.shows(first):
             return Passage(say("{} follows {}{}.{}", each, value_in_words(first), self._against(first), at_once))
         marks = self._changed("before_turn", "after_turn") if own[1:] else ()
-        return Passage(noted(f"{each} does as follows.{at_once}", marks), inside=list(map(self._doing, own)))
+        return Passage(marked(f"{each} does as follows.{at_once}", marks), inside=list(map(self._doing, own)))
 
     def _ending(self) -> Iterator[Words]:
         fight = self.fight
@@ -98,9 +98,9 @@ class FightChapter:
             ("down", fight.down, "A fighter is down, and still takes turns, for as long as {}."),
         ):
             if formula:
-                yield noted(say(template, self.voice.formula(formula, "fighter")), self._changed(key))
+                yield marked(say(template, self.writer.formula(formula, "fighter")), self._changed(key))
         if fight.down:
             yield "A side with everyone down or out has lost."
         yield "An action that is not allowed is lost. The last side standing wins."
         limit = f"or after {fight.limit} rounds, " if fight.limit else ""
-        yield noted(f"With nobody standing, {limit}it is a draw.", self._changed("limit"))
+        yield marked(f"With nobody standing, {limit}it is a draw.", self._changed("limit"))

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from rulecast.base.names import fold
 from rulecast.language.model.program import Field
 from rulecast.language.model.values import Mark
-from rulecast.prose.phrase import Anchor, Marked, Phrase, Reference, Span, Words, phrase
+from rulecast.phrasing.phrase import Anchor, Marked, Phrase, Reference, Span, Words, phrase
 from rulecast.words.lines import Line
 
 _FITS_A_PHONE, _FITS_A_PAGE = 36, 78  # letters
@@ -82,7 +82,7 @@ class Chapter(NamedTuple):
     sections: Sequence[Section]
 
 
-class Leaflet(NamedTuple):
+class Printout(NamedTuple):
     """What starts on a new page: the whole book, a handout, or a card."""
 
     style: Literal["book", "handout", "card"]
@@ -100,15 +100,15 @@ def anchor_of(thing: Any) -> str:
     return re.sub(r"\W", lambda found: f"-{ord(found[0]):x}", fold(name)).replace("_", "-")
 
 
-def noted(words: Words, *marks: Iterable[Mark]) -> Phrase:
+def marked(words: Words, *marks: Iterable[Mark]) -> Phrase:
     return phrase(words, Marked(tuple(mark for some in marks for mark in some)))
 
 
 def heading(words: str, thing: object, *marks: Iterable[Mark]) -> Phrase:
-    return noted(phrase(Anchor(thing), words), *marks)
+    return marked(phrase(Anchor(thing), words), *marks)
 
 
-def needing(things: Iterable[object]) -> Phrase:
+def references_to(things: Iterable[object]) -> Phrase:
     """No words, but whatever prints it must bring these."""
     return phrase(*(Reference("", thing) for thing in things))
 

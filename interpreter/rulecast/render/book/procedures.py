@@ -8,12 +8,12 @@ from rulecast.language.model import typed, types as t
 from rulecast.language.model.program import ActionRule, Constant, Effect, Field, FormulaRule, Program, Table
 from rulecast.language.model.uses import Rule, Use, codes_in, reachable, used_by
 from rulecast.language.model.values import Notes
-from rulecast.prose.formulas import Cases, flattened, on_one_line
-from rulecast.prose.inlining import is_a_term
-from rulecast.prose.phrase import Anchor, Marked, Phrase, Reference, Span, joined, phrase
-from rulecast.prose.vocabulary import title_of
-from rulecast.render.book.parts import BookTable, Passage, mentioned, needing, noted
-from rulecast.words.notes import filled
+from rulecast.phrasing.formulas import Cases, flattened, on_one_line
+from rulecast.phrasing.inlining import is_a_term
+from rulecast.phrasing.phrase import Anchor, Marked, Phrase, Reference, Span, joined, phrase
+from rulecast.phrasing.vocabulary import title_of
+from rulecast.render.book.parts import BookTable, Passage, marked, mentioned, references_to
+from rulecast.words.notes import filled_in
 from rulecast.words.outline import Item, Outliner
 from rulecast.words.terms import constant_outline, effect_outline, term_outline
 
@@ -21,7 +21,7 @@ Term = FormulaRule | Constant | Field | Effect
 _LONGEST_PLAIN_RULE = 240
 
 
-class Voice:
+class RuleWriter:
     """How a book tells the rules of its program. With `exact`, the rule stands behind the author's words."""
 
     def __init__(self, program: Program, *, hidden: bool, exact: bool, is_for_a_card: bool = False) -> None:
@@ -34,7 +34,7 @@ class Voice:
         return on_one_line(formula.body, self.program.rounding, {"self": whom})
 
     def about(self, notes: Notes) -> list[Phrase]:
-        words = joined(filter(None, [filled(self.program, notes.about), notes.source and f"({notes.source})"]), " ")
+        words = joined(filter(None, [filled_in(self.program, notes.about), notes.source and f"({notes.source})"]), " ")
         return [words] if words else []
 
     def passage(self, item: Item) -> Passage:
@@ -44,7 +44,7 @@ class Voice:
         words = joined((one.words for one in items if one is item or (one.words and one.notes.about)), " ")
         words = _linked(words, [*mentioned(exact), *(term for one in items for term in one.used)])
         behind = [exact] if item.rule else exact.inside
-        return Passage(noted(words, *(one.marks for one in items)), item.title, exact=behind if self.exact else ())
+        return Passage(marked(words, *(one.marks for one in items)), item.title, exact=behind if self.exact else ())
 
     def steps(self, action: ActionRule) -> list[Passage]:
         return list(map(self.passage, self.outliner.action(action)))
@@ -63,7 +63,7 @@ class Voice:
             if (isinstance(term, Field) or is_a_term(term)) and is_plain(item):
                 item = _unfolded(item)
         told = self.passage(item)
-        return told._replace(text=phrase(Anchor(term), needing(needs), told.text))
+        return told._replace(text=phrase(Anchor(term), references_to(needs), told.text))
 
 
 def _unfolded(item: Item) -> Item:
@@ -102,7 +102,7 @@ def _as_the_rule(item: Item, inside: Iterable[Passage]) -> Passage:
             more[-1] = joined([last, one], " ")
         else:
             more.append(one)
-    return Passage(noted(text, item.marks), item.title, more, list(inside))
+    return Passage(marked(text, item.marks), item.title, more, list(inside))
 
 
 def _exactly(item: Item) -> Passage:

@@ -11,13 +11,13 @@ from rulecast.language.model.program import ActionRule, Field, FormulaRule, Prog
 from rulecast.language.model.typed import Code
 from rulecast.language.model.uses import codes_in
 from rulecast.language.model.values import MISSING, Entry, Map, Marks, Record
-from rulecast.prose.formulas import rounds
-from rulecast.prose.phrase import Anchor, Phrase, Reference, listing, phrase, say
-from rulecast.prose.vocabulary import ROUNDED, title_of, value_in_words
-from rulecast.render.book.parts import Block, BookTable, Passages, Section, grids, heading, needing, noted
-from rulecast.render.book.procedures import Voice, is_plain, looked_up_by
+from rulecast.phrasing.formulas import rounds
+from rulecast.phrasing.phrase import Anchor, Phrase, Reference, listing, phrase, say
+from rulecast.phrasing.vocabulary import ROUNDED, title_of, value_in_words
+from rulecast.render.book.parts import Block, BookTable, Passages, Section, grids, heading, marked, references_to
+from rulecast.render.book.procedures import RuleWriter, is_plain, looked_up_by
 from rulecast.words.fields import kind_of, label
-from rulecast.words.notes import filled, from_house_rule, held_value, house_rules_in
+from rulecast.words.notes import filled_in, from_house_rule, held_value, house_rules_in
 from rulecast.words.terms import term_outline
 
 _LONGEST_CELL = 45
@@ -25,43 +25,43 @@ _NOTHING = phrase("–")
 _WHOSE = "In a formula here, a value from the sheet is that of the character who uses it."
 
 
-def _start(voice: Voice, field: Field) -> Phrase:
-    if field.derived and (term := term_outline(voice.program, field)).words and not (is_plain(term) or voice.exact):
-        return noted("worked out", term.marks)
+def _start(writer: RuleWriter, field: Field) -> Phrase:
+    if field.derived and (term := term_outline(writer.program, field)).words and not (is_plain(term) or writer.exact):
+        return marked("worked out", term.marks)
     if formula := field.start if field.can_be_given else field.derived:
         form = "yes while {}" if field.type is t.BOOL else "always {}"
-        words = say("{}" if field.start else form, voice.formula(formula))
-        written = voice.program.tree.mapping("sheet").mapping(field.key)
-        return noted(words, house_rules_in(written.get("start" if field.start else "is")))
-    return noted("" if field.default is MISSING else value_in_words(field.default), field.default_marks)
+        words = say("{}" if field.start else form, writer.formula(formula))
+        written = writer.program.tree.mapping("sheet").mapping(field.key)
+        return marked(words, house_rules_in(written.get("start" if field.start else "is")))
+    return marked("" if field.default is MISSING else value_in_words(field.default), field.default_marks)
 
 
-def fields(voice: Voice, head: tuple[str, str], some: Iterable[Field]) -> list[BookTable]:
+def fields(writer: RuleWriter, head: tuple[str, str], some: Iterable[Field]) -> list[BookTable]:
     rows = []
-    for one in filter(voice.outliner.shows, some):
+    for one in filter(writer.outliner.shows, some):
         anchor = phrase(Anchor(one)) if one.derived else phrase()
-        name = noted(anchor + label(one), one.notes.marks, from_house_rule(one.place))
+        name = marked(anchor + label(one), one.notes.marks, from_house_rule(one.place))
         holds = Reference(kind_of(one), kind) if isinstance(kind := t.innermost(one.type), t.Catalog) else kind_of(one)
-        meaning = term_outline(voice.program, one).words if one.derived else filled(voice.program, one.notes.about)
-        rows.append([name, noted(holds, one.bound_marks), _start(voice, one), meaning])
+        meaning = term_outline(writer.program, one).words if one.derived else filled_in(writer.program, one.notes.about)
+        rows.append([name, marked(holds, one.bound_marks), _start(writer, one), meaning])
     return grids([head[0], "Is", head[1], "Meaning"], rows)
 
 
-def procedure(voice: Voice, action: ActionRule) -> Section:
+def procedure(writer: RuleWriter, action: ActionRule) -> Section:
     title = heading(title_of(action), action, action.notes.marks, from_house_rule(action.place))
     choices = (
-        one for one in action.inputs.values() if not (one.type is t.CHARACTER or one.is_party or voice.is_for_a_card)
+        one for one in action.inputs.values() if not (one.type is t.CHARACTER or one.is_party or writer.is_for_a_card)
     )
-    blocks: list[Block] = [*voice.about(action.notes), *fields(voice, ("Choose", "Usually"), choices)]
-    steps, results = voice.steps(action), filter(voice.outliner.shows, action.results.values())
+    blocks: list[Block] = [*writer.about(action.notes), *fields(writer, ("Choose", "Usually"), choices)]
+    steps, results = writer.steps(action), filter(writer.outliner.shows, action.results.values())
     is_worded = all(step.notes.about for step in action.steps)
     starts = [
-        say("{} {}", one.label, _start(voice, one))
+        say("{} {}", one.label, _start(writer, one))
         for one in results
         if one.default is not MISSING and ((one.default and not is_worded) or _is_changed(one, action))
     ]
     blocks += [say("Unless a step says otherwise: {}.", listing(starts))] if starts else []
-    return Section(title + needing(looked_up_by(action)), [*blocks, Passages("steps", steps)])
+    return Section(title + references_to(looked_up_by(action)), [*blocks, Passages("steps", steps)])
 
 
 def _is_changed(result: Field, action: ActionRule) -> bool:
@@ -77,10 +77,10 @@ def figures_of(program: Program, holder: Map, above: str = "", skip: Marks = ())
             yield from figures_of(program, value, name if isinstance(value, Record) else above, skip)
         elif value is not None and value != ():
             marks = (one for one in holder.marks.get(key, ()) if one not in skip)
-            yield name, noted(held_value(program, value, field), marks)
+            yield name, marked(held_value(program, value, field), marks)
 
 
-def only(entry: Entry, some: Iterable[Field]) -> Record:
+def with_only(entry: Entry, some: Iterable[Field]) -> Record:
     return Record({field.name: entry.values[field.name] for field in some}, dict(entry.marks), type=entry.type)
 
 
@@ -99,13 +99,15 @@ def _legend(program: Program, records: Iterable[Map], columns: Iterable[Field]) 
     if any(map(rounds, formulas)):
         lines.append(phrase(f"Each formula here is worked out on its own, and {ROUNDED[program.rounding]}."))
     told = (one for one in columns if one.notes.about or one.notes.assumed)
-    return lines + [noted(say("{}: {}", label(one), filled(program, one.notes.about)), one.notes.marks) for one in told]
+    return lines + [
+        marked(say("{}: {}", label(one), filled_in(program, one.notes.about)), one.notes.marks) for one in told
+    ]
 
 
-def catalog(voice: Voice, one: t.Catalog) -> Section:
-    program, entries = voice.program, one.members.values()
-    shown = list(filter(voice.outliner.shows, one.fields.values()))
-    figures = {entry: dict(figures_of(program, only(entry, shown), skip=entry.notes.marks)) for entry in entries}
+def catalog(writer: RuleWriter, one: t.Catalog) -> Section:
+    program, entries = writer.program, one.members.values()
+    shown = list(filter(writer.outliner.shows, one.fields.values()))
+    figures = {entry: dict(figures_of(program, with_only(entry, shown), skip=entry.notes.marks)) for entry in entries}
     # What runs to a sentence goes under the table.
     long = {name for some in figures.values() for name, words in some.items() if len(str(words)) > _LONGEST_CELL}
     names = list(dict.fromkeys(name for some in figures.values() for name in some if name not in long))
@@ -113,23 +115,23 @@ def catalog(voice: Voice, one: t.Catalog) -> Section:
     for entry, some in figures.items():
         title, place = titled(entry.name), entry.key.place
         rows.append(
-            [noted(title, entry.notes.marks, from_house_rule(place)), *(some.get(name, _NOTHING) for name in names)]
+            [marked(title, entry.notes.marks, from_house_rule(place)), *(some.get(name, _NOTHING) for name in names)]
         )
-        legend += [say("{}: {}", title, filled(program, entry.notes.about))] if entry.notes.about else []
+        legend += [say("{}: {}", title, filled_in(program, entry.notes.about))] if entry.notes.about else []
         legend += [say("{}, {}: {}", title, name, words) for name, words in some.items() if name in long]
     in_use = (field for field in shown if any(entry.values[field.name] not in (None, ()) for entry in entries))
     table = grids(["Name", *map(titled, names)], rows, legend + _legend(program, entries, in_use))
-    return Section(heading(titled(one.name), one, one.notes.marks), [*voice.about(one.notes), *table])
+    return Section(heading(titled(one.name), one, one.notes.marks), [*writer.about(one.notes), *table])
 
 
-def die(voice: Voice, one: SymbolDie) -> Section:
+def die(writer: RuleWriter, one: SymbolDie) -> Section:
     rows = [
         [phrase(str(at)), phrase(face_in_words(face).replace("+", ", "))] for at, face in enumerate(one.die.symbols, 1)
     ]
-    is_first = one is next(iter(voice.program.dice.values()))
-    title = phrase(Anchor(voice.program.die_type) if is_first else "", f"The {spoken(one.die.name)} die")
-    title = noted(title, one.notes.marks, from_house_rule(one.place))
-    return Section(title, [*voice.about(one.notes), *grids([f"d{len(rows)}", "Shows"], rows)])
+    is_first = one is next(iter(writer.program.dice.values()))
+    title = phrase(Anchor(writer.program.die_type) if is_first else "", f"The {spoken(one.die.name)} die")
+    title = marked(title, one.notes.marks, from_house_rule(one.place))
+    return Section(title, [*writer.about(one.notes), *grids([f"d{len(rows)}", "Shows"], rows)])
 
 
 def _axes(program: Program, one: Table) -> tuple[str, str]:
@@ -157,7 +159,7 @@ def _row(program: Program, one: Table, row: Row) -> list[Phrase]:
     changed = {at: from_house_rule(node.place) for at, node in written}
     is_in_part = not all(changed.values())
     cells = [
-        noted(
+        marked(
             _NOTHING if value is False or value is None else held_value(program, value),
             (mark for mark in cell.marks.get(name, ()) if mark not in row.marks),
             changed.get(at if one.across else fold(name), ()) if is_in_part else (),
@@ -167,19 +169,19 @@ def _row(program: Program, one: Table, row: Row) -> list[Phrase]:
     ]
     spans = titled(row.member) or row.name.replace("-", "–" if row.spans[0].low >= 0 else "−")
     marks = (mark for mark in row.marks if mark not in one.notes.marks and not (is_in_part and mark.kind != "assumed"))
-    return [noted(spans, marks), *cells]
+    return [marked(spans, marks), *cells]
 
 
-def table(voice: Voice, one: Table) -> Section:
-    program, columns = voice.program, one.columns.fields.values()
-    chances, (down, across) = {} if voice.is_for_a_card else row_chances(program, one), _axes(program, one)
+def table(writer: RuleWriter, one: Table) -> Section:
+    program, columns = writer.program, one.columns.fields.values()
+    chances, (down, across) = {} if writer.is_for_a_card else row_chances(program, one), _axes(program, one)
     head = list(map(label, columns))
     if one.across:
         tops = [titled(f"{across} {top}" if isinstance(one.across, tuple) else top) for top in one.headings]
         head = [f"{top}: {column.label}" for top in tops for column in columns] if len(columns) > 1 else tops
     rows = [[*_row(program, one, row), phrase(percent(chances[id(row)], 1) if chances else "")] for row in one.rows]
-    roll = str(voice.formula(one.roll)) if one.roll else titled(one.by.name if one.by else down)
+    roll = str(writer.formula(one.roll)) if one.roll else titled(one.by.name if one.by else down)
     legend = _legend(program, (cell for row in one.rows for cell in row.cells), columns)
     legend += [phrase(f"Chance: of that row on a plain {roll}, with no modifier.")] if chances else []
     title = heading(one.title, one, one.notes.marks, from_house_rule(one.place))
-    return Section(title, [*voice.about(one.notes), *grids([roll, *head, "Chance"], rows, legend)])
+    return Section(title, [*writer.about(one.notes), *grids([roll, *head, "Chance"], rows, legend)])

@@ -16,7 +16,7 @@ _FLAVOUR = re.compile(r"(?<=[\d%)}!])\s*\[[^\]]*\]")
 _KEEPS = {"k": "kh", "kh": "kh", "kl": "kl", "d": "dl", "dl": "dl", "dh": "dh"}
 
 
-class NoEqual(Exception):
+class Untranslatable(Exception):
     """A roll that cannot be said in the other notation. It holds the part that cannot."""
 
 
@@ -47,7 +47,7 @@ def _scored(pool: str, sides: str, rest: list[_Modifier]) -> str:
     if names in (["even"], ["odd"]):
         return f"count(die % 2 == {int(names == ['odd'])} for die in {pool})"
     if not all(one.name in ("min", "max") and one.number and not one.comparison for one in rest):
-        raise NoEqual("".join(map("".join, rest)))
+        raise Untranslatable("".join(map("".join, rest)))
     face = "die"
     for one in rest:
         face = f"{'max' if one.name == 'min' else 'min'}({face}, {one.number})"
@@ -67,7 +67,7 @@ def _dice(found: re.Match[str], is_foundry: bool) -> str:
     ]
     names = {one.name for one in modifiers}
     if is_foundry and (names & {"!", "!!", "e", "ro"} or (names & {"r", "rr"} and "x" in names)):
-        raise NoEqual(found[3])  # Foundry does not reroll the dice that an explosion adds
+        raise Untranslatable(found[3])  # Foundry does not reroll the dice that an explosion adds
     while modifiers:
         first = modifiers[0]
         if first.name in _KEEPS:
@@ -95,7 +95,7 @@ def _group(found: re.Match[str], is_foundry: bool) -> str:
     if len(rolls) > 1 and all(re.fullmatch(r"1?d\d+", roll) for roll in rolls):
         return f"{'highest' if is_high else 'lowest'}(pool({', '.join(rolls)}){f', {kept}' if kept != 1 else ''})"
     if kept != 1 or len(rolls) < 2:
-        raise NoEqual(found[0])
+        raise Untranslatable(found[0])
     return f"{'max' if is_high else 'min'}({', '.join(rolls)})"
 
 

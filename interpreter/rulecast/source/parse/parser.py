@@ -12,7 +12,7 @@ from rulecast.base import limits
 from rulecast.base.names import KEYWORDS, shortened
 from rulecast.base.problems import ProblemCode
 from rulecast.source.parse import syntax as s
-from rulecast.source.parse.dialects import NoEqual, in_our_spelling
+from rulecast.source.parse.dialects import Untranslatable, in_our_spelling
 
 _SPELLINGS = {
     "−": "-",
@@ -96,7 +96,7 @@ class _Build(Transformer[Token, Any]):
     def each(self, children: list[Any]) -> s.Syntax:
         item, token, over, only, by = children
         variable = s.Name(_start(token), _end(token), str(token))
-        return s.Each(item.start, (by or only or over).end, item, variable, over, only, by)
+        return s.Comprehension(item.start, (by or only or over).end, item, variable, over, only, by)
 
     def member(self, children: list[Any]) -> s.Syntax:
         of, token = children
@@ -107,7 +107,7 @@ class _Build(Transformer[Token, Any]):
 
     def call(self, children: list[Any]) -> s.Syntax:
         of, _, inside, close = children
-        return s.Called(of.start, _end(close), of, (inside,) if isinstance(inside, s.Each) else inside or ())
+        return s.Call(of.start, _end(close), of, (inside,) if isinstance(inside, s.Comprehension) else inside or ())
 
     def unary(self, children: list[Any]) -> s.Syntax:
         return s.Unary(_start(children[0]), children[1].end, _operator(children[0]), children[1])
@@ -145,7 +145,11 @@ class _Build(Transformer[Token, Any]):
 
     def list(self, children: Any) -> s.Syntax:
         start, inside, end = _start(children[0]), children[1], _end(children[2])
-        return s.Bracketed(start, end, inside) if isinstance(inside, s.Each) else s.ListOf(start, end, inside or ())
+        return (
+            s.Bracketed(start, end, inside)
+            if isinstance(inside, s.Comprehension)
+            else s.ListOf(start, end, inside or ())
+        )
 
 
 def _refuse_threshold(dice: s.DiceTerm, token: Token) -> None:
@@ -182,7 +186,7 @@ def as_another_rollers(text: str) -> BadFormula | None:
     try:
         ours = in_our_spelling(text)
         _parser().parse(ours)
-    except NoEqual as part:
+    except Untranslatable as part:
         hint = f"`{shortened(str(part))}` has no short form here; say what it does with `let`, `count` or `if`"
         return BadFormula("formula-syntax", start, len(text), message, hint)
     except (UnexpectedInput, BadFormula):

@@ -33,7 +33,7 @@ class ListOf(Spanned):
 
 
 @dataclass(frozen=True, eq=False)
-class Each(Spanned):
+class Comprehension(Spanned):
     item: Syntax
     variable: Name
     over: Syntax
@@ -54,7 +54,7 @@ class Index(Spanned):
 
 
 @dataclass(frozen=True, eq=False)
-class Called(Spanned):
+class Call(Spanned):
     of: Syntax
     arguments: tuple[Syntax, ...]
 
@@ -93,7 +93,7 @@ class DiceTerm(Spanned):
     modifiers: tuple[Modifier, ...]
 
 
-Syntax = Value | Name | Bracketed | ListOf | Each | Dotted | Index | Called | Unary | Binary | IfElse | DiceTerm
+Syntax = Value | Name | Bracketed | ListOf | Comprehension | Dotted | Index | Call | Unary | Binary | IfElse | DiceTerm
 
 
 def unbracketed(node: Syntax) -> Syntax:

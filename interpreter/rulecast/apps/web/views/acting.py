@@ -20,7 +20,7 @@ OF_THE_ACTION = f"_also _given _by _each _over _from _to _holder {OF_THE_HOLDER}
 _MOST_TRIED, _MOST_GLANCED_AT = 6, 6
 
 
-def holders(rules: Ruleset, action: str) -> dict[str, FormField]:
+def entry_fields(rules: Ruleset, action: str) -> dict[str, FormField]:
     """The inputs and fields through which an action is given a catalog's entry; those of the weapons first."""
     fields = forms.action_form(rules, action).every_field
     return {name: one for catalog in entry_lists(rules) for name, one in fields.items() if one.holds == catalog}

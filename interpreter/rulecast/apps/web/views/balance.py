@@ -9,13 +9,13 @@ from rulecast.api.forms import FormField, in_a_sentence, titled
 from rulecast.api.questions import ActionRequest, CompareRequest, FightRequest, ask
 from rulecast.api.rules import Ruleset
 from rulecast.apps.web.view import Context
-from rulecast.apps.web.views.acting import OF_THE_HOLDER, ViewOfAnAction, holders
+from rulecast.apps.web.views.acting import OF_THE_HOLDER, ViewOfAnAction, entry_fields
 from rulecast.render import charts, verdicts
 
 
 def _tunable(rules: Ruleset, action: str) -> dict[str, FormField]:
     lists = entry_lists(rules)
-    return {name: one for name, one in holders(rules, action).items() if lists[one.holds or ""].is_tunable(action)}
+    return {name: one for name, one in entry_fields(rules, action).items() if lists[one.holds or ""].is_tunable(action)}
 
 
 class BalanceView(ViewOfAnAction):

@@ -9,7 +9,7 @@ from rulecast.api.questions import Comparison, Price
 from rulecast.api.rules import Ruleset
 from rulecast.api.saving import Change
 from rulecast.apps.web.view import Context
-from rulecast.apps.web.views.acting import OF_THE_HOLDER, ViewOfAnAction, holders
+from rulecast.apps.web.views.acting import OF_THE_HOLDER, ViewOfAnAction, entry_fields
 from rulecast.render import charts, verdicts
 
 _MOST_COMPARED, _MOST_CURVES = 200, 12
@@ -28,7 +28,9 @@ class CompareView(ViewOfAnAction):
         form.group("Compare")
         self.choose_action()
         fields = self.action.every_field
-        lists = {name: one for name, one in (holders(self.rules, self.action.name) | fields).items() if one.choices}
+        lists = {
+            name: one for name, one in (entry_fields(self.rules, self.action.name) | fields).items() if one.choices
+        }
         self.each = self.choose_field("_each", "Each", lists, resets="_best")
         self.ask_how_to_judge(self.each.name)
         self.over = ""
@@ -74,7 +76,7 @@ class PricesView(ViewOfAnAction):
     @staticmethod
     def _priced(rules: Ruleset, action: str) -> dict[str, forms.FormField]:
         lists = entry_lists(rules)
-        return {name: one for name, one in holders(rules, action).items() if lists[one.holds or ""].price_fields()}
+        return {name: one for name, one in entry_fields(rules, action).items() if lists[one.holds or ""].price_fields()}
 
     def add_controls(self) -> None:
         form = self.form

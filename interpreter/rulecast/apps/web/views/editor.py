@@ -63,7 +63,7 @@ class EditorView(ViewOfAnAction):
         return [one.problem for one in findings]
 
 
-def looked_up(project: Project, opened: OpenRules, look: Mapping[str, Any]) -> dict[str, Any]:
+def editor_help(project: Project, opened: OpenRules, look: Mapping[str, Any]) -> dict[str, Any]:
     document = project.document(opened.name, opened.file.path, look["text"])
     if look["for"] == "completion":
         start, offers = document.completions(look["at"])

@@ -12,7 +12,7 @@ from rulecast.api.saving import Change
 from rulecast.apps.web.form import as_sentence, control_for
 from rulecast.apps.web.project import Outcome, failure
 from rulecast.apps.web.view import Context
-from rulecast.apps.web.views.acting import OF_THE_ACTION, ViewOfAnAction, holders
+from rulecast.apps.web.views.acting import OF_THE_ACTION, ViewOfAnAction, entry_fields
 from rulecast.render import charts
 
 _NEW, _NOTHING = "+", "-"
@@ -54,7 +54,7 @@ class EntryView(ViewOfAnAction):
         if not (names := forms.action_names(self.rules)):
             return None
         action = forms.action_form(self.rules, forms.usual_action(self.rules, names))
-        fields = holders(self.rules, action.name)
+        fields = entry_fields(self.rules, action.name)
         return fields[self.usual_field(action, fields)].holds if fields else None
 
     def _add_values(self, written: Mapping[str, str]) -> None:
@@ -79,7 +79,7 @@ class EntryView(ViewOfAnAction):
     def _holders(self, action: str) -> Mapping[str, FormField]:
         if self.entries.is_characters:
             return {who.name: who for who in forms.action_form(self.rules, action).people}
-        return {name: one for name, one in holders(self.rules, action).items() if one.holds == self.entries.name}
+        return {name: one for name, one in entry_fields(self.rules, action).items() if one.holds == self.entries.name}
 
     def _add_the_trial(self) -> None:
         self.holder = ""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rulecast.api.errors import RulesError
-from rulecast.api.forms import in_a_sentence, rests, titled
+from rulecast.api.forms import in_a_sentence, rest_actions, titled
 from rulecast.api.questions import CompareRequest, FightOdds, FightRequest, ask
 from rulecast.apps.web.form import as_sentence
 from rulecast.apps.web.view import Context
@@ -25,7 +25,7 @@ class FightView(ViewOfSides):
         second = next((name for name in members if name not in members[first] and name != first), first)
         self.sides = [self.add_side("a", _SIDES[0], first), self.add_side("b", _SIDES[1], second)]
         curve = form.group("Make it fair")
-        self.then = self.add_side("c", "A day of fights", None, rests(self.rules))
+        self.then = self.add_side("c", "A day of fights", None, rest_actions(self.rules))
         self.best: list[int] = []
         if not self.then:
             form.group("Best play", is_folded=not form.peek("_well").strip("-"))

@@ -17,7 +17,7 @@ _MOST_TOLD = 300
 
 
 @dataclass
-class _Sitting:
+class _TableSession:
     """What is not in the file: the story so far, and a line that waits for dice."""
 
     session: Session
@@ -45,7 +45,7 @@ class _Sitting:
         self.question = reply.question
 
 
-_SITTINGS: dict[str, tuple[str, _Sitting]] = {}  # by file, with the ruleset that it named. All tabs share one.
+_SESSIONS: dict[str, tuple[str, _TableSession]] = {}  # by file, with the ruleset that it named. All tabs share one.
 _LOCK = Lock()
 
 
@@ -83,34 +83,34 @@ class TablePage(View):
         """By a link. What is no longer on offer is passed over in silence."""
         return self.form.settle(name, "", dict.fromkeys(["", self.form.peek(name)], ""))
 
-    def _sitting(self, *, may_begin: bool = False) -> _Sitting:
+    def _table_session(self, *, may_begin: bool = False) -> _TableSession:
         """The file is not made before there is something to keep in it."""
         key, ruleset = str(self.state.path.absolute()), self.state.ruleset
         if not ruleset:
-            _SITTINGS.pop(key, None)
+            _SESSIONS.pop(key, None)
             if not may_begin:
-                return _Sitting(Session(StateFile.in_memory(path=key), self.rules))
+                return _TableSession(Session(StateFile.in_memory(path=key), self.rules))
         if not ruleset or (not self.project.is_served and Path(ruleset).name == self.opened.name):
             ruleset = self.opened.name  # the page has all its files in one folder
-        if _SITTINGS.get(key, ("",))[0] != ruleset:
-            _SITTINGS[key] = ruleset, _Sitting(Session(self.state, ruleset))
-        return _SITTINGS[key][1]
+        if _SESSIONS.get(key, ("",))[0] != ruleset:
+            _SESSIONS[key] = ruleset, _TableSession(Session(self.state, ruleset))
+        return _SESSIONS[key][1]
 
     def act(self, command: Mapping[str, str]) -> Outcome:
         with _LOCK:
-            sitting = self._sitting(may_begin=True)
+            table_session = self._table_session(may_begin=True)
             if "answer" not in command:
-                sitting.run(_line(command))
-            elif sitting.question:
-                sitting.answer(command.get("pressed", command["answer"]))
+                table_session.run(_line(command))
+            elif table_session.question:
+                table_session.answer(command.get("pressed", command["answer"]))
             else:
                 return failure("Nothing is waiting for an answer any more.")
         return {"said": "", "address": {"_by": None}}
 
     def results(self) -> Iterator[Context]:
         with _LOCK:
-            sitting = self._sitting()
-            table, menu, told = sitting.session.view(), sitting.session.menu(), [*sitting.told]
+            table_session = self._table_session()
+            table, menu, told = table_session.session.view(), table_session.session.menu(), [*table_session.told]
         able = [one.name for one in table.fighters if one.status != "out"]
         actor = self.actor if self.actor in able else table.turn if table.turn in able else None
         sides = {one.name: one.side for one in table.fighters}
@@ -119,9 +119,9 @@ class TablePage(View):
         found: Context = {
             "table": table,
             "menu": menu,
-            "title": sitting.session.rules.program.title,
-            "question": sitting.question,
-            "latest": [*map(_shown, sitting.latest)],
+            "title": table_session.session.rules.program.title,
+            "question": table_session.question,
+            "latest": [*map(_shown, table_session.latest)],
             "earlier": [*map(_shown, reversed(told))],
             "actor": actor,
             "action": action,
@@ -131,7 +131,7 @@ class TablePage(View):
         }
         if self.shows_odds and len({*sides.values()}) > 1 and not table.outcome:
             yield found | {"unfinished": True}
-            found["forecast"] = wording.forecast_parts(sitting.session.forecast(self.method.progress))
+            found["forecast"] = wording.forecast_parts(table_session.session.forecast(self.method.progress))
         yield found
 
 

@@ -47,7 +47,7 @@ def unpack(packed: int, low: int, width: int) -> Ways:
     return {value: ways for value, ways in enumerate(digits, low) if ways}
 
 
-class Turn(NamedTuple):
+class DealStep(NamedTuple):
     """The dice of one group are about to be dealt to one face. So many of each group are `dealt` already."""
 
     face: int
@@ -57,7 +57,7 @@ class Turn(NamedTuple):
 
 def deal(
     groups: Groups,
-    fold: Callable[[Any, Turn], Iterator[tuple[object, int]]],
+    fold: Callable[[Any, DealStep], Iterator[tuple[object, int]]],
     start: object,
     totals: range,
     budget: Budget,
@@ -84,7 +84,7 @@ def deal(
         for (dealt, state), packed in states.items():
             budget.room_for(4 * len(following), bits=2 * width * len(totals))
             size, orders, fewer = sizes[at] - dealt[at], 1, 0
-            for here, (then, points) in zip(range(size + 1), fold(state, Turn(face, at, dealt)), strict=False):
+            for here, (then, points) in zip(range(size + 1), fold(state, DealStep(face, at, dealt)), strict=False):
                 if then is SETTLED:
                     free = prod(map(pow, left, map(sub, sizes, dealt))) // left[at] ** size
                     settled += packed * (left[at] ** size - fewer) * free << 8 * width * points

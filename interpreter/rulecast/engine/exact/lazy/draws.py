@@ -77,7 +77,7 @@ class LazyPool:
 _POOLS = WeakValueDictionary[tuple[object, ...], LazyPool]()
 
 
-class Seen(NamedTuple):
+class Outcomes(NamedTuple):
     """What a look can show: each value, the pool as it is known afterwards, and the ways."""
 
     values: list[Value]
@@ -85,15 +85,15 @@ class Seen(NamedTuple):
     ways: list[int]
 
 
-def seen_of(outcomes: Iterable[tuple[Value, Any, int]]) -> Seen:
+def outcomes_of(outcomes: Iterable[tuple[Value, Any, int]]) -> Outcomes:
     kept = [outcome for outcome in outcomes if outcome[2]]
-    return Seen([one[0] for one in kept], [one[1] for one in kept], [one[2] for one in kept])
+    return Outcomes([one[0] for one in kept], [one[1] for one in kept], [one[2] for one in kept])
 
 
-def last_seen(values: Iterable[Value], ways: Iterable[int]) -> Seen:
+def last_outcomes(values: Iterable[Value], ways: Iterable[int]) -> Outcomes:
     """Outcomes after which no pool is left to look at."""
     found = list(values)
-    return Seen(found, [None] * len(found), list(ways))
+    return Outcomes(found, [None] * len(found), list(ways))
 
 
 def tidy(groups: Iterable[tuple[Faces, int]]) -> Groups:
@@ -154,11 +154,11 @@ class Draws:
             self._parts[key] = yes, no
         return self._parts[key]
 
-    def draw(self, dice: Dice) -> tuple[Seen, int]:
+    def draw(self, dice: Dice) -> tuple[Outcomes, int]:
         """The pools that dice can give, and the ways out of which they do. Only explosions give more than one."""
         if dice.each:
             groups = tidy((self.die(Dice(1, kind, remembered=True)), 1) for kind in dice.each)
-            return Seen([LazyPool(groups)], [None], [all_ways(groups)]), all_ways(groups)
+            return Outcomes([LazyPool(groups)], [None], [all_ways(groups)]), all_ways(groups)
         faces = self.die(dice)
         more = rest = None
         if dice.explode:
@@ -170,9 +170,9 @@ class Draws:
         if more and rest and dice.size:
             faces, out_of = self._compound(dice, more, rest)
         pool = LazyPool(((faces, dice.size),) if dice.size else (), *dice.dropped(dice.size))
-        return Seen([pool], [None], [faces.weight**dice.size]), out_of**dice.size
+        return Outcomes([pool], [None], [faces.weight**dice.size]), out_of**dice.size
 
-    def hands(self, hand: Hand) -> tuple[Seen, int]:
+    def hands(self, hand: Hand) -> tuple[Outcomes, int]:
         """As `draw`, from a deck. Cards that look alike are all the first of them."""
         view, first = hand.view, dict[object, Value]()
         deck = [first.setdefault(view(card), card) for card in hand.deck] if view else hand.deck
@@ -187,7 +187,7 @@ class Draws:
                 for cards, ways in found
                 for more in range(max(0, hand.size - len(cards) - left), min(copies, hand.size - len(cards)) + 1)
             ]
-        return last_seen(*zip(*found, strict=True)), comb(len(hand.deck), hand.size)
+        return last_outcomes(*zip(*found, strict=True)), comb(len(hand.deck), hand.size)
 
     def die(self, dice: Dice, rank: int = 0) -> Faces:
         kind = dice.faces if dice.remembered else None
@@ -200,7 +200,7 @@ class Draws:
             weights = {face: weight * (second + standing * (not test(face))) for face, weight in weights.items()}
         return self.weighted(weights, kind, rank)
 
-    def _exploding(self, dice: Dice, more: Faces, rest: Faces) -> tuple[Seen, int]:
+    def _exploding(self, dice: Dice, more: Faces, rest: Faces) -> tuple[Outcomes, int]:
         """Every die ends on a face that does not explode, after some number in all that do."""
         sides, size = more.weight + rest.weight, dice.size
         pools, ways = list[LazyPool](), list[int]()
@@ -213,7 +213,7 @@ class Draws:
             ways.append(comb(size + extra - 1, extra) * more.weight**extra * rest.weight**size)
             left -= ways[-1]
             if left * int(1 / self.cut) < out_of:
-                return last_seen(pools, [one * sides ** (extra - at) for at, one in enumerate(ways)]), out_of
+                return last_outcomes(pools, [one * sides ** (extra - at) for at, one in enumerate(ways)]), out_of
             left, out_of = left * sides, out_of * sides
 
     def _compound(self, dice: Dice, more: Faces, rest: Faces) -> tuple[Faces, int]:

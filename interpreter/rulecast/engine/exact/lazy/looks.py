@@ -11,9 +11,9 @@ from typing import Any
 
 from rulecast.base.memory import OnDemand
 from rulecast.engine.exact.lazy.dealing import Faces, Groups, all_ways, size_of
-from rulecast.engine.exact.lazy.draws import ByScore, Draws, LazyPool, Seen, last_seen, seen_of, tidy
+from rulecast.engine.exact.lazy.draws import ByScore, Draws, LazyPool, Outcomes, last_outcomes, outcomes_of, tidy
 from rulecast.engine.exact.lazy.sums import kept_sums
-from rulecast.language.model.values import Rolled, Value
+from rulecast.language.model.values import RolledPool, Value
 from rulecast.language.semantics import operators as ops
 from rulecast.language.semantics.pools import Count, Score
 from rulecast.language.semantics.primitives import P, Primitive
@@ -39,7 +39,7 @@ class Looks:
         values, below = self._running_sums(*pool.kept)
         return max(0, below[bisect_right(values, pool.high)] - below[bisect_left(values, pool.low)])
 
-    def look(self, look: Primitive, pool: LazyPool, arguments: tuple[Value, ...], *, last: bool) -> Seen:
+    def look(self, look: Primitive, pool: LazyPool, arguments: tuple[Value, ...], *, last: bool) -> Outcomes:
         """If this is the `last` look, what it leaves of the pool does not matter."""
         match look:
             case P.TOTAL:
@@ -49,9 +49,9 @@ class Looks:
             case P.COUNT:
                 return self._count(pool, arguments, last)
             case P.POOL_SIZE:
-                return Seen([pool.size], [pool], [self.ways(pool)])
+                return Outcomes([pool.size], [pool], [self.ways(pool)])
             case P.KINDS:
-                return Seen([frozenset([faces.kind for faces, _ in pool.groups])], [pool], [self.ways(pool)])
+                return Outcomes([frozenset([faces.kind for faces, _ in pool.groups])], [pool], [self.ways(pool)])
             case P.SCORE:
                 return self._score(pool, arguments[0], last)
             case P.BEST_SCORE:
@@ -61,16 +61,18 @@ class Looks:
         assert look in (P.HIGHEST, P.LOWEST), look
         return self._ranked(pool, 0, min(arguments[0], pool.size), look is P.HIGHEST, last)
 
-    def _total(self, pool: LazyPool, last: bool) -> Seen:
+    def _total(self, pool: LazyPool, last: bool) -> Outcomes:
         values, below = self._running_sums(*pool.kept)
         start, end = bisect_left(values, pool.low), bisect_right(values, pool.high)
         values, ways = values[start:end], list(map(operator.sub, below[start + 1 : end + 1], below[start:end]))
         self.budget.spend(len(values) * (1 if last else 8))
         return (
-            last_seen(values, ways) if last else Seen(values, [LazyPool(*pool.kept, one, one) for one in values], ways)
+            last_outcomes(values, ways)
+            if last
+            else Outcomes(values, [LazyPool(*pool.kept, one, one) for one in values], ways)
         )
 
-    def _total_is(self, pool: LazyPool, compare: Callable[[Any, Any], bool], number: Value) -> Seen:
+    def _total_is(self, pool: LazyPool, compare: Callable[[Any, Any], bool], number: Value) -> Outcomes:
         under, over = -(-number // 1) - 1, number // 1 + 1
         spans: list[list[Any]] = []
         for low, high, sample in ((-inf, under, under), (under + 1, over - 1, number), (over, inf, over)):
@@ -82,14 +84,14 @@ class Looks:
         narrowed = [
             (verdict, LazyPool(*pool.kept, max(low, pool.low), min(high, pool.high))) for verdict, low, high in spans
         ]
-        return seen_of((verdict, one, self.ways(one)) for verdict, one in narrowed)
+        return outcomes_of((verdict, one, self.ways(one)) for verdict, one in narrowed)
 
     def narrowed(self, pool: LazyPool, groups: Groups, orders: int) -> tuple[LazyPool, int]:
         self.budget.spend(40 + 10 * len(groups))
         narrowed = LazyPool(tidy(groups), pool.drop_low, pool.drop_high, pool.low, pool.high)
         return narrowed, orders * self.ways(narrowed)
 
-    def _count(self, pool: LazyPool, tests: tuple[Any, ...], last: bool) -> Seen:
+    def _count(self, pool: LazyPool, tests: tuple[Any, ...], last: bool) -> Outcomes:
         if last and pool.any_sum and not pool.drop_low and not pool.drop_high:
             return self._score(pool, Count(tests), last)
         outcomes = [(0, pool, self.ways(pool))]
@@ -101,7 +103,7 @@ class Looks:
                 if more
             ]
             self.budget.room_for(4 * len(outcomes))
-        return seen_of(outcomes)
+        return outcomes_of(outcomes)
 
     def _count_one(
         self, pool: LazyPool, compare: Callable[[Any, Any], bool], number: Value
@@ -121,14 +123,16 @@ class Looks:
                 kept = [max(0, min(end, last) - max(start, first)) for start, end in pairwise(edges)]
                 yield sum(compress(kept, verdicts)), *self.narrowed(pool, above + equal + below, orders * more)
 
-    def _ranked(self, pool: LazyPool, skipped: int, how_many: int, from_top: bool, last: bool) -> Seen:
+    def _ranked(self, pool: LazyPool, skipped: int, how_many: int, from_top: bool, last: bool) -> Outcomes:
         """The sum of so many dice, after those that are skipped at one end."""
         skipped += pool.drop_high if from_top else pool.drop_low
         if last and pool.any_sum:
             beyond = size_of(pool.groups) - skipped - how_many
             return self._total(LazyPool(pool.groups, *((beyond, skipped) if from_top else (skipped, beyond))), last)
         falls = self.from_one_end(pool.groups, skipped + how_many, from_top)
-        return seen_of((sum(dice[skipped:]), *self.narrowed(pool, groups, orders)) for dice, groups, orders in falls)
+        return outcomes_of(
+            (sum(dice[skipped:]), *self.narrowed(pool, groups, orders)) for dice, groups, orders in falls
+        )
 
     def from_one_end(self, groups: Groups, how_many: int, from_top: bool) -> Iterator[tuple[list[int], Groups, int]]:
         """Split until that many dice are known."""
@@ -148,7 +152,7 @@ class Looks:
                     (known + yes, no, orders * more) for yes, no, more in self.draws.split(unknown, operator.eq, face)
                 ]
 
-    def _score(self, pool: LazyPool, score: Score, last: bool) -> Seen:
+    def _score(self, pool: LazyPool, score: Score, last: bool) -> Outcomes:
         if last and pool.any_sum:
             return self._total(
                 LazyPool(tuple([(self._worth[faces, score], size) for faces, size in pool.groups])), last
@@ -161,7 +165,7 @@ class Looks:
                 for yes, no, more in self.draws.split(rest, ByScore(score), value)
             ]
             self.budget.room_for(4 * len(outcomes))
-        return seen_of((total, *self.narrowed(pool, known, orders)) for total, known, _, orders in outcomes)
+        return outcomes_of((total, *self.narrowed(pool, known, orders)) for total, known, _, orders in outcomes)
 
     def _values(self, pool: LazyPool, score: Score) -> list[Value]:
         self.budget.spend(sum([8 * len(faces.values) for faces, _ in pool.groups]))
@@ -175,7 +179,7 @@ class Looks:
             weights[int(score(face, faces.kind))] += weight
         return self.draws.weighted(weights)
 
-    def _best_score(self, pool: LazyPool, score: Score, is_highest: bool, last: bool) -> Seen:
+    def _best_score(self, pool: LazyPool, score: Score, is_highest: bool, last: bool) -> Outcomes:
         """From the best score down, either some die has it, or none does."""
         outcomes: list[tuple[Value, Any, int]] = []
         rest = pool.groups
@@ -189,9 +193,9 @@ class Looks:
                 splits = self.draws.split(rest, ByScore(score), value)
                 outcomes += [(value, *self.narrowed(pool, yes + no, orders)) for yes, no, orders in splits if yes]
             if is_sure:
-                return seen_of(outcomes)
+                return outcomes_of(outcomes)
             rest = worse
-        return seen_of([*outcomes, (None, *self.narrowed(pool, rest, 1))])
+        return outcomes_of([*outcomes, (None, *self.narrowed(pool, rest, 1))])
 
     def rolls(self, faces: Faces, size: int) -> list[tuple[tuple[int, ...], int]]:
         """Each way for like dice to fall, highest first, and in how many orders."""
@@ -222,15 +226,17 @@ class Looks:
             dice = [(faces.values[0], faces) for faces, size in groups for _ in range(size)]
             yield dice[pool.drop_high : pool.drop_high + pool.size], self.narrowed(pool, groups, orders)[1]
 
-    def reveal_all(self, pool: LazyPool) -> Seen:
+    def reveal_all(self, pool: LazyPool) -> Outcomes:
         """Every die, as a plain pool."""
         has_kinds, ways = any(faces.kind for faces, _ in pool.groups), Counter[tuple[int, ...]]()
         if pool.is_loose and len(pool.groups) == 1 and not has_kinds:
-            return last_seen(*zip(*self.rolls(*pool.groups[0]), strict=True))
+            return last_outcomes(*zip(*self.rolls(*pool.groups[0]), strict=True))
         for dice, count in self.falls(pool.groups) if pool.is_loose else self._falls_of_kept(pool):
             dice.sort(key=lambda die: (die[1].rank, -die[0]))
             plain = (
-                Rolled((face, faces.kind) for face, faces in dice) if has_kinds else tuple([face for face, _ in dice])
+                RolledPool((face, faces.kind) for face, faces in dice)
+                if has_kinds
+                else tuple([face for face, _ in dice])
             )
             ways[plain] += count
-        return seen_of((dice, None, count) for dice, count in ways.items())
+        return outcomes_of((dice, None, count) for dice, count in ways.items())

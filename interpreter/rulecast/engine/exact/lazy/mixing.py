@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from rulecast.engine.exact.lazy.dealing import Faces, Groups, all_ways, size_of
-from rulecast.engine.exact.lazy.draws import ByScore, LazyPool, Seen, last_seen, seen_of, tidy
+from rulecast.engine.exact.lazy.draws import ByScore, LazyPool, Outcomes, last_outcomes, outcomes_of, tidy
 from rulecast.engine.exact.lazy.looks import Looks
 from rulecast.language.model.values import Kind, Value, dice_of
 from rulecast.language.semantics.dice import Dice
@@ -17,26 +17,28 @@ Sets = tuple[tuple[int, int], ...]
 Scores = frozenset[Score]
 
 
-class Mixer:
+class PoolCombiner:
     def __init__(self, looks: Looks) -> None:
         self.looks, self.draws, self.budget = looks, looks.draws, looks.budget
         self._sets: dict[tuple[Groups, int | None], dict[Sets, int]] = {}
         self._turned, self._has_score = cache(self._turn), cache(self._find_score)
 
-    def look(self, look: Primitive, pool: LazyPool, arguments: tuple[Value, ...], *, last: bool) -> Seen:
+    def look(self, look: Primitive, pool: LazyPool, arguments: tuple[Value, ...], *, last: bool) -> Outcomes:
         match look:
             case P.SETS:
                 found = self._sets_in(pool.groups, arguments[0] if arguments else None)
-                return last_seen((tuple([set_of(*one) for one in sets]) for sets in found), found.values())
+                return last_outcomes((tuple([set_of(*one) for one in sets]) for sets in found), found.values())
             case P.TO_REROLL:
                 parts = self._chosen(pool.groups, arguments[0])
-                return seen_of((_handful(some), *self.looks.narrowed(pool, some + rest, n)) for some, rest, n in parts)
+                return outcomes_of(
+                    (_handful(some), *self.looks.narrowed(pool, some + rest, n)) for some, rest, n in parts
+                )
             case P.REROLLED:
                 return self.rerolled(pool, arguments[0], last=last)
             case P.KEEP:
                 return self._kept(pool, arguments[0], last=last)
             case P.WITHOUT_HIGHEST:
-                return last_seen([LazyPool(_without_highest(pool.groups, 1))], [self.looks.ways(pool)])
+                return last_outcomes([LazyPool(_without_highest(pool.groups, 1))], [self.looks.ways(pool)])
         return self.looks.look(look, pool, arguments, last=last)
 
     def _sets_in(self, groups: Groups, most: int | None) -> dict[Sets, int]:
@@ -91,23 +93,23 @@ class Mixer:
         for dice, ways in self.looks.falls(groups):
             yield tidy((self._face(face, faces.kind, faces.rank), 1) for face, faces in dice), ways
 
-    def _kept(self, pool: LazyPool, test: Score, *, last: bool) -> Seen:
+    def _kept(self, pool: LazyPool, test: Score, *, last: bool) -> Outcomes:
         splits = self.draws.split(pool.groups, ByScore(test), True)
         if last:
-            return seen_of((LazyPool(tidy(yes)), None, orders * all_ways(yes + no)) for yes, no, orders in splits)
-        return seen_of(
+            return outcomes_of((LazyPool(tidy(yes)), None, orders * all_ways(yes + no)) for yes, no, orders in splits)
+        return outcomes_of(
             (LazyPool(known), LazyPool(tidy(known + no)), orders * ways * all_ways(no))
             for yes, no, orders in splits
             for known, ways in self._shared(yes)
         )
 
-    def rerolled(self, pool: LazyPool, test: DieTest, *, last: bool) -> Seen:
+    def rerolled(self, pool: LazyPool, test: DieTest, *, last: bool) -> Outcomes:
         """It has been looked at for the dice to reroll, and the ways of the fresh ones are counted already."""
         ((chosen, rest, _),) = self._chosen(pool.groups, test)
         fresh = tuple((self.draws.die(Dice(1, one.kind or (), remembered=True), one.rank), n) for one, n in chosen)
         if last:
-            return Seen([LazyPool(tidy(rest + fresh))], [None], [all_ways(pool.groups)])
-        return seen_of(
+            return Outcomes([LazyPool(tidy(rest + fresh))], [None], [all_ways(pool.groups)])
+        return outcomes_of(
             (LazyPool(tidy(known + fresh)), LazyPool(tidy(known + chosen)), ways * all_ways(chosen))
             for known, ways in self._shared(rest)
         )
@@ -125,11 +127,11 @@ class Mixer:
                 groups.append((self.draws.intern(faces.values, faces.weights, kind, rank), size))
         return LazyPool(tidy(groups))
 
-    def turned_over(self, pool: LazyPool, offset: int, forgotten: int) -> Seen:
+    def turned_over(self, pool: LazyPool, offset: int, forgotten: int) -> Outcomes:
         """The die at this offset from the top, when so many from the top are never looked at again."""
         above = pool.drop_high - pool.gone
         found = self._turned(pool.groups, above + offset, above + forgotten).items()
-        return seen_of((face, LazyPool(rest, pool.drop_low, gone=forgotten), ways) for (face, rest), ways in found)
+        return outcomes_of((face, LazyPool(rest, pool.drop_low, gone=forgotten), ways) for (face, rest), ways in found)
 
     def _turn(self, groups: Groups, at: int, forgotten: int) -> dict[tuple[int, Groups], int]:
         ways = Counter[tuple[int, Groups]]()

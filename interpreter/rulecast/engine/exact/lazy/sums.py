@@ -7,7 +7,7 @@ from math import comb
 from typing import Any
 
 from rulecast.engine.exact.budget import Budget, product_cost
-from rulecast.engine.exact.lazy.dealing import SETTLED, Faces, Groups, Turn, Ways, all_ways, deal, size_of, unpack
+from rulecast.engine.exact.lazy.dealing import SETTLED, DealStep, Faces, Groups, Ways, all_ways, deal, size_of, unpack
 
 _FEW_TERMS = 11  # up to here, a recurrence beats multiplying
 _SHORT = 300  # pairs; below this, plain loops beat packing
@@ -127,7 +127,7 @@ def _ranked_sums(groups: Groups, drop_low: int, drop_high: int, budget: Budget) 
     kept, skipped = size_of(groups) - drop_low - drop_high, min(drop_low, drop_high)
     low, high = min(faces.values[0] for faces, _ in groups), max(faces.values[-1] for faces, _ in groups)
 
-    def fold(_: None, turn: Turn) -> Iterator[tuple[object, int]]:
+    def fold(_: None, turn: DealStep) -> Iterator[tuple[object, int]]:
         dealt = sum(turn.dealt)
         for now in range(dealt, skipped + kept):
             yield None, max(0, now - max(dealt, skipped)) * (turn.face - low)
@@ -149,7 +149,7 @@ def paired_sums(hands: Groups, pairs: int, score: Callable[[Any, None], int], bu
         to_come = (other for other in values[1 - side] if (other, 1 - side) < (face, side))
         return tuple([scores[(other, face) if side else (face, other)] - least for other in to_come])
 
-    def fold(waiting: tuple[tuple[int, ...], ...], turn: Turn) -> Iterator[tuple[object, int]]:
+    def fold(waiting: tuple[tuple[int, ...], ...], turn: DealStep) -> Iterator[tuple[object, int]]:
         ours, theirs, points = turn.dealt[turn.group], min(pairs, turn.dealt[1 - turn.group]), 0
         if ours < theirs:
             partners, waiting = waiting, tuple([one[1:] for one in waiting])

@@ -16,22 +16,22 @@ Known = dict[Any, Interval]  # of each local by its key, and of any other part o
 ANY_FIELD = "*"
 
 
-class Form:
+class ExpressionKey:
     """It is one object for all the parts that must have one value, until something that they read is changed."""
 
     def __init__(self, reads: set[str]) -> None:
         self.reads = reads
 
 
-class Keys(OnDemand[Expr, Form | str | None]):
+class Keys(OnDemand[Expr, ExpressionKey | str | None]):
     """The key by which each part of a formula is known. It has none if dice or tables are in it."""
 
     def __init__(self) -> None:
         super().__init__(self._key)
-        self._forms: dict[object, Form] = {}
+        self._forms: dict[object, ExpressionKey] = {}
         self._is_steady = OnDemand(self._has_no_dice)
 
-    def _key(self, expr: Expr) -> Form | str | None:
+    def _key(self, expr: Expr) -> ExpressionKey | str | None:
         match expr := typed.unconverted(expr, LOSSLESS):
             case typed.Local():
                 return expr.key
@@ -50,13 +50,13 @@ class Keys(OnDemand[Expr, Form | str | None]):
                 return None
         assert_never(expr)
 
-    def _form(self, head: object, expr: Expr, *reads: str) -> Form | None:
+    def _form(self, head: object, expr: Expr, *reads: str) -> ExpressionKey | None:
         parts, found = tuple(map(self.__getitem__, expr.children)), set(reads)
         for part in parts:
             if part is None:
                 return None
             found |= {part} if isinstance(part, str) else part.reads
-        return self._forms.setdefault((head, parts), Form(found))
+        return self._forms.setdefault((head, parts), ExpressionKey(found))
 
     def _has_no_dice(self, formula: FormulaRule) -> bool:
         return not any(

@@ -7,7 +7,7 @@ from rulecast.base.problems import Place, Problem, Problems
 from rulecast.language.check.ranges import intervals as r
 from rulecast.language.check.ranges.intervals import Interval
 from rulecast.language.check.ranges.numbers import MOST_CALLS, Numbers
-from rulecast.language.check.ranges.paths import Paths
+from rulecast.language.check.ranges.paths import PathWalker
 from rulecast.language.model.program import FormulaRule, Program, Table
 from rulecast.source.ranges import Span, Spans
 
@@ -32,7 +32,7 @@ def check_lookups(program: Program, formulas: list[FormulaRule], problems: Probl
 
 
 def _warnings(numbers: Numbers, formulas: list[FormulaRule]) -> list[Problem]:
-    program, problems, paths = numbers.program, Problems(), Paths(numbers)
+    program, problems, paths = numbers.program, Problems(), PathWalker(numbers)
     for action in program.actions.values():
         paths.action(action)
     for formula in formulas:

@@ -12,7 +12,7 @@ from rulecast.language.model import typed, types as t
 from rulecast.language.model.program import ActionRule, FormulaRule
 
 
-class Paths:
+class PathWalker:
     def __init__(self, numbers: Numbers) -> None:
         self.numbers, self.program, self.most = numbers, numbers.program, numbers.most_paths
         self._actions: dict[ActionRule, Known] = {}

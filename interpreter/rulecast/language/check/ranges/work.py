@@ -8,7 +8,7 @@ from rulecast.base.problems import Place, Problems
 from rulecast.language.check.ranges.intervals import Interval
 from rulecast.language.check.ranges.known import Known
 from rulecast.language.check.ranges.numbers import Numbers
-from rulecast.language.check.ranges.paths import Paths
+from rulecast.language.check.ranges.paths import PathWalker
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
 from rulecast.language.model.program import ActionRule, FormulaRule, Program
@@ -20,7 +20,7 @@ _MAY_BE_LARGE = re.compile(r"\d{4}|\.\.")
 
 
 def check_work(program: Program, formulas: list[FormulaRule], problems: Problems) -> None:
-    paths = Paths(numbers := _Extremes(program))
+    paths = PathWalker(numbers := _Extremes(program))
     for action in program.actions.values():
         paths.action(action)
     large = [one for one in formulas if _MAY_BE_LARGE.search(one.text)]

@@ -6,10 +6,10 @@ from rulecast.language.model.operations import Op
 from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import Field, FormulaRule
 from rulecast.language.model.values import MISSING
-from rulecast.prose.formulas import Prose, Rule, flattened
-from rulecast.prose.inlining import Part
-from rulecast.prose.phrase import Level, Phrase, joined, listing, say
-from rulecast.prose.vocabulary import ROUNDED, flag_clause
+from rulecast.phrasing.formulas import Prose, Rule, flattened
+from rulecast.phrasing.inlining import Part
+from rulecast.phrasing.phrase import Level, Phrase, joined, listing, say
+from rulecast.phrasing.vocabulary import ROUNDED, flag_clause
 
 _VERBS: dict[Op | None, str] = {
     Op.MULTIPLY: "multiply {} by {}",

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from rulecast.base.english import describes, ordinal
+from rulecast.base.english import is_adjectival, ordinal
 from rulecast.base.names import spoken, titled
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import AT_MOST_DICE, NEGATED, OF_SYMBOL, Op
@@ -11,7 +11,7 @@ from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import ActionRule, FormulaRule, Table
 from rulecast.language.model.values import Value
 from rulecast.language.semantics.definitions import DEFINITIONS
-from rulecast.prose.phrase import Level, Phrase, Reference, Words, joined, listing, phrase, say
+from rulecast.phrasing.phrase import Level, Phrase, Reference, Words, joined, listing, phrase, say
 
 OPPOSITES: dict[Op, str] = {Op.IN: "not in", **NEGATED}
 SHOWING = {"==": "{}", "!=": "anything but {}", "<": "under {}", "<=": "{} or less", ">": "over {}", ">=": "{} or more"}
@@ -101,15 +101,15 @@ def flag_clause(subject: Words, label: str, *, holds: bool, now: bool = False) -
     verb, _, rest = label.partition(" ")
     if verb in _VERBS and rest:
         return say("{} {}{} {}", subject, "now " if now else "", verb if holds else _VERBS[verb], rest)
-    if describes(label) and subject != "it":
-        return bearing(subject, label, holds=holds, now=now)
+    if is_adjectival(label) and subject != "it":
+        return effect_clause(subject, label, holds=holds, now=now)
     counts = (("does not count", "counts"), ("no longer counts", "now counts"))[now][holds]
     return say("{} {} as “{}”", subject, counts, label)
 
 
-def bearing(subject: Words, effect: str | Reference, *, holds: bool, now: bool = False) -> Phrase:
+def effect_clause(subject: Words, effect: str | Reference, *, holds: bool, now: bool = False) -> Phrase:
     """One is poisoned, but has rage."""
-    if describes(str(phrase(effect))):
+    if is_adjectival(str(phrase(effect))):
         return say("{} is {}{}", subject, (("not ", ""), ("no longer ", "now "))[now][holds], effect)
     return say("{} {} {}", subject, (("does not have", "has"), ("no longer has", "now has"))[now][holds], effect)
 

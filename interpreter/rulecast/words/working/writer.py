@@ -12,10 +12,10 @@ from rulecast.base.names import spoken
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
 from rulecast.language.model.printers import in_words
-from rulecast.language.model.values import CharacterId, Entry, Rolled
-from rulecast.prose.inlining import spoken_key
-from rulecast.prose.phrase import Level, Owner, Phrase, Words, joined, phrase, say
-from rulecast.words.history import Term, Work
+from rulecast.language.model.values import CharacterId, Entry, RolledPool
+from rulecast.phrasing.inlining import spoken_key
+from rulecast.phrasing.phrase import Level, Owner, Phrase, Words, joined, phrase, say
+from rulecast.words.history import StepFormula, Term
 from rulecast.words.lines import Line, briefly, describe_cell, is_number, origin_of, outcome
 
 _LONGEST_ASIDE, _MOST_ITEMS, _LINES_BACK = 48, 12, 40
@@ -30,7 +30,7 @@ class Working(NamedTuple):
     call: Term | None = None  # the words are this call's working; inside another phrase, it goes by its name
 
 
-def loosely(template: str, *parts: Words | int) -> Working:
+def loose_working(template: str, *parts: Words | int) -> Working:
     return Working(say(template, *parts, level=Level.LOOSE))
 
 
@@ -47,14 +47,14 @@ class Draft:
     copy_of: Term | None = None  # it only gives another name to this
 
 
-class Page:
+class TracePage:
     """What the lines of one trace share."""
 
     def __init__(self, *, verbose: bool, changing: frozenset[str]) -> None:
         self.verbose = verbose
         self.changing = changing
         self.drafts: list[Draft] = []
-        self.lines_of: dict[Work | Term, Draft] = {}
+        self.lines_of: dict[StepFormula | Term, Draft] = {}
         self.told: set[Term] = set()  # rolls and arguments that have been spelled out
         self.tables: set[str] = set()  # with only one, a column need not say which it is in
         self.repeated: dict[Line, Draft] = {}
@@ -65,10 +65,10 @@ class Page:
 
     def line_of(self, name: Term) -> Draft | None:
         """That of the step which gave a name its value."""
-        return self.lines_of.get(name.source) if isinstance(name.source, Work) else None
+        return self.lines_of.get(name.source) if isinstance(name.source, StepFormula) else None
 
 
-class Standpoint(NamedTuple):
+class LineContext(NamedTuple):
     """Where a formula stands."""
 
     actor: CharacterId | None  # whom the heading above is about
@@ -100,10 +100,12 @@ def _entry_of(call: Term) -> str:
     return _holder_name(callee) if is_an_entrys else ""
 
 
-class Telling:
+class LineWriter:
     """Words one formula, each term of it by `word`. A part that needs a line of its own is added to the page."""
 
-    def __init__(self, page: Page, at: Standpoint, whole: Term, word: Callable[[Telling, Term], Working]) -> None:
+    def __init__(
+        self, page: TracePage, at: LineContext, whole: Term, word: Callable[[LineWriter, Term], Working]
+    ) -> None:
         self.page = page
         self.at = at
         self.whole = whole
@@ -151,7 +153,9 @@ class Telling:
     def explained(self, term: Term) -> Phrase:
         """A number first, and then where it comes from."""
         words, known, *_ = self.working(term)
-        if known and (isinstance(known.expr, typed.ConstantRead | typed.Literal) or isinstance(known.source, Work)):
+        if known and (
+            isinstance(known.expr, typed.ConstantRead | typed.Literal) or isinstance(known.source, StepFormula)
+        ):
             return phrase(in_words(term.value))
         return words if words.level is Level.WORD else say("{} ({})", in_words(term.amount), words)
 
@@ -212,7 +216,7 @@ class Telling:
         if draft.copy_of and draft.copy_of.amount == term.amount:
             return self.working(draft.copy_of)
         self.needs.append(draft)
-        if isinstance(term.value, list | Rolled) and len(term.value) > 1 and is_number(term.amount):
+        if isinstance(term.value, list | RolledPool) and len(term.value) > 1 and is_number(term.amount):
             draft.line = draft.line._replace(value=outcome(term.amount))
         is_same_line = draft.line.label == self.at.label and is_number(term.amount)
         return self.named(term, phrase("" if is_same_line else draft.line.label))

@@ -11,12 +11,12 @@ from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import SHARED, Field, FormulaRule
 from rulecast.language.model.typed import ChoiceKind, Code
 from rulecast.language.model.values import MISSING
-from rulecast.prose.inlining import Inliner, Part, Scope, spoken_key
-from rulecast.prose.phrase import Level, Phrase, Reference, Words, joined, listing, phrase, say, sentence
-from rulecast.prose.vocabulary import (
+from rulecast.phrasing.inlining import Inliner, Part, Scope, spoken_key
+from rulecast.phrasing.phrase import Level, Phrase, Reference, Words, joined, listing, phrase, say, sentence
+from rulecast.phrasing.vocabulary import (
     OPPOSITES,
-    bearing,
     die_named,
+    effect_clause,
     flag_clause,
     operation_in_words,
     summed,
@@ -322,7 +322,7 @@ class Prose:
                 which = (("not every", "every"), ("no", "some"))[expr.kind is FoldKind.ANY][holds]
                 return say("{} for {} {}", self.test(part.parts[1], Level.TEST), which, self._among(part, expr))
             case typed.FieldRead() if expr.field.effect:
-                return bearing(self.noun(part.parts[0]), Reference(expr.field.label, expr.field), holds=holds)
+                return effect_clause(self.noun(part.parts[0]), Reference(expr.field.label, expr.field), holds=holds)
             case typed.FieldRead() | typed.Member():
                 told_elsewhere = Reference("", expr.field) if expr.field.derived else ""
                 return flag_clause(self.noun(part.parts[0]), expr.field.label, holds=holds) + told_elsewhere
