@@ -1,5 +1,7 @@
 """Changing one value of a file in place."""
 
+import re
+from itertools import permutations
 from pathlib import Path
 
 import pytest
@@ -97,3 +99,32 @@ def test_what_is_inherited_is_taken_out_with_remove():
     file.save(file.changed(file.text, [(("catalogs", "weapons", "entries", "club", "attacks", "swing"), None)]), "")
     club = rulecast.load("my-fallout.yaml").action("attack", {"attacker.weapon": "club"})
     assert "cannot swing" in problem_of(club.resolve).message
+
+
+@pytest.mark.parametrize(
+    ("value", "written"),
+    [
+        (["b", {"c": "1", "n": "2"}], "  # one\n  - b  # two\n  - {c: 1, n: 2}  # three\n"),
+        (["z", "a", "y", "b"], "  - z\n  - a  # one\n  - y\n  - b  # two\n  # three\n"),
+        (["a", {"c": "1", "n": "0"}, "z"], "  - a  # one\n  # two\n  - {c: 1, n: 0}  # three\n  - z\n"),
+    ],
+)
+def test_an_item_that_stays_in_a_list_keeps_its_line_and_its_comment(value, written):
+    text = "k:\n  - a  # one\n  - b  # two\n  - {c: 1, n: 2}  # three\n"
+    assert spliced(Source("x", text), ("k",), value) == f"k:\n{written}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "k: [a, {c: 1, n: 2}, b]  # one\n",
+        "k: [\n  a,  # one\n  {c: 1, n: 2},  # two\n  b  # three\n  ]\n",
+        "k:\n- a  # one\n\n# two\n-   c: 1  # three\n    n: 2\n- b  # four\n",
+    ],
+)
+def test_any_change_to_a_list_reads_back_and_loses_no_comment(text):
+    items = ["a", "b", "z", {"c": "1", "n": "3"}, {"c": "1"}]
+    for value in (list(some) for size in range(4) for some in permutations(items, size)):
+        changed = spliced(Source("x", text + "end: x\n"), ("k",), value)
+        assert yaml.load(changed, yaml.BaseLoader) == {"k": value, "end": "x"}
+        assert re.findall("#.*", changed) == re.findall("#.*", text)

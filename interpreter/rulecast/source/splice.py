@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 from contextlib import suppress
+from difflib import SequenceMatcher
 from itertools import takewhile
 from typing import Any
 
@@ -70,14 +71,16 @@ def _line_end(text: str, at: int) -> int:
 def _comments(text: str, nodes: list[Extent], end: int) -> str:
     """Those from some nodes that are about to go up to `end`, as lines to stand above them."""
     start, leaves = nodes[0].start, [leaf for node in nodes for leaf in node.leaves()]
-    indent = " " * (start - _line_start(text, start))
+    margin = text[_line_start(text, start) : start]
+    indent = margin.removesuffix(margin.lstrip())
     return "".join(f"{indent}{comment}\n" for comment in comments_around(text, start, end, leaves))
 
 
 def _replaced(text: str, mapping: Extent, key: Extent, old: Extent, value: Any) -> str:
     line, new = _line_start(text, key.start), _inline(value, in_braces=mapping.is_flow)
     colon = between if re.fullmatch(" *: +", between := text[key.end : old.start]) else ": "
-    return f"{text[:line]}{_comments(text, [key, old], old.end)}{text[line : key.end]}{colon}{new}{text[old.end :]}"
+    end = _line_end(text, old.end) if old.children and not old.is_flow else old.end  # its last comment is an item's
+    return f"{text[:line]}{_comments(text, [key, old], end)}{text[line : key.end]}{colon}{new}{text[end:]}"
 
 
 def _removed(text: str, holder: Extent, nodes: list[Extent]) -> str:
@@ -106,10 +109,19 @@ def _extended(text: str, holder: Extent, more: dict[str, Any] | list[Any]) -> st
     return text[:at] + gap + lines + (text[at:] or "\n")
 
 
-def _in_list(text: str, items: Extent, kept: int, new: list[Any]) -> str:
-    text = _extended(text, items, new[kept:]) if new[kept:] else text
-    for item in reversed(items.children[kept:]):
-        text = _removed(text, items, [item])
+def _in_list(text: str, items: Extent, old: list[Any], new: list[Any], staying: dict[int, int]) -> str:
+    """From the end backwards. `staying` gives the new place of each item that keeps its line, and so its comment."""
+    if more := new[max(staying.values()) + 1 :]:
+        text = _extended(text, items, more)
+    for at, item in reversed([*enumerate(items.children)]):
+        if (now := staying.get(at)) is None:
+            text = _removed(text, items, [item])
+            continue
+        if old[at] != new[now]:
+            text = _in_mapping(text, item, old[at], new[now])
+        joint = ", " if items.is_flow else f"\n{text[_line_start(text, item.start) : item.start]}"
+        first = max((one + 1 for one in staying.values() if one < now), default=0)
+        text = text[: item.start] + "".join(_inline(one) + joint for one in new[first:now]) + text[item.start :]
     return text
 
 
@@ -126,8 +138,8 @@ def _in_mapping(text: str, mapping: Extent, old: dict[str, Any], new: dict[str, 
             text = _removed(text, mapping, [key, node])
         elif node.is_mapping and isinstance(value, dict) and _keeps_order(was, value):
             text = _in_mapping(text, node, old[name], value)
-        elif node.is_list and isinstance(value, list) and (kept := _shared_start(was, value)):
-            text = _in_list(text, node, kept, value)
+        elif node.is_list and isinstance(value, list) and (staying := _staying(old[name], value)):
+            text = _in_list(text, node, old[name], value, staying)
         else:
             text = _replaced(text, mapping, key, node, value)
     return text
@@ -139,8 +151,14 @@ def _keeps_order(old: Any, new: dict[str, Any]) -> bool:
     return bool(staying) and staying == [*new][: len(staying)]
 
 
-def _shared_start(old: Any, new: list[Any]) -> int:
-    return len([*takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))])
+def _staying(old: list[Any], new: list[Any]) -> dict[int, int]:
+    """The old and the new places of the items that stay. A mapping is known by its first key and value."""
+    before, after = (
+        [str([*one.items()][:1] if isinstance(one, dict) else one) for one in items] for items in (old, new)
+    )
+    runs = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
+    pairs = ((run.a + step, run.b + step) for run in runs for step in range(run.size))
+    return {at: now for at, now in pairs if old[at] == new[now] or _keeps_order(old[at], new[now])}
 
 
 def rewritten(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
