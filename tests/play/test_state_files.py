@@ -134,3 +134,51 @@ def test_a_session_in_memory_imports_no_lock_and_no_workers():
         print([*{"filelock", "multiprocessing", "concurrent.futures.thread", "rich"} & {*sys.modules}])
     """
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
+
+
+CAMP = """\
+format: 1
+sheet: {hp: 5, guard: 1}
+characters: {ogre: {hp: 20, guard: 4}}
+effects: {winded: {lasts: 3}, starving: {}, cold: {}}
+actions: {attack: {inputs: {attacker: character, defender: character}, steps: [{set: {defender.hp: defender.hp - 1}}]}}
+fight: {round: [attack], out: hp == 0}
+"""
+BY_HAND = """\
+format: 1
+ruleset: camp.yaml
+characters:
+  ana:
+    hp: 5
+    guard: 1
+    effects:
+      - cold  # since Monday
+      - {effect: winded, lasts: 2}  # ran
+  bo: {like: ogre, guard: 2}
+log: []
+"""
+
+
+def test_effects_that_were_listed_by_hand_keep_their_order_and_their_comments(play, write):
+    write("camp.yaml", CAMP), write("night.yaml", BY_HAND)
+    play("add ana; add bo; next; attack bo")
+    assert not any(
+        "ana" in entry.get("changes", ()) for entry in stored("night.yaml")["log"] if entry["action"] == "add"
+    )
+    play("ana.effects += starving; ana.effects.winded = 1")
+    listed = "      - cold  # since Monday\n      - {effect: winded, lasts: 1}  # ran\n      - starving\n"
+    assert listed in Path("night.yaml").read_text(encoding="utf-8")
+
+
+def test_a_character_that_is_written_by_hand_may_be_like_a_ready_made_one(play, write):
+    write("camp.yaml", CAMP), write("night.yaml", BY_HAND)
+    assert "warning" not in play("add ana; add bo; next; attack bo")
+    assert stored("night.yaml")["characters"]["bo"] == {"like": "ogre", "guard": 2, "hp": 19}
+
+
+def test_check_holds_the_characters_to_their_rules(run, write):
+    write("camp.yaml", CAMP), write("night.yaml", BY_HAND)
+    assert "no problems" in run("check night.yaml").stdout
+    write("night.yaml", BY_HAND.replace("guard: 2", "guard: high").replace("cold", "cld"))
+    said = run("check night.yaml", 1).stdout
+    assert "night.yaml:10:27: error" in said and "night.yaml:8:9: warning" in said

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rulecast.analysis.checking import every_problem
+from rulecast.api.loading import load
 from rulecast.base.files import bundled, read_source
 from rulecast.base.memory import without_collection
 from rulecast.base.problems import Problem, Problems, RulesError, argument_place
 from rulecast.engine.exact.budget import Progress, part_of
 from rulecast.language.loading import read_ruleset
-from rulecast.play.document import StateDocument
+from rulecast.play.state import State
+from rulecast.play.storage import OnDisk
 from rulecast.source.kinds import kind_of_file
 from rulecast.source.loaders import Loader, Texts
 from rulecast.source.tracking import reading_only
@@ -60,12 +62,19 @@ def find_problems(
 
 def _problems_in(name: str, progress: Progress | None) -> list[Problem]:
     try:
-        if not is_state_file(name):
-            return find_problems(name, progress=progress)
-        StateDocument(read_source(Path(name))).whole()
+        return _problems_in_state(Path(name)) if is_state_file(name) else find_problems(name, progress=progress)
     except RulesError as error:
         return list(error.problems)
-    return []
+
+
+def _problems_in_state(path: Path) -> list[Problem]:
+    """What `play` would say of its characters, if it read them all."""
+    state = State(OnDisk(path))
+    state.document.whole()
+    sheets = state.sheets(load(state.find_ruleset()).program)
+    for who in sheets:
+        sheets.get(who)
+    return [*state.warnings, *(one for faults in sheets.faults.values() for one in faults)]
 
 
 def check(

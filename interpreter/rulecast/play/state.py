@@ -137,7 +137,8 @@ class State:
             return
         fields, was = self.fields(name), stored_fields(program, before)
         if program.effect_list and program.effect_list.name in was:
-            values.setdefault(program.effect_list.name, [])
+            name_of_list = program.effect_list.name
+            values[name_of_list] = _in_order_of(was[name_of_list], values.get(name_of_list, []))
         for field, value in values.items():
             if repr(was.get(field)) == repr(value):
                 continue
@@ -185,6 +186,12 @@ def stored_fields(program: Program, sheet: Sheet) -> Data:
     """With its effects in place of their counters. Who has had a turn is kept with the fight."""
     had_turn = program.had_turn.name if program.had_turn else None
     return as_stored(program, sheet.who, {name: value for name, value in sheet.values.items() if name != had_turn})
+
+
+def _in_order_of(stored: list[Any], effects: list[Any]) -> list[Any]:
+    """Their order means nothing to the rules, so the file's stands, with new ones last."""
+    names = [one["effect"] if isinstance(one, dict) else one for one in (*stored, *effects)]
+    return sorted(effects, key=lambda one: names.index(one["effect"] if isinstance(one, dict) else one))
 
 
 def _relative(path: Path, folder: Path) -> str:

@@ -10,7 +10,7 @@ from rulecast.language.model.printers import in_words
 from rulecast.language.model.program import Field, Program
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.values import CharacterId, characters_in
-from rulecast.source.nodes import Mapping, Node
+from rulecast.source.nodes import Mapping, Node, Scalar
 
 
 class StoredSheets(AnyMapping[CharacterId, Sheet]):
@@ -60,8 +60,13 @@ class StoredSheets(AnyMapping[CharacterId, Sheet]):
 
     def _read(self, who: CharacterId, fields: Mapping) -> Sheet:
         sheet, literals, gone = Sheet(who, named=True), self.literals, []
+        like = fields.get("like")
+        if model := isinstance(like, Scalar) and self.program.characters.find(like.text):
+            sheet.values |= model.given.values
         for name, node in fields:
             field = self.program.fields_of(who).find(name.text)
+            if model and node is like:
+                continue
             if field is None or not field.can_be_given:
                 gone.append(name)
                 continue
@@ -76,7 +81,7 @@ class StoredSheets(AnyMapping[CharacterId, Sheet]):
             else:
                 sheet.values[field.name] = value
         if gone:
-            message = f"`{who}` has {listed(name.text for name in gone)}, which the sheet no longer stores"
+            message = f"`{who}` has {listed(name.text for name in gone)}, which the sheet does not store"
             self.warnings.append(
                 gone[0].place.problem("state", message, "it is kept; delete it if you like", "warning")
             )
