@@ -10,8 +10,8 @@ from typing import NamedTuple
 from rulecast.analysis.checking import check_limits
 from rulecast.base.names import closest
 from rulecast.base.problems import Place, Problem, Problems, Source
+from rulecast.editor.examples import settings_in_examples
 from rulecast.editor.game_schema import Schema, schema_for
-from rulecast.editor.trials import settings_in_trials
 from rulecast.language.check.scope import FormulaSetting, watched
 from rulecast.language.loading import read_ruleset
 from rulecast.language.model.program import empty_program
@@ -44,7 +44,7 @@ class CheckedText:
         self.source = self.tree.source if self.tree else Source(display_name(Path(path)), text, path)
         self._line_starts = [0, *accumulate(len(line) + 1 for line in self.source.lines)]
         if self.program and self.tree:
-            self._settings += settings_in_trials(self.program, self.tree)
+            self._settings += settings_in_examples(self.program, self.tree)
 
     @cached_property
     def problems(self) -> list[Problem]:

@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 from rulecast.base.names import fold
 from rulecast.editor.checked_text import CheckedText
+from rulecast.editor.examples import is_path, values_in_example
 from rulecast.editor.formulas import kind_of_thing, mention_in, names_in, notes_on, of_any_type, parts_of
 from rulecast.editor.game_schema import description_in, node_at, schemas_at
 from rulecast.editor.snippets import new_entry, without_stops
-from rulecast.editor.trials import is_path, values_in_trial
 from rulecast.language.check.operations import FUNCTIONS
 from rulecast.language.check.scope import FormulaSetting
 from rulecast.language.model.program import Program
@@ -110,7 +110,7 @@ def _offers(checked: CheckedText, last: CheckedText, spot: Extent, at: int) -> I
         for offer in _keys(known, checked.tree, route, at - text.rfind("\n", 0, at) - 1):
             yield offer._replace(text=offer.label) if has_colon and offer.kind == "key" else offer
     if not spot.is_key:
-        words = values_in_trial(known.program, checked.tree, spot.route) if known.program and spot.route else []
+        words = values_in_example(known.program, checked.tree, spot.route) if known.program and spot.route else []
         yield from (Completion(word, "value", word) for word in words)
         for schema in schemas_at(known.schema, checked.tree, spot.route):
             words = [*schema.get("enum", ()), *schema.get("examples", ())]

@@ -67,6 +67,12 @@ class _Printer:
                 noted |= numbers
 
 
+def _abouts(program: Program) -> list[Phrase]:
+    """A house rule's own words, then its games' credits."""
+    files = [program.source, *sorted(program.source.extends, key=lambda source: source.name)]
+    return [filled_in(program, source.about) for source in files if source.about]
+
+
 def render_book(
     program: Program, *, as_markdown: bool, hidden: bool = False, exact: bool = False, only: Sequence[str] = ()
 ) -> str:
@@ -96,7 +102,7 @@ def render_book(
     environment.filters.update(kind=lambda block: type(block).__name__, table=table, anchor=anchor_of, plain=str)
     page = environment.get_template("book.md" if as_markdown else "book.html").render(
         title=program.title,
-        abouts=[filled_in(program, one) for one in program.abouts],  # a house rule's own words, and its game's credit
+        abouts=_abouts(program),
         printouts=pages,
         exact=exact,
         has_changes=printer.has_changes,

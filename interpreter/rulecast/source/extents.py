@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from rulecast.base import limits
-from rulecast.source.mend import Parser
+from rulecast.source.yaml_repair import Parser
 
 Route = tuple[str | int, ...]  # keys, and positions in lists
 

@@ -8,7 +8,7 @@ import yaml
 
 from rulecast.base.names import fold
 from rulecast.base.problems import inert
-from rulecast.source.mend import Parser
+from rulecast.source.yaml_repair import Parser
 
 _SECTIONS = ("extends", "sheet", "catalogs", "tables", "actions", "formulas", "dice")
 _MOST_FAULTS, _DEEPEST = 20, 200

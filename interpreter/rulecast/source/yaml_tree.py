@@ -11,7 +11,7 @@ from rulecast.base import limits
 from rulecast.base.memory import OnDemand
 from rulecast.base.names import fold, shortened
 from rulecast.base.problems import Place, Problems, RulesError, Source
-from rulecast.source import mend
+from rulecast.source import yaml_repair
 from rulecast.source.nodes import Broken, Mapping, Node, Scalar, Sequence
 
 _MOST_MENDED = 20
@@ -34,19 +34,19 @@ def read_tree(source: Source, problems: Problems, *, allow_empty: bool = False, 
     text, lines = source.text, list(source.lines)
     # A line that can be mended is, in memory, so that the rest of the file is checked in the same run.
     for _ in range(min(_MOST_MENDED, 1 + _MOST_REREAD // (len(text) + 1))):
-        builder = _Builder(source, lines, mend.Parser(text), allow_empty, exact_keys)
+        builder = _Builder(source, lines, yaml_repair.Parser(text), allow_empty, exact_keys)
         try:
             root = builder.document()
         except yaml.MarkedYAMLError as error:
             if "nesting depth" in str(error.problem):  # libyaml looks ahead, and may get there first
                 raise _past(Place(source, getattr(error.problem_mark, "line", 0) + 1), _NESTING) from None
             unmended = list(lines)
-            problems.add(mend.explain(error, source, lines))
+            problems.add(yaml_repair.explain(error, source, lines))
             if lines == unmended:
                 break
             text = "\n".join(lines)
         else:
-            problems.add(*builder.problems.sorted(), *mend.cut_by_hash(source))
+            problems.add(*builder.problems.sorted(), *yaml_repair.cut_by_hash(source))
             return root
     raise RulesError(problems.sorted())
 
@@ -76,7 +76,7 @@ class _Builder:
 
     def document(self) -> Node:
         starts = (event for event in iter(self.parser.get_event, None) if isinstance(event, yaml.NodeEvent))
-        documents = [node for event in starts if not mend.is_empty(node := self._node(event, 0))]
+        documents = [node for event in starts if not yaml_repair.is_empty(node := self._node(event, 0))]
         if len(documents) > 1:
             raise documents[1].place.error("yaml-syntax", "a second document starts here", "remove the `---` above")
         return documents[0] if documents else Mapping(self.source, 1, 1)
@@ -98,7 +98,7 @@ class _Builder:
             shape = Mapping if kind is yaml.MappingStartEvent else Sequence
             node = self._filled(shape(self.source, line, column), event.flow_style, depth + 1)
         if event.tag and event.tag.removeprefix("tag:yaml.org,2002:") not in _HARMLESS_TAGS:
-            hint = mend.quoting_hint(self.lines[line - 1], "remove it")
+            hint = yaml_repair.quoting_hint(self.lines[line - 1], "remove it")
             place = node.place._replace(column=event.start_mark.column + 1)
             self.problems.error(place, "yaml-punctuation", "YAML reads a leading `!` as a tag", hint)
         if event.anchor:
@@ -132,8 +132,8 @@ class _Builder:
         while type(event := self.parser.get_event()) not in (yaml.MappingEndEvent, yaml.SequenceEndEvent):
             children.append(self._node(event, depth))
         if isinstance(node, Mapping):
-            if is_flow and not self.allow_empty and any(map(mend.is_empty, children)):
-                children = mend.rejoin_pairs(children, self.lines, self.problems)
+            if is_flow and not self.allow_empty and any(map(yaml_repair.is_empty, children)):
+                children = yaml_repair.rejoin_pairs(children, self.lines, self.problems)
             self._pair_up(node, children)
         else:
             node.items = [self._value(item, item, "a list item") for item in children]
@@ -142,7 +142,7 @@ class _Builder:
         return node
 
     def _value(self, value: Node, owner: Node, what: str) -> Node:
-        if self.allow_empty or not mend.is_empty(value):
+        if self.allow_empty or not yaml_repair.is_empty(value):
             return value
         line = self.lines[owner.line - 1] if owner.line <= len(self.lines) else ""
         hint = (
@@ -158,7 +158,7 @@ class _Builder:
             if not isinstance(key, Scalar):
                 mapping.incomplete = True
                 if not isinstance(key, Broken):
-                    hint = mend.quoting_hint(self.lines[key.line - 1], "put it in quotes")
+                    hint = yaml_repair.quoting_hint(self.lines[key.line - 1], "put it in quotes")
                     self.problems.error(key.place, "yaml-punctuation", "YAML reads this key as a collection", hint)
                 continue
             if key.text == "<<" and not key.style:

@@ -12,7 +12,7 @@ from rulecast.engine.lower.choosing import choose
 from rulecast.engine.lower.defaults import with_defaults
 from rulecast.engine.lower.ir import Apply, Assign, Const, Event, Operand, Refuse, Reg, RollDice, instructions
 from rulecast.engine.lower.lowering import Lowering
-from rulecast.engine.lower.reading import is_read_once, reads_order
+from rulecast.engine.lower.name_uses import is_read_once, reads_order
 from rulecast.engine.lower.setting import follow_bounds, held, set_field
 from rulecast.language.check.calls import mismatch
 from rulecast.language.model import typed, types as t

@@ -336,12 +336,6 @@ class Program:
     def about(self) -> str | None:
         return self.tree.text("about")
 
-    @property
-    def abouts(self) -> list[str]:
-        """Its own, then its games'."""
-        files = [self.source, *sorted(self.source.extends, key=lambda source: source.name)]
-        return [source.about for source in files if source.about]
-
     def is_shared(self, who: str) -> bool:
         return who == SHARED and bool(self.shared.fields)
 

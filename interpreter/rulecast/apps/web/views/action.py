@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rulecast.api.errors import Refused
 from rulecast.apps.web.view import Context
-from rulecast.apps.web.views.acting import ViewOfAnAction
+from rulecast.apps.web.views.action_controls import ViewOfAnAction
 
 
 class ActionView(ViewOfAnAction):

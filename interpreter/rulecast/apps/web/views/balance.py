@@ -9,7 +9,7 @@ from rulecast.api.forms import FormField, in_a_sentence, titled
 from rulecast.api.questions import ActionRequest, CompareRequest, FightRequest, ask
 from rulecast.api.rules import Ruleset
 from rulecast.apps.web.view import Context
-from rulecast.apps.web.views.acting import OF_THE_HOLDER, ViewOfAnAction, entry_fields
+from rulecast.apps.web.views.action_controls import OF_THE_HOLDER, ViewOfAnAction, entry_fields
 from rulecast.render import charts, verdicts
 
 

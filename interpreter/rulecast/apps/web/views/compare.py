@@ -9,7 +9,7 @@ from rulecast.api.questions import Comparison, Price
 from rulecast.api.rules import Ruleset
 from rulecast.api.saving import Change
 from rulecast.apps.web.view import Context
-from rulecast.apps.web.views.acting import OF_THE_HOLDER, ViewOfAnAction, entry_fields
+from rulecast.apps.web.views.action_controls import OF_THE_HOLDER, ViewOfAnAction, entry_fields
 from rulecast.render import charts, verdicts
 
 _MOST_COMPARED, _MOST_CURVES = 200, 12

@@ -13,7 +13,7 @@ from rulecast.api.saving import texts_extended
 from rulecast.apps.web.form import as_sentence
 from rulecast.apps.web.project import OpenRules, Project
 from rulecast.apps.web.view import Context, View
-from rulecast.apps.web.views.acting import ViewOfAnAction
+from rulecast.apps.web.views.action_controls import ViewOfAnAction
 
 
 class EditorView(ViewOfAnAction):

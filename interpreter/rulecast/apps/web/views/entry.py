@@ -12,7 +12,7 @@ from rulecast.api.saving import Change
 from rulecast.apps.web.form import as_sentence, control_for
 from rulecast.apps.web.project import Outcome, failure
 from rulecast.apps.web.view import Context
-from rulecast.apps.web.views.acting import OF_THE_ACTION, ViewOfAnAction, entry_fields
+from rulecast.apps.web.views.action_controls import OF_THE_ACTION, ViewOfAnAction, entry_fields
 from rulecast.render import charts
 
 _NEW, _NOTHING = "+", "-"

@@ -16,7 +16,7 @@ def _action_of(program: Program, trial: Node | None) -> ActionRule | None:
     return program.actions.find(trial.text("do") or "") if isinstance(trial, Mapping) else None
 
 
-def settings_in_trials(program: Program, tree: Mapping) -> Iterator[FormulaSetting]:
+def settings_in_examples(program: Program, tree: Mapping) -> Iterator[FormulaSetting]:
     """A path such as `attacker.weapon` reads as a formula over the inputs."""
     played = [one for item in tree.items("examples") if isinstance(item, Mapping) for one in item.items("play")]
     for trial in (*played, *(node for _, node in tree.mapping("balance"))):
@@ -32,7 +32,7 @@ def is_path(route: Route) -> bool:
     return route[:1] in (("examples",), ("balance",)) and not {"with", "vary", "best_of"}.isdisjoint(route[2:])
 
 
-def values_in_trial(program: Program, tree: Mapping | None, route: Route) -> list[str]:
+def values_in_example(program: Program, tree: Mapping | None, route: Route) -> list[str]:
     """What a name under `with` or `expect` can be, and who can fight."""
     if route[0] == "balance" and route[2:3] == ("fight",):
         return [*program.characters]
