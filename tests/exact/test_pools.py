@@ -266,3 +266,12 @@ def test_sums_of_exploding_dice_on_both_sides():
 def test_a_test_of_new_dice_is_settled_before_it_meets_the_other_values(rules):
     steps = "let: {a: d300, b: d300}, {if: d20 + 2 >= 15, then: [set: {x: 1 if a > b else 0}]}"
     assert odds(rules, steps)[1] == Fraction(8, 20) * Fraction(299, 600)
+
+
+def test_a_die_of_many_sides_is_cut_down_before_it_meets_the_other_values(rules):
+    assert odds(rules, "let: {a: d4, b: d300000 % 2}, set: {x: a * b}")[0] == Fraction(1, 2)
+
+
+@pytest.mark.parametrize("die", [[1, 1, 2, 2, 3], [-2, 0, 0, 5], [1, *range(1, 40)], [1, 50, 50, 400]])
+def test_many_weighted_dice(die):
+    assert dict(rulecast.formula(f"13d{die}").odds()) == chances(13 @ icepool.Die(die))

@@ -5,29 +5,27 @@ A refusal that depends on the dice is an attempt that did nothing. What is alway
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import islice
-from math import lcm
+from operator import mul
 from typing import Any
 
 from rulecast.base.problems import Refused, RulesError
 from rulecast.engine.exact.attempts import solved_in_parts
 from rulecast.engine.exact.budget import Budget, Progress, TooLarge
 from rulecast.engine.exact.choices import best_play
-from rulecast.engine.exact.frame import Frame
+from rulecast.engine.exact.frame import Frame, stacked
 from rulecast.engine.exact.odds import NEVER, Chosen, Distribution, Odds, assumptions
 from rulecast.engine.exact.solver import Solver
 from rulecast.engine.lower.builder import Watch
-from rulecast.engine.lower.ir import Routine
+from rulecast.engine.lower.ir import Reg, Routine
 from rulecast.engine.lower.lowering import Lowering
 from rulecast.engine.method import Method, solve_or_sample
 from rulecast.engine.native.actions import REFUSED, Sampler, in_order
 from rulecast.engine.task import Task, default_result
 from rulecast.language.model import types as t
 from rulecast.language.model.typed import Code
-from rulecast.language.model.values import Value
 
 MOST_CUT_OFF = 1e-12
 CUTS = (1e-14, 1e-18, 1e-30)  # how much one draw of exploding dice may leave out, tried in turn
@@ -80,26 +78,6 @@ def _raise_if_always_refused(task: Task) -> None:
             raise solver.refusal
 
 
-@dataclass(frozen=True)
-class _Weighted:
-    """Outcomes as columns, with a whole-number weight for each. If there is a condition, its column is the last."""
-
-    columns: Sequence[Sequence[Value]]
-    weights: Sequence[int]
-    out_of: int
-
-    def plus(self, other: "_Weighted", share: Fraction) -> "_Weighted":
-        """With these other outcomes, whose chances add up to `share`."""
-        scale = lcm(self.out_of, theirs := other.out_of * share.denominator)
-        weights = [weight * (scale // self.out_of) for weight in self.weights]
-        weights += [weight * share.numerator * (scale // theirs) for weight in other.weights]
-        return _Weighted([[*one, *two] for one, two in zip(self.columns, other.columns, strict=True)], weights, scale)
-
-
-def _of_frame(frame: Frame, routine: Routine) -> _Weighted:
-    return _Weighted([frame.columns[one] for one in routine.outputs], frame.weights, frame.scale)
-
-
 class _OddsQuery:
     def __init__(self, task: Task, questions: Sequence[Code], given: Code | None, progress: Progress | None) -> None:
         self.task, self.questions, self.given, self.progress = task, questions, given, progress
@@ -107,6 +85,13 @@ class _OddsQuery:
         self.headings = [(code.text, code.root.type) for code in questions] or [
             (name, one.type) for name, one in task.action.results.items()
         ]
+        self.columns, self.holds = [Reg() for _ in self.headings], Reg()  # of the answers, and of the condition
+
+    def _answers(self, frame: Frame, routine: Routine, which: range | None = None) -> Frame:
+        """A routine's outputs, in the columns of the answers that they are."""
+        names = [*(self.columns if which is None else self.columns[which.start : which.stop]), self.holds]
+        values = [frame.columns.get(one, ()) for one in routine.outputs]
+        return Frame(dict(zip(names, values, strict=False)), frame.weights, frame.scale)
 
     @contextlib.contextmanager
     def _asking_of_a_refusal(self) -> Iterator[Routine]:
@@ -120,13 +105,13 @@ class _OddsQuery:
             raise RulesError([replace(error.problems[0], hint=hint)]) from None
 
     @cached_property
-    def _if_refused(self) -> _Weighted:
+    def _if_refused(self) -> Frame:
         with self._asking_of_a_refusal() as routine:
-            return _of_frame(Solver(Budget(self.task.action.place), CUTS[-1]).solve(routine.body), routine)
+            return self._answers(Solver(Budget(self.task.action.place), CUTS[-1]).solve(routine.body), routine)
 
     def _mean_if_refused(self) -> Fraction:
         found = self._if_refused
-        return sum(map(Fraction.__mul__, map(Fraction, found.columns[0]), found.weights), NEVER) / found.out_of
+        return Fraction(sum(map(mul, found.columns[self.columns[0]], found.weights)), found.scale)
 
     def solved(self, effort: float) -> Odds:
         routine = self.task.lower(Watch.MARKS, self.asked, results=not self.questions, for_odds=True)
@@ -145,22 +130,22 @@ class _OddsQuery:
             if not frame.weights and not (best and any(len(one.options) > 1 for one in choices)):
                 assert solver.refusal
                 raise solver.refusal
-            found = _of_frame(frame, routine) if frame.weights else _Weighted([()] * len(routine.outputs), [], 1)
+            found = self._answers(frame, routine, which)
             if refused := sum([Fraction(sum(one.weights), one.scale) for one in solver.refused], NEVER):
-                columns = self._if_refused.columns
-                wanted = [*columns[which.start : which.stop], *columns[len(self.headings) :]]
-                found = found.plus(replace(self._if_refused, columns=wanted), refused)
-            bits = found.out_of.bit_length()
+                weights = [weight * refused.numerator for weight in self._if_refused.weights]
+                nothing = Frame(self._if_refused.columns, weights, self._if_refused.scale * refused.denominator)
+                found = stacked([found, nothing])
+            bits = found.scale.bit_length()
             budget.room_for(len(found.weights), bits=bits * (1 + bits // 4_000))
-            lost = found.out_of - sum(found.weights)
-            if given and not any(found.columns[-1]):
+            lost = found.scale - sum(found.weights)
+            if given and not any(found.columns[self.holds]):
                 if not lost:
                     raise _no_such_case(given, "never happens", "give a condition that can hold")
                 if cut != CUTS[-1]:
                     continue
                 why = f"holds in no outcome that was followed; very long explosions are cut off, at a chance of {cut:g}"
                 raise _no_such_case(given, why, "give a likelier condition")
-            odds, counted = self._odds(found, which, lost)
+            odds, counted = self._odds(found, lost)
             if lost / counted < MOST_CUT_OFF:
                 break
         return replace(odds, refused=refused, assumed=assumptions(solver.marks), choices=choices)
@@ -186,38 +171,26 @@ class _OddsQuery:
             with self._asking_of_a_refusal():
                 tally += self.sampler(refused=True).counts(seed, range(trials, trials + refused))
         is_lone = len(self.headings) + bool(self.given) == 1
-        found = _Weighted([list(tally)] if is_lone else list(zip(*tally, strict=True)), list(tally.values()), trials)
-        if self.given and not any(found.columns[-1]):
+        columns: Any = [list(tally)] if is_lone else zip(*tally, strict=True)
+        found = Frame(dict(zip([*self.columns, self.holds], columns, strict=False)), list(tally.values()), trials)
+        if self.given and not any(found.columns[self.holds]):
             hint = "give a likelier condition, or more trials"
             raise _no_such_case(self.given, f"did not come up in {trials:,} trials", hint)
-        odds, counted = self._odds(found, range(len(self.headings)), 0)
+        odds, counted = self._odds(found, 0)
         odds = replace(odds, trials=counted, seed=seed, refused=Fraction(refused, trials))
         return replace(odds, assumed=in_order(runs.marks), fell_back=runs.fell_back)
 
-    def _odds(self, found: _Weighted, which: range, lost: int) -> tuple[Odds, int]:
+    def _odds(self, found: Frame, lost: int) -> tuple[Odds, int]:
         """With the weight that they are out of. `lost` is the weight that was cut off."""
-        weights, out_of = found.weights, found.out_of
+        counted = found.where(found.columns[self.holds]) if self.given else found
+        out_of, distributions = sum(counted.weights) if self.given else found.scale, {}
+        for (name, type), column in zip(self.headings, self.columns, strict=True):
+            if column in counted.columns:
+                distributions[name] = Distribution(counted.totals([column]), out_of, type, lost / out_of)
+        odds = Odds(distributions, cut_off=lost / out_of)
         if self.given:
-            weights = [weight if holds else 0 for weight, holds in zip(weights, found.columns[-1], strict=True)]
-            out_of = sum(weights)
-        distributions = {
-            name: Distribution(_totals(column, weights), out_of, type, lost / out_of)
-            for (name, type), column in zip(islice(self.headings, which.start, which.stop), found.columns, strict=False)
-        }
-        if not self.given:
-            return Odds(distributions, cut_off=lost / out_of), out_of
-        chance = Fraction(out_of, found.out_of)
-        return Odds(distributions, cut_off=lost / out_of, condition=self.given.text, given=chance), out_of
-
-
-def _totals(column: Sequence[Value], weights: Sequence[int]) -> dict[Value, int]:
-    totals = dict(zip(column, weights, strict=True))
-    if len(totals) < len(weights) or 0 in weights:
-        totals = {}
-        for value, weight in zip(column, weights, strict=True):
-            if weight:
-                totals[value] = totals.get(value, 0) + weight
-    return totals
+            odds = replace(odds, condition=self.given.text, given=Fraction(out_of, found.scale))
+        return odds, out_of
 
 
 def _no_such_case(given: Code, why: str, hint: str) -> RulesError:

@@ -1,11 +1,12 @@
 """Keeps exact odds within bounds. It counts work and memory, so that every machine gives the same answer.
 
 A unit of work is about one step of a plain Python loop on short numbers, or 50 ns. The figures that are spent all over
-this folder are such counts, fitted to the time that each piece of code takes:
+this folder and `fight/solving/` are such counts, fitted to the time that each piece of code takes:
 
     1 to 8       one row, face or pair in a tight loop, and 1 more for each value that it reads or carries along
     20 to 60     one call that makes an object or looks in a cache: an instruction, a split, a narrower pool
     100 and up   one run of the evaluator
+    items // N   a pass of NumPy over a fight's arrays, which takes a unit for each N items, and 300 or more to set up
     bits // N    copying or adding long numbers, which takes a unit for each N bits; products have `product_cost`
 
 They need only be right to within a factor of two or three, since all they decide is when to give up.
@@ -22,9 +23,9 @@ from rulecast.language.model.typed import operator_of
 
 # Told how much is done, out of how much, now and then.
 Progress = Callable[[float, float], None]
-_BETWEEN_REPORTS = 20_000  # units
+_BETWEEN_REPORTS = 20_000  # units, or a millisecond
 _DIGIT = 30  # bits in one digit of Python's long numbers
-_DIGIT_PRODUCTS = 80  # in a unit
+_DIGIT_PRODUCTS = 80  # products of two such digits, in a unit of work
 _KARATSUBA = 70  # digits; Python halves numbers that are longer
 
 
@@ -70,6 +71,7 @@ class Budget:
                 self.progress(self.spent, self.allowed)
 
     def room_for(self, states: int, width: int = 1, bits: int = 1) -> None:
+        """Refuses unless so many states fit, each with `width` values and a weight of so many `bits`."""
         if states > limits.ODDS_STATES * self.room or states * width > limits.ODDS_CELLS * self.room:
             rows, cells = (int(one * self.room) for one in (limits.ODDS_STATES, limits.ODDS_CELLS))
             raise self.refusal(f"there are over {rows:,} outcomes, or {cells:,} values, to keep apart")

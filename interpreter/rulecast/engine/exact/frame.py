@@ -75,14 +75,18 @@ class Frame:
         if not self.columns:
             self.weights = [sum(self.weights)]
             return
-        first, *others = self.columns.values()
+        if len(totals := self.totals(self.columns)) < len(self.weights):
+            columns = zip(*totals, strict=True) if len(self.columns) > 1 else [list(totals)]
+            self.columns, self.weights = dict(zip(self.columns, columns, strict=True)), list(totals.values())
+
+    def totals(self, registers: Iterable[Reg]) -> dict[Value, int]:
+        """The weight of each value of one register, or of each row of values of several."""
+        first, *others = map(self.columns.__getitem__, registers)
         totals: dict[Value, int] = {}
         get = totals.get
         for row, weight in zip(zip(first, *others, strict=True) if others else first, self.weights, strict=True):
             totals[row] = get(row, 0) + weight
-        if len(totals) < len(self.weights):
-            self.columns = dict(zip(self.columns, zip(*totals, strict=True) if others else [list(totals)], strict=True))
-            self.weights = list(totals.values())
+        return totals
 
     def where(self, mask: Iterable[object]) -> Frame:
         return self._at(list(compress(range(len(self.weights)), mask)))

@@ -89,13 +89,11 @@ class Distribution(Mapping[Any, Fraction]):
     """Each value's chance, in order. Values of no chance are left out."""
 
     def __init__(self, weights: dict[Value, int], out_of: int, type: t.Type, cut_off: float = 0.0) -> None:
-        if type is t.INT or type is t.BOOL:
-            order = sorted(weights)
-            self._weights = weights if order == list(weights) else {value: weights[value] for value in order}
-        else:
-            self._weights = {}
-            for value in _ordered(weights, t.required(type)):  # two values may be alike once they are plain
-                self._weights[as_data(value)] = self._weights.get(as_data(value), 0) + weights[value]
+        self._weights: dict[Any, int] = {}
+        for value in _ordered(weights, t.required(type)):
+            if weights[value]:  # two values may be alike once they are plain
+                plain = as_data(value)
+                self._weights[plain] = self._weights.get(plain, 0) + weights[value]
         self._out_of = out_of
         self.cut_off = cut_off
 

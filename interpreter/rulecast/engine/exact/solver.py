@@ -14,12 +14,26 @@ from rulecast.engine.exact.budget import Budget, product_cost
 from rulecast.engine.exact.frame import Frame, Origins, joined, nothing, stacked, value_of
 from rulecast.engine.exact.pool_steps import PoolSteps
 from rulecast.engine.exact.regions import Region, has_choice, regions_from
-from rulecast.engine.lower.ir import Assign, Block, Decide, If, Instruction, Loop, NoteMarks, Observe, Refuse, RollDice
+from rulecast.engine.lower.ir import (
+    Assign,
+    Block,
+    Const,
+    Decide,
+    If,
+    Instruction,
+    Loop,
+    NoteMarks,
+    Observe,
+    Refuse,
+    RollDice,
+)
 from rulecast.engine.runtime.evaluator import refusal
 from rulecast.language.model.values import Mark
+from rulecast.language.semantics.dice import Dice
 from rulecast.language.semantics.operators import too_many_steps
 
-_WORTH_SHARING = 8  # rows
+_WORTH_SHARING = 8  # rows, in a loop; elsewhere, as many times that again
+_MANY_FACES = 10_000  # on dice that are worth solving apart from even two rows
 _ON_TRUST = 400  # keys that a region in a loop may solve before any has served twice
 _MOST_REMEMBERED = 3_000_000  # values
 _WORTH_A_TABLE = 8  # passes of a loop
@@ -66,8 +80,11 @@ class Solver:
             step = block[at]
             at += 1
             self._frames[depth:] = [frame]
-            may_share = len(frame.weights) >= _WORTH_SHARING and (at > 1 or not in_region)
-            if may_share and isinstance(step, RollDice | If) and (end := self._region(block, at - 1, frame)):
+            if (
+                (at > 1 or not in_region)
+                and self._may_share(step, frame)
+                and (end := self._region(block, at - 1, frame))
+            ):
                 at = end
                 continue
             self.budget.spend(
@@ -121,6 +138,12 @@ class Solver:
         outer, self.refused = self.refused, []
         yield self.refused
         self.refused = outer
+
+    def _may_share(self, step: Instruction, frame: Frame) -> bool:
+        fewest = _WORTH_SHARING if self._loops else _WORTH_SHARING**2
+        if isinstance(step, RollDice) and isinstance(step.dice, Const) and isinstance(dice := step.dice.value, Dice):
+            fewest = 2 if dice.size * len(dice.faces) > _MANY_FACES else fewest
+        return len(frame.weights) >= fewest and isinstance(step, RollDice | If)
 
     def _region(self, block: Block, start: int, frame: Frame) -> int | None:
         """Gives the place in the block that this got to, or None if no region from here spares any work."""

@@ -6,18 +6,18 @@ all that follows from it.
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from math import gcd, lcm
 from operator import mul
 from typing import Any, NamedTuple
 
 from rulecast.base.problems import RulesError
-from rulecast.engine.exact.lazy.dealing import Ways
+from rulecast.engine.exact.lazy.dealing import Faces, Ways
 from rulecast.engine.exact.lazy.draws import Draws, Outcomes, last_outcomes
-from rulecast.engine.exact.lazy.sums import convolve, kept_sums
+from rulecast.engine.exact.lazy.sums import kept_sums
 from rulecast.engine.lower import liveness
 from rulecast.engine.lower.ir import (
     Apply,
@@ -38,7 +38,7 @@ from rulecast.language.semantics.pools import Count, Score
 from rulecast.language.semantics.primitives import P
 
 Terms = dict[tuple["Link", Any], int]  # a factor for each pool's score
-Face = tuple[int, tuple[int, ...], dict["Link", int]]
+Handful = tuple["Link", Dice, int]  # so many of these dice, in one pool
 _MOST_TALLIES = 5
 
 
@@ -63,7 +63,6 @@ class Chain:
         self.first = first
         self.sizes: dict[Link, Terms] = {}  # of the later pools
         self.tallies: dict[frozenset[Any], tuple[Terms, Reg]] = {}
-        self.pools: list[Reg] = []
         self.looks = 0
 
     def __call__(self, *handfuls: Dice) -> TalliedChain:
@@ -77,73 +76,62 @@ class TalliedChain(NamedTuple):
     handfuls: tuple[Dice, ...]
 
     def outcomes(self, draws: Draws, scorer: Callable[[Any], Score]) -> tuple[Outcomes, int]:
-        chain, tallies = self.chain, [terms for terms, _ in self.chain.tallies.values()]
+        chain, budget = self.chain, draws.budget
 
-        def faces_of(link: Link, dice: Dice) -> list[Face]:
-            """For each face: its weight, what it adds to each tally, and how many dice it leads to."""
-            die = draws.die(dice._replace(remembered=True))
-            draws.budget.spend(20 * len(die.values) * (len(tallies) + len(chain.sizes)))
+        @cache
+        def faces_of(link: Link, dice: Dice) -> list[_Face]:
+            die, found = draws.die(dice._replace(remembered=True)), []
+            budget.spend(20 * len(die.values) * (len(chain.tallies) + len(chain.sizes)))
 
-            def worths(terms: Terms) -> list[int]:
-                total = [0] * len(die.values)
-                for score, factor in ((scorer(score), factor) for (at, score), factor in terms.items() if at is link):
-                    total = [
-                        so_far + factor * score(face, die.kind) for so_far, face in zip(total, die.values, strict=True)
-                    ]
-                return total
+            def worth(face: int, terms: Terms) -> int:
+                return sum([n * scorer(score)(face, die.kind) for (at, score), n in terms.items() if at is link])
 
-            own, more = zip(*map(worths, tallies), strict=True), {to: worths(one) for to, one in chain.sizes.items()}
-            return [
-                (weight, points, {to: counts[at] for to, counts in more.items() if counts[at]})
-                for at, (weight, points) in enumerate(zip(die.weights, own, strict=True))
-            ]
+            for face, weight in zip(die.values, die.weights, strict=True):
+                more = [(to, to.dice[0], size) for to, terms in chain.sizes.items() if (size := worth(face, terms))]
+                found.append(_Face(weight, [worth(face, terms) for terms, _ in chain.tallies.values()], more))
+            return found
 
-        later = {link: faces_of(link, link.dice[0]) for link in reversed(chain.sizes)}
-        first = [(faces_of(chain.first, dice), dice.size) for dice in self.handfuls if dice.size]
-        places, place = [], 1  # each tally is one digit of a long number
-        for at in range(len(tallies)):
-            low, high = (_extreme(pick, at, later, first) for pick in (min, max))
-            places.append((place, low, high - low + 1))
-            place *= high - low + 1
-        known: dict[Link, Ways] = {}
-        units = [place for place, _, _ in places]
+        @cache
+        def extreme(pick: Callable[..., int], at: int, link: Link, dice: Dice) -> int:
+            """The least or most that one die can bring to a tally."""
+            return pick(
+                face.points[at] + sum([size * extreme(pick, at, to, die) for to, die, size in face.leads_to])
+                for face in faces_of(link, dice)
+            )
 
-        def one_die(faces: list[Face]) -> Ways:
-            parts = []
-            for weight, own, more in faces:
-                ways = {sum(map(mul, own, units)): 1}
-                for link, count in more.items():
-                    ways = convolve(
-                        ways, kept_sums(((draws.weighted(known[link]), count),), 0, 0, draws.budget), draws.budget
-                    )
-                parts.append((weight, ways, sum(ways.values())))
-            common, mixed = lcm(*[out_of for _, _, out_of in parts]), defaultdict[int, int](int)
-            for weight, ways, out_of in parts:
-                for value, count in ways.items():
-                    mixed[value] += weight * count * (common // out_of)
+        first = [(chain.first, dice, dice.size) for dice in self.handfuls if dice.size]
+        units, lows = [1], []  # each tally is one digit of a long number
+        for at in range(len(chain.tallies)):
+            low, high = (sum([size * extreme(pick, at, to, die) for to, die, size in first]) for pick in (min, max))
+            units.append(units[-1] * (high - low + 1))
+            lows.append(low)
+
+        def sums(handfuls: list[Handful]) -> Ways:
+            return kept_sums(tuple([(one_die(link, dice), size) for link, dice, size in handfuls]), 0, 0, budget)
+
+        @cache
+        def one_die(link: Link, dice: Dice) -> Faces:
+            """It stands for all that follows from it."""
+            parts = [(face, sums(face.leads_to)) for face in faces_of(link, dice)]
+            common, mixed = lcm(*[sum(ways.values()) for _, ways in parts]), Counter[int]()
+            for face, ways in parts:
+                budget.spend(2 * len(ways))
+                own, weight = sum(map(mul, face.points, units)), face.weight * common // sum(ways.values())
+                mixed.update({own + value: weight * count for value, count in ways.items()})
             shared = gcd(*mixed.values())
-            return {value: count // shared for value, count in mixed.items()}
+            return draws.weighted({value: count // shared for value, count in mixed.items()})
 
-        for link, faces in later.items():
-            known[link] = one_die(faces)
-        ways = kept_sums(tuple([(draws.weighted(one_die(faces)), size) for faces, size in first]), 0, 0, draws.budget)
-        draws.budget.spend(4 * len(ways) * len(places))
-        lowest = sum([place * low for place, low, _ in places])
-        digits = [[(value - lowest) // place % span + low for value in ways] for place, low, span in places]
+        ways, lowest = sums(first), sum(map(mul, lows, units))
+        budget.spend(4 * len(ways) * len(lows))
+        places = zip(lows, units, units[1:], strict=False)
+        digits = [[(value - lowest) % above // unit + low for value in ways] for low, unit, above in places]
         return last_outcomes(zip(*digits, strict=True), ways.values()), sum(ways.values())
 
 
-def _extreme(
-    pick: Callable[..., int], at: int, later: dict[Link, list[Any]], first: list[tuple[list[Any], int]]
-) -> int:
-    known: dict[Link, int] = {}
-
-    def of_die(faces: list[Any]) -> int:
-        return pick([own[at] + sum([count * known[to] for to, count in more.items()]) for _, own, more in faces])
-
-    for link, faces in later.items():
-        known[link] = of_die(faces)
-    return sum([size * of_die(faces) for faces, size in first])
+class _Face(NamedTuple):
+    weight: int
+    points: list[int]  # for each tally
+    leads_to: list[Handful]
 
 
 class _Sum(NamedTuple):
@@ -245,12 +233,10 @@ class _Rewriter:
                 return False
         link = self.links[roll.target] = Link([self.dice[roll.target]], loop, size.chain)
         size.chain.sizes[link] = size.terms
-        size.chain.pools.append(roll.target)
         return True
 
     def _start(self, pool: Reg, rolls: list[RollDice], block: Block, loop: Loop | None) -> None:
         link = self.links[pool] = Link([self.dice[one.target] for one in rolls], loop)
-        link.chain.pools.append(pool)
         dice = Apply(P.CALL, (Const(link.chain), *(one.dice for one in rolls)))
         block.append(roll := RollDice(Reg(), dice, rolls[0].site, rolls[0].purpose))
         self.starts.append((block, roll, link.chain))
@@ -299,5 +285,7 @@ def tallied(routine: Routine) -> tuple[Routine, int]:
                 )
                 block[block.index(roll) + 1 : block.index(roll) + 1] = parts
             return liveness.finish(body, routine.outputs), max((len(one.tallies) for one in chains), default=0)
-        rewriter.plain -= {chain.pools[0] for chain in idle}
+        rewriter.plain -= {
+            pool for pool, link in rewriter.links.items() if link.chain in idle and link.chain.first is link
+        }
     return routine, 0

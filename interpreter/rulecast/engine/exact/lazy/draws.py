@@ -19,6 +19,8 @@ from rulecast.language.semantics import operators as ops
 from rulecast.language.semantics.dice import Dice, Hand
 from rulecast.language.semantics.pools import Score
 
+_STORED_FOR_EACH_IN_USE = 3  # bits that may be kept for later, for each that a frame may hold
+
 
 class ByScore(NamedTuple):
     """As a test, whether a die has that score."""
@@ -125,10 +127,10 @@ class Draws:
         return found
 
     def store(self, bits: int) -> None:
+        """Counts what is kept for later looks: 128 bits for a face, 400 for a sum and 800 for a row of sets."""
         self._stored_bits += bits
         self.budget.spend(bits // 100)
-        if self._stored_bits > 10**6:
-            self.budget.room_for(1, bits=self._stored_bits // 3)
+        self.budget.room_for(1, bits=self._stored_bits // _STORED_FOR_EACH_IN_USE)
 
     def weighted(self, weights: dict[int, int], kind: Kind = None, rank: int = 0) -> Faces:
         values = tuple(sorted(face for face, weight in weights.items() if weight))
