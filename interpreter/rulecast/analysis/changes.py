@@ -14,6 +14,7 @@ from rulecast.language.model.program import (
     Constant,
     Effect,
     Field,
+    FightRules,
     FormulaRule,
     Program,
     SymbolDie,
@@ -154,6 +155,14 @@ class _Comparable(Describer):
                 outline["faces"] = list(map(face_in_words, thing.die.symbols))
             case CharacterGroup() | t.Choice() | t.RecordType() if not isinstance(thing, t.Catalog):
                 (outline,) = outline.values()
+        return outline
+
+    def fight(self, fight: FightRules) -> Outline:
+        """A key has one path, whichever of the others are written."""
+        outline = super().fight(fight)
+        outline |= {f"by_hand.{key}": actions for key, actions in outline.pop("by_hand", {}).items() if actions}
+        if isinstance(how := outline["initiative"], dict):
+            outline |= {"initiative": how["is"], "initiative.rolled": how["rolled"], "initiative.by": how["by"]}
         return outline
 
     def whole(self) -> Outline:
