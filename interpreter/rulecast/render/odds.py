@@ -46,7 +46,7 @@ def _distribution(
 
 
 def _options(choices: Sequence[Chosen], people: Container[str] = ()) -> Parts:
-    """At each choice, what best play takes, and what it never does."""
+    """At each choice, what best play takes, and the rest. One of those may be just as good."""
     rows, barred = [], []
     for one in choices:
         name, shares = fights.choice_name(one.step, one.by), sorted(one.options.items(), key=lambda pair: -pair[1])
@@ -58,7 +58,7 @@ def _options(choices: Sequence[Chosen], people: Container[str] = ()) -> Parts:
     if not rows:
         yield text("  There is nothing to choose. The step `choose` offers options.")
     else:
-        yield from (table(["choice", "taken", "never worth it"], rows), *barred)
+        yield from (table(["choice", "taken", "never better"], rows), *barred)
 
 
 def odds_report(odds: Odds, *, verbose: bool) -> Parts:
