@@ -74,6 +74,12 @@ def test_a_follower_follows_unsaved_text_and_a_slip_taken_back_is_no_new_version
     assert power_in(follower.current({"mine.yaml": game(5)}).rules) == 5
 
 
+def test_a_follower_keeps_the_texts_that_it_was_made_with(write):
+    follower = Follower(write("mine.yaml", game(1)), texts={"mine.yaml": game(5)})
+    assert (power_in(follower.current().rules), follower.current().number) == (5, 1)
+    assert power_in(follower.current({}).rules) == 1
+
+
 def test_a_follower_turns_down_what_its_user_cannot_use(write):
     follower = Follower(write("mine.yaml", game(1)), require=lambda rules: rules.action("hit"))
     write("mine.yaml", game(2).replace("hit", "miss"))

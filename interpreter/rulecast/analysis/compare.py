@@ -1,8 +1,9 @@
 """Settings of an action or a fight, side by side: ranked, matched to a target, or set against their prices."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from typing import Any
 
 from rulecast.analysis.axes import Axis
 from rulecast.analysis.grid import Grid
@@ -10,7 +11,7 @@ from rulecast.analysis.matching import Match, match, read_target
 from rulecast.analysis.prices import Price, PricedEntry, dearer_ones_do_less, listed_prices, priced
 from rulecast.analysis.subjects import Measurement, subject_of, tied_runs
 from rulecast.base.figures import Figure
-from rulecast.base.names import fold
+from rulecast.base.names import fold, several
 from rulecast.base.problems import Problem
 from rulecast.engine.conditions import Conditions, common_conditions
 from rulecast.engine.exact.odds import Assumption
@@ -18,22 +19,27 @@ from rulecast.engine.method import Method
 from rulecast.engine.requests import ActionRequest, Text, written
 from rulecast.fight.requests import FightRequest
 from rulecast.language.model import types as t
+from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import Program
 from rulecast.source.nodes import Scalar
+
+Varied = Sequence[Text] | Mapping[str, Iterable[object]]
+Target = Sequence[str] | Mapping[str, object] | float | None
 
 
 @dataclass(frozen=True)
 class CompareRequest:
     """`vary` and `best_of` hold NAME, NAME=a,b or NAME=1..10. `match` holds a figure, or NAME=VALUEs that give one.
 
+    Each may be a mapping of names to values instead.
     A fight is ranked by its first formula, or else by the chance of the side that `favoured` is on.
     `price` names the field that says what each of the varied entries costs.
     """
 
     about: ActionRequest | FightRequest
-    vary: Sequence[Text] = ()
-    best_of: Sequence[Text] = ()
-    match: Sequence[str] = ()
+    vary: Varied = ()
+    best_of: Varied = ()
+    match: Target = None
     favoured: str | None = None
     price: str | None = None
 
@@ -97,17 +103,29 @@ class Comparison:
         return replace(self, axes=axes, rows=rows)
 
 
+def _as_options(things: Varied | Target) -> list[Any]:
+    """As the command line has them."""
+    if not isinstance(things, Mapping):
+        return [] if things is None else [*things] if isinstance(things, list | tuple) else [as_source(things)]
+    options = []
+    for name, one in things.items():
+        values = several(one) if isinstance(one, Iterable) else [one]
+        options.append(f"{name}={','.join(map(as_source, values))}")
+    return options
+
+
 def compare(program: Program, request: CompareRequest, method: Method) -> Comparison:
-    vary, best_of, method = [*map(written, request.vary)], [*map(written, request.best_of)], method.seeded()
+    vary, best_of = [*map(written, _as_options(request.vary))], [*map(written, _as_options(request.best_of))]
+    wanted, method = _as_options(request.match), method.seeded()
     names = [text.text.partition("=")[0].strip() for text in (*vary, *best_of)]
     grid = Grid(subject_of(program, request.about, names, request.favoured), vary, best_of)
     listed = _listed_prices(grid, written(request.price)) if request.price else {}
-    target = read_target(grid, request.match, method) if request.match else None
+    target = read_target(grid, wanted, method) if wanted else None
     rows = grid.rows(method)
     aims = next((grid.aims(row) for row in rows if row.means), {})
     found = Comparison(grid.axes, grid.within, aims, rows, grid.subject.action is None, grid.notes(rows))
     if target:
-        found = replace(found, match=match(grid, found.as_asked().rows, *target, request.match))
+        found = replace(found, match=match(grid, found.as_asked().rows, *target, wanted))
     return _with_prices(found, grid, listed, written(request.price)) if request.price else found
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from random import Random
 from typing import Any
 
+from rulecast.base.names import several
 from rulecast.base.problems import argument_place
 from rulecast.engine.exact.budget import Progress
 from rulecast.engine.exact.odds import Distribution, Odds
@@ -45,6 +46,7 @@ def play(
 ) -> Played:
     if isinstance(dice, str):
         dice = RealDice(read_dice(dice, place := argument_place(dice)), place)
+    choices = None if choices is None else several(choices)
     with with_remedies(task):
         if prompt:
             return task.play(seed, AskedDice(prompt), choices=choices or asked_choices(prompt))
@@ -94,7 +96,7 @@ class Action:
         self, method: Method, of: str | Sequence[str] = (), given: str | None = None, best: str | None = None
     ) -> Odds:
         """The same, by any method."""
-        request = ActionRequest(self._task.action.name, of=[of] if isinstance(of, str) else of, given=given, best=best)
+        request = ActionRequest(self._task.action.name, of=of, given=given, best=best)
         return answer(self._task, request, method)
 
     @cached_property

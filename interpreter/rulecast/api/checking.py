@@ -11,6 +11,7 @@ from rulecast.analysis.checking import every_problem
 from rulecast.api.loading import load
 from rulecast.base.files import bundled, read_source
 from rulecast.base.memory import without_collection
+from rulecast.base.names import several
 from rulecast.base.problems import Problem, Problems, RulesError, argument_place
 from rulecast.engine.exact.budget import Progress, part_of
 from rulecast.language.loading import read_ruleset
@@ -84,7 +85,7 @@ def check(
 
     With `tracked`, it is an error for any of them to need another file from under the current folder.
     """
-    names, problems, files = [os.fspath(path) for path in paths], Problems(), dict[str, str]()
+    names, problems, files = [os.fspath(path) for path in several(paths)], Problems(), dict[str, str]()
     for path in names:
         is_folder = os.path.isdir(path)
         found = list(_files_under(path)) if is_folder else []

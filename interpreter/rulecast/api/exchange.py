@@ -42,6 +42,10 @@ def import_files(request: ImportRequest) -> Imported:
     """Raises RulesError, with the cell at fault or the option that settles a doubt."""
     if isinstance(request.files, str) or not request.files:
         raise TypeError("`files` is a list of one path or more")
+    if isinstance(request.skips, str) or isinstance(request.keeps, str):
+        raise TypeError("`skips` and `keeps` are lists of names")
+    if request.overlap not in (None, "first", "last", "both"):
+        raise ValueError(f"`overlap` is first, last or both, not {request.overlap!r}")
     if request.rolls and request.weights:
         raise TypeError("give `rolls` or `weights`, and not both")
     if request.separator is not None and (len(request.separator) != 1 or request.separator in '"\r\n '):

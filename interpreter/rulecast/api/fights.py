@@ -17,10 +17,6 @@ from rulecast.words.story import Story, play_fight
 __all__ = ["Fight", "FightOdds", "FightRequest", "Story"]
 
 
-def _listed(texts: str | Sequence[str]) -> Sequence[str]:
-    return [texts] if isinstance(texts, str) else texts
-
-
 class Fight:
     """Each call starts from the same characters. In all of them, `rounds` takes the place of the rules' limit."""
 
@@ -59,7 +55,7 @@ class Fight:
 
         `best` names a fighter whose side tries simple rules for its choices, and plays by the best of those.
         """
-        request = replace(self._request, of=_listed(of), rounds=rounds, best=_listed(best))
+        request = replace(self._request, of=of, rounds=rounds, best=best)
         return answer(self._program, request, Method(trials=trials, seed=seed, executor=executor))
 
     def odds(
@@ -74,5 +70,5 @@ class Fight:
 
         Raises RulesError, with the code `too-large`, if the states are too many.
         """
-        request = replace(self._request, of=_listed(of), rounds=rounds, best=_listed(best))
+        request = replace(self._request, of=of, rounds=rounds, best=best)
         return answer(self._program, request, Method(exact=True, effort=effort))

@@ -59,6 +59,7 @@ class Follower:
         require: Callable[[Ruleset], object] = lambda rules: None,
     ) -> None:
         self._name, self._cached, self._require = os.fspath(ruleset), cached, require
+        self._texts = texts
         self._version = Version(1, self._load(texts))
         self._files_in_use = self._files
 
@@ -70,7 +71,8 @@ class Follower:
         return rules
 
     def current(self, texts: Texts | None = None) -> Version:
-        """As the files stand now, with `texts` laid over them. It is the same object until something changes."""
+        """As the files stand now, under `texts`, or else the first ones. It is the same object until they change."""
+        texts = self._texts if texts is None else texts
         if self._files.is_stale(Loader(texts)):
             found = self._reloaded(texts)
             if found != self._version:

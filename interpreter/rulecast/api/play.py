@@ -22,12 +22,24 @@ from rulecast.play import completion, views
 from rulecast.play.commands import play_line
 from rulecast.play.dice import Answered, Question, TableDice, Unanswered
 from rulecast.play.encounter import Encounter
-from rulecast.play.events import Announcement, Forecast, InfoTable, Menu, TableEvent, TableView, Undone
+from rulecast.play.events import Announcement, FighterView, Forecast, InfoTable, Menu, TableEvent, TableView, Undone
 from rulecast.play.lines import TypedLine, read_line
 from rulecast.play.referee import Referee
 from rulecast.play.state import State
 
-__all__ = ["Announcement", "Forecast", "InfoTable", "Question", "Reply", "Session", "TableEvent", "TableView", "Undone"]
+__all__ = [
+    "Announcement",
+    "FighterView",
+    "Forecast",
+    "InfoTable",
+    "Menu",
+    "Question",
+    "Reply",
+    "Session",
+    "TableEvent",
+    "TableView",
+    "Undone",
+]
 _TRIALS = 2_000  # the table is waiting
 _NOTHING_TO_EXPLAIN = "There is no action to explain: none has been taken since `play` was opened, or since `undo`."
 

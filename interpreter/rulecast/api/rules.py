@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,25 +11,12 @@ from rulecast.api.actions import Action
 from rulecast.base.problems import argument_place, named
 from rulecast.engine.method import Executor, Method
 from rulecast.engine.requests import ActionRequest, StoredCharacters, Values, given_values, task_for
-from rulecast.language.model.printers import as_source
 from rulecast.language.model.program import Program
 
 if TYPE_CHECKING:  # one roll should not pay for importing these
+    from rulecast.analysis.compare import Target, Varied
     from rulecast.api.fights import Fight
     from rulecast.fight.requests import Side, StoredFight
-
-Varied = str | Sequence[str] | Mapping[str, Iterable[object]]
-
-
-def _typed(things: Varied | Mapping[str, object] | float | None) -> list[str]:
-    """As the command line has them."""
-    if not isinstance(things, Mapping):
-        return [] if things is None else [*things] if isinstance(things, list | tuple) else [as_source(things)]
-    typed = []
-    for name, one in things.items():
-        values = one if isinstance(one, Iterable) and not isinstance(one, str) else [one]
-        typed.append(f"{name}={','.join(map(as_source, values))}")
-    return typed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,7 +74,7 @@ class Ruleset:
         trailing = [one for side in sides if isinstance(side, Mapping) for one in given_values(side)]
         given = [*trailing, *given_values(values)]
         only_sides = [side for side in sides if not isinstance(side, Mapping)]
-        return Fight(self.program, FightRequest(only_sides, given, then=_listed(then), state=state, folder=folder))
+        return Fight(self.program, FightRequest(only_sides, given, then=then, state=state, folder=folder))
 
     def compare(
         self,
@@ -98,7 +85,7 @@ class Ruleset:
         of: str | Sequence[str] = (),
         given: str | None = None,
         best_of: Varied = (),
-        match: str | float | Mapping[str, object] | None = None,
+        match: Target = None,
         then: Sequence[Side] = (),
         favoured: str | None = None,
         price: str | None = None,
@@ -115,14 +102,14 @@ class Ruleset:
 
         about: ActionRequest | FightRequest
         if isinstance(what, str) and not (then or favoured):
-            about = ActionRequest(what, values or (), _typed(of), given)
+            about = ActionRequest(what, values or (), of or (), given)
         elif not isinstance(what, str) and not given:
-            about = FightRequest(what, values or (), _typed(of), then=_listed(then))
+            about = FightRequest(what, values or (), of or (), then=then)
         else:
             raise TypeError("`given` is only for an action, and `then` and `favoured` are only for a fight")
         method = Method(exact, trials, seed, effort, executor=executor)
         if not nudge:
-            request = CompareRequest(about, _typed(vary), _typed(best_of), _typed(match), favoured, price)
+            request = CompareRequest(about, vary, best_of, match, favoured, price)
             return answers.comparison(ask(self, request, method))
         if vary or best_of or match is not None or price:
             raise TypeError("`nudge` chooses by itself what to vary")
@@ -154,7 +141,3 @@ class Ruleset:
         from rulecast.render import answers
 
         return answers.differences(ask(self, DiffRequest(new), Method(effort=effort)))
-
-
-def _listed(sides: Sequence[Side]) -> Sequence[Side]:
-    return [sides] if isinstance(sides, str) else sides

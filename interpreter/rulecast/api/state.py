@@ -12,6 +12,7 @@ from typing import Any, Self
 from rulecast.api.actions import Dice, Prompt, play
 from rulecast.api.loading import load
 from rulecast.api.rules import Ruleset
+from rulecast.base.names import several
 from rulecast.base.problems import Problem, RulesError, named
 from rulecast.engine.requests import Values, given_values
 from rulecast.engine.scene.given import Given
@@ -97,7 +98,7 @@ class StateFile:
         """
         chosen, given = named(rules.program.actions, action, "action"), given_values(values)
         dice = dice if isinstance(dice, str) or not isinstance(dice, Iterable) else list(dice)
-        choices = None if choices is None else list(choices)
+        choices = None if choices is None else several(choices)
         answered: Answered = ()
         while True:
             state, ask = State(self.storage, may_be_new=True), Answers(answered).prompt if prompt else None

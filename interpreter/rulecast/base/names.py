@@ -97,6 +97,11 @@ def suggest(word: str, known: Iterable[str], otherwise: str = "declare it first"
     return f"choose from {listed(known)}" if known else otherwise
 
 
+def several(things: str | Iterable[T]) -> list[str | T]:
+    """A lone text is a list of one, and not of its letters."""
+    return [things] if isinstance(things, str) else list(things)
+
+
 def shortened(text: str, most: int = 60) -> str:
     text = " ".join(text[: most * 4].split())
     return text if len(text) <= most else text[: most - 3] + "..."

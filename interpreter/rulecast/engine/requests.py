@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Protocol
 
+from rulecast.base.names import several
 from rulecast.base.problems import Problem, Problems, named
 from rulecast.engine.exact.odds import Odds
 from rulecast.engine.method import Method
@@ -19,7 +20,7 @@ from rulecast.language.model.typed import Code
 from rulecast.source.nodes import Scalar
 
 Text = str | Scalar  # what stands in a file comes with its place
-Values = Mapping[str, object] | Sequence[str | Given]  # by name, or each as NAME=VALUE
+Values = Mapping[str, object] | str | Sequence[str | Given]  # by name, or each as NAME=VALUE
 
 
 class StoredCharacters(Protocol):
@@ -55,7 +56,7 @@ def each_written(texts: Text | Sequence[Text]) -> list[Scalar]:
 def given_values(values: Values | None) -> list[Given]:
     if values is None or isinstance(values, Mapping):
         return from_values(values)
-    typed = from_arguments(one for one in values if isinstance(one, str))
+    typed = from_arguments(one for one in several(values) if isinstance(one, str))
     return typed + [one for one in values if isinstance(one, Given)]
 
 

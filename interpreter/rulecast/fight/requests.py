@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from rulecast.base import limits
-from rulecast.base.names import Suggestion, closest, fold, shortened, suggest
+from rulecast.base.names import Suggestion, closest, fold, several, shortened, suggest
 from rulecast.base.problems import Place, Problems, argument_place
 from rulecast.engine.requests import StoredCharacters, Text, Values, each_written, given_values, scene_builder, written
 from rulecast.engine.scene.given import Given
@@ -129,9 +129,9 @@ def _action_named(program: Program, parts: Sequence[Scalar]) -> ActionRule | Non
 
 
 def _assembled(program: Program, request: FightRequest) -> LineUp:
-    given, sides = given_values(request.values), [*map(parts_of_side, request.sides)]
+    given, sides = given_values(request.values), [*map(parts_of_side, several(request.sides))]
     place = _place_of(sides)
-    then = [(parts, _action_named(program, parts)) for parts in map(parts_of_side, request.then)]
+    then = [(parts, _action_named(program, parts)) for parts in map(parts_of_side, several(request.then))]
     if request.state and not sides:
         if then:
             hint = "name the sides, to start afresh from their sheets"
@@ -197,7 +197,7 @@ def side_named(line_up: LineUp, name: str) -> int:
 
 
 def best_sides(line_up: LineUp, names: Sequence[str]) -> list[int]:
-    sides = list(dict.fromkeys(side_named(line_up, name) for name in names))
+    sides = list(dict.fromkeys(side_named(line_up, name) for name in several(names)))
     if len(sides) > 2:
         raise argument_place(names[-1]).error("bad-value", "at most two sides can play their best", "name fewer")
     return sides

@@ -72,7 +72,8 @@ def _figure(row: Measurement, *, is_aside: bool = False) -> str:
 
 
 def _setting(found: Comparison, row: Measurement) -> str:
-    return series([axis.in_words(row.setting[axis.name]) for axis in found.axes]) or "the best"
+    axes = found.axes or found.within
+    return series([axis.in_words(row.whole_setting[axis.name]) for axis in axes]) or "nothing varied"
 
 
 def value_of(found: Comparison, row: Measurement) -> str:

@@ -138,4 +138,5 @@ def play_fight(line_up: LineUp, seed: int, *, verbose: bool = False) -> Story:
         (log := _Log(bout, verbose=verbose)).play_out()
         marks |= bout.marks
         stories.append(log.story(seed, assumptions(marks)))
-    return replace(stories[-1], earlier=stories[:-1])
+    earlier = [one for one in stories[:-1] if one.sides[1:] or one.start]  # not a pause in which nothing happened
+    return replace(stories[-1], earlier=earlier)
