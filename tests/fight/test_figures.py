@@ -6,6 +6,7 @@ from math import comb
 import pytest
 
 import rulecast
+from helpers import TESTS
 from rulecast.base import limits
 from rulecast.fight.solving import graph
 
@@ -37,9 +38,10 @@ def each_solver(request, monkeypatch):
         monkeypatch.setattr(graph, "_WORK_FOR_A_MOVE", 10**12)
 
 
-def test_a_fight_of_many_states_takes_no_fewer_rounds_than_it_must(rules):
-    fight = duel(rules, "{set: {defender.hp: defender.hp - (d4 - 1)}}", ann_hp=90, bob_hp=90)
-    assert min(fight.odds().lengths) == 30 and fight.odds(rounds=29).undecided == pytest.approx(1)
+def test_a_fight_of_many_states_takes_no_fewer_rounds_than_it_must():
+    fight = rulecast.load(TESTS / "benchmarks" / "melee.yaml").fight("red", "blue", {"red.hp": 150, "blue.hp": 150})
+    assert min(fight.odds().lengths) == 13  # a blow does 12 at most
+    assert fight.odds(rounds=12).wins == [0, 0]
 
 
 def test_a_long_fight_is_played_to_its_end(rules, each_solver):

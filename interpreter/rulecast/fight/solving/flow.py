@@ -104,11 +104,8 @@ class Flow:
         is_asked = len(graph.new_round.waiting) and self._stalemates.is_time_to_ask(rounds)
         for node in live[np.argsort(-chance[live])] if is_asked else ():
             graph.budget.spend(200)
-            moment, values = (
-                graph.points[graph.point_of.all[node]].moment,
-                graph.tables.values(int(graph.codes.all[node])),
-            )
-            if not self._stalemates.holds(moment.position, values, rounds):
+            position = graph.points[graph.point_of.all[node]].moment.position
+            if not self._stalemates.holds(position, graph.tables.values(int(graph.codes.all[node])), rounds):
                 break
             may_end[node] = 0
         endless: Array = starts[may_end[starts] == 0]
@@ -150,9 +147,8 @@ class Flow:
             if len(endless):
                 refused += refusals * (limit - rounds) * at_nodes.end(endless, limit) / left
         nodes, work = np.flatnonzero(at_nodes.ended.all), graph.budget.spent - spent
-        return FightCourse(
-            nodes, at_nodes.ended.all[nodes], at_nodes.lengths, refused, at_nodes.cut_off + left, at_nodes.visits, work
-        )
+        chances, cut_off = at_nodes.ended.all[nodes], at_nodes.cut_off + left
+        return FightCourse(nodes, chances, at_nodes.lengths, refused, cut_off, at_nodes.visits, work)
 
 
 class _ChanceAtNodes:
@@ -181,9 +177,7 @@ class _ChanceAtNodes:
         if not self.stream:
             return sum(self._carry(layer, policy) for layer in self.graph.layers_of_a_round(is_first))
         nodes = np.flatnonzero(self.chance.all)
-        nodes, chances = self.stream.through_a_round(
-            nodes, self._take(nodes), is_first, self.goes_on or (lambda _: True)
-        )
+        nodes, chances = self.stream.through_a_round(nodes, self._take(nodes), is_first, self.goes_on)
         self.chance.pad(len(self.graph.codes))
         np.add.at(self.chance.all, nodes, chances)
         self.cut_off += self.stream.cut_off

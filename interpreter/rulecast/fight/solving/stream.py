@@ -37,7 +37,9 @@ class RoundStream:
         self._moves: dict[tuple[MoveTable, frozenset[BitSlot]], _Moves] = defaultdict(_Moves)
         self._size = 0
 
-    def through_a_round(self, nodes: Array, chances: Array, is_first: bool, goes_on: Callable[[int], bool]) -> Part:
+    def through_a_round(
+        self, nodes: Array, chances: Array, is_first: bool, goes_on: Callable[[int], bool] | None
+    ) -> Part:
         """Gives the nodes at which the chances arrive. `goes_on` says of each point whether fights do."""
         graph, self.refused, self.cut_off = self.graph, 0.0, 0.0
         states = self._numbers(graph.states(nodes, in_the_next_round=not is_first))
@@ -46,7 +48,9 @@ class RoundStream:
             waiting[graph.layer_at[point]][point].append((states[some], chances[some]))
         for layer in graph.layers_of_a_round(is_first):
             for point, parts in waiting.pop(layer, {}).items():
-                for following, part in self._step(point, *self._merged(parts)) if goes_on(point) else ():
+                if goes_on and not goes_on(point):
+                    continue
+                for following, part in self._step(point, *self._merged(parts)):
                     waiting[graph.layer_at[following]][following].append(part)
         arrived = [(point, *self._merged(parts)) for found in waiting.values() for point, parts in found.items()]
         if not arrived:

@@ -113,14 +113,12 @@ class MoveTable:
         self.tables.budget.spend(20 + (len(outcomes.rows) + len(outcomes.choices)) * (6 + len(slots)))
         answers = [number[row[0]] for row in outcomes.rows]
         codes = [sum(map(BitSlot.__getitem__, slots, row[1:])) for row in outcomes.rows]
-        ways = list(zip(answers, codes, outcomes.weights, strict=True))
-        for choice, weight in outcomes.choices:
-            ways.append((number[Pause(choice.height, is_chosen=False)], self.tables.held[choice], weight))
+        answers += [number[Pause(choice.height, is_chosen=False)] for choice, _ in outcomes.choices]
+        codes += [self.tables.held[choice] for choice, _ in outcomes.choices]
+        chances = [weight / outcomes.scale for weight in outcomes.weights + [one for _, one in outcomes.choices]]
         if outcomes.refused:
-            ways.append((REFUSED, 0, outcomes.refused))
-        return Transitions(
-            *zip(*[(answer, code, weight / outcomes.scale) for answer, code, weight in ways], strict=True)
-        )
+            return Transitions([*answers, REFUSED], [*codes, 0], [*chances, outcomes.refused / outcomes.scale])
+        return Transitions(answers, codes, chances)
 
 
 class RoutineTable(MoveTable):
