@@ -92,6 +92,24 @@ def test_what_a_line_lacks_is_asked_for_and_so_is_a_parry(play):
     assert "Ana, d100 for parry" in play("attack", status=1)
 
 
+@pytest.mark.parametrize("soak", ["(defender.armour)d6", "dice_of(defender.armour)", "2d(3 * defender.armour)"])
+def test_dice_are_asked_of_the_one_whose_fields_give_them_as_the_trace_says(play, rules, soak):
+    rules(f"""
+        sheet: {{hp: 20, armour: 2}}
+        characters: {{rat: {{}}}}
+        formulas: {{dice_of: {{takes: {{many: int}}, is: (many)d6}}}}
+        actions:
+          hit:
+            inputs: {{attacker: character, defender: character}}
+            steps: [let: {{blow: d20}}, let: {{soak: {soak}}}, set: {{defender.hp: defender.hp - blow + soak}}]
+        fight: {{round: [hit], out: hp <= 0}}
+    """)
+    assert "Bo's 2d6" in play("add ana:rat; add bo:rat; players ana bo; next; hit; 10; 1 2; why", "rules.yaml")
+    assert sheet("bo")["hp"] == 20 - 10 + 3
+    assert "Bo, 2d6 for soak" in play("hit; 10", status=1)
+    play("players ana; hit; 10")
+
+
 def test_an_empty_answer_rolls_and_a_players_choice_is_asked(play):
     play("add curly; add moe; players curly; next; ; grappler", "boot-hill")
     assert [sheet(who)["declared_tactic"] for who in ("curly", "moe")] == ["grappler", "puncher"]

@@ -9,11 +9,13 @@ from typing import Self
 from rulecast.base.problems import Place
 from rulecast.engine.lower.ir import RollDice
 from rulecast.engine.runtime.deciders import asked_choices
+from rulecast.engine.runtime.evaluator import Told
 from rulecast.engine.runtime.sources import AskedDice, RealDice
 from rulecast.language.model.printers import in_words, possessive
 from rulecast.language.model.typed import Choose
 from rulecast.language.model.values import CharacterId, Value
 from rulecast.language.semantics import dice
+from rulecast.words.history import HistoryBuilder
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class TableDice(AskedDice):
         self._gives_all = self._any_rolled = self._is_left_to_us = False
         self._actor: CharacterId | None = None  # rolls whatever no step gives to another
         self._roller: CharacterId | None = None
+        self._history = HistoryBuilder(())
 
     def of(self, actor: CharacterId | None) -> Self:
         self._actor = actor
@@ -98,9 +101,12 @@ class TableDice(AskedDice):
         self._given, self._gives_all = RealDice(()), False
         return spare
 
-    def begin(self, handful: dice.Dice, draw: RollDice, roller: CharacterId | None) -> None:
-        super().begin(handful, draw, roller)
-        self._roller, self._is_left_to_us = roller or self._actor, not self._asks_for_dice
+    def begin(self, handful: dice.Dice, draw: RollDice, told: Sequence[Told]) -> None:
+        super().begin(handful, draw, told)
+        if told is not self._history.events:
+            self._history = HistoryBuilder(told)
+        self._roller = self._history.roller(draw.site.expr) or self._actor
+        self._is_left_to_us = not self._asks_for_dice
 
     def __call__(self, faces: Sequence[int], draw: RollDice) -> int:
         self.thrown.append(self._throw(faces, draw))

@@ -142,8 +142,23 @@ def works_in(run: ActionRun | StepRun, *, inner_actions: bool) -> Iterator[StepF
             yield from works_in(item, inner_actions=inner_actions)
 
 
-class _HistoryBuilder:
-    def __init__(self) -> None:
+def sized_by(parts: Iterable[Term]) -> CharacterId | None:
+    """Unless the author says, dice belong to the one character whose fields give these parts of their roll."""
+    people, waiting = set(), [*parts]
+    while waiting:
+        for term in waiting.pop().walk():
+            if isinstance(term.expr, typed.FieldRead):
+                people.add(term.parts[0].value)
+            elif isinstance(term.source, Term):
+                waiting.append(term.source)
+    return people.pop() if len(people) == 1 else None
+
+
+class HistoryBuilder:
+    """It can follow `events` while they are still being told."""
+
+    def __init__(self, events: Sequence[Told]) -> None:
+        self.events, self._read = events, 0
         self.actions: list[ActionRun] = []
         self.steps: list[StepRun] = []
         self.terms: list[Term] = []
@@ -157,7 +172,21 @@ class _HistoryBuilder:
             self.steps.pop()
         return self.steps[-1] if self.steps else None
 
-    def record(self, told: Told) -> None:
+    def catch_up(self) -> None:
+        for told in self.events[self._read :]:
+            self._record(told)
+        self._read = len(self.events)
+
+    def roller(self, roll: Expr) -> CharacterId | None:
+        """Of the dice that come next: whom their step is `by`, whose fields size them, or else who is acting."""
+        self.catch_up()
+        parts = roll.children if isinstance(roll, typed.DiceRoll) else ()
+        stated = [step.roller for step in reversed(self.steps)]
+        owner = sized_by(term for term in self.terms[-len(parts) :] if any(term.expr is part for part in parts))
+        acting = [run.characters[0] for run in reversed(self.actions) if run.characters]
+        return next(filter(None, [*stated, owner, *acting]), None)
+
+    def _record(self, told: Told) -> None:
         event, depth, about, values = told
         match event:
             case Event.TERM:
@@ -263,9 +292,8 @@ class _HistoryBuilder:
             term.holder = term
 
 
-def history(events: Iterable[Told]) -> ActionRun:
+def history(events: Sequence[Told]) -> ActionRun:
     """The outermost action."""
-    builder = _HistoryBuilder()
-    for told in events:
-        builder.record(told)
+    builder = HistoryBuilder(events)
+    builder.catch_up()
     return builder.actions[0]

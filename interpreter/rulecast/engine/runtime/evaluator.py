@@ -1,7 +1,6 @@
 """Runs a routine once, with dice from anywhere, and keeps what it tells."""
 
 from collections.abc import Sequence
-from math import inf
 from typing import Any, assert_never
 
 from rulecast.base import limits
@@ -10,7 +9,7 @@ from rulecast.engine.lower import ir
 from rulecast.engine.lower.ir import Block, Const, Event, Operand, Reg, Routine
 from rulecast.engine.runtime.deciders import Decider
 from rulecast.engine.runtime.sources import AskedDice, DiceSource
-from rulecast.language.model.values import CharacterId, Map, Mark, Value
+from rulecast.language.model.values import Map, Mark, Value
 from rulecast.language.semantics import dice
 from rulecast.language.semantics.operators import too_many_steps
 
@@ -100,24 +99,12 @@ class Evaluator:
             raise draw.site.error("dice-not-allowed", "no dice can be rolled here", "give a formula without dice")
         handful = self._value(draw.dice)
         if isinstance(source, AskedDice):
-            source.begin(handful, draw, self._roller())
+            source.begin(handful, draw, self.events)
         pool = dice.roll(handful, lambda faces: source(faces, draw), self.rolled, draw.site)
         self._registers[draw.target] = pool
         self.events.append((Event.DICE, 0, None, [self.rolled[before:], pool]))
         if len(self.rolled) - before > dice.FEW:
             self._spend(len(self.rolled) - before, draw.site.code.scalar.place)
-
-    def _roller(self) -> CharacterId | None:
-        """Whom the open step is `by`, or else the first character of the innermost action that has one."""
-        below = inf
-        for event, depth, _, values in reversed(self.events):
-            if event is Event.END:
-                below = min(below, depth - 1)
-            elif event in (Event.STEP, Event.BEGIN) and depth < below:
-                below, people = depth, values if event is Event.STEP else values[1:]
-                if people and isinstance(people[0], CharacterId):
-                    return people[0]
-        return None
 
     def _spend(self, steps: int, place: Place) -> None:
         self.steps += steps

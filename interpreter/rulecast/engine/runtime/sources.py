@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import groupby
 from random import Random
+from typing import Any
 
 from rulecast.base.english import series
 from rulecast.base.names import fold, spoken
 from rulecast.base.problems import Place, RulesError, argument_place
 from rulecast.engine.lower.ir import RollDice
 from rulecast.language.model.printers import face_in_words, in_words
-from rulecast.language.model.values import CharacterId, NamedDie
+from rulecast.language.model.values import NamedDie
 from rulecast.language.semantics import dice
 
 
@@ -117,7 +118,8 @@ class AskedDice:
         self._typed: list[int] = []
         self._used = 0
 
-    def begin(self, handful: dice.Dice, draw: RollDice, roller: CharacterId | None) -> None:
+    def begin(self, handful: dice.Dice, draw: RollDice, told: Sequence[Any]) -> None:
+        """`told` is the trace so far, for whoever wants to know whose dice these are."""
         self._handful, self._typed, self._used = handful, [], 0
 
     def __call__(self, faces: Sequence[int], draw: RollDice) -> int:

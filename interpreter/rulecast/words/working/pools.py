@@ -7,10 +7,10 @@ from rulecast.base.names import spoken
 from rulecast.language.model import typed, types as t
 from rulecast.language.model.operations import Op
 from rulecast.language.model.printers import face_in_words, in_words
-from rulecast.language.model.values import CharacterId, RolledPool
+from rulecast.language.model.values import RolledPool
 from rulecast.phrasing.phrase import Level, Phrase, joined, listing, phrase, say
 from rulecast.phrasing.vocabulary import SHOWING, die_named, those_showing
-from rulecast.words.history import StepFormula, Term
+from rulecast.words.history import StepFormula, Term, sized_by
 from rulecast.words.working.writer import LineWriter, Working, loose_working, owned_by
 
 _MOST_DICE = 40
@@ -41,25 +41,14 @@ def _notation(roll: Term, expr: typed.DiceRoll) -> str:
     return name
 
 
-def _roller(writer: LineWriter, roll: Term) -> CharacterId | None:
-    """Unless the author says, dice belong to the one character whose fields say how many there are."""
-    people, waiting = set(), [] if writer.at.is_roller_stated else list(roll.parts)
-    while waiting:
-        for term in waiting.pop().walk():
-            if isinstance(term.expr, typed.FieldRead):
-                people.add(term.parts[0].value)
-            elif isinstance(term.source, Term):
-                waiting.append(term.source)
-    return people.pop() if len(people) == 1 else writer.at.roller
-
-
 def _needs_saying(part: Term) -> bool:
     is_loop_item = isinstance(part.expr, typed.Local) and part.source is None and "#" in part.expr.key
     return part.expr.type is t.INT and not part.is_literal and not is_loop_item
 
 
 def roll(writer: LineWriter, term: Term, expr: typed.DiceRoll) -> Working:
-    writer.rollers.add(roller := _roller(writer, term))
+    roller = (None if writer.at.is_roller_stated else sized_by(term.parts)) or writer.at.roller
+    writer.rollers.add(roller)
     outer, writer.in_pool_size = writer.in_pool_size, True
     sources = [writer.working(one) for one in term.parts if _needs_saying(one)]
     writer.in_pool_size = outer
