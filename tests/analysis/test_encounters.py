@@ -259,6 +259,12 @@ def test_two_wrong_prices_in_a_short_list_accuse_none_of_the_right_ones(game):
     assert three["sentence"].startswith("Most are out of line with the rest")
 
 
+def test_two_weak_ones_that_are_priced_backwards_do_not_make_the_best_one_worthless(game):
+    costs = {"weapons.knife.cost": 20, "weapons.sword.cost": 15}
+    pike = game.compare("attack", costs, vary="attacker.weapon=knife,sword,pike", of="damage", price="cost")["rows"][0]
+    assert (pike["fair"], pike["verdict"]) == (pytest.approx((4 * 20 + 3 * 15) / 2), "fair")  # 4 knives, or 3 swords
+
+
 def test_a_weapon_is_priced_by_what_it_does_for_its_holder_whoever_is_ranked(game):
     found = game.compare(["knight", "boar"], vary="boar.weapon", favoured="knight", price="cost")
     beaten = {row["setting"]["boar.weapon"]: row["beaten_by"] for row in found["rows"] if row["beaten_by"]}

@@ -76,12 +76,16 @@ def _listed(program: Program, holds: t.Type, name: str, path: Scalar, changed: M
     return _number_at(Map({one.name: value for one, value in whole_sheet(program, declared)[0].items()}), name, path)
 
 
+def _slope(points: Sequence[Point]) -> float | None:
+    slopes = [(y2 - y1) / (x2 - x1) for (x1, y1), (x2, y2) in combinations(points, 2) if abs(x2 - x1) > _SAME]
+    return median(slopes) if slopes else None
+
+
 def _line(points: Sequence[Point]) -> Fit:
     """Theil and Sen's, which a few wrong prices cannot tilt."""
-    slopes = [(y2 - y1) / (x2 - x1) for (x1, y1), (x2, y2) in combinations(points, 2) if abs(x2 - x1) > _SAME]
-    slope = median(slopes or [0])
-    start = median(y - slope * x for x, y in points)
-    return lambda at: start + slope * at if slopes or abs(points[0][0] - at) <= _SAME else None
+    slope = _slope(points)
+    start = median(y - (slope or 0) * x for x, y in points)
+    return lambda at: start + (slope or 0) * at if slope is not None or abs(points[0][0] - at) <= _SAME else None
 
 
 def _curve(points: Sequence[Point]) -> Fit:
@@ -147,13 +151,17 @@ def priced(offers: Mapping[str, PricedEntry], field: Scalar, *, less_is_better: 
     spread = ranked[:: -(-len(ranked) // _MOST_FITTED)]
     fitted = _in_line({name: (offers[name].figures[0], float(offers[name].price)) for name in spread}, least)
     is_curved, found = _is_curved([*fitted.values()]), {}
+    power = -1 if less_is_better else 1
+    rises = power * (_slope([*fitted.values()]) or 0) > 0
     for name, offer in offers.items():
         others = [point for other, point in fitted.items() if other != name]
-        if (fair := _line(others)(offer.figures[0])) is None:
+        if (fair := _line(others)(at := offer.figures[0])) is None:
             message = f"all but `{name}` do equally well, so their prices say nothing of what more is worth"
             raise field.place.error("bad-value", message, "compare more entries, or by another measure")
-        if is_curved or fair <= 0:  # a line can run below nothing at the cheap end
-            fair = _curve(others)(offer.figures[0]) or fair
+        if rises and power * (_slope(others) or 0) < 0:  # by them alone, the better would cost less
+            fair = median(y * (at / x) ** power if min(at, x) > 0 else y for x, y in others)
+        elif is_curved or fair <= 0:  # a line can run below nothing at the cheap end
+            fair = _curve(others)(at) or fair
         fair, price = max(fair, min(0, *prices)), float(offer.price)
         verdict: Verdict = "fair" if not _is_far(price, fair, least) else "dear" if price > fair else "cheap"
         beaten_by = tuple(other for other in ranked if _beats(offers[other], offer, less_is_better))
