@@ -379,3 +379,15 @@ def test_a_spreadsheet_keeps_the_games_title_and_is_not_stacked_on_itself(scratc
         address = outcome["address"]
         assert address["_rules"] == name
         assert "extends: skirmish.yaml" in Path(name).read_text("utf-8") and rulecast.load(name).name == "Skirmish"
+
+
+def test_a_spreadsheet_that_comes_again_after_another_opens_its_first_import(scratch):
+    (incoming := scratch / "incoming").mkdir()
+    workbench, address = Workbench(None, incoming=incoming), {"_rules": "skirmish.yaml"}
+    for name in ("imps", "elves", "imps"):
+        (incoming / f"{name}.csv").write_text(f"name,hp\nking of {name},3\n", encoding="utf-8")
+        (outcome,) = workbench.answers({"address": address, "act": {"do": "open"}})
+        (incoming / f"{name}.csv").unlink()
+        address = outcome["address"]
+        assert address["_rules"] == f"{name}.yaml"
+    assert "extends: imps.yaml" in Path("elves.yaml").read_text("utf-8") and not Path("imps-2.yaml").exists()

@@ -12,6 +12,8 @@ from rulecast.api.loading import load
 from rulecast.api.saving import files_of, free_path, kind_of
 from rulecast.apps.web.project import YAML_ENDINGS, OpenRules, Outcome
 
+_IMPORTED = re.compile(r'# Imported from ".*" into (?P<game>.*)')
+
 
 def open_uploads(incoming: Path, opened: OpenRules) -> Outcome:
     """Into the current folder. If any of them cannot be read, none is taken."""
@@ -34,8 +36,7 @@ def open_uploads(incoming: Path, opened: OpenRules) -> Outcome:
 def _import(files: list[Path], game: str) -> tuple[Path, str]:
     """Files that come again go beside their earlier import, which may have been edited, and not on top of it."""
     mark = f"# Imported from {json.dumps(files[0].name)} into "
-    first_line = Path(game).read_bytes().partition(b"\n")[0].decode(errors="replace") if Path(game).is_file() else ""
-    game = first_line.removeprefix(mark).strip() if first_line.startswith(mark) else game
+    game = _before_import(mark, game)
     out = free_path(files[0].stem)
     imported = import_files(ImportRequest(files, out=out, extends=game))
     title = f"name: {json.dumps(load(game).program.title, ensure_ascii=False)}"
@@ -44,6 +45,19 @@ def _import(files: list[Path], game: str) -> tuple[Path, str]:
         return same, f"That is imported already, as {same}."
     replace(imported, text=text).write()
     return out, f"Imported into a new house rule of {game}, {out} ({'; '.join(imported.notes).replace('`', '')})."
+
+
+def _before_import(mark: str, game: str) -> str:
+    """What that import went into, if it is the game or only other imports lie on it; otherwise the game."""
+    below, seen = game, set()
+    while below not in seen and Path(below).is_file():
+        seen.add(below)
+        if not (found := _IMPORTED.match(Path(below).read_bytes().decode(errors="replace"))):
+            break
+        below = found["game"].strip()
+        if found[0].startswith(mark):
+            return below
+    return game
 
 
 def _depth(name: str) -> int:
