@@ -71,6 +71,7 @@ def test_a_fight_too_large_to_solve_gets_the_best_of_simple_rules(rules, run, da
     assert found["trials"] and found["advice"]["tried"] and found["wins"][0] == pytest.approx(best.wins[0], abs=0.02)
     assert found["usual"]["wins"][0] == pytest.approx(best.usual.wins[0], abs=0.02)
     assert "simple rules that were sampled" in (told := run(line).stdout) and "may win more" in told
+    assert "by the best play that was found" in told and "by playing well" not in told
     assert "too-large" in run(f"{line} --odds", 1).stderr
 
 

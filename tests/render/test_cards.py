@@ -202,6 +202,12 @@ ARMOURED = """
 """
 
 
+def test_a_test_that_ends_the_attack_does_not_read_as_what_it_needs(rules, run):
+    rules(ARMOURED.replace("set: {hit: total >= 8}", "stop_if: total < 8").replace("stop_if: not hit", "say: A hit."))
+    test = rows(read(run, "rules.yaml --only marine"))["Shoot"]["Test"]
+    assert test == "stop if 2d6 + 3 − (2 if the defender is in cover) is below 8"
+
+
 def test_a_line_holds_against_any_defender_and_rolls_no_die_twice(rules, run):
     rules(ARMOURED)
     card = read(run, "rules.yaml --only marine")

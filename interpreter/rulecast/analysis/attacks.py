@@ -147,6 +147,9 @@ def _dice_and_test(runs: list[Sums]) -> dict[str, Phrase]:
         joined((dice_in_words(one) for one in some if isinstance(one.expr, typed.DiceRoll)), "; ") for some in parts
     ]
     test = _commonest([(one, one.test) for one in runs if one.test])
+    stops = (work.term is one.test and isinstance(work.step, typed.StopIf) for one in runs for work in one.works)
+    if any(stops) and str(test) != _VARIES:
+        test = phrase("stop if ", test)
     return {"Dice": _most_often(dice)[0] or phrase("usually none"), "Test": test}
 
 

@@ -35,7 +35,9 @@ def sentence(odds: FightOdds) -> str:
     said = f"{first_side_wins(odds, titled(odds.groups[0] or '') or side_name(first))} {chance} of the time"
     if odds.trials:
         said += f" (±{percent(odds.margins[0], 1)})"
-    if odds.usual and not _both_play_well(odds):
+    if odds.advice and odds.advice.tried is not None:
+        said += f" {'against' if odds.best_side else 'by'} the best play that was found"
+    elif odds.usual and not _both_play_well(odds):
         said += " against good play" if odds.best_side else " by playing well"
     elif odds.usual:
         said += " when both sides play well"

@@ -144,7 +144,7 @@ class ListEntries:
         if renamed := [name for name, written in zip(names, self.listing.names, strict=True) if name != written]:
             notes.append(f"named without their commas, which would part a side: {listed(renamed, 3)}")
         what, known = f"entries for `{self.record}`" if self.is_catalog else "characters", old & set(map(fold, names))
-        notes.append(f"{len(names)} {what}" + (f", of which {len(known)} are already in the game" if known else ""))
+        notes.append(f"{len(names)} {what}" + (f", of which the game has {len(known)} already" if known else ""))
         if known and old - known:
             notes.append(f"not in the spreadsheet, and left as they are: {listed(sorted(old - known))}")
 
