@@ -23,10 +23,10 @@ from rulecast.language.model.values import NO_NOTES, Value
 from rulecast.phrasing.inlining import may_roll
 from rulecast.phrasing.phrase import Marked, Phrase, joined, phrase
 from rulecast.phrasing.vocabulary import title_of
+from rulecast.words.card_sums import NoSum, Sums, dice_in_words
 from rulecast.words.fields import label
 from rulecast.words.history import ActionRun, Term, history, works_in
 from rulecast.words.notes import from_house_rule
-from rulecast.words.sums import NoSum, Sums, dice_in_words
 
 _RUNS, _MOST_TRIES, _MOST_EVENTS = 7, 150, 5_000
 _MOST_WAYS = 16

@@ -23,7 +23,7 @@ from rulecast.fight.odds import fight_odds
 from rulecast.fight.requests import FightRequest, Side, StoredFight, line_up_for, parts_of_side
 from rulecast.fight.sampled import FightSample
 from rulecast.fight.tally import FightOdds
-from rulecast.fight.unread import unread
+from rulecast.fight.unused_values import unused_values
 from rulecast.language.model import types as t
 from rulecast.language.model.program import Program
 
@@ -217,7 +217,7 @@ def _members(program: Program, request: RateRequest) -> list[str]:
 def rate(program: Program, request: RateRequest, method: Method) -> Rating:
     names, method = _members(program, request), method.seeded()
     first = _Ladder(program, request, names[0], replace(method, progress=None), is_sampled=False)
-    notes = unread(line_up_for(program, first.fight_request(1)))
+    notes = unused_values(line_up_for(program, first.fight_request(1)))
     path = written(request.price or "")
     listed = listed_prices(program, t.CHARACTER, names, path, {}) if request.price else {}
     is_sampled = len(names) > 1 and not (method.exact or method.trials) and first.starts_sampled()

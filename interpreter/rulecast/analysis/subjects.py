@@ -22,7 +22,7 @@ from rulecast.engine.task import Task
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.odds import fight_odds
 from rulecast.fight.requests import FightRequest, is_copies, line_up_for, parts_of_side, side_named, sides_by_name
-from rulecast.fight.unread import lower_every_move, unread
+from rulecast.fight.unused_values import lower_every_move, unused_values
 from rulecast.language.model import types as t
 from rulecast.language.model.program import ActionRule, Program
 from rulecast.language.model.sheets import Scene
@@ -177,7 +177,7 @@ class OfFight(Subject):
 
     def unread(self, prepared: LineUp) -> list[Problem]:
         lower_every_move(prepared)
-        return unread(prepared)
+        return unused_values(prepared)
 
     def _side_names(self, line_up: LineUp) -> list[str]:
         """They must hold for every setting, so a group goes by its name, and so does whoever is varied."""

@@ -19,7 +19,7 @@ from rulecast.play.state import State
 from rulecast.play.storage import OnDisk
 from rulecast.source.kinds import kind_of_file
 from rulecast.source.loaders import Loader, Texts
-from rulecast.source.tracking import reading_only
+from rulecast.source.tracked_files import reading_only
 
 
 @dataclass(frozen=True)

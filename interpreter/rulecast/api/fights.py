@@ -10,7 +10,7 @@ from rulecast.fight.odds import answer
 from rulecast.fight.requests import FightRequest, line_up_for
 from rulecast.fight.tactics import Tactic
 from rulecast.fight.tally import FightOdds
-from rulecast.fight.unread import unread
+from rulecast.fight.unused_values import unused_values
 from rulecast.language.model.program import Program
 from rulecast.words.story import Story, play_fight
 
@@ -27,7 +27,7 @@ class Fight:
     @property
     def notes(self) -> list[Problem]:
         """On the given values, such as that nobody reads one."""
-        return unread(self._line_up)
+        return unused_values(self._line_up)
 
     def play(
         self,

@@ -9,7 +9,7 @@ from rulecast.engine.method import Method, solve_or_sample
 from rulecast.fight.line_up import LineUp
 from rulecast.fight.requests import FightRequest, best_sides, line_up_for
 from rulecast.fight.tally import FightOdds
-from rulecast.fight.unread import unread
+from rulecast.fight.unused_values import unused_values
 from rulecast.language.model.program import Program
 
 
@@ -42,4 +42,4 @@ def fight_odds(line_up: LineUp, method: Method, best: Sequence[int] = ()) -> Fig
 
 def answer(program: Program, request: FightRequest, method: Method) -> FightOdds:
     line_up = line_up_for(program, request)
-    return replace(fight_odds(line_up, method, best_sides(line_up, request.best)), notes=tuple(unread(line_up)))
+    return replace(fight_odds(line_up, method, best_sides(line_up, request.best)), notes=tuple(unused_values(line_up)))

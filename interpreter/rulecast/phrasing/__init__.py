@@ -1,1 +1,1 @@
-"""Formulas in words, as a rulebook says them."""
+"""The phrase tree, and one formula as a phrase. `words` builds whole explanations from these."""

@@ -1,1 +1,1 @@
-"""What happened, and what the rules say, in a player's words."""
+"""Whole explanations in a player's words, made of phrases: outlines, traces, cards' sums and stories."""

@@ -16,7 +16,7 @@ from rulecast.language.model.uses import fields_used
 from rulecast.language.model.values import Value
 
 
-def unread(line_up: LineUp) -> list[Problem]:
+def unused_values(line_up: LineUp) -> list[Problem]:
     """Warnings of characters who are on no side, and notes on the given values that no fighter's moves can read."""
     scene, fighters = line_up.scene, [*dict.fromkeys(who for leg in line_up.legs for who in leg.fighters)]
     hint = f"the fighters are {listed(fighters)}: name one of them, or add this one to a side"
