@@ -166,7 +166,7 @@ def test_effects_that_were_listed_by_hand_keep_their_order_and_their_comments(pl
         "ana" in entry.get("changes", ()) for entry in stored("night.yaml")["log"] if entry["action"] == "add"
     )
     play("ana.effects += starving; ana.effects.winded = 1")
-    listed = "      - cold  # since Monday\n      - {effect: winded, lasts: 1}  # ran\n      - starving\n"
+    listed = "      - cold  # since Monday\n      - starving\n      - {effect: winded, lasts: 1}  # ran\n"
     assert listed in Path("night.yaml").read_text(encoding="utf-8")
 
 

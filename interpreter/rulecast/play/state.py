@@ -188,10 +188,15 @@ def stored_fields(program: Program, sheet: Sheet) -> Data:
     return as_stored(program, sheet.who, {name: value for name, value in sheet.values.items() if name != had_turn})
 
 
+def _effect_name(stored: Any) -> str:
+    return str(stored["effect"] if isinstance(stored, dict) else stored)
+
+
 def _in_order_of(stored: list[Any], effects: list[Any]) -> list[Any]:
-    """Their order means nothing to the rules, so the file's stands, with new ones last."""
-    names = [one["effect"] if isinstance(one, dict) else one for one in (*stored, *effects)]
-    return sorted(effects, key=lambda one: names.index(one["effect"] if isinstance(one, dict) else one))
+    """Those that the file has already stay in its order, which may be a person's."""
+    names = [*map(_effect_name, stored)]
+    staying = (one for name in dict.fromkeys(names) for one in effects if _effect_name(one) == name)
+    return [next(staying) if _effect_name(one) in names else one for one in effects]
 
 
 def _relative(path: Path, folder: Path) -> str:
