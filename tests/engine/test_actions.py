@@ -178,3 +178,9 @@ def test_as_many_cases_as_the_limit_allows(rules):
     assert "r 100 is 100" in str(act.resolve(dice=[100]).trace)
     assert len(act.odds()["n"]) == 100 and len(act.sample(3)) == 3
     assert problem_of(rules, ladder(101)).code == "limit"
+
+
+def test_the_odds_of_texts_go_by_the_numbers_in_them(rules, run):
+    rules('tables: {wounds: {roll: d2, columns: {heals: template}, rows: {1: "{d12} days", 2: never}}}')
+    lines = run("table rules.yaml wounds --odds").stdout.splitlines()
+    assert [line.split()[0] for line in lines if "%" in line] == [*map(str, range(1, 13)), "never"]

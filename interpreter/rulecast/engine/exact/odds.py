@@ -1,5 +1,6 @@
 """Chances, exact or sampled."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -135,8 +136,10 @@ def _ordered(values: Iterable[Value], type: t.Type) -> list[Value]:
     if isinstance(type, t.Choice | t.Catalog):
         order = {member: at for at, member in enumerate(type.members.values())}
         present.sort(key=order.__getitem__)
+    elif type is t.TEXT:  # "2 days" before "10 days"
+        present.sort(key=lambda text: (re.sub(r"\d+", lambda digits: digits[0].zfill(20), text), text))
     else:
-        present.sort(key=None if type in (t.INT, t.NUMBER, t.BOOL, t.TEXT, t.POOL) else lambda one: str(as_data(one)))
+        present.sort(key=None if type in (t.INT, t.NUMBER, t.BOOL, t.POOL) else lambda one: str(as_data(one)))
     return ([None] if None in values else []) + present
 
 
