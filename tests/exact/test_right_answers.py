@@ -164,8 +164,12 @@ def test_only_the_impossible_is_0_and_only_the_certain_100(run, rules):
             steps: [{if: (attacker.dice)d6 < 108, then: [set: {defender.hp: 0}]}]
         fight: {round: [hit], out: hp == 0}
     """)
-    assert re.findall(r"\S+%", run("fight rules.yaml a b --odds").stdout)[:3] == [">99.99%", "<0.01%", "0.00%"]
-    assert re.findall(r"\S+%", run("fight rules.yaml b a --odds").stdout)[:3] == ["100.00%", "0.00%", "0.00%"]
+    for sides, said, listed in (
+        ("a b", ">99.9%", [">99.99%", "<0.01%", "0.00%"]),
+        ("b a", "100.0%", ["100.00%", "0.00%", "0.00%"]),
+    ):
+        sentence, _, tables = run(f"fight rules.yaml {sides} --odds").stdout.partition("\n")
+        assert said in sentence and re.findall(r"\S+%", tables)[:3] == listed
     compared = run("compare rules.yaml fight a b --vary a.dice=18").stdout
     assert re.findall(r"\S+%", compared)[:3] == [">99.99%", ">99.99%", "<0.01%"]  # the sentence, and then the row
 

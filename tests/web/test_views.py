@@ -330,8 +330,8 @@ def test_a_day_tells_what_it_costs_the_first_side_and_no_foe_is_said_never_to_wi
 
 
 def test_a_sampled_chart_states_its_widest_margin(bestiary, data):
-    found = Answer(bestiary, {"_view": "bestiary", "_a1": "heroes", "_a1_count": "2"})
-    widest = max(row["margin"] for row in data(f"rate {bestiary} monsters --against 2xheroes")["rows"])
+    found = Answer(bestiary, {"_view": "bestiary", "_a1": "heroes", "_a1_count": "3"})
+    widest = max(row["margin"] for row in data(f"rate {bestiary} monsters --against 3xheroes")["rows"])
     stated = re.search(r"each within ±([\d.]+)", found.charts["worth"]["conditions"][0])
     assert float(stated[1]) == pytest.approx(widest, abs=1e-3) and "as shown" not in found.words
 

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -118,9 +119,14 @@ class Starter:
         schema = _encoded(self.schema)
         is_same_size = self.schema_path.is_file() and self.schema_path.stat().st_size == len(schema)
         is_there = is_same_size and self.schema_path.read_bytes() == schema
-        with drafted(self.path, _encoded(self.text), overwrite=force):
-            if not is_there:
-                write_atomically(self.schema_path, schema, overwrite=force)
+        is_new = not self.schema_path.exists()
+        with ExitStack() as on_failure:
+            with drafted(self.path, _encoded(self.text), overwrite=force):
+                if not is_there:
+                    write_atomically(self.schema_path, schema, overwrite=force)
+                if is_new:
+                    on_failure.callback(self.schema_path.unlink)
+            on_failure.pop_all()
 
 
 def new_house_rule(

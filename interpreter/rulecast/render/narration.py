@@ -18,7 +18,7 @@ from rulecast.words.lines import Line, Trace, count_in_words
 from rulecast.words.results import Result
 
 if TYPE_CHECKING:
-    from rulecast.words.story import Story, Turn
+    from rulecast.words.story import Round, Story, Turn
 
 _MARGIN = 12
 _WIDEST_LABEL = 22
@@ -148,6 +148,10 @@ def _turn_lines(turns: Iterable[Turn], *, verbose: bool, brief: bool) -> Iterato
             yield from (style(_one_line(f"    => {line}"), fg="green") for line in turn.trace.changes)
 
 
+def initiative_of(one: Round) -> str:
+    return ", ".join(count_in_words(who, one.initiative[who]) for who in one.order if who in one.initiative)
+
+
 def _part_lines(story: Story, *, verbose: bool, brief: bool) -> Iterator[str]:
     """One fight, or what the first side does between two."""
     if len(story.sides) < 2:
@@ -158,7 +162,7 @@ def _part_lines(story: Story, *, verbose: bool, brief: bool) -> Iterator[str]:
     yield style(_one_line(" against ".join(map(side_name, story.sides))), bold=True)
     yield from _turn_lines(story.start, verbose=verbose, brief=brief)
     for number, one in enumerate(story.log, 1):
-        order = ", ".join(count_in_words(who, one.initiative[who]) for who in one.order if who in one.initiative)
+        order = initiative_of(one)
         yield from [] if brief else [""]
         yield style(f"Round {number}", bold=True, underline=True) + _one_line(order and f"  initiative: {order}")
         yield from _turn_lines(one.turns, verbose=verbose, brief=brief)
