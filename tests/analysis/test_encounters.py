@@ -217,6 +217,15 @@ def test_once_the_first_member_is_too_large_to_solve_the_rest_are_sampled_too(ga
         assert {row["name"] for row in rows if "trials" in row["conditions"]} == sampled
 
 
+def test_one_whom_a_rest_heals_is_not_called_unchanged(game):
+    # Nobody misses, so the second rat bites once.
+    story = game.fight("knight", "2xrat", {"knight.bonus": 9, "rat.bonus": 9}, then=["rest"]).play(1)
+    assert [part.closing for part in (*story.earlier, story)] == [
+        ("Knight: hp 6 -> 5",),
+        ("Knight: as at the very start",),
+    ]
+
+
 def test_what_no_number_of_copies_can_even_out_gets_a_row_that_says_so(game):
     values = {"troll.max_hp": 10**6, "troll.bonus": 9, "rat.bonus": -9}
     found = game.rate("rat,wolf,troll", "knight", values, trials=5, seed=1)

@@ -115,7 +115,8 @@ class _Log:
         standing = [str(line_up.fighters[at]) for at in bout.standing.on_their_feet]
         moved = line_up.changes(line_up.start, bout.values)
         told = [one for one in moved if one[0] in standing or program.is_shared(one[0])]
-        unchanged = (f"{titled(who)}: unchanged" for who in standing if all(one[0] != who for one in moved))
+        same = "as at the very start" if line_up.leg else "unchanged"  # a chain's changes count from its first fight
+        unchanged = (f"{titled(who)}: {same}" for who in standing if all(one[0] != who for one in moved))
         return Story(
             sides=[list(map(str, side)) for side in line_up.sides],
             winner=None if bout.standing.winner == DRAW else bout.standing.winner,

@@ -168,6 +168,5 @@ def best_play(routine: Routine, solver: Solver, if_refused: Callable[[], Fractio
     solver.refused = [Frame({}, [refused.numerator], refused.denominator)] if refused else []
     scale = lcm(*[chance.denominator for chance in ends.values()])
     columns: dict[Reg, Sequence[Value]] = dict(zip(routine.outputs, zip(*ends, strict=True), strict=False))
-    return Frame(columns, [int(chance * scale) for chance in ends.values()], scale), chosen(
-        taken, choice_graph.barred()
-    )
+    weights = [int(chance * scale) for chance in ends.values()]
+    return Frame(columns, weights, scale), chosen(taken, choice_graph.barred())
