@@ -95,6 +95,7 @@ def built_in(name, arguments, dice):
         case ("pool", [tuple() as pools]) | ("pool", pools):
             return Pool(tuple(die for one in pools for die in (one.rolled if isinstance(one, Pool) else [(one, None)])))
         case "without", [items, item]:
+            *items, item = (number(one) if isinstance(one, Pool) else one for one in (*items, item))
             return tuple(one for at, one in enumerate(items) if item not in items or at != items.index(item))
         case "pick", [items]:
             return items[dice.roll(range(1, len(items) + 1)) - 1]
