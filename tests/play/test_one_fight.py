@@ -7,6 +7,7 @@ import pytest
 import yaml
 from at_the_table import saved, sheet, turns
 
+import rulecast
 from helpers import TESTS, edited
 
 JABS = """
@@ -267,3 +268,33 @@ def test_a_released_evening_has_its_upkeep_by_hand_once(play, write, turn):
     write("night.yaml", yaml.safe_dump(old | {"log": []}))
     play(turn.replace("jab", "heal a"))
     assert sheet("a")["woke"] == 1
+
+
+def test_a_character_whom_a_default_brings_in_lasts_while_a_field_holds_it(write):
+    write(
+        "game.yaml",
+        """
+        format: 1
+        sheet: {hp: 3, pet: character or none}
+        characters: {ann: {}, bob: {}, imp: {hp: 9}}
+        actions:
+          summon:
+            inputs: {attacker: character, called: {type: character, default: imp}}
+            steps: [{set: {attacker.pet: called}}]
+          strike:
+            inputs: {attacker: character, defender: character}
+            steps:
+              - {if: attacker.pet == none, then: [{do: summon}]}
+              - set: {attacker.pet.hp: attacker.pet.hp - 2}
+        fight: {round: [strike], out: hp == 0}
+        """,
+    )
+    state = rulecast.StateFile.in_memory()
+    session = rulecast.Session(state, "game.yaml", 1)
+    for line in ("add ann", "add bob", "auto", "auto", "auto"):
+        session.run(line)
+    sheets = state.characters()
+    assert [sheets[sheets[who]["pet"]]["hp"] for who in ("ann", "bob")] == [5, 7]
+    for _ in range(3):
+        session.run("undo")
+    assert list(state.characters()) == ["ann", "bob"]

@@ -31,6 +31,11 @@ def with_upkeep(ruleset, seed):
     return ruleset
 
 
+def unnumbered(fields):
+    """A state file keeps each imp that a default brought in, so it numbers the later ones higher than a story does."""
+    return {name: "imp" if str(value).startswith("imp_") else value for name, value in fields.items()}
+
+
 def check(ruleset, sides, seed):
     note(text := yaml.safe_dump(with_upkeep(ruleset, seed), sort_keys=False, width=10_000))
     Path("game.yaml").write_text(text, encoding="utf-8")
@@ -49,7 +54,7 @@ def check(ruleset, sides, seed):
         left = {name: value for name, value in story.left[who].items() if not isinstance(value, dict | list)}
         borne = [one if isinstance(one, str) else one["effect"] for one in sheets[who].get("effects", ())]
         assert borne == [*left.pop("effects", borne)]
-        assert {name: sheets[who][name] for name in left} == as_plain_data(source_parts(left))
+        assert unnumbered({name: sheets[who][name] for name in left}) == unnumbered(as_plain_data(source_parts(left)))
 
 
 @pytest.mark.parametrize("fighters", [2, 3])

@@ -16,7 +16,7 @@ from rulecast.language.check.literals import Literals
 from rulecast.language.model import types as t
 from rulecast.language.model.printers import as_data, in_words
 from rulecast.language.model.program import Program
-from rulecast.language.model.sheets import Sheet
+from rulecast.language.model.sheets import Sheet, lasting
 from rulecast.language.model.values import BROKEN, CharacterId
 from rulecast.source.bounds import read_bound
 from rulecast.source.nodes import Mapping, Scalar
@@ -126,5 +126,5 @@ class _ExampleAction:
                 said = [str(one).lower() if isinstance(one, bool) else in_words(one) for one in (got, wanted)]
                 hint = "mend the rule or the example; `resolve` with these dice shows each step"
                 self.problems.error(node.place, "example-failed", f"`{key.text}` is {said[0]}, not {said[1]}", hint)
-        self.stored |= played.lasting()
+        self.stored |= lasting(played.after)
         return result_of(played)

@@ -8,7 +8,6 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
-from rulecast.base.graphs import closure
 from rulecast.base.problems import Problems, RulesError
 from rulecast.engine.lower.builder import FALSE, NOTHING, TRUE, Watch
 from rulecast.engine.lower.facts import Facts, given_input
@@ -24,7 +23,7 @@ from rulecast.language.model import types as t
 from rulecast.language.model.program import ActionRule, Field
 from rulecast.language.model.sheets import Scene, Sheet
 from rulecast.language.model.typed import Code
-from rulecast.language.model.values import MISSING, Change, CharacterId, Value, characters_in, equal
+from rulecast.language.model.values import MISSING, Change, CharacterId, Value, equal
 from rulecast.source.nodes import Node
 
 _REFUSED = "refused"
@@ -71,15 +70,6 @@ class Played:
         with suppress(RulesError):  # it may roll dice, or make sense only in a fight
             return fight is not None and bool(evaluate(scene, fight.out, who)[0])
         return False
-
-    def lasting(self) -> dict[CharacterId, Sheet]:
-        """The named characters afterwards, and any others that their fields point to."""
-
-        def pointed_to(who: CharacterId) -> list[CharacterId]:
-            return [one for one in characters_in(tuple(self.after[who].values.values())) if one in self.after]
-
-        named = (who for who, sheet in self.after.items() if sheet.named)
-        return {who: self.after[who] for who in closure(named, pointed_to)}
 
 
 class Task:

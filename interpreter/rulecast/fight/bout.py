@@ -174,7 +174,7 @@ class Bout:
         sheets = {who: sheet.copy() for who, sheet in self.line_up.scene.cast.items()}
         for (who, name), value in zip(self.line_up.keys, self.values, strict=True):
             sheets[who].values[name] = value
-        return {who: sheet for who, sheet in sheets.items() if not sheet.is_spare}
+        return sheets
 
     def play_out(self) -> Iterator[Event]:
         """To the end, or until it is found to have none."""

@@ -24,7 +24,7 @@ def store_given(encounter: Encounter, scene: Scene, given: list[Given]) -> None:
     if scene.changed or scene.constants:
         hint = "give a field of a fighter, or change the rules in a house-rule file"
         raise given[0].key.place.error("read-only", "a state file keeps only characters' fields", hint)
-    encounter.keep(scene.cast.values())
+    encounter.keep(scene.cast)
     encounter.state.warnings += scene.notes
 
 

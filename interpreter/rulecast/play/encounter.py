@@ -1,6 +1,6 @@
 """The fight in a state file while one command reads or changes it: the sheets, and where it stands."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from hashlib import blake2s
 from pathlib import Path
@@ -16,7 +16,7 @@ from rulecast.fight.line_up import LineUp, fight_rules
 from rulecast.fight.stages import NEW_ROUND, stages_of
 from rulecast.language.effects.hooks import with_steady_order
 from rulecast.language.model.program import SHARED, ActionRule, Program
-from rulecast.language.model.sheets import Scene, Sheet
+from rulecast.language.model.sheets import Scene, Sheet, lasting
 from rulecast.language.model.uses import rolls_dice
 from rulecast.language.model.values import CharacterId
 from rulecast.play.fight_state import FightState, People
@@ -80,8 +80,8 @@ class Encounter:
         own, others = self.fight.side_of(who), [one for one in self.fight.fighters if one not in (who, *self.fight.out)]
         return [one for one in others if one in own], [one for one in others if one not in own]
 
-    def keep(self, sheets: Iterable[Sheet]) -> None:
-        self.sheets.put(sheet for sheet in sheets if sheet.named)
+    def keep(self, sheets: Mapping[CharacterId, Sheet]) -> None:
+        self.sheets.put(lasting(sheets).values())
 
     def _builder(self) -> SceneBuilder:
         builder = SceneBuilder(self.program, Path(), self.sheets)

@@ -58,7 +58,7 @@ class Referee:
         return self._bout
 
     def _take(self, news: StatusNews) -> None:
-        self.encounter.keep(self.bout.sheets().values())
+        self.encounter.keep(self.bout.sheets())
         self.fight.take(news)
 
     def retest(self, changed: Collection[CharacterId], *, from_outside: bool = True) -> StatusChecked:
@@ -182,7 +182,7 @@ class Referee:
             for who in () if self.fight.round else typed:
                 self.fight.keep_given(who, field.name)
             given = from_values({f"{who}.{field.name}": count[0] for who, count in typed.items()})
-            self.encounter.keep(self.encounter.scene_of([[*typed]], given).cast.values())
+            self.encounter.keep(self.encounter.scene_of([[*typed]], given).cast)
             self._bout = None
 
     def reorder(self, typed: Counts) -> None:
@@ -300,7 +300,7 @@ class Referee:
     def by_hand(self, task: Task, actor: CharacterId | None, choices: Decider | None) -> Played:
         with with_remedies(task):
             played = task.play(dice=self.dice.of(actor), choices=choices or self.dice.choose)
-        self.encounter.sheets.put(played.lasting().values())
+        self.encounter.keep(played.after)
         self.encounter.state.warnings += [*task.scene.notes, *task.scene.unread("this")]
         self.tell_changes(adjusted := task.scene.adjustments())
         tested = self.retest([who for who, *_ in (*adjusted, *played.changes())], from_outside=bool(adjusted))

@@ -12,6 +12,7 @@ from rulecast.engine.scene.given import Given
 from rulecast.engine.task import Played, Task
 from rulecast.language.model.printers import source_parts
 from rulecast.language.model.program import ActionRule, Program
+from rulecast.language.model.sheets import lasting
 from rulecast.play.dice import TableDice
 from rulecast.play.encounter import Encounter
 from rulecast.play.referee import Referee
@@ -29,8 +30,8 @@ def resolve_in(
     encounter = Encounter(state, program) if program.fight and "sides" in state.play else None
     sheets = encounter.sheets if encounter else state.sheets(program)
     played = play(Task(scene := SceneBuilder(program, Path(), sheets).for_action(action, given, place), action))
-    sheets.put((lasting := played.lasting()).values())
-    for who in dict.fromkeys(who for who, *_ in played.changes() if who not in lasting):
+    sheets.put((kept := lasting(played.after)).values())
+    for who in dict.fromkeys(who for who, *_ in played.changes() if who not in kept):
         hint = f"give `{scene.roles.get(who, who)}=NAME:` for a blank sheet, or `NAME:CHARACTER` for a copy"
         state.warnings.append(place.problem("state", f"the unnamed `{who}` is not kept", hint, "warning"))
     values = {key.text: as_written(value) for key, value in given}

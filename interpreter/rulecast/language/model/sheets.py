@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from rulecast.base.graphs import closure
 from rulecast.base.problems import Place, Problem, RulesError
 from rulecast.language.effects.counters import without_counters
 from rulecast.language.model.program import Field, Program, Row
@@ -17,7 +18,7 @@ _HINT = "so it changes nothing; `rulecast show` lists the steps, and what they r
 
 
 class Sheet:
-    """One character's stored fields. Only a `named` one outlives an action."""
+    """One character's stored fields."""
 
     def __init__(self, who: CharacterId, *, named: bool) -> None:
         self.who = who
@@ -31,6 +32,15 @@ class Sheet:
         twin.values, twin.marks = dict(self.values), dict(self.marks)
         twin.is_spare = self.is_spare
         return twin
+
+
+def lasting(sheets: Mapping[CharacterId, Sheet]) -> dict[CharacterId, Sheet]:
+    """Those that outlive an action: the named characters, and any others that their fields point to."""
+
+    def pointed_to(who: CharacterId) -> list[CharacterId]:
+        return [one for one in characters_in(tuple(sheets[who].values.values())) if one in sheets]
+
+    return {who: sheets[who] for who in closure((who for who, sheet in sheets.items() if sheet.named), pointed_to)}
 
 
 class Extra(NamedTuple):
