@@ -1,5 +1,7 @@
 """On generated rules, `play` on `auto` ends just as the narrated fight does with the same dice."""
 
+import json
+import re
 from pathlib import Path
 from random import Random
 
@@ -33,7 +35,7 @@ def with_upkeep(ruleset, seed):
 
 def unnumbered(fields):
     """A state file keeps each imp that a default brought in, so it numbers the later ones higher than a story does."""
-    return {name: "imp" if str(value).startswith("imp_") else value for name, value in fields.items()}
+    return json.loads(re.sub(r'"imp_\d+"', '"imp"', json.dumps(fields)))
 
 
 def check(ruleset, sides, seed):
